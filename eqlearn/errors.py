@@ -1,0 +1,17 @@
+"""The errors that eqlearn raises on purpose."""
+
+
+class EqlearnError(Exception):
+    """Base of every eqlearn error."""
+
+
+class InputError(EqlearnError, ValueError):
+    """An argument, a file or a game is at fault."""
+
+
+class SimulatorError(InputError):
+    """A user's function raised, or returned something that its game does not allow."""
+
+
+class SolverError(EqlearnError):
+    """A numerical method gave no answer that passed its check."""

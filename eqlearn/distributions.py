@@ -1,0 +1,124 @@
+"""Distributions over action profiles, stored by their support."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eqlearn.arrays import Floats, Integers, Seed, frozen
+from eqlearn.checks import finite_array, generator, whole_number
+from eqlearn.errors import InputError
+
+MAX_DENSE_PROFILES = 10**9
+_SUM_TOLERANCE = 1e-6
+_ROUNDING = 1e-9  # Solvers return zeros that are this far below 0.
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class JointDistribution:
+    """A probability distribution over the profiles of a finite game.
+
+    Parameters
+    ----------
+    profiles
+        Shape (M, N): the support, with actions numbered from 0. The weights of repeated rows add up.
+    weights
+        Shape (M,): probabilities that sum to 1.
+    shape
+        The number of actions of each player.
+    """
+
+    profiles: Integers
+    weights: Floats
+    shape: tuple[int, ...]
+
+    def __init__(self, profiles: ArrayLike, weights: ArrayLike, shape: Iterable[int]) -> None:
+        counts = tuple(whole_number(count, "each entry of shape") for count in shape)
+        support = _checked_profiles(profiles, counts)
+        chances = probabilities(weights, "weights")
+        if chances.shape != (len(support),):
+            raise InputError(f"there are {len(support)} profiles, but weights has shape {chances.shape}")
+        vars(self).update(profiles=frozen(support), weights=frozen(chances), shape=counts)
+
+    @classmethod
+    def from_dense(cls, table: ArrayLike) -> Self:
+        """From an array of shape (A1, ..., AN) that sums to 1."""
+        dense = probabilities(table, "a distribution")
+        return cls(np.argwhere(dense), dense[dense > 0], dense.shape)
+
+    def to_dense(self) -> Floats:
+        """The probability of every profile, as an array of shape (A1, ..., AN)."""
+        size = math.prod(self.shape)
+        if size > MAX_DENSE_PROFILES:
+            raise InputError(
+                f"a dense table is limited to {MAX_DENSE_PROFILES:,} profiles, and this one would have "
+                f"about 1e{math.log10(size):.0f}; use .profiles and .weights"
+            )
+        cells = np.ravel_multi_index(tuple(self.profiles.T), self.shape)
+        return np.asarray(np.bincount(cells, self.weights, size), np.float64).reshape(self.shape)
+
+    def marginals(self) -> list[Floats]:
+        """Each player's own mixed strategy."""
+        columns = zip(self.profiles.T, self.shape, strict=True)
+        return [np.asarray(np.bincount(own, self.weights, count), np.float64) for own, count in columns]
+
+    def sample(self, size: int, rng: Seed = None) -> Integers:
+        """Independent draws, of shape (size, N)."""
+        draws = generator(rng).choice(len(self.weights), whole_number(size, "size", 0), p=self.weights)
+        return self.profiles[draws]
+
+    def __repr__(self) -> str:
+        return f"JointDistribution(players={len(self.shape)}, support={len(self.weights):,})"
+
+
+def probabilities(values: Any, name: str) -> Floats:
+    """Check that `values` are non-negative and sum to 1, up to rounding, and remove that rounding."""
+    chances = finite_array(values, name)
+    if chances.size and chances.min() < -_ROUNDING:
+        raise InputError(f"{name} cannot hold a negative probability, such as {chances.min():g}")
+    total = np.maximum(chances, 0, out=chances).sum()
+    if abs(total - 1) > _SUM_TOLERANCE:
+        raise InputError(f"{name} must sum to 1, not {total:.9g}")
+    if abs(total - 1) > 1e-14:
+        chances /= total
+    return chances
+
+
+def as_distribution(distribution: Any, shape: tuple[int, ...]) -> JointDistribution:
+    """A JointDistribution or a dense array, checked against the shape of a game."""
+    if not isinstance(distribution, JointDistribution):
+        distribution = JointDistribution.from_dense(distribution)
+    if distribution.shape != shape:
+        raise InputError(f"the distribution has shape {distribution.shape}, but the game has {shape}")
+    return distribution  # type: ignore[no-any-return]
+
+
+def as_strategies(strategies: Any, shape: Sequence[int]) -> list[Floats]:
+    """One mixed strategy for each player, checked against the shape of a game."""
+    given = list(strategies) if isinstance(strategies, Iterable) else []
+    if len(given) != len(shape):
+        raise InputError(f"strategies must list one mixed strategy for each of the {len(shape)} players")
+    mixed = [probabilities(own, f"the strategy of player {player}") for player, own in enumerate(given)]
+    for player, (own, actions) in enumerate(zip(mixed, shape, strict=True)):
+        if own.shape != (actions,):
+            raise InputError(f"player {player} has {actions} actions, but its strategy has shape {own.shape}")
+    return mixed
+
+
+def _checked_profiles(profiles: Any, shape: tuple[int, ...]) -> Integers:
+    whole = isinstance(profiles, np.ndarray) and profiles.dtype.kind in "iu"
+    rows = profiles if whole else finite_array(profiles, "profiles")
+    if rows.ndim != 2 or rows.shape[1] != len(shape) or not shape:
+        raise InputError(f"profiles must have shape (M, {len(shape)}), not {rows.shape}")
+    support = np.array(rows, np.int64, order="C")
+    wrong = (support != rows) | (support < 0) | (support >= shape)
+    if wrong.any():
+        row, player = np.argwhere(wrong)[0]
+        raise InputError(
+            f"profile {row} gives player {player} the action {rows[row, player]:g}, "
+            f"but its actions are 0 to {shape[player] - 1}"
+        )
+    return support

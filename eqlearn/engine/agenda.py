@@ -1,0 +1,161 @@
+"""Everything that is settled before play and shared by all replicas: arrivals, parameters and weights."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from eqlearn.arrays import Floats, Integers
+from eqlearn.checks import one_per_player, values_by_round
+from eqlearn.engine.timetable import Scheduler
+from eqlearn.errors import InputError
+from eqlearn.feedback.delays import for_players
+from eqlearn.feedback.timing import DelaySequence, Timing
+from eqlearn.games.base import Game
+from eqlearn.learners.base import Learner, Memory, Role
+from eqlearn.learners.defaults import default_learner
+
+
+class Cohort:
+    """Players with the same learner, action set and delays, who therefore share one plan."""
+
+    def __init__(self, learner: Learner, role: Role, scheduler: Scheduler, first_player: int) -> None:
+        self.learner, self.role, self.scheduler, self.first_player = learner, role, scheduler, first_player
+        self.memory: Memory = {}
+        self.parameters = np.zeros((len(scheduler.timetable.slots), 0))
+        self.discarded = 0
+
+    def plan(self, timing: Timing) -> Floats | None:
+        """Fill `parameters` for a chunk, and return the steps that weight the learner's regret."""
+        with self.blamed():
+            plan = self.learner.plan(self.role, timing, self.memory)
+        if self.parameters.shape[1] != len(plan.parameters):
+            self.parameters = np.zeros((len(self.parameters), len(plan.parameters)))
+        for column, values in enumerate(plan.parameters):
+            self.parameters[: len(timing.rounds), column] = values
+        self.discarded += plan.discarded
+        return plan.steps
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Name the player and its learner in any complaint."""
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"player {self.first_player}, {type(self.learner).__name__}: {error}") from error
+
+
+class Agenda:
+    """Prepares a run one chunk at a time, so that memory does not grow with the horizon.
+
+    Attributes
+    ----------
+    cohorts
+        The cohort of each player.
+    weights, shortest_delays
+        One entry for each round of the current chunk.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        horizon: int,
+        learners: Any,
+        delays: Any,
+        weighting: Callable[[Any], Any] | None,
+        chunk: int,
+        rng: np.random.Generator,
+    ) -> None:
+        self.horizon, self.chunk, self._weighting = horizon, chunk, weighting
+        self.cohorts = _form_cohorts(game, horizon, learners, delays, chunk, rng)
+        self.distinct_cohorts = list(dict.fromkeys(self.cohorts))
+        self.schedulers = list(dict.fromkeys(cohort.scheduler for cohort in self.cohorts))
+        self.weights = np.zeros(chunk)
+        self.shortest_delays = np.ones(chunk, np.int64)
+        self.prepared = 0
+        self.last_weight = 1.0
+        self.last_steps: dict[int, float] = {}
+
+    def prepare_chunk(self) -> None:
+        rounds = np.arange(self.prepared + 1, min(self.prepared + self.chunk, self.horizon) + 1)
+        timings = {scheduler: scheduler.extend(rounds) for scheduler in self.schedulers}
+        self.shortest_delays = reduce(np.minimum, (timing.delays for timing in timings.values()))
+        steps = [cohort.plan(timings[cohort.scheduler]) for cohort in self.distinct_cohorts]
+        chosen = self._common_weights(steps) if self._weighting is None else _weights(self._weighting, rounds)
+        self.weights[: len(rounds)] = chosen
+        self.prepared += len(rounds)
+
+    def _common_weights(self, steps: Sequence[Floats | None]) -> Floats | float:
+        """The slowest-decaying weights under which every player keeps its regret bound.
+
+        Weights are valid if their ratio to each player's steps never increases, so in every round they
+        fall by as much as the step that falls most.
+        """
+        falls = []
+        for index, own in enumerate(steps):
+            if own is None:
+                continue
+            before = self.last_steps.get(index, own[0])
+            self.last_steps[index] = float(own[-1])
+            if own[-1] < before:
+                falls.append(own / before)
+        if not falls:
+            return self.last_weight
+        if len(falls) > 1:
+            ratios = (fall / np.concatenate([[1], fall[:-1]]) for fall in falls)
+            falls = [np.cumprod(reduce(np.minimum, ratios))]
+        weights = self.last_weight * falls[0]
+        self.last_weight = float(weights[-1])
+        return weights
+
+
+def _weights(weighting: Callable[[Any], Any], rounds: Integers) -> Floats:
+    weights = values_by_round(weighting, rounds, "the weight function")
+    if not (valid := (weights > 0) & np.isfinite(weights)).all():
+        index = np.argmin(valid)
+        raise InputError(
+            f"weights must be positive and finite, but round {rounds[index]} has {weights[index]}"
+        )
+    return weights
+
+
+def _form_cohorts(
+    game: Game, horizon: int, learners: Any, delays: Any, chunk: int, rng: np.random.Generator
+) -> list[Cohort]:
+    schedulers: dict[Hashable, Scheduler] = {}
+    cohorts: dict[Hashable, Cohort] = {}
+    members = []
+    seeds = rng.integers(2**62, size=game.players).tolist()
+    named = one_per_player(learners, game.players, "learners")
+    for player, delay in enumerate(for_players(delays, game.players)):
+        delay.check_horizon(horizon)
+        sequence = DelaySequence(delay, seeds[player] if delay.random else 0, horizon)
+        if (key := (_identity(delay), sequence.seed)) not in schedulers:
+            schedulers[key] = Scheduler(sequence, chunk)
+        scheduler, role = schedulers[key], Role(game.action_sets[player], sequence)
+        learner = _as_learner(named[player], role)
+        if (kin := (_identity(learner), _identity(role.action_set), scheduler)) not in cohorts:
+            cohorts[kin] = Cohort(learner, role, scheduler, player)
+        members.append(cohorts[kin])
+    return members
+
+
+def _identity(value: Any) -> Hashable:
+    """Users' objects need not be hashable; those that are not equal only themselves."""
+    try:
+        hash(value)
+    except TypeError:
+        return ("id", id(value))
+    return (value,)
+
+
+def _as_learner(learner: Any, role: Role) -> Learner:
+    if learner is None:
+        return default_learner(role)
+    if isinstance(learner, type) and issubclass(learner, Learner):
+        raise InputError(f"a learner must be an instance, such as {learner.__name__}(), not the class")
+    if not isinstance(learner, Learner):
+        raise InputError(f"expected a learner, such as eq.learners.Exp3(), not {learner!r}")
+    return learner

@@ -1,0 +1,104 @@
+"""What the engine needs of a game."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import singledispatch
+from typing import Any
+
+import numpy as np
+
+from eqlearn.arrays import Array, Floats, offsets
+from eqlearn.distributions import JointDistribution
+from eqlearn.engine.tallies.base import WEIGHTED, Tally, Totals
+from eqlearn.engine.tallies.marginals import MarginalTally
+from eqlearn.engine.tape import Board
+from eqlearn.errors import InputError
+from eqlearn.games.base import DiscreteGame, Game
+from eqlearn.jit import Step
+
+
+class Arena(ABC):
+    """A game as the engine sees it, for one run.
+
+    Parameters
+    ----------
+    columns
+        How many numbers make up an action of each player.
+    means
+        How many make up its average: its actions, or the coordinates of its points.
+    """
+
+    action_type: type = np.float64
+    calls_python = False
+    """If so, blocks are as wide as they can be, since one call scores all their lanes."""
+
+    def __init__(self, game: Game, columns: Sequence[int], means: Sequence[int]) -> None:
+        self.game = game
+        self.column_offsets, self.mean_offsets = offsets(columns), offsets(means)
+
+    def check_horizon(self, horizon: int) -> None:  # noqa: B027
+        """Refuse a run that this game cannot cover."""
+
+    @abstractmethod
+    def referee(self, board: Board) -> Step:
+        """The step that turns rows of the tape's actions into rows of its losses."""
+
+    def informer(self, board: Board, gradients: Floats) -> Step:
+        """The step that writes `gradients[row, action, lane]` for learners with full information."""
+        raise InputError(f"a {type(self.game).__name__} gives bandit feedback only, not full information")
+
+    @abstractmethod
+    def tally(self, board: Board) -> Tally: ...
+
+    @abstractmethod
+    def distribution(self, points: Array, weights: Floats) -> Any:
+        """The record of play in the form that users get."""
+
+    def regrets(self, totals: Totals, mass: Floats) -> Floats | None:
+        """[..., plain or weighted, player, lane], in losses, or None if the game does not reveal them.
+
+        `totals` may have leading axes. `mass[..., plain or weighted, 1, 1]` is the sum of the weights.
+        """
+        return None
+
+    def nash_gains(self, totals: Totals, mass: Floats) -> Floats | None:
+        """[..., player, lane]: the loss that each could save against the others' ergodic averages."""
+        return None
+
+
+class DiscreteArena(Arena):
+    action_type = np.uint32
+    pairwise = False
+    """Whether a loss is a sum of terms in two players, so that marginals settle what a deviation gains."""
+
+    def __init__(self, game: DiscreteGame) -> None:
+        super().__init__(game, [1] * game.players, game.shape)
+        self.shape = game.shape
+
+    def tally(self, board: Board) -> Tally:
+        return MarginalTally(board, self.shape)
+
+    def distribution(self, points: Array, weights: Floats) -> JointDistribution:
+        return JointDistribution(points, weights, self.shape)
+
+    def deviations(self, totals: Totals) -> Floats | None:
+        """[..., action, lane]: the total loss of always playing each action."""
+        return totals.deviations
+
+    def regrets(self, totals: Totals, mass: Floats) -> Floats | None:
+        deviations = self.deviations(totals)
+        return None if deviations is None else totals.losses - self._by_player(np.minimum, deviations)
+
+    def nash_gains(self, totals: Totals, mass: Floats) -> Floats | None:
+        if not self.pairwise or (deviations := self.deviations(totals)) is None:
+            return None
+        strategies, losses = ((sums / mass)[..., WEIGHTED, :, :] for sums in (totals.means, deviations))
+        return self._by_player(np.add, strategies * losses) - self._by_player(np.minimum, losses)
+
+    def _by_player(self, combine: np.ufunc, by_action: Floats) -> Floats:
+        return combine.reduceat(by_action, self.mean_offsets[:-1], axis=-2)
+
+
+@singledispatch
+def arena_for(game: Any) -> Arena:
+    raise InputError(f"the engine cannot play a {type(game).__name__}")

@@ -1,0 +1,98 @@
+"""Play from a payoff table."""
+
+import numpy as np
+
+from eqlearn.arrays import Floats, Integers
+from eqlearn.engine.arenas.base import DiscreteArena, arena_for
+from eqlearn.engine.tallies.base import Tally, Totals
+from eqlearn.engine.tallies.marginals import DeviationTally, MarginalTally
+from eqlearn.engine.tallies.table import JointTable
+from eqlearn.engine.tape import Board, Tape, table_strides
+from eqlearn.games.finite import FiniteGame
+from eqlearn.jit import Lanes, Span, Step, bind, kernel, scratch
+
+_CACHED_CELLS = 2**15
+"""Up to this many profiles times lanes, a table for each lane is the quickest tally."""
+
+
+@kernel
+def _score(span: Span, lanes: Lanes, tape: Tape, losses: Floats, strides: Integers) -> None:
+    cells = scratch(lanes, np.uint32)
+    for row in range(span.start, span.stop):
+        tape.find_cells(lanes, row, strides, cells)
+        for player in range(len(strides)):
+            for lane in lanes:
+                tape.losses[row, player, lane] = losses[cells[lane], player]
+
+
+@kernel
+def _score_deviations(
+    span: Span, lanes: Lanes, tape: Tape, losses: Floats, strides: Integers, firsts: Integers, out: Floats
+) -> None:
+    cells = scratch(lanes, np.uint32)
+    for row in range(span.start, span.stop):
+        tape.find_cells(lanes, row, strides, cells)
+        for player in range(len(strides)):
+            stride, first = strides[player], firsts[player]
+            for action in range(firsts[player + 1] - first):
+                for lane in lanes:
+                    moved = np.uint32(cells[lane] + (action - int(tape.actions[row, player, lane])) * stride)
+                    out[row, np.uint32(first + action), lane] = losses[moved, player]
+
+
+class FiniteArena(DiscreteArena):
+    def __init__(self, game: FiniteGame) -> None:
+        super().__init__(game)
+        self.pairwise = game.players <= 2
+        # Players come last, so that a round reads one cache line.
+        self.losses = game.losses(np.ascontiguousarray(game.payoffs.reshape(game.players, -1).T))
+
+    def referee(self, board: Board) -> Step:
+        return bind(_score, board.lanes, board.tape, self.losses, table_strides(self.shape))
+
+    def informer(self, board: Board, gradients: Floats) -> Step:
+        table = self.losses, table_strides(self.shape), self.mean_offsets
+        return bind(_score_deviations, board.lanes, board.tape, *table, gradients)
+
+    def tally(self, board: Board) -> Tally:
+        if board.mixed is not None or len(self.losses) * len(board.lanes) <= _CACHED_CELLS:
+            return TablesTally(self, board)
+        if len(self.shape) == 2:
+            return MarginalTally(board, self.shape, dense_up_to=len(self.losses))
+        return DeviationTally(board, self.shape, self.informer, dense_up_to=len(self.losses))
+
+    def deviations(self, totals: Totals) -> Floats:
+        if totals.deviations is not None:
+            return totals.deviations
+        rows, columns = np.split(totals.means, [self.shape[0]], axis=-2)
+        first, second = self.losses.T.reshape(2, *self.shape)
+        return np.concatenate([_applied(first, columns), _applied(second.T, rows)], axis=-2)
+
+
+def _applied(matrix: Floats, vectors: Floats) -> Floats:
+    """`matrix @ vectors`, reading the matrix once however many leading axes there are."""
+    return np.moveaxis(np.tensordot(matrix, vectors, (1, -2)), 0, -2)
+
+
+class TablesTally(Tally):
+    """One joint table for each lane, from which all else follows."""
+
+    def __init__(self, arena: FiniteArena, board: Board) -> None:
+        self._arena = arena
+        self.joint = self._tables = JointTable(board, arena.shape, per_lane=True)
+        self.steps = [self.joint.step]
+
+    def totals(self) -> Totals:
+        losses, tables = self._arena.losses, self._tables.table.reshape(len(self._arena.losses), -1)
+        means, deviations, before = [], [], 1
+        for player, actions in enumerate(self._arena.shape):
+            around = tables.reshape(before, actions, -1, tables.shape[1])
+            own = losses[:, player].reshape(before, actions, -1).swapaxes(0, 1).reshape(actions, -1)
+            means.append(around.sum(axis=(0, 2)))
+            deviations.append(own @ around.sum(axis=1).reshape(-1, tables.shape[1]))
+            before *= actions
+        sums = losses.T @ tables, np.concatenate(means), np.concatenate(deviations)
+        return Totals(*(own.reshape(len(own), -1, 2).transpose(2, 0, 1) for own in sums))
+
+
+arena_for.register(FiniteGame, FiniteArena)

@@ -1,0 +1,89 @@
+"""A block of replicas that one thread plays in lockstep."""
+
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+from eqlearn.arrays import Array
+from eqlearn.engine.agenda import Agenda
+from eqlearn.engine.arenas.base import Arena
+from eqlearn.engine.seat import Place, Seat
+from eqlearn.engine.tape import Board, Tape
+from eqlearn.jit import Span, repeat
+from eqlearn.jit.steps import NativeStep
+
+_TAPE_ENTRIES = 2**13
+_LEAST_WINDOW = 16
+_PYTHON_WINDOW = 64
+_PAUSE_SECONDS = 0.05
+
+
+class Block:
+    """The round loop. It names no learner and no game.
+
+    Nobody hears of a round sooner than the shortest delay, so that many rounds form a batch: each player
+    chooses for all of them, the referee scores them, and their losses are posted. This changes no action,
+    and it lets a simulator take a whole batch in one call.
+    """
+
+    def __init__(self, arena: Arena, agenda: Agenda, seeds: Array, mixed: bool, blocks: int) -> None:
+        lanes, columns, actions = len(seeds), arena.column_offsets.tolist(), arena.mean_offsets.tolist()
+        informed = any(cohort.learner.full_information for cohort in agenda.distinct_cohorts)
+        width = actions[-1] if mixed or informed else columns[-1]
+        window = max(_TAPE_ENTRIES // (lanes * width), _LEAST_WINDOW)
+        self._window = min(max(window, _PYTHON_WINDOW) if arena.calls_python else window, agenda.chunk)
+        tape = Tape(
+            np.zeros((self._window, columns[-1], lanes), arena.action_type),
+            np.zeros((self._window, arena.game.players, lanes)),
+        )
+        strategies = np.zeros((self._window, actions[-1], lanes)) if mixed else None
+        gradients = np.zeros((self._window * informed, actions[-1], lanes))
+        self.board = board = Board(range(lanes), tape, strategies, agenda.weights, seeds[:, -1], blocks, [])
+        self.seats = [
+            Seat(cohort, Place(i, *columns[i : i + 2], *actions[i : i + 2]), board, gradients, seeds[:, i])
+            for i, cohort in enumerate(agenda.cohorts)
+        ]
+        self.referees = [arena.referee(board)]
+        if informed:
+            self.referees.append(arena.informer(board, gradients))
+        self.tally = arena.tally(board)
+        self._shortest_pace = _PYTHON_WINDOW if arena.calls_python else self._window
+        self._pace = np.ones(2, np.int64)
+        self._windows_per_call = 1
+
+    @property
+    def compiled(self) -> bool:
+        """Whether the loop runs without Python, and so beside other threads."""
+        return isinstance(self._loop, NativeStep)
+
+    def refit(self) -> None:
+        """Get ready for the chunk that the agenda has just prepared."""
+        if sum(seat.refit() for seat in self.seats):
+            steps = [
+                *(seat.choose for seat in self.seats),
+                *self.referees,
+                *(seat.post for seat in self.seats),
+            ]
+            self._loop = repeat(steps, self.tally.steps, self._pace)
+
+    def play(self, start: int, stop: int, shortest_delay: int) -> Iterator[int]:
+        """Play these rounds of the chunk, pausing often to yield how many are done.
+
+        Pauses fall between windows, so their timing has no effect on the result.
+        """
+        batch = min(shortest_delay, self._window)
+        window = max(min(self._shortest_pace, self._window) // batch, 1) * batch
+        self._pace[:] = batch, window
+        reached = start
+        while reached < stop:
+            began, end = time.perf_counter(), min(reached + self._windows_per_call * window, stop)
+            self._loop(Span(reached, end))
+            for check in self.board.checks:
+                check()
+            seconds_per_window = (time.perf_counter() - began + 1e-9) * window / max(end - reached, window)
+            affordable = int(_PAUSE_SECONDS / seconds_per_window)
+            self._windows_per_call = max(1, min(affordable, 16 * self._windows_per_call))
+            reached = end
+            yield reached - start
+        self.tally.collect(start, stop)

@@ -1,0 +1,132 @@
+"""A run in progress, which can be played on and looked at."""
+
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from eqlearn.arrays import Seed
+from eqlearn.checks import generator, whole_number
+from eqlearn.engine.agenda import Agenda
+from eqlearn.engine.arenas import arena_for
+from eqlearn.engine.block import Block
+from eqlearn.engine.run import Feedback
+from eqlearn.engine.tallies.base import Totals
+from eqlearn.games.base import Game, require_game
+from eqlearn.jit.marks import MAX_LANES
+from eqlearn.jit.streams import draw_seeds
+
+MAX_ROUNDS = 10**13
+MAX_REPLICAS = 2**20
+
+_LANES = 128
+_CHUNK_ROUNDS = 2**15
+_CHUNK_ACTIONS = 2**24
+_POLL_SECONDS = 0.05
+
+
+class Match:
+    """All replicas of a game, played up to some round. The arguments are those of `simulate`.
+
+    How replicas fall into blocks depends on their number alone, so threads never change a result.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        horizon: int,
+        learners: Any = None,
+        delays: Any = 1,
+        replicas: int = 1,
+        rng: Seed = None,
+        workers: int | None = None,
+        mixed: bool = False,
+        weights: Callable[[Any], Any] | None = None,
+    ) -> None:
+        require_game(game)
+        self.horizon = whole_number(horizon, "rounds", most=MAX_ROUNDS)
+        self.replicas = whole_number(replicas, "replicas", most=MAX_REPLICAS)
+        self.workers = (os.cpu_count() or 1) if workers is None else whole_number(workers, "workers")
+        self.arena = arena_for(game)
+        self.arena.check_horizon(self.horizon)
+        actions_per_round = self.replicas * int(self.arena.column_offsets[-1])
+        chunk = min(max(_CHUNK_ACTIONS // actions_per_round, 16), _CHUNK_ROUNDS, self.horizon)
+        source = generator(rng)
+        self.agenda = Agenda(game, self.horizon, learners, delays, weights, chunk, source)
+        seeds = draw_seeds(source, self.replicas, game.players + 1)
+        count = -(-self.replicas // (MAX_LANES if self.arena.calls_python else _LANES))
+        self.blocks = [
+            Block(self.arena, self.agenda, own, mixed, count) for own in np.array_split(seeds, count)
+        ]
+        self.played = 0
+        self.total_weight = 0.0
+        self._pool = ThreadPoolExecutor(self.workers)
+
+    def play_until(self, last_round: int, report: Callable[[int], None] = lambda played: None) -> None:
+        """Play on, calling `report` with the number of rounds played several times a second."""
+        agenda = self.agenda
+        while self.played < last_round:
+            if self.played == agenda.prepared:
+                agenda.prepare_chunk()
+                for block in self.blocks:
+                    block.refit()
+            start = self.played % agenda.chunk
+            stop = start + min(last_round, agenda.prepared) - self.played
+            threaded = min(self.workers, len(self.blocks)) > 1 and self.blocks[0].compiled
+            play = self._play_on_threads if threaded else self._play_in_turn
+            play(start, stop, int(agenda.shortest_delays[start:stop].min()), report)
+            self.total_weight += float(agenda.weights[start:stop].sum())
+            self.played += stop - start
+            report(self.played)
+
+    def _play_in_turn(
+        self, start: int, stop: int, shortest_delay: int, report: Callable[[int], None]
+    ) -> None:
+        for finished, block in enumerate(self.blocks):
+            for done in block.play(start, stop, shortest_delay):
+                report(self.played + (finished * (stop - start) + done) // len(self.blocks))
+
+    def _play_on_threads(
+        self, start: int, stop: int, shortest_delay: int, report: Callable[[int], None]
+    ) -> None:
+        done, abandoned = [0] * len(self.blocks), threading.Event()
+
+        def play(index: int) -> None:
+            for done[index] in self.blocks[index].play(start, stop, shortest_delay):  # noqa: B020
+                if abandoned.is_set():
+                    return
+
+        futures = [self._pool.submit(play, index) for index in range(len(self.blocks))]
+        try:
+            while wait(futures, _POLL_SECONDS).not_done:
+                report(self.played + sum(done) // len(done))
+        finally:
+            abandoned.set()
+            for future in futures:
+                future.cancel()
+        for future in futures:
+            future.result()
+
+    def totals(self) -> Totals:
+        """The sums of every replica so far."""
+        return Totals.combine(
+            [block.tally.totals() for block in self.blocks], partial(np.concatenate, axis=-1)
+        )
+
+    def distribution(self) -> Any:
+        """The weighted record of play so far, averaged over replicas."""
+        first, *others = (block.tally.joint for block in self.blocks)
+        points, weights = first.pooled(others)
+        return self.arena.distribution(points, weights / weights.sum())
+
+    def feedback(self) -> Feedback:
+        """What became of each player's samples. Call it at the horizon."""
+        cohorts = self.agenda.cohorts
+        delivered = np.array([cohort.scheduler.delivered for cohort in cohorts])
+        discarded = np.array([cohort.discarded for cohort in cohorts])
+        total_delay = np.array([self.played + cohort.scheduler.waited for cohort in cohorts])
+        return Feedback(delivered - discarded, self.played - delivered, discarded, total_delay)

@@ -1,0 +1,135 @@
+"""The result of `simulate`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from eqlearn.arrays import Floats, Integers, brief
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False)
+class Feedback:
+    """What became of each player's samples. `used + missing + discarded` is the number of rounds.
+
+    Attributes
+    ----------
+    missing
+        Those still on their way at the end, the last round's among them.
+    discarded
+        Those that arrived, but that the learner ignored.
+    total_delay
+        D: the sum over rounds s of min(d_s, T - s + 1).
+    """
+
+    used: Integers
+    missing: Integers
+    discarded: Integers
+    total_delay: Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A quantity at each round of a history: its mean, standard deviation and range over replicas."""
+
+    mean: Floats
+    std: Floats
+    low: Floats
+    high: Floats
+
+    def __repr__(self) -> str:
+        return f"Curve(shape={self.mean.shape}, last mean={brief(self.mean[-1])})"
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """The run at log-spaced rounds, in the game's units. What the game does not reveal is None.
+
+    Attributes
+    ----------
+    cce_gap
+        Of each replica's own record of play.
+    pooled_gap
+        The CCE gap of the record that is averaged over replicas. It is at most `cce_gap.mean`.
+    nash_gap
+        Of each replica's ergodic averages, in games of one or two players and in polymatrix games.
+    regret, discounted_regret, payoffs
+        As in `Run`, with a column for each player.
+    strategies
+        For each player, its ergodic average in each row.
+    tracked
+        The values of the functions given to `simulate` as `track`.
+    """
+
+    rounds: Integers
+    cce_gap: Curve | None
+    pooled_gap: Floats | None
+    nash_gap: Curve | None
+    regret: Curve | None
+    discounted_regret: Curve | None
+    payoffs: Curve
+    strategies: list[Floats]
+    tracked: Mapping[str, Floats]
+
+    def __repr__(self) -> str:
+        known = [name for name, value in vars(self).items() if value is not None][1:-1]
+        names = ", ".join([*known, *self.tracked])
+        return f"History({len(self.rounds)} rounds up to {self.rounds[-1]:,}: {names})"
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """What the learners did. Numbers are in the game's units, and exact for the rounds that were played.
+
+    Attributes
+    ----------
+    distribution
+        The discounted ergodic distribution: the weighted record of play, averaged over replicas.
+    total_weight
+        W, the sum of the rounds' weights. By default round 1 has weight 1.
+    """
+
+    rounds: int
+    replicas: int
+    distribution: Any
+    total_weight: float
+    history: History
+    feedback: Feedback
+    player_labels: tuple[str, ...]
+
+    @property
+    def strategies(self) -> list[Floats]:
+        """Each player's discounted ergodic average."""
+        return [path[-1] for path in self.history.strategies]
+
+    @property
+    def payoffs(self) -> Floats:
+        """Each player's weighted mean payoff."""
+        return self.history.payoffs.mean[-1]  # type: ignore[no-any-return]
+
+    @property
+    def regret(self) -> Floats | None:
+        """How much more each player's best fixed action would have earned in all, as a mean over replicas."""
+        return _last(self.history.regret)
+
+    @property
+    def discounted_regret(self) -> Floats | None:
+        """The same with weighted rounds, divided by W. With one replica it is each player's CCE gain."""
+        return _last(self.history.discounted_regret)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw how the run converged."""
+        from eqlearn.plots.convergence import convergence
+
+        return convergence(self, ax)
+
+    def __repr__(self) -> str:
+        gaps = self.history.pooled_gap
+        gap = "" if gaps is None else f", cce_gap={gaps[-1]:.4g}"
+        return f"Run(rounds={self.rounds:,}, replicas={self.replicas:,}, payoffs={brief(self.payoffs)}{gap})"
+
+
+def _last(curve: Curve | None) -> Floats | None:
+    return None if curve is None else curve.mean[-1]

@@ -1,0 +1,100 @@
+"""One player in one block of replicas: its state, its waiting feedback, and its two steps of the loop."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eqlearn.arrays import Array, Floats, lengthened
+from eqlearn.engine.agenda import Cohort
+from eqlearn.engine.tape import Board
+from eqlearn.engine.timetable import Timetable
+from eqlearn.jit import Lanes, Span, Step, bind, compiled, kernel
+from eqlearn.jit.streams import Streams, streams
+from eqlearn.learners.base import State
+
+
+@compiled
+class Inbox(NamedTuple):
+    """Feedback on its way, in the slots that the timetable hands out."""
+
+    notes: Floats  # [slot, field, lane]
+    losses: Floats  # [slot, 1, lane], or [slot, action, lane] with full information
+
+
+@compiled
+class Place(NamedTuple):
+    """Which parts of the tape are a player's."""
+
+    player: int
+    first_column: int
+    end_column: int
+    first_action: int
+    end_action: int
+
+
+@kernel
+def choose(
+    span: Span,
+    lanes: Lanes,
+    state: State,
+    parameters: Floats,
+    rng: Streams,
+    timetable: Timetable,
+    inbox: Inbox,
+    place: Place,
+    actions: Array,
+    mixed: Floats | None,
+) -> None:
+    """In each round, deliver what is due, oldest first, and then act."""
+    for row in range(span.start, span.stop):
+        index = span.offset + row
+        now = parameters[index]
+        for position in range(timetable.first_due[index], timetable.first_due[index + 1]):
+            slot = timetable.due[position]
+            state.update(lanes, now, inbox.notes[slot], inbox.losses[slot])
+        action = actions[row, place.first_column : place.end_column]
+        state.act(lanes, now, rng, action, inbox.notes[timetable.slots[index]])
+        if mixed is not None:
+            state.strategy(lanes, mixed[row, place.first_action : place.end_action])
+
+
+@kernel
+def post(span: Span, lanes: Lanes, source: Floats, first: int, slots: Array, losses: Floats) -> None:
+    """Send each round's feedback, which starts at `source[row, first]`, on its way."""
+    for row in range(span.start, span.stop):
+        slot = slots[span.offset + row]
+        for entry in range(losses.shape[1]):
+            for lane in lanes:
+                losses[slot, entry, lane] = source[row, np.uint32(first + entry), lane]
+
+
+class Seat:
+    def __init__(self, cohort: Cohort, place: Place, board: Board, gradients: Floats, seeds: Array) -> None:
+        self.cohort, self.place, self.board = cohort, place, board
+        lanes = len(board.lanes)
+        with cohort.blamed():
+            self.state = cohort.learner.start(cohort.role, lanes)
+            note_size = cohort.learner.note_size(cohort.role)
+        self.rng = streams(seeds)
+        self._source, width = (board.tape.losses, place.player), 1
+        if cohort.learner.full_information:
+            self._source, width = (gradients, place.first_action), place.end_action - place.first_action
+        self.inbox = Inbox(np.zeros((0, note_size, lanes)), np.zeros((0, width, lanes)))
+        self._bound: Timetable | None = None
+
+    def refit(self) -> bool:
+        """Make room for the current chunk, and say whether `choose` and `post` are new."""
+        scheduler = self.cohort.scheduler
+        if scheduler.slots > len(self.inbox.notes):
+            size = max(scheduler.slots, 3 * len(self.inbox.notes) // 2)
+            self.inbox = Inbox(*(lengthened(array, size) for array in self.inbox))
+        elif scheduler.timetable is self._bound:
+            return False
+        self._bound = timetable = scheduler.timetable
+        lanes, tape, mixed = self.board[:3]
+        learner = self.state, self.cohort.parameters, self.rng
+        self.choose: Step = bind(
+            choose, lanes, *learner, timetable, self.inbox, self.place, tape.actions, mixed
+        )
+        self.post: Step = bind(post, lanes, *self._source, timetable.slots, self.inbox.losses)
+        return True

@@ -1,0 +1,75 @@
+"""Let learners play."""
+
+from collections.abc import Callable
+from typing import Any
+
+from eqlearn.arrays import Seed
+from eqlearn.engine.history import Historian, Tracked, log_spaced
+from eqlearn.engine.match import Match
+from eqlearn.engine.run import Run
+from eqlearn.errors import InputError
+from eqlearn.games.base import Game
+from eqlearn.progress import Progress, reporting
+
+
+def simulate(
+    game: Game,
+    rounds: int,
+    learners: Any = None,
+    delays: Any = 1,
+    replicas: int = 1,
+    rng: Seed = None,
+    workers: int | None = None,
+    *,
+    mixed: bool = False,
+    weights: Callable[[Any], Any] | None = None,
+    track: Tracked | None = None,
+    progress: Progress = None,
+) -> Run:
+    """Play `game` for `rounds` rounds, with each player hearing only its own payoff, late.
+
+    Parameters
+    ----------
+    learners, delays
+        One value for everyone, or a list with one for each player. See `eq.learners` and `eq.delays`.
+    replicas
+        Independent runs, under the same delays. They cost far less than as many separate calls.
+    rng
+        A seed or a Generator. The result does not depend on `workers`.
+    workers
+        The most threads to use, each on blocks of up to 128 replicas. By default, one for each core.
+    mixed
+        Record the product of the players' mixed strategies in each round, instead of the profile that
+        was drawn. It has the same mean and less variance, but a round costs O(profiles).
+    weights
+        A function of t that replaces the weights that the learners' steps call for.
+    track
+        Functions of (game, distribution) to evaluate along the way, by name. See `History.tracked`.
+    progress
+        By default, a bar on a terminal. True, False, or a function(done, total) to call instead.
+
+    Examples
+    --------
+    >>> import eqlearn as eq
+    >>> pennies = eq.FiniteGame.zero_sum([[1, -1], [-1, 1]])
+    >>> run = eq.simulate(pennies, 100_000, delays=[1, eq.delays.Geometric(20)], rng=0)
+    >>> eq.cce_gap(pennies, run.distribution).value < 0.1
+    True
+    """
+    if weights is not None and not callable(weights):
+        raise InputError(f"weights must be a function of the round t, not {weights!r}")
+    match = Match(game, rounds, learners, delays, replicas, rng, workers, mixed, weights)
+    historian = Historian(match, track or {})
+    with reporting(progress, match.horizon, "rounds") as report:
+        for mark in log_spaced(match.horizon).tolist():
+            match.play_until(mark, report)
+            historian.look()
+    return Run(
+        match.horizon,
+        match.replicas,
+        match.distribution(),
+        match.total_weight,
+        historian.history(),
+        match.feedback(),
+        game.player_labels,
+    )

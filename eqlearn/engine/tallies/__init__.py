@@ -1,0 +1,1 @@
+"""The record of play: sums for each replica, and the joint distribution of all."""

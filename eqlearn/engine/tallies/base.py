@@ -1,0 +1,51 @@
+"""What a tally must provide."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Self
+
+from eqlearn.arrays import Array, Floats
+from eqlearn.jit import Step
+
+PLAIN, WEIGHTED = range(2)
+"""Every sum over rounds is kept twice: for regret, and for discounted regret."""
+
+
+class Totals(NamedTuple):
+    """Sums over the rounds so far. The players' actions, or coordinates, lie end to end on one axis."""
+
+    losses: Floats  # [plain or weighted, player, lane]
+    means: Floats  # [plain or weighted, action, lane]: how often it was played, or the sum of a coordinate
+    deviations: Floats | None  # like `means`: the loss of always playing that action, where the game tells
+
+    @classmethod
+    def combine(cls, parts: Sequence[Self], how: Callable[[Sequence[Floats]], Floats]) -> Self:
+        """Apply `how` to the parts' losses, to their means and to their deviations."""
+        losses, means, deviations = zip(*parts, strict=True)
+        return cls(how(losses), how(means), None if deviations[0] is None else how(deviations))
+
+
+class Joint(ABC):
+    """The weight that play has put on each profile."""
+
+    step: Step
+
+    def collect(self, start: int, stop: int) -> None:  # noqa: B027
+        """Called once `step` has seen these rounds of the chunk."""
+
+    @abstractmethod
+    def pooled(self, others: Sequence[Self]) -> tuple[Array, Floats]:
+        """Profiles (M, columns) and their weights, over this block and the others. It changes nothing."""
+
+
+class Tally(ABC):
+    """Reads the tape of one block, a window at a time."""
+
+    joint: Joint
+    steps: list[Step]
+
+    def collect(self, start: int, stop: int) -> None:
+        self.joint.collect(start, stop)
+
+    @abstractmethod
+    def totals(self) -> Totals: ...

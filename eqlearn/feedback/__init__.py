@@ -1,0 +1,1 @@
+"""When players hear back, and what they hear."""

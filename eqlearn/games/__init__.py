@@ -1,0 +1,1 @@
+"""What is played. One file for each kind of game."""

@@ -1,0 +1,100 @@
+"""What a learner must provide.
+
+A learner has two halves. Whatever depends only on time and delays, such as step sizes, is the same in all
+replicas: `Learner.plan` computes it with NumPy, a chunk of rounds at a time. Whatever depends on play
+lives in a `State`, whose methods are kernels that every driver runs.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from eqlearn.arrays import Array, Floats
+from eqlearn.errors import InputError
+from eqlearn.feedback.timing import DelaySequence, Timing
+from eqlearn.jit import Lanes
+from eqlearn.jit.streams import Streams
+
+Memory = dict[str, Any]
+"""Numbers and arrays that `Learner.plan` carries from one chunk to the next. It starts empty."""
+
+
+@dataclass(frozen=True)
+class Role:
+    """All that a learner knows before play: its action set (a count, or a convex set) and its delays."""
+
+    action_set: Any
+    delays: DelaySequence
+
+    @property
+    def horizon(self) -> int:
+        return self.delays.horizon
+
+    @property
+    def actions(self) -> int:
+        """The number of actions, for a learner that needs finitely many."""
+        if not isinstance(self.action_set, int):
+            raise InputError(f"it needs finitely many actions, not {self.action_set!r}")
+        return self.action_set
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A learner's parameters for a chunk of rounds.
+
+    Attributes
+    ----------
+    parameters
+        Columns with one entry for each round. The state gets the row of the current round.
+    steps
+        The step sizes that weight this learner's regret bound, or None if it bounds ordinary regret.
+    discarded
+        How many more samples arrive within the horizon but go unused.
+    """
+
+    parameters: tuple[Array, ...] = ()
+    steps: Floats | None = None
+    discarded: int = 0
+
+
+class State(Protocol):
+    """One player in all lanes. Arrays have the lane as their last axis.
+
+    A NamedTuple marked `@compiled` runs as machine code; any other object is interpreted.
+    """
+
+    def act(self, lanes: Lanes, parameters: Floats, rng: Streams, action: Array, note: Floats) -> None:
+        """Write `action[coordinate, lane]`, and in `note[field, lane]` whatever `update` will need."""
+
+    def update(self, lanes: Lanes, parameters: Floats, note: Floats, loss: Floats) -> None:
+        """Learn from `loss[0, lane]`, in [0, 1], of the earlier round that wrote `note`.
+
+        With full information it is `loss[action, lane]`, or the gradient of the loss at the point played.
+        """
+
+    def strategy(self, lanes: Lanes, out: Floats) -> None:
+        """Write the mixed strategy, or the central point, of the latest `act` to `out[action, lane]`."""
+
+
+class Learner(ABC):
+    """A learning rule and its settings. It holds no state, so one object can serve any players and runs.
+
+    Players whose learners compare equal, with the same action set and delays, share one plan.
+    """
+
+    @property
+    def full_information(self) -> bool:
+        """Whether it hears the loss of every action, or its gradient, rather than one loss."""
+        return False
+
+    @abstractmethod
+    def note_size(self, role: Role) -> int:
+        """How many numbers `act` leaves for `update`."""
+
+    @abstractmethod
+    def start(self, role: Role, lanes: int) -> State:
+        """The state before round 1. Raise InputError if the learner cannot take this role."""
+
+    def plan(self, role: Role, timing: Timing, memory: Memory) -> Plan:
+        """The parameters of the next chunk of rounds."""
+        return Plan()

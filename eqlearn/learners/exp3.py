@@ -1,0 +1,116 @@
+"""EXP3 and EXP3-IX under delays.
+
+Bistritz, Zhou, Chen, Bambos and Blanchet, "No Discounted-Regret Learning in Adversarial Bandits with Delays".
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from eqlearn.arrays import Array, Floats
+from eqlearn.feedback.timing import Timing
+from eqlearn.jit import Lanes, compiled, scratch
+from eqlearn.jit.maths import decay
+from eqlearn.jit.streams import Streams
+from eqlearn.learners.base import Learner, Memory, Plan, Role
+from eqlearn.learners.schedules import DelayAdaptive, Proven, Schedule, Table2, as_schedule
+from eqlearn.learners.urns import Urn, uniform_urn
+
+STEP, EXPLORATION = range(2)  # parameters
+ARM, RATE = range(2)  # note
+
+_REBASE_AT = 200.0
+"""Some action's penalty is kept below this, far from where exp(-penalty) underflows."""
+
+
+@compiled
+class Exp3State(NamedTuple):
+    penalties: Floats  # [action, lane]: the step-weighted sums of loss estimates, less a common shift
+    urn: Urn  # holds exp(-penalties)
+
+    def act(self, lanes: Lanes, parameters: Floats, rng: Streams, action: Array, note: Floats) -> None:
+        arms, chances = scratch(lanes, np.uint32), scratch(lanes, np.float64)
+        self.urn.draw(lanes, rng, arms, chances)
+        step, exploration = parameters[STEP], parameters[EXPLORATION]
+        for lane in lanes:
+            note[ARM, lane] = action[0, lane] = arms[lane]
+            note[RATE, lane] = step / (chances[lane] + exploration)
+
+    def update(self, lanes: Lanes, parameters: Floats, note: Floats, loss: Floats) -> None:
+        arms, values = scratch(lanes, np.uint32), scratch(lanes, np.float64)
+        for lane in lanes:
+            arms[lane], values[lane] = note[ARM, lane], note[RATE, lane] * loss[0, lane]
+        for lane in lanes:
+            before = self.penalties[arms[lane], lane]
+            self.penalties[arms[lane], lane] = values[lane] = before + values[lane]
+            if values[lane] > _REBASE_AT >= before:
+                self.rebase(lane)
+                values[lane] = self.penalties[arms[lane], lane]
+        for lane in lanes:
+            values[lane] = decay(values[lane])
+        for lane in lanes:
+            self.urn.put(arms[lane], lane, values[lane])
+
+    def rebase(self, lane: int) -> None:
+        least = math.inf
+        for arm in range(len(self.penalties)):
+            least = min(least, self.penalties[arm, lane])
+        for arm in range(len(self.penalties)):
+            self.penalties[arm, lane] -= least
+            self.urn.put(np.uint32(arm), lane, decay(self.penalties[arm, lane]))
+
+    def strategy(self, lanes: Lanes, out: Floats) -> None:
+        self.urn.chances(lanes, out)
+
+
+@dataclass(frozen=True)
+class Exp3(Learner):
+    """Exponential weights on importance-weighted losses.
+
+    When the loss of round s arrives, the action a that was played then has its weight multiplied by
+    exp(-step_s * loss / (p_s[a] + gamma_s)).
+
+    Parameters
+    ----------
+    step
+        A number, a non-increasing function of t, or a `Schedule`. The default is `DelayAdaptive()`.
+    implicit_exploration
+        Whether gamma_t = step_t (EXP3-IX, which copes with opponents that adapt) or 0.
+    discard_late
+        Whether to ignore a sample whose delay is at least 1 / (e^2 step_s) - 1, as the proofs require.
+    """
+
+    step: float | Callable[[Any], Any] | Schedule | None = None
+    implicit_exploration: bool = True
+    discard_late: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "step", DelayAdaptive() if self.step is None else as_schedule(self.step))
+
+    @classmethod
+    def proven(cls, implicit_exploration: bool = True) -> Self:
+        """The paper's constant step and discard rule: regret O(sqrt((K T + D) ln K)), but slow to learn."""
+        return cls(Proven(), implicit_exploration, discard_late=True)
+
+    @classmethod
+    def table2(cls, growth: str, implicit_exploration: bool = True) -> Self:
+        """The paper's decreasing step for delays of at most "t^(1/4)", "t^(3/4)", "t" or "t ln t"."""
+        return cls(Table2(growth), implicit_exploration, discard_late=True)
+
+    def note_size(self, role: Role) -> int:
+        return 2
+
+    def start(self, role: Role, lanes: int) -> Exp3State:
+        return Exp3State(np.zeros((role.actions, lanes)), uniform_urn(role.actions, lanes))
+
+    def plan(self, role: Role, timing: Timing, memory: Memory) -> Plan:
+        steps = as_schedule(self.step).steps(role, timing, memory)
+        exploration = steps if self.implicit_exploration else np.zeros_like(steps)
+        if not self.discard_late:
+            return Plan((steps, exploration), steps)
+        late = timing.delays >= 1 / (math.e**2 * steps) - 1
+        arrives = timing.rounds + timing.delays <= role.horizon
+        return Plan((np.where(late, 0, steps), exploration), steps, int(np.count_nonzero(late & arrives)))

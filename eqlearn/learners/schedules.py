@@ -1,0 +1,124 @@
+"""Step-size schedules. Wherever a step is asked for, a number or a function of t will do too."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from eqlearn.arrays import Floats
+from eqlearn.checks import positive_number, values_by_round
+from eqlearn.errors import InputError
+from eqlearn.feedback.delays import NEVER
+from eqlearn.feedback.timing import Timing
+from eqlearn.learners.base import Memory, Role
+
+TABLE_2: dict[str, Callable[[Any], Any]] = {
+    "t^(1/4)": lambda t: 1 / (t ** (5 / 8) * np.log(t + 1)),
+    "t^(3/4)": lambda t: 1 / (t ** (7 / 8) * np.log(t + 1)),
+    "t": lambda t: 1 / (t * np.log(t + 1)),
+    # Shifted by 15 rounds, because ln ln(t + 1) starts out negative.
+    "t ln t": lambda t: 1 / ((t + 15) * np.log(t + 15) * np.log(np.log(t + 15))),
+}
+"""The steps of Bistritz et al., Table 2, by the fastest growth of delays that each one allows."""
+
+
+class Schedule(ABC):
+    """Positive steps that never increase."""
+
+    @abstractmethod
+    def steps(self, role: Role, timing: Timing, memory: Memory) -> Floats:
+        """The step of each round of `timing`."""
+
+
+@dataclass(frozen=True)
+class Fixed(Schedule):
+    step: float
+
+    def __post_init__(self) -> None:
+        positive_number(self.step, "step")
+
+    def steps(self, role: Role, timing: Timing, memory: Memory) -> Floats:
+        return np.full(len(timing.rounds), float(self.step))
+
+
+@dataclass(frozen=True)
+class Function(Schedule):
+    """step_t = function(t)."""
+
+    function: Callable[[Any], Any]
+
+    def steps(self, role: Role, timing: Timing, memory: Memory) -> Floats:
+        steps = values_by_round(self.function, timing.rounds, "the step function")
+        before = np.concatenate([[memory.get("last_step", steps[0])], steps[:-1]])
+        valid = (steps > 0) & (steps < math.inf) & (steps <= before * (1 + 1e-12))
+        if not valid.all():
+            index = np.argmin(valid)
+            raise InputError(
+                f"steps must be positive, finite and never increase, but the step of round "
+                f"{timing.rounds[index]} is {steps[index]:g}" + f", after {before[index]:g}" * bool(index)
+            )
+        memory["last_step"] = steps[-1]
+        return steps
+
+
+@dataclass(frozen=True)
+class DelayAdaptive(Schedule):
+    """step_t = scale * sqrt(ln K / (K t + Timing.delay_sum)).
+
+    It decays like 1/sqrt(t) under bounded delays and like 1/t under d_t = t. No theorem covers it.
+    """
+
+    scale: float = 1.5
+
+    def __post_init__(self) -> None:
+        positive_number(self.scale, "scale")
+
+    def steps(self, role: Role, timing: Timing, memory: Memory) -> Floats:
+        actions = max(role.actions, 2)
+        return np.sqrt(self.scale**2 * math.log(actions) / (actions * timing.rounds + timing.delay_sum))
+
+
+@dataclass(frozen=True)
+class Proven(Schedule):
+    """The constant step (e^-2 / 2) sqrt(ln K / (K T + D)) of Bistritz et al., for known T and delays."""
+
+    def steps(self, role: Role, timing: Timing, memory: Memory) -> Floats:
+        if "proven_step" not in memory:
+            actions = max(role.actions, 2)
+            budget = actions * role.horizon + role.delays.arrived_sum()
+            memory["proven_step"] = math.exp(-2) / 2 * math.sqrt(math.log(actions) / budget)
+        return np.full(len(timing.rounds), memory["proven_step"])
+
+
+@dataclass(frozen=True)
+class Table2(Schedule):
+    """The decreasing step that is proven for delays of at most `growth`, a key of `TABLE_2`.
+
+    If `capped`, it is held below e^-2 / (d + 1) for the longest delay d so far. That meets EXP3's limit on
+    the first step and keeps its discard rule from dropping anything.
+    """
+
+    growth: str
+    capped: bool = True
+
+    def __post_init__(self) -> None:
+        if self.growth not in TABLE_2:
+            raise InputError(f"growth must be one of {', '.join(map(repr, TABLE_2))}, not {self.growth!r}")
+
+    def steps(self, role: Role, timing: Timing, memory: Memory) -> Floats:
+        steps: Floats = TABLE_2[self.growth](timing.rounds)
+        if not self.capped:
+            return steps
+        delays = np.where(timing.delays < NEVER, timing.delays, 1)
+        longest = np.maximum.accumulate(np.maximum(delays, memory.get("longest_delay", 1)))
+        memory["longest_delay"] = longest[-1]
+        return np.asarray(np.minimum(steps, 0.999 * math.exp(-2) / (longest + 1)))
+
+
+def as_schedule(step: Any) -> Schedule:
+    if isinstance(step, Schedule):
+        return step
+    return Function(step) if callable(step) else Fixed(step)

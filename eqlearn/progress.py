@@ -1,0 +1,44 @@
+"""Progress of long jobs."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+Progress = bool | Callable[[int, int], None] | None
+"""None: a bar if standard error is a terminal. True or False: always or never. Or a function(done, total)."""
+
+_QUIET_SECONDS = 0.5
+
+
+@contextmanager
+def reporting(progress: Progress, total: int, unit: str) -> Iterator[Callable[..., None]]:
+    """Yield `report(done, note="")`. A job that ends quickly shows no bar."""
+    if callable(progress):
+        yield lambda done, note="": progress(done, total)
+        return
+    wanted = sys.stderr.isatty() if progress is None else progress
+    shows_at = time.monotonic() + _QUIET_SECONDS
+    bar: Any = None
+    with ExitStack() as stack:
+
+        def report(done: int, note: str = "") -> None:
+            nonlocal bar
+            if bar is None:
+                if not wanted or time.monotonic() < shows_at:
+                    return
+                from tqdm import tqdm
+
+                options: dict[str, Any] = {
+                    "unit": f" {unit}",
+                    "unit_scale": True,
+                    "leave": False,
+                    "miniters": 0,
+                }
+                bar = stack.enter_context(tqdm(total=total, initial=done, **options))
+            if note:
+                bar.set_postfix_str(note, refresh=False)
+            bar.update(done - bar.n)
+
+        yield report

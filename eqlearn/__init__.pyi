@@ -1,0 +1,17 @@
+from . import delays as delays
+from . import learners as learners
+from .analysis.gaps import Gap as Gap
+from .analysis.gaps import cce_gap as cce_gap
+from .analysis.gaps import nash_gap as nash_gap
+from .approximate.cce import ApproximateCce as ApproximateCce
+from .approximate.cce import approximate_cce as approximate_cce
+from .distributions import JointDistribution as JointDistribution
+from .engine.run import Run as Run
+from .engine.simulate import simulate as simulate
+from .errors import EqlearnError as EqlearnError
+from .errors import InputError as InputError
+from .errors import SimulatorError as SimulatorError
+from .errors import SolverError as SolverError
+from .games.finite import FiniteGame as FiniteGame
+from .games.simulator import SimulatorGame as SimulatorGame
+from .io.files import load_game as load_game

@@ -1,0 +1,3 @@
+from eqlearn.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Gaps, distances, equilibrium programs and certificates. Nothing here imports the engine."""

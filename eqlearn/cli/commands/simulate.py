@@ -1,0 +1,55 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from eqlearn.cli import options, output
+
+
+@click.command("simulate")
+@options.game
+@click.option("--rounds", type=options.Count(), default=100_000, show_default=True, help="Rounds to play.")
+@click.option("--replicas", type=options.Count(), default=1, help="Independent runs to average.")
+@options.delays
+@options.learners
+@click.option("--mixed", is_flag=True, help="Record mixed strategies instead of the actions drawn.")
+@click.option("--workers", type=int, help="The most threads to use. By default, one for each core.")
+@click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), help="Save a convergence plot.")
+@options.seed
+@options.as_json
+def command(source: str, plot: Path | None, seed: int | None, as_json: bool, **settings: Any) -> None:
+    """Let learners play GAME for a fixed number of rounds.
+
+    GAME is a file, or module.py:name.
+
+    \b
+    Example:
+      eqlearn simulate games/shapley.nfg --rounds 1e6 --delay 1,geometric:50 --replicas 16
+    """
+    from eqlearn.cli.sources import find_game
+    from eqlearn.engine.simulate import simulate
+    from eqlearn.plots.saving import check_figure_path, save_figure
+
+    if plot:
+        check_figure_path(plot)
+    with output.stdout_reserved():
+        game = find_game(source)
+        run = simulate(game, rng=seed, **settings)
+    gap = None if run.history.pooled_gap is None else run.history.pooled_gap[-1]
+    regrets = {"regret": run.regret, "discounted_regret": run.discounted_regret}
+    if as_json:
+        sizes = {"rounds": run.rounds, "replicas": run.replicas}
+        averages = {"cce_gap": gap, "payoffs": run.payoffs, "strategies": run.strategies}
+        output.print_json(
+            {**sizes, **averages, **regrets, "feedback": vars(run.feedback), **vars(run.distribution)}
+        )
+    else:
+        output.print_game(game)
+        measured = "" if gap is None else f": CCE gap {gap:.4g}"
+        click.echo(f"{run.rounds:,} rounds, {run.replicas:,} replica{'s' * (run.replicas > 1)}{measured}")
+        columns = {"player": game.player_labels, "payoff": run.payoffs, **regrets, **vars(run.feedback)}
+        known = {name.replace("_", " "): column for name, column in columns.items() if column is not None}
+        output.print_table(list(known), zip(*known.values(), strict=True))
+        output.print_likeliest(game, run.distribution)
+    if plot:
+        save_figure(run.plot, plot)

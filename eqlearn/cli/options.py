@@ -1,0 +1,52 @@
+"""Arguments that several commands share."""
+
+from typing import Any
+
+import click
+
+
+class Count(click.ParamType):  # type: ignore[type-arg]
+    """A whole number, which may be written as 1e6."""
+
+    name = "count"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        number = click.FLOAT.convert(value, param, ctx)
+        if not number.is_integer():
+            self.fail(f"{value!r} is not a whole number", param, ctx)
+        return int(number)
+
+
+def _delays(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
+    from eqlearn.io.specs import parse_delays
+
+    return None if text is None else parse_delays(text)
+
+
+def _learners(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
+    from eqlearn.io.specs import parse_learners
+
+    return None if text is None else parse_learners(text)
+
+
+game = click.argument("source", metavar="GAME")
+seed = click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Fix the randomness.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
+delays = click.option(
+    "--delay",
+    "--delays",
+    "delays",
+    default="1",
+    metavar="SPEC",
+    callback=_delays,
+    help="For everyone, or for each player with commas between: 20, power:0.5, linear, loglinear, "
+    "geometric:20, pareto:1.5, lossy:0.1, never. The default, 1, is no wait.",
+)
+learners = click.option(
+    "--learner",
+    "--learners",
+    "learners",
+    metavar="SPEC",
+    callback=_learners,
+    help="For everyone, or for each player with commas between: exp3, exp3:step=0.01, exp3.proven.",
+)

@@ -1,0 +1,66 @@
+"""What commands print."""
+
+import json
+import math
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, redirect_stdout
+from typing import Any
+
+import click
+
+DONE, NOT_REACHED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+
+_LIKELIEST = 8
+
+
+def printable(text: str) -> str:
+    """Escape control characters, so that a label cannot drive the terminal."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
+def stdout_reserved() -> AbstractContextManager[Any]:
+    """Send what a user's code prints to standard error, so that the result stands alone."""
+    return redirect_stdout(sys.stderr)
+
+
+def print_json(fields: Mapping[str, Any]) -> None:
+    click.echo(json.dumps(fields, default=lambda value: value.tolist()))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """After an empty line, print aligned columns: text to the left and numbers to the right."""
+    body = [list(row) for row in rows]
+    cells = [list(header), *([_cell(value) for value in row] for row in body)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    aligns = ["<" if isinstance(value, str) else ">" for value in body[0]]
+    click.echo()
+    for row in cells:
+        aligned = (f"{text:{align}{width}}" for text, align, width in zip(row, aligns, widths, strict=True))
+        click.echo("  ".join(aligned).rstrip())
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, str):
+        return printable(value)
+    return f"{value:.6g}" if isinstance(value, float) else f"{value:,}"
+
+
+def print_game(game: Any) -> None:
+    size = ""
+    if hasattr(game, "profile_count"):
+        count = game.profile_count
+        size = f", {count:,} profiles" if count < 10**12 else f", about 1e{math.log10(count):.0f} profiles"
+    click.echo(f"{printable(game.title) or 'Game'}: {game.players} player{'s' * (game.players > 1)}{size}")
+
+
+def print_likeliest(game: Any, distribution: Any) -> None:
+    """The heaviest profiles of a JointDistribution, by label."""
+    order = (-distribution.weights).argsort(kind="stable")
+    rows = []
+    for index in order[:_LIKELIEST]:
+        actions = zip(game.action_labels, distribution.profiles[index], strict=True)
+        rows.append([f"{distribution.weights[index]:.4f}", ", ".join(labels[a] for labels, a in actions)])
+    if len(rest := order[_LIKELIEST:]):
+        rows.append([f"{distribution.weights[rest].sum():.4f}", f"({len(rest):,} more)"])
+    print_table(["probability", "profile"], rows)

@@ -1,0 +1,42 @@
+"""The GAME argument."""
+
+import importlib.util
+import sys
+from pathlib import Path
+
+from eqlearn.errors import EqlearnError, InputError
+from eqlearn.games.base import Game
+from eqlearn.io.files import load_game
+
+
+def find_game(source: str) -> Game:
+    """A file, or `module.py:name`, where name is a game or a function that returns one."""
+    path, _, name = source.rpartition(":")
+    if path.endswith(".py"):
+        return _from_module(Path(path), name)
+    if source.endswith(".py"):
+        raise InputError(f"say which game in {source} to run, as in {source}:game")
+    return load_game(source)
+
+
+def _from_module(file: Path, name: str) -> Game:
+    # Under its own name the module can be imported again by worker processes.
+    module_name = f"game_in_{file.stem}" if file.stem in sys.modules else file.stem
+    spec = importlib.util.spec_from_file_location(module_name, file)
+    if spec is None or spec.loader is None or not file.is_file():
+        raise InputError(f"cannot read {file}: no such file")
+    module = sys.modules[module_name] = importlib.util.module_from_spec(spec)
+    sys.path.append(str(file.resolve().parent))
+    try:
+        spec.loader.exec_module(module)
+        if not hasattr(module, name):
+            raise InputError(f"{file} defines no {name!r}")
+        found = getattr(module, name)
+        game = found() if callable(found) else found
+    except EqlearnError:
+        raise
+    except Exception as error:
+        raise InputError(f"running {file}:{name} raised {error!r}") from error
+    if not isinstance(game, Game):
+        raise InputError(f"{file}:{name} is a {type(game).__name__}, not a game")
+    return game

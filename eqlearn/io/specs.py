@@ -1,0 +1,68 @@
+"""Delays and learners written as text: `name:value:keyword=value`, with commas between players."""
+
+import inspect
+import json
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+from eqlearn import delays, learners
+from eqlearn.errors import InputError
+from eqlearn.feedback.delays import as_delay
+
+
+def parse_delays(text: str) -> Any:
+    return _for_players(text, _delay)
+
+
+def parse_learners(text: str) -> Any:
+    return _for_players(text, lambda spec: _build(spec, learners, learners.Learner))
+
+
+def _for_players(text: str, parse: Callable[[str], Any]) -> Any:
+    parsed = [parse(spec.strip()) for spec in text.split(",")]
+    return parsed if len(parsed) > 1 else parsed[0]
+
+
+def _delay(spec: str) -> delays.Delay:
+    number = _value(spec)
+    return _build(spec, delays, delays.Delay) if isinstance(number, str) else as_delay(number)
+
+
+def _build(spec: str, module: ModuleType, base: type) -> Any:
+    """`name` is a subclass of `base` in `module`, in any letter case, or `name.preset` for a classmethod."""
+    head, *settings = spec.split(":")
+    name, _, preset = head.partition(".")
+    wanted = name.lower().replace("_", "").replace("-", "")
+    found = _subclasses(module, base, [own for own in dir(module) if own.lower() == wanted])
+    if not found:
+        known = ", ".join(cls.__name__.lower() for cls in _subclasses(module, base, dir(module)))
+        raise InputError(f"unknown {base.__name__.lower()} {name!r}; choose from {known}")
+    if preset and not isinstance(vars(found[0]).get(preset), classmethod):
+        raise InputError(f"{name} has no preset {preset!r}")
+    factory = getattr(found[0], preset) if preset else found[0]
+    arguments = [_value(setting) for setting in settings if "=" not in setting]
+    keywords = {key: _value(value) for key, is_set, value in (s.partition("=") for s in settings) if is_set}
+    try:
+        inspect.signature(factory).bind(*arguments, **keywords)
+    except TypeError as error:
+        raise InputError(f"{spec!r}: {error}; write it as {head}:VALUE or {head}:NAME=VALUE") from None
+    return factory(*arguments, **keywords)
+
+
+def _subclasses(module: ModuleType, base: type, names: list[str]) -> list[type]:
+    members = (getattr(module, name) for name in names)
+    return [
+        cls
+        for cls in members
+        if inspect.isclass(cls) and issubclass(cls, base) and not inspect.isabstract(cls)
+    ]
+
+
+def _value(text: str) -> Any:
+    for read in int, float, lambda word: json.loads(word.lower()):
+        try:
+            return read(text)
+        except ValueError:
+            continue
+    return text

@@ -1,0 +1,1 @@
+"""Figures. Each function takes Matplotlib axes, or makes them, and returns them."""

@@ -1,0 +1,1 @@
+"""Slow, obvious versions of the algorithms, written from their formulas and sharing no code with eqlearn."""

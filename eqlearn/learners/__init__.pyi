@@ -1,3 +1,16 @@
 from . import schedules as schedules
+from .adaptive_exp3 import AdaptiveExp3 as AdaptiveExp3
 from .base import Learner as Learner
+from .centred_tsallis import CentredTsallis as CentredTsallis
+from .composite_wrapper import CompositeWrapper as CompositeWrapper
+from .custom import Custom as Custom
+from .doubling import Doubling as Doubling
 from .exp3 import Exp3 as Exp3
+from .fkm import Fkm as Fkm
+from .gold import Gold as Gold
+from .gradient_descent import GradientDescent as GradientDescent
+from .hedge import Hedge as Hedge
+from .phased_elimination import PhasedElimination as PhasedElimination
+from .phased_ucb import PhasedUcb as PhasedUcb
+from .shared_blocks import SharedBlocks as SharedBlocks
+from .tsallis_inf import TsallisInf as TsallisInf

@@ -1,8 +1,8 @@
 """Which learner plays when the user names none."""
 
+from eqlearn import learners
 from eqlearn.learners.base import Learner, Role
-from eqlearn.learners.exp3 import Exp3
 
 
 def default_learner(role: Role) -> Learner:
-    return Exp3()
+    return learners.Exp3() if isinstance(role.action_set, int) else learners.Fkm()

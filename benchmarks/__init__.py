@@ -1,0 +1,1 @@
+"""Timings and query counts beside the alternatives. Run `python -m benchmarks [TOPIC ...]`."""

@@ -1,0 +1,1 @@
+"""What each kind of game answers to the analysers that take any game. One file for each kind."""

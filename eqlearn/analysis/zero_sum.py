@@ -1,0 +1,88 @@
+"""Nash equilibria of zero-sum games: matrix, polymatrix and convex-concave."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from eqlearn.analysis.dispatch import ByKind
+from eqlearn.analysis.gaps import Gap, nash_gap
+from eqlearn.arrays import Floats, brief
+from eqlearn.games.base import Game
+
+
+@dataclass(frozen=True, eq=False)
+class ZeroSumSolution:
+    """A Nash equilibrium, checked before it is returned.
+
+    Attributes
+    ----------
+    value
+        The first player's payoff; for a SaddleGame, its cost.
+    gap
+        The duality gap of `strategies`, which bounds the error in `value`.
+    exact
+        False if best replies were found by numerical search, so that `gap` is an estimate.
+    """
+
+    value: float
+    strategies: list[Floats]
+    gap: float
+    exact: bool = True
+
+    def __repr__(self) -> str:
+        shown = ", ".join(map(brief, self.strategies[:2])) + (", ..." if len(self.strategies) > 2 else "")
+        kind = "" if self.exact else ", exact=False"
+        return f"ZeroSumSolution(value={self.value:.9g}, gap={self.gap:.3g}, strategies=[{shown}]{kind})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DualityGap(Gap):
+    """The sum of what the players gain by their best replies."""
+
+    @property
+    def value(self) -> float:
+        return max(float(self.per_player.sum()), 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class NashDistance:
+    """How far strategies are from the whole set of equilibria, and the `nearest` of those."""
+
+    distance: float
+    nearest: list[Floats]
+    metric: str
+    exact: bool = True
+
+    def __float__(self) -> float:
+        return self.distance
+
+    def __repr__(self) -> str:
+        kind = "" if self.exact else ", exact=False"
+        return f"NashDistance(distance={self.distance:.6g}, metric={self.metric!r}{kind})"
+
+
+_NEEDS = "this needs a zero-sum matrix, polymatrix or saddle game"
+require_zero_sum = ByKind[None](_NEEDS)
+find_solution = ByKind[ZeroSumSolution](_NEEDS)
+find_nearest = ByKind[NashDistance](_NEEDS)
+
+
+def solve_zero_sum(game: Game, max_entropy: bool = False) -> ZeroSumSolution:
+    """A Nash equilibrium of a zero-sum or constant-sum game; if asked, the one with the most entropy."""
+    require_zero_sum(game)
+    return find_solution(game, max_entropy)
+
+
+def duality_gap(game: Game, strategies: Any) -> DualityGap:
+    """The sum of all players' gains from a best reply, in a zero-sum or constant-sum game."""
+    require_zero_sum(game)
+    gap = nash_gap(game, strategies)
+    return DualityGap(gap.per_player, gap.exact)
+
+
+def distance_to_nash(game: Game, strategies: Any, metric: str = "l2") -> NashDistance:
+    """The distance from the strategies, laid end to end, to the nearest equilibrium of a zero-sum game.
+
+    `metric` is "l1", "l2" or "linf".
+    """
+    require_zero_sum(game)
+    return find_nearest(game, strategies, metric)

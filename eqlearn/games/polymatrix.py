@@ -1,0 +1,190 @@
+"""Games on a network, in which a player's payoff is a sum of two-player games with its neighbours."""
+
+import math
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eqlearn.arrays import Floats, frozen
+from eqlearn.checks import finite_array, whole_number
+from eqlearn.distributions import _checked_profiles
+from eqlearn.errors import InputError
+from eqlearn.games.base import DiscreteGame
+from eqlearn.games.edge_table import Edge, EdgeTable, edge_table, row_players, segments, sums_at
+from eqlearn.games.finite import FiniteGame
+from eqlearn.games.simulator import MAX_ACTIONS
+
+if TYPE_CHECKING:
+    from networkx import DiGraph, Graph
+
+MAX_TABLE_PAYOFFS = 10**8
+"""The most payoffs, profiles times players, that `to_finite` writes out."""
+
+_Link = tuple[Hashable, Hashable, Floats]
+
+
+class PolymatrixGame(DiscreteGame):
+    """A game in which each player uses one action against all its neighbours, and gets the sum.
+
+    Parameters
+    ----------
+    graph
+        A networkx DiGraph. Edge (i, j) has the attribute "payoff": the matrix [a_i, a_j] of what i gets.
+        What j gets, if anything, is on the edge (j, i). A node's attribute "actions" may list the names
+        of its actions, or give their number; only a node without edges needs it.
+
+    Attributes
+    ----------
+    nodes
+        The graph's nodes. Players are numbered in this order.
+    edges
+        An `Edge(player, opponent, payoff)` for each matrix, sorted by player and then by opponent.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> graph = nx.DiGraph()
+    >>> graph.add_edge("ann", "bob", payoff=[[1, -1], [-1, 1]])
+    >>> graph.add_edge("bob", "cat", payoff=[[2, 0, 1], [0, 3, 1]])
+    >>> PolymatrixGame.zero_sum(graph).payoffs_at([[0, 1, 1]])
+    array([[-1.,  4., -3.]])
+    """
+
+    def __init__(self, graph: "DiGraph[Any]", title: str = "") -> None:
+        links = list(_links(graph))
+        if not graph.is_directed():
+            raise InputError(
+                "an undirected edge does not say whose payoff it holds: use a networkx.DiGraph, "
+                "or PolymatrixGame.zero_sum"
+            )
+        self._build(graph, links, title)
+
+    @classmethod
+    def zero_sum(cls, graph: "Graph[Any]", title: str = "") -> Self:
+        """The game in which each edge (i, j) pays i its matrix "payoff", and j the negative.
+
+        In an undirected graph, i is the end that comes first in `graph.nodes`, as in `graph.edges`.
+        """
+        links = list(_links(graph))
+        for i, j, _ in links:
+            if graph.is_directed() and graph.has_edge(j, i):
+                raise InputError(
+                    f"zero_sum takes one edge for each pair, but there are edges {(i, j)!r} and {(j, i)!r}; "
+                    "remove one, or pass both to PolymatrixGame"
+                )
+        game = cls.__new__(cls)
+        game._build(graph, links + [(j, i, 0 - payoff.T) for i, j, payoff in links], title)
+        return game
+
+    def _build(self, graph: "Graph[Any]", links: Sequence[_Link], title: str) -> None:
+        self.nodes = tuple(graph.nodes)
+        shape, names = _actions(graph, links)
+        number = {node: player for player, node in enumerate(self.nodes)}
+        edges = (Edge(number[i], number[j], frozen(payoff)) for i, j, payoff in links)
+        self.edges = tuple(sorted(edges, key=lambda edge: edge[:2]))
+        self._table = table = edge_table(self.edges, shape)
+        rows, _, starts = segments(table)
+        # Neighbours choose independently, so each can give an action its worst, or its best, at once.
+        bounds = [
+            pick.reduceat(
+                np.bincount(rows, pick.reduceat(table.entries, starts), sum(shape)), table.first_actions[:-1]
+            )
+            for pick in (np.minimum, np.maximum)
+        ]
+        super().__init__(shape, np.column_stack(bounds), self.nodes, names, title)
+
+    @cached_property
+    def shortfalls(self) -> EdgeTable:
+        """Non-negative entries that add up to each player's highest payoff less its payoff.
+
+        Sums of these lose no precision to an offset in the payoffs.
+        """
+        table = self._table
+        rows, _, starts = segments(table)
+        owners, widths = row_players(table), np.diff(starts, append=len(table.entries))
+        best = np.maximum.reduceat(table.entries, starts)
+        behind = self.bounds[owners, 1] - np.bincount(rows, best, len(owners))
+        shares = behind[rows] / np.diff(table.first_edges)[owners[rows]]
+        return table._replace(entries=np.repeat(best, widths) - table.entries + np.repeat(shares, widths))
+
+    def payoffs_at(self, profiles: ArrayLike) -> Floats:
+        """Every player's payoff, of shape (B, N), at profiles of that shape."""
+        checked = _checked_profiles(profiles, self.shape)
+        payoffs = np.empty(checked.shape)
+        for rows, sums in sums_at(self._table, checked):
+            payoffs[rows] = sums
+        return payoffs
+
+    def to_finite(self) -> FiniteGame:
+        """The same game as a table, which may hold up to 1e8 payoffs: profiles times players."""
+        size = self.players * self.profile_count
+        if size > MAX_TABLE_PAYOFFS or self.players > 62:  # NumPy allows 64 axes.
+            raise InputError(
+                f"a payoff table is limited to {MAX_TABLE_PAYOFFS:,} payoffs and 62 players, and this one "
+                f"would have about 1e{math.log10(size):.0f} payoffs and {self.players:,} players"
+            )
+        payoffs, actions = np.zeros((self.players, *self.shape)), np.indices(self.shape, sparse=True)
+        for player, opponent, payoff in self.edges:
+            payoffs[player] += payoff[actions[player], actions[opponent]]
+        return FiniteGame(payoffs, self.player_labels, self.action_labels, self.title)
+
+    def to_graph(self) -> "DiGraph[Any]":
+        """A new graph from which `PolymatrixGame` builds this game again."""
+        from networkx import DiGraph
+
+        graph: DiGraph[Any] = DiGraph()
+        for node, labels in zip(self.nodes, self.action_labels, strict=True):
+            graph.add_node(node, actions=labels)
+        for player, opponent, payoff in self.edges:
+            graph.add_edge(self.nodes[player], self.nodes[opponent], payoff=payoff)
+        return graph
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}, edges={len(self.edges):,})"
+
+
+def _links(graph: Any) -> Iterator[_Link]:
+    from networkx import Graph
+
+    if not isinstance(graph, Graph):
+        raise InputError(f"a polymatrix game needs a networkx graph, not a {type(graph).__name__}")
+    if graph.is_multigraph():
+        raise InputError("a polymatrix game cannot take a multigraph: add up the matrices of parallel edges")
+    for i, j, given in graph.edges(data="payoff"):
+        edge = f"edge {(i, j)!r}"
+        if i == j:
+            raise InputError(f"{edge} is a loop, but a player cannot play against itself")
+        if given is None:
+            raise InputError(f'{edge} has no attribute "payoff"')
+        payoff = finite_array(given, f"the payoff of {edge}")
+        if payoff.ndim != 2 or not payoff.size:
+            raise InputError(f"the payoff of {edge} must be a non-empty matrix, not of shape {payoff.shape}")
+        yield i, j, payoff
+
+
+def _actions(graph: "Graph[Any]", links: Sequence[_Link]) -> tuple[list[int], list[Iterable[Any]] | None]:
+    """Each node's number of actions, on which its attribute and its edges must agree, and their names."""
+    names: dict[Hashable, list[Any]] = {}
+    counts: dict[Hashable, tuple[int, Any]] = {}
+    for node, given in graph.nodes(data="actions"):
+        if isinstance(given, Iterable) and not isinstance(given, str):
+            names[node] = list(given)
+            given = len(names[node])
+        if given is not None:
+            counts[node] = whole_number(given, f"the action count of player {node!r}", most=MAX_ACTIONS), None
+    for i, j, payoff in links:
+        for node, count in zip((i, j), payoff.shape, strict=True):
+            known, source = counts.setdefault(node, (count, (i, j)))
+            if count != known:
+                other = f"edge {source!r}" if source else 'its attribute "actions"'
+                raise InputError(
+                    f"edge {(i, j)!r} gives player {node!r} {count} actions, but {other} gives it {known}"
+                )
+    for node in graph.nodes:
+        if node not in counts:
+            raise InputError(f'player {node!r} has no edges: remove it, or give it the attribute "actions"')
+    shape = {node: counts[node][0] for node in graph.nodes}
+    return list(shape.values()), [names.get(node, range(shape[node])) for node in shape] if names else None

@@ -5,7 +5,7 @@ Bistritz, Zhou, Chen, Bambos and Blanchet, "No Discounted-Regret Learning in Adv
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,8 +15,17 @@ from eqlearn.feedback.timing import Timing
 from eqlearn.jit import Lanes, compiled, scratch
 from eqlearn.jit.maths import decay
 from eqlearn.jit.streams import Streams
-from eqlearn.learners.base import Learner, Memory, Plan, Role
-from eqlearn.learners.schedules import DelayAdaptive, Proven, Schedule, Table2, as_schedule
+from eqlearn.learners.base import Memory, Plan, Role
+from eqlearn.learners.schedules import (
+    DelayAdaptive,
+    Proven,
+    Schedule,
+    Table2,
+    Tuned,
+    as_schedule,
+    log_actions,
+)
+from eqlearn.learners.tunable import RegretOrder, Tunable, refuse_own_step
 from eqlearn.learners.urns import Urn, uniform_urn
 
 STEP, EXPLORATION = range(2)  # parameters
@@ -65,9 +74,15 @@ class Exp3State(NamedTuple):
     def strategy(self, lanes: Lanes, out: Floats) -> None:
         self.urn.chances(lanes, out)
 
+    def restart(self, lanes: Lanes) -> None:
+        for arm in range(len(self.penalties)):
+            for lane in lanes:
+                self.penalties[arm, lane] = 0.0
+                self.urn.put(np.uint32(arm), lane, 1.0)
+
 
 @dataclass(frozen=True)
-class Exp3(Learner):
+class Exp3(Tunable):
     """Exponential weights on importance-weighted losses.
 
     When the loss of round s arrives, the action a that was played then has its weight multiplied by
@@ -114,3 +129,17 @@ class Exp3(Learner):
         late = timing.delays >= 1 / (math.e**2 * steps) - 1
         arrives = timing.rounds + timing.delays <= role.horizon
         return Plan((np.where(late, 0, steps), exploration), steps, int(np.count_nonzero(late & arrives)))
+
+    def regret_order(self, role: Role) -> RegretOrder:
+        log = log_actions(role)
+        return RegretOrder(k1=math.sqrt(log), d=1 / 2, k2=math.sqrt(role.actions * log), c=1 / 2)
+
+    def tuned(self, role: Role, horizon: int, total_delay: int) -> Self:
+        """The step sqrt(ln K / max(K T, D)), times the scale of a `Tuned` or `Proven` schedule."""
+        if isinstance(self.step, Tuned):
+            scale = self.step.scale
+        else:
+            refuse_own_step(None if self.step == DelayAdaptive() else self.step)
+            scale = 1.0
+        budget = max(role.actions * horizon, total_delay)
+        return replace(self, step=scale * math.sqrt(log_actions(role) / budget))

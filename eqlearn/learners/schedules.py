@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -77,20 +77,33 @@ class DelayAdaptive(Schedule):
         positive_number(self.scale, "scale")
 
     def steps(self, role: Role, timing: Timing, memory: Memory) -> Floats:
-        actions = max(role.actions, 2)
-        return np.sqrt(self.scale**2 * math.log(actions) / (actions * timing.rounds + timing.delay_sum))
+        return np.sqrt(self.scale**2 * log_actions(role) / (role.actions * timing.rounds + timing.delay_sum))
 
 
 @dataclass(frozen=True)
-class Proven(Schedule):
-    """The constant step (e^-2 / 2) sqrt(ln K / (K T + D)) of Bistritz et al., for known T and delays."""
+class Tuned(Schedule):
+    """The constant step scale * sqrt(ln K / (K T + D)), for known T and delays.
+
+    Here D adds up the delays that end within the horizon.
+    """
+
+    scale: float = 1.0
+
+    def __post_init__(self) -> None:
+        positive_number(self.scale, "scale")
 
     def steps(self, role: Role, timing: Timing, memory: Memory) -> Floats:
-        if "proven_step" not in memory:
-            actions = max(role.actions, 2)
-            budget = actions * role.horizon + role.delays.arrived_sum()
-            memory["proven_step"] = math.exp(-2) / 2 * math.sqrt(math.log(actions) / budget)
-        return np.full(len(timing.rounds), memory["proven_step"])
+        if "tuned_step" not in memory:
+            budget = role.actions * role.horizon + role.delays.arrived_sum()
+            memory["tuned_step"] = self.scale * math.sqrt(log_actions(role) / budget)
+        return np.full(len(timing.rounds), memory["tuned_step"])
+
+
+@dataclass(frozen=True)
+class Proven(Tuned):
+    """The tuned step with the factor e^-2 / 2 that the proofs of Bistritz et al. need."""
+
+    scale: float = field(default=math.exp(-2) / 2, init=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -122,3 +135,13 @@ def as_schedule(step: Any) -> Schedule:
     if isinstance(step, Schedule):
         return step
     return Function(step) if callable(step) else Fixed(step)
+
+
+def log_actions(role: Role) -> float:
+    """ln K, but ln 2 for a player with one action, whose steps must still be positive."""
+    return math.log(max(role.actions, 2))
+
+
+def whole_run_delay(role: Role) -> float:
+    """D: the sum over rounds s of min(d_s, T - s + 1)."""
+    return sum(float(np.minimum(d, role.horizon - t + 1).sum(dtype=float)) for t, d in role.delays.chunks())

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from dataclasses import dataclass
 
+from eqlearn.errors import InputError
 from eqlearn.learners.base import Learner, Role
 
 
@@ -23,8 +24,15 @@ class Tunable(Learner):
     """A learner whose state also has `restart(lanes)`, which takes it back to before round 1."""
 
     @abstractmethod
-    def regret_order(self, role: Role) -> RegretOrder: ...
+    def regret_order(self, role: Role) -> RegretOrder:
+        """The order of its regret when it is tuned to T and D."""
 
     @abstractmethod
     def tuned(self, role: Role, horizon: int, total_delay: int) -> Learner:
         """This learner with the constant parameters that meet its bound. It must plan for the same state."""
+
+
+def refuse_own_step(step: object) -> None:
+    """For `tuned`, which must not overwrite a user's step in silence."""
+    if step is not None:
+        raise InputError(f"doubling sets the step of each epoch itself, so leave out step={step!r}")

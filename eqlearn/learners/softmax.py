@@ -1,0 +1,45 @@
+"""Exponential weights for learners that change all of them in every round."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eqlearn.arrays import Array, Floats
+from eqlearn.jit import Lanes, compiled, kernel, scratch
+from eqlearn.jit.maths import decay
+from eqlearn.jit.streams import Streams
+from eqlearn.learners.urns import RowUrn
+
+
+@kernel
+def find_least(lanes: Lanes, values: Floats, least: Floats) -> None:
+    """Write the smallest of `values[:, lane]` to `least[lane]`."""
+    for lane in lanes:
+        least[lane] = values[0, lane]
+    for arm in range(1, len(values)):
+        for lane in lanes:
+            least[lane] = values[arm, lane] if values[arm, lane] < least[lane] else least[lane]
+
+
+@compiled
+class Softmax(NamedTuple):
+    sums: Floats  # [action, lane]
+    urn: RowUrn
+
+    def draw(self, lanes: Lanes, step: float, rng: Streams, drawn: Array, chances: Floats) -> None:
+        """Draw in proportion to exp(-step * sums)."""
+        sums, weights, least = self.sums, self.urn.weights, scratch(lanes, np.float64)
+        find_least(lanes, sums, least)
+        for arm in range(len(sums)):
+            for lane in lanes:
+                weights[arm, lane] = decay(step * (sums[arm, lane] - least[lane]))
+        self.urn.draw(lanes, rng, drawn, chances)
+
+
+def empty_row_urn(actions: int, lanes: int) -> RowUrn:
+    """When every weight changes before each draw, a row is quicker than a tree at any size."""
+    return RowUrn(np.zeros((actions + -actions % 4, lanes)))
+
+
+def uniform_softmax(actions: int, lanes: int) -> Softmax:
+    return Softmax(np.zeros((actions, lanes)), empty_row_urn(actions, lanes))

@@ -5,6 +5,7 @@ Packing once makes every later call cost nanoseconds, and lets one compiled loop
 
 import ctypes
 import struct
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,15 +30,23 @@ class Layout(NamedTuple):
         return ({self.kind} & CLASSES).union(*(part.classes() for part in self.parts))
 
 
+_INTEGER = Layout(int)
+
+
+@cache
+def _array_layout(dtype: np.dtype[Any], rank: int, one_lane: bool) -> Layout:
+    return Layout(np.ndarray, (dtype.str, rank, one_lane))
+
+
 def pack(value: Any, words: list[int]) -> Layout:
     """Append `value` to `words`. An array is packed as its address and shape, so it must outlive them."""
     if isinstance(value, np.ndarray):
         if not value.flags.c_contiguous:
             raise TypeError("a kernel takes only C-contiguous arrays")
         words += (value.ctypes.data, *value.shape)
-        return Layout(np.ndarray, (value.dtype.str, value.ndim, value.ndim > 1 and value.shape[-1] == 1))
+        return _array_layout(value.dtype, value.ndim, value.ndim > 1 and value.shape[-1] == 1)
     if type(value) is tuple or type(value) in CLASSES:
-        return Layout(type(value), tuple(pack(item, words) for item in value))
+        return Layout(type(value), tuple([pack(item, words) for item in value]))
     if isinstance(value, range):
         if value != range(min(len(value), MAX_LANES)):
             raise TypeError(f"a kernel takes lanes from 0, and at most {MAX_LANES} of them")
@@ -45,7 +54,7 @@ def pack(value: Any, words: list[int]) -> Layout:
         return Layout(range, (len(value) == 1,))
     if isinstance(value, int | np.integer | np.bool_):
         words.append(int(value))
-        return Layout(int)
+        return _INTEGER
     if isinstance(value, float):
         words += struct.unpack("q", struct.pack("d", value))
         return Layout(float)

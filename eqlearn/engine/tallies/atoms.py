@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats
+from eqlearn.arrays import Array, Floats, Integers
 from eqlearn.engine.tallies.base import Joint
 from eqlearn.engine.tape import Board
 from eqlearn.jit import Lanes, Span, bind, kernel
@@ -49,18 +49,31 @@ class Atoms(Joint):
     def _condensed(self, blocks: Sequence[Self], limit: int) -> tuple[Array, Floats]:
         points = np.concatenate([part for block in blocks for part in block.points])
         masses = np.concatenate([part for block in blocks for part in block.masses])
-        return thin(*merge(points, masses), limit, np.random.default_rng([*self._seed, self.thinnings]))
+        # Rows are long in games of many players, so only those that stay are moved.
+        rows, masses = thin(
+            *distinct(points, masses), limit, np.random.default_rng([*self._seed, self.thinnings])
+        )
+        return points[rows], masses
 
 
 def merge(points: Array, masses: Floats) -> tuple[Array, Floats]:
     """Add up the masses of equal rows."""
+    rows, sums = distinct(points, masses)
+    return points[rows], sums
+
+
+def distinct(points: Array, masses: Floats) -> tuple[Integers, Floats]:
+    """The index of one row of each kind, and the total mass of that kind."""
     words = points.view(np.uint32)
     multipliers = np.random.default_rng(0).integers(0, 2**64, words.shape[1], np.uint64)
     # Sorting a hash is far quicker than sorting rows. A collision could only leave a row listed twice.
-    order = np.argsort(np.einsum("ij,j->i", words, multipliers))
-    points = points[order]
-    firsts = np.flatnonzero(np.concatenate([[True], (points[1:] != points[:-1]).any(axis=1)]))
-    return points[firsts], np.add.reduceat(masses[order], firsts)
+    hashes = np.einsum("ij,j->i", words, multipliers)
+    order = np.argsort(hashes)
+    is_first = np.concatenate([[True], np.diff(hashes[order]) != 0])
+    repeats = np.flatnonzero(~is_first)
+    is_first[repeats] = (points[order[repeats]] != points[order[repeats - 1]]).any(axis=1)
+    firsts = np.flatnonzero(is_first)
+    return order[firsts], np.add.reduceat(masses[order], firsts)
 
 
 def thin(points: Array, masses: Floats, limit: int, rng: np.random.Generator) -> tuple[Array, Floats]:

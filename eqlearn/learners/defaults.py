@@ -5,4 +5,4 @@ from eqlearn.learners.base import Learner, Role
 
 
 def default_learner(role: Role) -> Learner:
-    return learners.Exp3() if isinstance(role.action_set, int) else learners.Fkm()
+    return learners.CentredTsallis() if isinstance(role.action_set, int) else learners.Fkm()

@@ -24,6 +24,12 @@ class RowUrn(NamedTuple):
         no_simd()
         self.weights[action, lane] = weight
 
+    def fill(self, lanes: Lanes, weights: Floats) -> None:
+        """Replace all weights by `weights[action, lane]`."""
+        for action in range(len(weights)):
+            for lane in lanes:
+                self.weights[action, lane] = weights[action, lane]
+
     def add_up(self, lanes: Lanes, totals: Floats) -> None:
         weights = self.weights
         for lane in lanes:
@@ -77,6 +83,16 @@ class TreeUrn(NamedTuple):
             weight += self.sums[node ^ np.uint64(1), lane]
             node >>= np.uint64(1)
             self.sums[node, lane] = weight
+
+    def fill(self, lanes: Lanes, weights: Floats) -> None:
+        sums, leaves = self.sums, 1 << self.depth
+        for action in range(len(weights)):
+            for lane in lanes:
+                sums[np.uint32(leaves + action), lane] = weights[action, lane]
+        for index in range(1, leaves):
+            node, left = np.uint32(leaves - index), np.uint32(2 * (leaves - index))
+            for lane in lanes:
+                sums[node, lane] = sums[left, lane] + sums[np.uint32(left + 1), lane]
 
     def draw(self, lanes: Lanes, rng: Streams, drawn: Array, chances: Floats) -> None:
         targets = scratch(lanes, np.float64)

@@ -1,23 +1,116 @@
 """Game files, by their extension."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from eqlearn.errors import InputError
-from eqlearn.games.base import Game
-from eqlearn.io.nfg import parse_nfg
+from eqlearn.games.base import Game, require_game
+from eqlearn.games.finite import FiniteGame
+from eqlearn.io import gam, gamut, nfg, npy, tables
+from eqlearn.io.atomic import replacing
+from eqlearn.io.limits import check_shape
+from eqlearn.io.names import warn_of_lost_names
 
 
-def load_game(path: str | PathLike[str]) -> Game:
-    """Read a Gambit `.nfg` file. Loading never runs code."""
-    file = Path(path)
+class Format(NamedTuple):
+    read: Callable[[Path], Game]
+    write: Callable[[Any], str | bytes]
+    keeps_names: bool = True
+    holds: type[Game] = FiniteGame
+
+
+def read_text(file: Path) -> str:
+    return file.read_text(encoding="utf-8-sig")
+
+
+def _from_text(parse: Callable[[str], Game]) -> Callable[[Path], Game]:
+    return lambda file: parse(read_text(file))
+
+
+def _parse_any_text(text: str) -> FiniteGame:
+    """GAMUT gives any name to its output, which may also be in Gambit's format."""
+    if text.startswith("NFG 1 "):
+        return nfg.parse_nfg(text)
+    return gamut.parse_gamut(text) if gamut.is_gamut(text) else tables.parse_table(text)
+
+
+_FORMATS = {
+    ".nfg": Format(_from_text(nfg.parse_nfg), nfg.format_nfg),
+    ".gam": Format(_from_text(gam.parse_gam), gam.format_gam, keeps_names=False),
+    ".game": Format(_from_text(_parse_any_text), gamut.format_gamut, keeps_names=False),
+    ".npy": Format(npy.read_npy, npy.format_npy, keeps_names=False),
+    ".npz": Format(npy.read_npz, npy.format_npz),
+    ".csv": Format(_from_text(tables.parse_table), partial(tables.format_table, delimiter=",")),
+    ".tsv": Format(_from_text(tables.parse_table), partial(tables.format_table, delimiter="\t")),
+    ".txt": Format(_from_text(_parse_any_text), partial(tables.format_table, delimiter=" ")),
+}
+
+
+def _format(file: Path) -> Format:
+    suffix = file.suffix.lower()
+    if suffix not in _FORMATS:
+        hint = "; save the sheet as CSV" if suffix in {".xlsx", ".xls", ".ods", ".numbers"} else ""
+        raise InputError(f"the file's name must end in one of {', '.join(_FORMATS)}{hint}")
+    return _FORMATS[suffix]
+
+
+@contextmanager
+def reading(path: str | PathLike[str]) -> Iterator[Path]:
+    """Turn whatever goes wrong with a file into an InputError that names it."""
+    file = _path(path)
     try:
-        if file.suffix.lower() != ".nfg":
-            raise InputError("the file's name must end in .nfg")
-        return parse_nfg(file.read_text(encoding="utf-8-sig"))
+        yield file
     except OSError as error:
         raise InputError(f"cannot read {file}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError(f"{file} is not UTF-8 text; save it as UTF-8") from None
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
+
+
+def _path(path: Any) -> Path:
+    if not isinstance(path, str | PathLike) or "\0" in str(path):
+        raise InputError(f"expected the path of a file, not {path!r:.60}")
+    return Path(path)
+
+
+def load_game(path: str | PathLike[str]) -> Game:
+    """Read a game in the format that the file's extension names. Loading never runs code.
+
+    The formats are Gambit's `.nfg`, GameTracer's `.gam`, GAMUT's text (`.game`, `.txt`), NumPy's `.npy`
+    and `.npz`, payoff tables (`.csv`, `.tsv`, `.txt`), and eqlearn's own `.toml` and `.json`.
+    """
+    with reading(path) as file:
+        return _format(file).read(file)
+
+
+def save_game(game: Game, path: str | PathLike[str]) -> None:
+    """Write `game` in the format that the file's extension names, so that `load_game` gives it back.
+
+    Every number is kept exactly. A game that the format cannot hold is refused, and an old file stays
+    as it was until the new one is complete. `.gam`, `.game` and `.npy` are for payoffs alone: they warn
+    if the game has a title or labels.
+    """
+    require_game(game)
+    file = _path(path)
+    try:
+        chosen = _format(file)
+        if not isinstance(game, chosen.holds):
+            raise InputError(
+                f"this format holds a FiniteGame, not a {type(game).__name__}; "
+                "polymatrix and quadratic games go in .toml or .json"
+            )
+        if isinstance(game, FiniteGame):
+            check_shape(game.shape)
+        content = chosen.write(game)
+        encoded = content.encode() if isinstance(content, str) else content
+    except (InputError, UnicodeEncodeError) as error:
+        raise InputError(f"cannot write {file}: {error}") from None
+    if isinstance(game, FiniteGame) and not chosen.keeps_names:
+        warn_of_lost_names(game, file.suffix)
+    with replacing(file) as stream:
+        stream.write(encoded)

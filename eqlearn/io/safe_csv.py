@@ -10,7 +10,7 @@ from typing import Any
 from eqlearn.io.atomic import write_text
 
 # Text that a spreadsheet would take for a formula, or that a reader would trim or skip.
-_RISKY = re.compile(r"\A(?:[=+\-@'#\s\ufeff]|\Z)|\s\Z")
+_RISKY = re.compile(r"\A(?:[=+\-@'#`\s\ufeff]|\Z)|\s\Z")
 
 
 def protect(text: str) -> str:
@@ -34,7 +34,10 @@ def csv_text(rows: Iterable[Iterable[Any]], delimiter: str = ",") -> str:
     return buffer.getvalue()
 
 
+def marked(text: str) -> str:
+    """Excel needs a byte-order mark to read accents, so text with any gets one."""
+    return text if text.isascii() else f"\ufeff{text}"
+
+
 def write_csv(path: str | PathLike[str], rows: Iterable[Iterable[Any]], delimiter: str = ",") -> None:
-    """Write atomically. Excel needs a byte-order mark to read accents, so text with any gets one."""
-    text = csv_text(rows, delimiter)
-    write_text(path, text, "utf-8" if text.isascii() else "utf-8-sig")
+    write_text(path, marked(csv_text(rows, delimiter)))

@@ -1,0 +1,30 @@
+"""The largest payoff table that a file may declare."""
+
+import math
+from collections.abc import Sequence
+
+from eqlearn.errors import InputError
+
+MAX_PLAYERS = 63
+"""A NumPy array has at most 64 axes."""
+MAX_PAYOFFS = 250_000_000
+
+
+def check_players(players: int) -> None:
+    if players > MAX_PLAYERS:
+        raise InputError(f"a table for {players:,} players is past the limit of {MAX_PLAYERS} players")
+
+
+def check_payoffs(count: int) -> None:
+    if count > MAX_PAYOFFS:
+        size = f"{count:,}" if count < 10**15 else f"about 1e{math.log10(count):.0f}"
+        raise InputError(
+            f"a table of {size} payoffs is past the limit of {MAX_PAYOFFS:,}; "
+            "describe so large a game as a PolymatrixGame or a SimulatorGame"
+        )
+
+
+def check_shape(shape: Sequence[int]) -> None:
+    """Refuse a game with these numbers of actions before any memory is set aside for it."""
+    check_players(len(shape))
+    check_payoffs(len(shape) * math.prod(shape))

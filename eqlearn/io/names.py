@@ -1,0 +1,29 @@
+"""A game's title and labels, which not every format has a place for."""
+
+import warnings
+from typing import Any
+
+from eqlearn.games.base import DiscreteGame
+
+
+def counted(count: int, first: int, prefix: str = "") -> tuple[str, ...]:
+    return tuple(f"{prefix}{first + index}" for index in range(count))
+
+
+def given_names(game: DiscreteGame) -> dict[str, Any]:
+    """The arguments that give a game these names, leaving out those that it would have by default."""
+    names = {
+        "title": (game.title, ""),
+        "player_labels": (game.player_labels, counted(game.players, 0, "Player ")),
+        "action_labels": (game.action_labels, tuple(counted(actions, 0) for actions in game.shape)),
+    }
+    return {key: value for key, (value, default) in names.items() if value != default}
+
+
+def warn_of_lost_names(game: DiscreteGame, suffix: str) -> None:
+    if lost := given_names(game):
+        warnings.warn(
+            f"a {suffix} file holds only payoffs, so it leaves out the game's {', '.join(lost)}; "
+            ".nfg, .npz and .toml keep them",
+            stacklevel=3,
+        )

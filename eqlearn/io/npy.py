@@ -1,0 +1,96 @@
+"""NumPy's `.npy` and `.npz` files. Pickled objects are never loaded."""
+
+import io
+import json
+import math
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from numpy.lib import format as npy
+
+from eqlearn.arrays import Array
+from eqlearn.errors import InputError
+from eqlearn.games.finite import FiniteGame
+from eqlearn.io.documents import VERSION, Fields, parse_json
+from eqlearn.io.limits import check_payoffs, check_players
+from eqlearn.io.names import given_names
+
+
+def read_npy(path: Path) -> FiniteGame:
+    with path.open("rb") as file, _damage_reported(".npy"):
+        table = _read_array(file, path.stat().st_size)
+    return _game(table)
+
+
+def read_npz(path: Path) -> FiniteGame:
+    with path.open("rb") as file, _damage_reported(".npz"), zipfile.ZipFile(file) as archive:
+        members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
+        if "payoffs" in members:
+            members = {key: members[key] for key in ("payoffs", "names") if key in members}
+        check_players(len(members))
+        arrays = {
+            key: _read_array(archive.open(member), member.file_size, len(members.keys() - {"names"}))
+            for key, member in members.items()
+        }
+    if "payoffs" in arrays and "names" in arrays:
+        with Fields.versioned(parse_json(str(arrays["names"]))) as fields:
+            return FiniteGame(_game(arrays["payoffs"]).payoffs, **fields.names())
+    if len(arrays) == 1:
+        return _game(*arrays.values())
+    if len({array.shape for array in arrays.values()}) != 1 or any(
+        array.ndim != len(arrays) for array in arrays.values()
+    ):
+        found = ", ".join(f"{key} {array.shape}" for key, array in arrays.items()) or "no arrays"
+        raise InputError(f"expected an array named payoffs, or one table for each player; found {found}")
+    return FiniteGame(list(arrays.values()), None if "arr_0" in arrays else list(arrays))
+
+
+@contextmanager
+def _damage_reported(suffix: str) -> Iterator[None]:
+    """NumPy, zipfile and the decompressors raise errors of a dozen unrelated types on a damaged file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"this is not a valid {suffix} file: {error}") from None
+
+
+def _read_array(file: IO[bytes], size: int, alike: int = 1) -> Array:
+    """Check the header, for `alike` such arrays, first: NumPy sets aside whatever memory it asks for."""
+    read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+    shape, _, dtype = read_header(file)
+    if dtype.hasobject:
+        raise InputError("the array holds pickled objects, which could run code; save plain numbers")
+    check_payoffs(alike * math.prod(shape) * max(1, dtype.itemsize // 8))
+    if math.prod(shape) * dtype.itemsize > size - file.tell():
+        raise InputError(f"the file declares an array of shape {shape}, but is too short to hold it")
+    file.seek(0)
+    return npy.read_array(file, allow_pickle=False)
+
+
+def _game(table: Array) -> FiniteGame:
+    if table.ndim == 2 and len(table) != 1:
+        return FiniteGame.zero_sum(table)
+    if table.ndim > 2 and len(table) != table.ndim - 1 == table.shape[-1]:
+        raise InputError(
+            f"the array of shape {table.shape} has the players on its last axis; "
+            "save np.moveaxis(array, -1, 0) instead"
+        )
+    return FiniteGame(table)
+
+
+def format_npy(game: FiniteGame) -> bytes:
+    buffer = io.BytesIO()
+    np.save(buffer, game.payoffs, allow_pickle=False)
+    return buffer.getvalue()
+
+
+def format_npz(game: FiniteGame) -> bytes:
+    buffer = io.BytesIO()
+    np.savez(buffer, payoffs=game.payoffs, names=json.dumps({"version": VERSION, **given_names(game)}))
+    return buffer.getvalue()

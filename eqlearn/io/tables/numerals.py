@@ -1,0 +1,79 @@
+"""Numbers as spreadsheets show them: 0,5  55%  1 234.5  (3)  $20  1/3."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from eqlearn.arrays import Floats
+from eqlearn.errors import InputError
+from eqlearn.io.tokens import to_number
+
+_SIGNS = str.maketrans("\u2212\u2013\u2044\u2019", "--/'", "$€£¥₹")
+_GROUPED = {
+    mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([ '{other}])\d{{3}}(?:\1\d{{3}})*(?:[{mark}]\d*)?")
+    for mark, other in (".,", ",.")
+}
+_ABSENT = re.compile(r"[-?\u2013\u2014]*|[+-]?(?:nan|inf|infinity|∞)|n/?a|null|none|#\S+[!?]|#n/a", re.I)
+
+
+def value(cell: str, mark: str) -> float:
+    """The number in `cell` if `mark` starts the decimals, or else NaN."""
+    text = unicodedata.normalize("NFKC", cell).translate(_SIGNS).strip()
+    if text.startswith("(") and text.endswith(")"):
+        text = f"-{text[1:-1]}"
+    percent = text.endswith("%")
+    text = text.removesuffix("%").rstrip()
+    if grouped := _GROUPED[mark].fullmatch(text):
+        text = text.replace(grouped[1], "")
+    if mark == ",":
+        text = text.replace(".", "?").replace(",", ".")
+    if percent:  # Moving the point is exact where dividing is not.
+        return to_number(text) / 100 if "e" in text.lower() else to_number(f"{text}e-2")
+    return to_number(text)
+
+
+def is_number(cell: str) -> bool:
+    return not (math.isnan(value(cell, ".")) and math.isnan(value(cell, ",")))
+
+
+def is_word(cell: str) -> bool:
+    """Whether `cell` is neither a number nor a sign that one is absent."""
+    return not is_number(cell) and not _ABSENT.fullmatch(cell)
+
+
+def read_numbers(cells: Sequence[str], delimiter: str, place: Callable[[int], str]) -> Floats:
+    """Read all cells with one decimal mark, which they must settle. `place` names a cell by its index."""
+    if delimiter != ";" and "_" not in "".join(cells):
+        with suppress(ValueError):
+            plain = np.array(cells, dtype=np.float64)
+            if np.isfinite(plain).all():
+                return plain
+    distinct = {cell: index for index, cell in enumerate(dict.fromkeys(cells))}
+    both = np.array([(value(cell, "."), value(cell, ",")) for cell in distinct])
+    point, comma = both[[distinct[cell] for cell in cells]].T
+    by_point, by_comma = np.isfinite(point), np.isfinite(comma)
+
+    def shown(index: np.intp) -> str:
+        return f"{place(int(index))}: {cells[index][:40]!r}"
+
+    if not (by_point | by_comma).all():
+        index = (by_point | by_comma).argmin()
+        fault = f"{shown(index)} is not a finite number"
+        raise InputError(fault if cells[index] else f"{place(int(index))}: the payoff is missing")
+    if not by_point.all() and not by_comma.all():
+        raise InputError(
+            f"{shown(by_point.argmin())} has a decimal comma, but {shown(by_comma.argmin())} has a "
+            "decimal point; use one of them throughout"
+        )
+    if by_point.all() and by_comma.all():
+        for index in np.flatnonzero(point != comma):
+            if delimiter == ";" or "," in cells[index]:
+                raise InputError(
+                    f"{shown(index)} could be {point[index]:g} or {comma[index]:g}; save the numbers "
+                    "without thousands separators, and with more or fewer than three decimals"
+                )
+    return np.array(point if by_point.all() else comma)

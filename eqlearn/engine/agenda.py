@@ -56,6 +56,8 @@ class Agenda:
         The cohort of each player.
     weights, shortest_delays
         One entry for each round of the current chunk.
+    timings
+        What each scheduler found for the current chunk.
     """
 
     def __init__(
@@ -74,13 +76,14 @@ class Agenda:
         self.schedulers = list(dict.fromkeys(cohort.scheduler for cohort in self.cohorts))
         self.weights = np.zeros(chunk)
         self.shortest_delays = np.ones(chunk, np.int64)
+        self.timings: dict[Scheduler, Timing] = {}
         self.prepared = 0
         self.last_weight = 1.0
         self.last_steps: dict[int, float] = {}
 
     def prepare_chunk(self) -> None:
         rounds = np.arange(self.prepared + 1, min(self.prepared + self.chunk, self.horizon) + 1)
-        timings = {scheduler: scheduler.extend(rounds) for scheduler in self.schedulers}
+        self.timings = timings = {scheduler: scheduler.extend(rounds) for scheduler in self.schedulers}
         self.shortest_delays = reduce(np.minimum, (timing.delays for timing in timings.values()))
         steps = [cohort.plan(timings[cohort.scheduler]) for cohort in self.distinct_cohorts]
         chosen = self._common_weights(steps) if self._weighting is None else _weights(self._weighting, rounds)

@@ -27,11 +27,13 @@ def log_spaced(horizon: int) -> Integers:
 class Historian:
     """Looks at a match from time to time. Looks are summarised together, which is quicker."""
 
-    def __init__(self, match: Match, track: Tracked) -> None:
+    def __init__(self, match: Match, track: Tracked, iterates: bool = False) -> None:
         if not isinstance(track, Mapping) or not all(map(callable, track.values())):
             raise InputError("track must map names to functions of (game, distribution)")
         self._match, self._track = match, track
         self.rounds: list[int] = []
+        self.outstanding: list[list[int]] = []
+        self.iterates: list[list[Floats]] | None = [] if iterates else None
         self.held: list[tuple[Totals, Floats]] = []
         self.summaries: dict[str, list[Floats]] = defaultdict(list)
         self.tracked: dict[str, list[float]] = {name: [] for name in track}
@@ -40,6 +42,9 @@ class Historian:
         match = self._match
         totals = match.totals()
         self.rounds.append(match.played)
+        self.outstanding.append(match.outstanding())
+        if self.iterates is not None:
+            self.iterates.append([seat.strategy()[:, 0].copy() for seat in match.blocks[0].seats])
         self.held.append((totals, np.array([match.played, match.total_weight])))
         if len(self.held) * totals.means.size > _HELD_ENTRIES:
             self._summarise()
@@ -63,6 +68,8 @@ class Historian:
             payoffs=curves["payoffs"],
             strategies=np.split(found["strategies"][0], self._match.arena.mean_offsets[1:-1], axis=1),
             tracked={name: np.array(values) for name, values in self.tracked.items()},
+            outstanding=np.array(self.outstanding),
+            iterates=[np.array(own) for own in zip(*self.iterates, strict=True)] if self.iterates else None,
         )
 
     def _summarise(self) -> None:

@@ -123,6 +123,12 @@ class Match:
         points, weights = first.pooled(others)
         return self.arena.distribution(points, weights / weights.sum())
 
+    def outstanding(self) -> list[int]:
+        """How many of each player's samples were on their way when the latest round was played."""
+        agenda = self.agenda
+        index = (self.played - 1) % agenda.chunk
+        return [int(agenda.timings[cohort.scheduler].outstanding[index]) for cohort in agenda.cohorts]
+
     def feedback(self) -> Feedback:
         """What became of each player's samples. Call it at the horizon."""
         cohorts = self.agenda.cohorts

@@ -61,6 +61,11 @@ class History:
         For each player, its ergodic average in each row.
     tracked
         The values of the functions given to `simulate` as `track`.
+    outstanding
+        For each player, how many earlier rounds it had not yet heard of when the round was played.
+    iterates
+        With `iterates=True`: for each player, its mixed strategy or central point in each of these rounds,
+        in the first replica.
     """
 
     rounds: Integers
@@ -72,10 +77,12 @@ class History:
     payoffs: Curve
     strategies: list[Floats]
     tracked: Mapping[str, Floats]
+    outstanding: Integers
+    iterates: list[Floats] | None = None
 
     def __repr__(self) -> str:
-        known = [name for name, value in vars(self).items() if value is not None][1:-1]
-        names = ", ".join([*known, *self.tracked])
+        known = [name for name, value in vars(self).items() if value is not None][1:]
+        names = ", ".join([*(name for name in known if name != "tracked"), *self.tracked])
         return f"History({len(self.rounds)} rounds up to {self.rounds[-1]:,}: {names})"
 
 

@@ -68,6 +68,11 @@ def post(span: Span, lanes: Lanes, source: Floats, first: int, slots: Array, los
                 losses[slot, entry, lane] = source[row, np.uint32(first + entry), lane]
 
 
+@kernel
+def _reveal(span: Span, lanes: Lanes, state: State, out: Floats) -> None:
+    state.strategy(lanes, out)
+
+
 class Seat:
     def __init__(self, cohort: Cohort, place: Place, board: Board, gradients: Floats, seeds: Array) -> None:
         self.cohort, self.place, self.board = cohort, place, board
@@ -81,6 +86,12 @@ class Seat:
             self._source, width = (gradients, place.first_action), place.end_action - place.first_action
         self.inbox = Inbox(np.zeros((0, note_size, lanes)), np.zeros((0, width, lanes)))
         self._bound: Timetable | None = None
+
+    def strategy(self) -> Floats:
+        """[action or coordinate, lane]: the mixed strategy, or the central point, of the latest round."""
+        out = np.zeros((self.place.end_action - self.place.first_action, len(self.board.lanes)))
+        bind(_reveal, self.board.lanes, self.state, out)(Span(0, 0))
+        return out
 
     def refit(self) -> bool:
         """Make room for the current chunk, and say whether `choose` and `post` are new."""

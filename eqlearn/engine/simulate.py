@@ -24,6 +24,7 @@ def simulate(
     mixed: bool = False,
     weights: Callable[[Any], Any] | None = None,
     track: Tracked | None = None,
+    iterates: bool = False,
     progress: Progress = None,
 ) -> Run:
     """Play `game` for `rounds` rounds, with each player hearing only its own payoff, late.
@@ -45,6 +46,8 @@ def simulate(
         A function of t that replaces the weights that the learners' steps call for.
     track
         Functions of (game, distribution) to evaluate along the way, by name. See `History.tracked`.
+    iterates
+        Also record where the learners stand, and not only their averages. See `History.iterates`.
     progress
         By default, a bar on a terminal. True, False, or a function(done, total) to call instead.
 
@@ -59,7 +62,7 @@ def simulate(
     if weights is not None and not callable(weights):
         raise InputError(f"weights must be a function of the round t, not {weights!r}")
     match = Match(game, rounds, learners, delays, replicas, rng, workers, mixed, weights)
-    historian = Historian(match, track or {})
+    historian = Historian(match, track or {}, iterates)
     with reporting(progress, match.horizon, "rounds") as report:
         for mark in log_spaced(match.horizon).tolist():
             match.play_until(mark, report)

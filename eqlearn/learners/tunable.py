@@ -19,6 +19,9 @@ class RegretOrder:
     a: float = 0.0
     b: float = 0.0
 
+    def terms(self, horizon: float, delay: float) -> tuple[float, float, float]:
+        return self.k1 * delay**self.d, self.k2 * horizon**self.c, self.k3 * horizon**self.a * delay**self.b
+
 
 class Tunable(Learner):
     """A learner whose state also has `restart(lanes)`, which takes it back to before round 1."""
@@ -29,7 +32,10 @@ class Tunable(Learner):
 
     @abstractmethod
     def tuned(self, role: Role, horizon: int, total_delay: int) -> Learner:
-        """This learner with the constant parameters that meet its bound. It must plan for the same state."""
+        """This learner with the constant parameters that meet its bound.
+
+        It must plan for the same state, and from nothing but each round's own number and delay.
+        """
 
 
 def refuse_own_step(step: object) -> None:

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 
-from tests.naive.play import draw
+from tests.naive.play import draw, softmax
 
 
 class Exp3:
@@ -14,8 +14,7 @@ class Exp3:
         self.used = self.discarded = 0
 
     def act(self, t, stream):
-        weights = np.exp(self.sums.min() - self.sums)
-        self.strategies.append(weights / weights.sum())
+        self.strategies.append(softmax(-self.sums))
         self.played[t] = draw(self.strategies[-1], stream)
         return self.played[t]
 

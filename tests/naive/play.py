@@ -27,6 +27,11 @@ def engine_streams(seed, replicas, players):
     return [[Xoroshiro(*state) for state in replica[:players]] for replica in states]
 
 
+def softmax(scores):
+    weights = np.exp(scores - scores.max())
+    return weights / weights.sum()
+
+
 def draw(chances, stream):
     return int(np.searchsorted(np.cumsum(chances), stream.uniform(), side="right"))
 
@@ -51,9 +56,13 @@ def play(losses, learners, delays, streams):
     return profiles
 
 
-def table_losses(payoffs):
+def table_losses(payoffs, informed=()):
+    """The players in `informed` hear the loss of each of their actions."""
     scaled = np.array([(table.max() - table) / (np.ptp(table) or 1) for table in payoffs])
-    return lambda profile: scaled[:, *profile]
+    return lambda profile: [
+        table[*profile[:i], :, *profile[i + 1 :]] if i in informed else table[*profile]
+        for i, table in enumerate(scaled)
+    ]
 
 
 def common_weights(steps):

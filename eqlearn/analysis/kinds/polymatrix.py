@@ -1,14 +1,26 @@
-"""Gaps of a polymatrix game, in time linear in its edges."""
+"""Gaps of a polymatrix game, in time linear in its edges, and the equilibria of a constant-sum one."""
 
 from typing import Any
 
 import numpy as np
 
 from eqlearn.analysis.gaps import Gap, find_cce_gap, find_nash_gap
-from eqlearn.arrays import frozen
+from eqlearn.analysis.zero_sum import (
+    NashDistance,
+    ZeroSumSolution,
+    find_nearest,
+    find_solution,
+    require_zero_sum,
+)
+from eqlearn.arrays import Floats, frozen
 from eqlearn.distributions import as_distribution, as_strategies
+from eqlearn.errors import InputError, SolverError
 from eqlearn.games.edge_table import as_matrix, row_players, sums_at
 from eqlearn.games.polymatrix import PolymatrixGame
+
+_ORDERS = {"l1": 1, "l2": 2, "linf": np.inf}
+_ACCEPTED_GAIN = 1e-6
+"""Of the largest payoff range."""
 
 
 @find_cce_gap.register
@@ -26,3 +38,41 @@ def _network_nash_gap(game: PolymatrixGame, strategies: Any) -> Gap:
     shortfalls, firsts = as_matrix(table) @ mixed, table.first_actions[:-1]
     behind_best = shortfalls - np.minimum.reduceat(shortfalls, firsts)[row_players(table)]
     return Gap(frozen(np.add.reduceat(mixed * behind_best, firsts)))
+
+
+@require_zero_sum.register
+def _network_is_zero_sum(game: PolymatrixGame) -> None:
+    from eqlearn.analysis.network_nash import require_constant_sum
+
+    require_constant_sum(game)
+
+
+@find_solution.register
+def _network_solution(game: PolymatrixGame, max_entropy: bool) -> ZeroSumSolution:
+    from eqlearn.analysis.network_nash import NashSet
+
+    equilibria = NashSet(game)
+    strategies, gap = _checked(game, equilibria.most_mixed() if max_entropy else equilibria.vertex)
+    value = sum(strategies[0] @ payoff @ strategies[j] for i, j, payoff in game.edges if i == 0)
+    return ZeroSumSolution(float(value), strategies, gap)
+
+
+@find_nearest.register
+def _network_distance(game: PolymatrixGame, strategies: Any, metric: str) -> NashDistance:
+    from eqlearn.analysis.network_nash import NashSet
+
+    if metric not in _ORDERS:
+        raise InputError(f"metric must be one of {', '.join(map(repr, _ORDERS))}, not {metric!r}")
+    given = np.concatenate(as_strategies(strategies, game.shape))
+    nearest = NashSet(game).nearest(given, _ORDERS[metric])
+    distance = float(np.linalg.norm(nearest - given, _ORDERS[metric]))
+    return NashDistance(distance, _checked(game, nearest)[0], metric)
+
+
+def _checked(game: PolymatrixGame, equilibrium: Floats) -> tuple[list[Floats], float]:
+    """Each player's part of a solver's answer, and the sum of their gains."""
+    strategies = np.split(frozen(equilibrium), game.shortfalls.first_actions[1:-1])
+    gap = _network_nash_gap(game, strategies)
+    if gap.value > _ACCEPTED_GAIN * game.ranges.max():
+        raise SolverError(f"the solver's answer is no equilibrium: a player can gain {gap.value:.3g}")
+    return strategies, float(gap.per_player.sum())

@@ -40,7 +40,9 @@ delays = click.option(
     metavar="SPEC",
     callback=_delays,
     help="For everyone, or for each player with commas between: 20, power:0.5, linear, loglinear, "
-    "geometric:20, pareto:1.5, lossy:0.1, never. The default, 1, is no wait.",
+    "geometric:20, pareto:1.5, lossy:0.1, never. The default, 1, is no wait. "
+    "composite:10:last spreads each payoff over 10 rounds, without timestamps; the other splits are even, "
+    "first, geometric, random and by_arm.",
 )
 learners = click.option(
     "--learner",
@@ -48,5 +50,7 @@ learners = click.option(
     "learners",
     metavar="SPEC",
     callback=_learners,
-    help="For everyone, or for each player with commas between: exp3, exp3:step=0.01, exp3.proven.",
+    help="For everyone, or for each player with commas between: exp3, exp3:step=0.01, exp3.proven, "
+    "phaseducb. A wrapper is followed by its inner learner, as in doubling:exp3, or takes it in brackets and "
+    "then its own settings, as in 'sharedblocks(exp3):block=100'.",
 )

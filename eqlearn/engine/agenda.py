@@ -15,7 +15,7 @@ from eqlearn.feedback.delays import for_players
 from eqlearn.feedback.timing import DelaySequence, Timing
 from eqlearn.games.base import Game
 from eqlearn.learners.base import Learner, Memory, Role
-from eqlearn.learners.defaults import default_learner
+from eqlearn.learners.lineup import line_up
 
 
 class Cohort:
@@ -132,15 +132,21 @@ def _form_cohorts(
     members = []
     seeds = rng.integers(2**62, size=game.players).tolist()
     named = one_per_player(learners, game.players, "learners")
-    for player, delay in enumerate(for_players(delays, game.players)):
+    roles = []
+    for action_set, delay, seed in zip(
+        game.action_sets, for_players(delays, game.players), seeds, strict=True
+    ):
         delay.check_horizon(horizon)
-        sequence = DelaySequence(delay, seeds[player] if delay.random else 0, horizon)
-        if (key := (_identity(delay), sequence.seed)) not in schedulers:
-            schedulers[key] = Scheduler(sequence, chunk)
-        scheduler, role = schedulers[key], Role(game.action_sets[player], sequence)
-        learner = _as_learner(named[player], role)
-        if (kin := (_identity(learner), _identity(role.action_set), scheduler)) not in cohorts:
-            cohorts[kin] = Cohort(learner, role, scheduler, player)
+        # Delays use the seed and the next few, so a plan gets one from elsewhere.
+        roles.append(
+            Role(action_set, DelaySequence(delay, seed if delay.random else 0, horizon), seed ^ 2**61)
+        )
+    for player, (learner, role) in enumerate(zip(line_up(game, named, roles), roles, strict=True)):
+        if (key := (_identity(role.delays.delay), role.delays.seed)) not in schedulers:
+            schedulers[key] = Scheduler(role.delays, chunk)
+        plan = _identity(learner), role.seed if learner.random_plan else 0
+        if (kin := (plan, _identity(role.action_set), schedulers[key])) not in cohorts:
+            cohorts[kin] = Cohort(learner, role, schedulers[key], player)
         members.append(cohorts[kin])
     return members
 
@@ -152,13 +158,3 @@ def _identity(value: Any) -> Hashable:
     except TypeError:
         return ("id", id(value))
     return (value,)
-
-
-def _as_learner(learner: Any, role: Role) -> Learner:
-    if learner is None:
-        return default_learner(role)
-    if isinstance(learner, type) and issubclass(learner, Learner):
-        raise InputError(f"a learner must be an instance, such as {learner.__name__}(), not the class")
-    if not isinstance(learner, Learner):
-        raise InputError(f"expected a learner, such as eq.learners.Exp3(), not {learner!r}")
-    return learner

@@ -40,8 +40,9 @@ class Block:
         strategies = np.zeros((self._window, actions[-1], lanes)) if mixed else None
         gradients = np.zeros((self._window * informed, actions[-1], lanes))
         self.board = board = Board(range(lanes), tape, strategies, agenda.weights, seeds[:, -1], blocks, [])
+        places = [Place(i, *columns[i : i + 2], *actions[i : i + 2]) for i in range(arena.game.players)]
         self.seats = [
-            Seat(cohort, Place(i, *columns[i : i + 2], *actions[i : i + 2]), board, gradients, seeds[:, i])
+            Seat(cohort, places[i], board, gradients, seeds[:, i], float(arena.game.loss_units[i]))
             for i, cohort in enumerate(agenda.cohorts)
         ]
         self.referees = [arena.referee(board)]

@@ -16,6 +16,7 @@ from eqlearn.engine.arenas import arena_for
 from eqlearn.engine.block import Block
 from eqlearn.engine.run import Feedback
 from eqlearn.engine.tallies.base import Totals
+from eqlearn.feedback.composite import check_memory
 from eqlearn.games.base import Game, require_game
 from eqlearn.jit.marks import MAX_LANES
 from eqlearn.jit.streams import draw_seeds
@@ -57,6 +58,7 @@ class Match:
         chunk = min(max(_CHUNK_ACTIONS // actions_per_round, 16), _CHUNK_ROUNDS, self.horizon)
         source = generator(rng)
         self.agenda = Agenda(game, self.horizon, learners, delays, weights, chunk, source)
+        check_memory([cohort.role.delays.delay for cohort in self.agenda.cohorts], self.replicas)
         seeds = draw_seeds(source, self.replicas, game.players + 1)
         count = -(-self.replicas // (MAX_LANES if self.arena.calls_python else _LANES))
         self.blocks = [

@@ -6,9 +6,11 @@ import numpy as np
 
 from eqlearn.arrays import Array, Floats, lengthened
 from eqlearn.engine.agenda import Cohort
-from eqlearn.engine.tape import Board
+from eqlearn.engine.tape import Board, Tape
 from eqlearn.engine.timetable import Timetable
-from eqlearn.jit import Lanes, Span, Step, bind, compiled, kernel
+from eqlearn.feedback.composite import Composite
+from eqlearn.feedback.splits import Splitter
+from eqlearn.jit import Lanes, Span, Step, bind, compiled, kernel, scratch
 from eqlearn.jit.streams import Streams, streams
 from eqlearn.learners.base import State
 
@@ -69,17 +71,39 @@ def post(span: Span, lanes: Lanes, source: Floats, first: int, slots: Array, los
 
 
 @kernel
+def post_totals(
+    span: Span, lanes: Lanes, splitter: Splitter, tape: Tape, place: Place, slots: Array, losses: Floats
+) -> None:
+    """Split each round's reward, 1 - loss, and send the total that falls due, as a loss again."""
+    amounts = scratch(lanes, np.float64)
+    for row in range(span.start, span.stop):
+        for lane in lanes:
+            amounts[lane] = 1 - tape.losses[row, np.uint32(place.player), lane]
+        splitter.pay(lanes, tape.actions[row, place.first_column : place.end_column], amounts)
+        slot = slots[span.offset + row]
+        for lane in lanes:
+            losses[slot, 0, lane] = 1 - amounts[lane]
+
+
+@kernel
 def _reveal(span: Span, lanes: Lanes, state: State, out: Floats) -> None:
     state.strategy(lanes, out)
 
 
 class Seat:
-    def __init__(self, cohort: Cohort, place: Place, board: Board, gradients: Floats, seeds: Array) -> None:
+    def __init__(
+        self, cohort: Cohort, place: Place, board: Board, gradients: Floats, seeds: Array, unit: float
+    ) -> None:
+        """`unit` is the payoff that a loss of 1 stands for."""
         self.cohort, self.place, self.board = cohort, place, board
         lanes = len(board.lanes)
         with cohort.blamed():
             self.state = cohort.learner.start(cohort.role, lanes)
             note_size = cohort.learner.note_size(cohort.role)
+            self.splitter: Splitter | None = None
+            if isinstance(delay := cohort.role.delays.delay, Composite) and delay.anonymous:
+                rng = np.random.default_rng(seeds[0])
+                self.splitter = delay.splitter(cohort.role.action_set, unit, lanes, rng)
         self.rng = streams(seeds)
         self._source, width = (board.tape.losses, place.player), 1
         if cohort.learner.full_information:
@@ -107,5 +131,10 @@ class Seat:
         self.choose: Step = bind(
             choose, lanes, *learner, timetable, self.inbox, self.place, tape.actions, mixed
         )
-        self.post: Step = bind(post, lanes, *self._source, timetable.slots, self.inbox.losses)
+        inbox = timetable.slots, self.inbox.losses
+        self.post: Step = (
+            bind(post, lanes, *self._source, *inbox)
+            if self.splitter is None
+            else bind(post_totals, lanes, self.splitter, tape, self.place, *inbox)
+        )
         return True

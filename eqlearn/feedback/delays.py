@@ -24,6 +24,11 @@ class Delay(ABC):
         """Whether the sequence depends on the seed, so that each player draws its own."""
         return False
 
+    @property
+    def anonymous(self) -> bool:
+        """Whether what is heard mixes the payoffs of several rounds."""
+        return False
+
     @abstractmethod
     def values(self, rounds: Integers, seed: int) -> Array:
         """The delays, before rounding, of the consecutive `rounds`."""
@@ -151,6 +156,10 @@ class Lossy(RandomDelay):
         if self.probability != 0 and positive_number(self.probability, "probability") > 1:
             raise InputError(f"probability must lie between 0 and 1, not {self.probability!r}")
         object.__setattr__(self, "delay", as_delay(self.delay))
+        if self.delay.anonymous:
+            raise InputError(
+                "Lossy loses the feedback of single rounds, so it cannot take Composite feedback"
+            )
 
     def values(self, rounds: Integers, seed: int) -> Array:
         lost = self.uniforms(rounds, seed) <= self.probability

@@ -1,4 +1,8 @@
-"""Delays and learners written as text: `name:value:keyword=value`, with commas between players."""
+"""Delays and learners written as text: `name:value:keyword=value`, with commas between players.
+
+A wrapper takes its inner learner in brackets, as in `sharedblocks(exp3:step=0.1):block=100`, or if it has no
+settings of its own, after a colon: `doubling:exp3.proven`.
+"""
 
 import inspect
 import json
@@ -31,7 +35,15 @@ def _delay(spec: str) -> delays.Delay:
 
 def _build(spec: str, module: ModuleType, base: type) -> Any:
     """`name` is a subclass of `base` in `module`, in any letter case, or `name.preset` for a classmethod."""
-    head, *settings = spec.split(":")
+    outer, bracket, rest = spec.partition("(")
+    inner, closed, after = rest.rpartition(")")
+    if not bracket or ":" in outer:  # Brackets in a value, as in t^(1/4), are part of it.
+        outer, bracket, after = spec, "", ""
+    elif not closed or after[:1] not in ":":
+        raise InputError(
+            f"cannot read {spec!r}; write a wrapper as WRAPPER(INNER) or WRAPPER(INNER):NAME=VALUE"
+        )
+    head, *settings = (outer + after).split(":")
     name, _, preset = head.partition(".")
     wanted = name.lower().replace("_", "").replace("-", "")
     found = _subclasses(module, base, [own for own in dir(module) if own.lower() == wanted])
@@ -42,6 +54,13 @@ def _build(spec: str, module: ModuleType, base: type) -> Any:
         raise InputError(f"{name} has no preset {preset!r}")
     factory = getattr(found[0], preset) if preset else found[0]
     arguments = [_value(setting) for setting in settings if "=" not in setting]
+    takes_inner = "inner" in inspect.signature(factory).parameters
+    if bracket and not takes_inner:
+        raise InputError(f"{name} is no wrapper; write its settings as {head}:VALUE or {head}:NAME=VALUE")
+    if bracket:
+        arguments.insert(0, _build(inner.strip(), module, base))
+    elif takes_inner and settings and "=" not in settings[0]:  # The short form: all the rest is the inner's.
+        return factory(_build(":".join(settings), module, base))
     keywords = {key: _value(value) for key, is_set, value in (s.partition("=") for s in settings) if is_set}
     try:
         inspect.signature(factory).bind(*arguments, **keywords)

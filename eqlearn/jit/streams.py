@@ -1,5 +1,6 @@
 """Random numbers for kernels: xoroshiro128+ (Blackman and Vigna 2021), one stream for each lane."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,22 @@ class Streams(NamedTuple):
         self.first[lane] = (first << np.uint64(24) | first >> np.uint64(40)) ^ mixed ^ mixed << np.uint64(16)
         self.second[lane] = mixed << np.uint64(37) | mixed >> np.uint64(27)
         return float(np.int64((first + second) >> np.uint64(11))) * 2.0**-53
+
+    def log_gamma(self, lane: int, shape: float) -> float:
+        """The log of a Gamma variate (Marsaglia and Tsang 2000), which a small shape cannot underflow."""
+        shrinkage = 0.0
+        if shape < 1:
+            shrinkage, shape = math.log(1 - self.uniform(lane)) / shape, shape + 1
+        centre = shape - 1 / 3
+        while True:
+            radius = math.sqrt(-2 * math.log(1 - self.uniform(lane)))
+            normal = radius * math.cos(2 * math.pi * self.uniform(lane))
+            root = 1 + normal / math.sqrt(9 * centre)
+            if root > 0:
+                cube, chance = root * root * root, 1 - self.uniform(lane)
+                squeezed = chance < 1 - 0.0331 * normal**4
+                if squeezed or math.log(chance) < normal**2 / 2 + centre * (1 - cube + math.log(cube)):
+                    return math.log(centre * cube) + shrinkage
 
 
 def draw_seeds(rng: np.random.Generator, *shape: int) -> NDArray[np.uint64]:

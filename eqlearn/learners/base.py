@@ -25,6 +25,12 @@ class Role:
 
     action_set: Any
     delays: DelaySequence
+    seed: int = 0
+    """For a plan that is drawn at random."""
+
+    @property
+    def anonymous(self) -> bool:
+        return self.delays.delay.anonymous
 
     @property
     def horizon(self) -> int:
@@ -70,6 +76,7 @@ class State(Protocol):
         """Learn from `loss[0, lane]`, in [0, 1], of the earlier round that wrote `note`.
 
         With full information it is `loss[action, lane]`, or the gradient of the loss at the point played.
+        With anonymous feedback it is 1 less the total of the rewards paid in that round, and may be negative.
         """
 
     def strategy(self, lanes: Lanes, out: Floats) -> None:
@@ -87,6 +94,16 @@ class Learner(ABC):
         """Whether it hears the loss of every action, or its gradient, rather than one loss."""
         return False
 
+    @property
+    def needs_timestamps(self) -> bool:
+        """Whether it relies on each loss being that of one known round, which anonymous feedback is not."""
+        return True
+
+    @property
+    def random_plan(self) -> bool:
+        """Whether its plan depends on `Role.seed`, so that each player needs its own."""
+        return False
+
     @abstractmethod
     def note_size(self, role: Role) -> int:
         """How many numbers `act` leaves for `update`."""
@@ -98,3 +115,11 @@ class Learner(ABC):
     def plan(self, role: Role, timing: Timing, memory: Memory) -> Plan:
         """The parameters of the next chunk of rounds."""
         return Plan()
+
+
+def require_learner(learner: Any) -> Learner:
+    if isinstance(learner, type) and issubclass(learner, Learner):
+        raise InputError(f"a learner must be an instance, such as {learner.__name__}(), not the class")
+    if not isinstance(learner, Learner):
+        raise InputError(f"expected a learner, such as eq.learners.Exp3(), not {learner!r}")
+    return learner

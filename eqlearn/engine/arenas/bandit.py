@@ -1,0 +1,101 @@
+"""Play against a stochastic bandit."""
+
+import math
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from eqlearn.arrays import Floats
+from eqlearn.engine.arenas.base import DiscreteArena, arena_for
+from eqlearn.engine.arenas.simulator import PythonReferee
+from eqlearn.engine.tallies.base import WEIGHTED, Totals
+from eqlearn.engine.tape import Board, Tape
+from eqlearn.games.bandit import StochasticBandit
+from eqlearn.games.simulator import SimulatorGame
+from eqlearn.jit import Lanes, Span, Step, bind, compiled, kernel
+from eqlearn.jit.streams import Streams, draw_seeds, streams
+
+
+@compiled
+class Bernoulli(NamedTuple):
+    means: Floats  # [arm], of losses
+
+    def loss(self, arm: Any, rng: Streams, lane: int) -> float:
+        return 1.0 if rng.uniform(lane) < self.means[arm] else 0.0
+
+
+@compiled
+class Beta(NamedTuple):
+    means: Floats
+    concentration: float
+
+    def loss(self, arm: Any, rng: Streams, lane: int) -> float:
+        mean: float = self.means[arm]
+        if not 0 < mean < 1:
+            return mean
+        loss = rng.log_gamma(lane, self.concentration * mean)
+        reward = rng.log_gamma(lane, self.concentration * (1 - mean))
+        return 1 / (1 + math.exp(min(reward - loss, 700.0)))
+
+
+@kernel
+def _pull(span: Span, lanes: Lanes, tape: Tape, law: Bernoulli | Beta, rng: Streams) -> None:
+    for row in range(span.start, span.stop):
+        for lane in lanes:
+            tape.losses[row, 0, lane] = law.loss(tape.actions[row, 0, lane], rng, lane)
+
+
+@kernel
+def _pull_others(
+    span: Span, lanes: Lanes, tape: Tape, law: Bernoulli | Beta, rng: Streams, losses: Floats
+) -> None:
+    for row in range(span.start, span.stop):
+        for arm in range(len(law.means)):
+            for lane in lanes:
+                losses[row, arm, lane] = law.loss(arm, rng, lane)
+        for lane in lanes:
+            losses[row, tape.actions[row, 0, lane], lane] = tape.losses[row, 0, lane]
+
+
+def _query_others(game: SimulatorGame, tape: Tape, rng: np.random.Generator, out: Floats, span: Span) -> None:
+    rows = slice(span.start, span.stop)
+    losses = out[rows]
+    arms = np.indices(losses.shape)[1]
+    others = arms != tape.actions[rows]
+    losses[:] = tape.losses[rows]
+    if others.any():
+        losses[others] = game.losses(game.query(arms[others][:, None], rng))[:, 0]
+
+
+class BanditArena(DiscreteArena):
+    """Regrets come from the arms' means, so they are free of the noise in rewards."""
+
+    game: StochasticBandit
+
+    def __init__(self, game: StochasticBandit) -> None:
+        super().__init__(game)
+        self.calls_python = game.simulator is not None
+        means = game.losses(game.means)
+        self._law = Beta(means, game.concentration) if game.rewards == "beta" else Bernoulli(means)
+
+    def referee(self, board: Board) -> Step:
+        if self.game.simulator is not None:
+            return PythonReferee(self.game.simulator, board.tape, np.random.default_rng(board.seeds[0]))
+        return bind(_pull, board.lanes, board.tape, self._law, streams(board.seeds))
+
+    def informer(self, board: Board, gradients: Floats) -> Step:
+        (rng,) = np.random.default_rng(board.seeds[0]).spawn(1)
+        if self.game.simulator is not None:
+            return partial(_query_others, self.game.simulator, board.tape, rng, gradients)
+        own = streams(draw_seeds(rng, len(board.lanes)))
+        return bind(_pull_others, board.lanes, board.tape, self._law, own, gradients)
+
+    def regrets(self, totals: Totals, mass: Floats) -> Floats:
+        return (self.game.gaps / self.game.loss_units)[None] @ totals.means
+
+    def nash_gains(self, totals: Totals, mass: Floats) -> Floats:
+        return (self.regrets(totals, mass) / mass)[..., WEIGHTED, :, :]
+
+
+arena_for.register(StochasticBandit, BanditArena)

@@ -56,6 +56,6 @@ def _refusal(learner: Learner) -> str:
         need, inner = "full information", "Exp3"
     return (
         f"{name}: it needs {need}, but Composite feedback gives only totals, without timestamps; use a "
-        f"wrapper, as in SharedBlocks({inner}()) for a game or CompositeWrapper({inner}()) for a lone player, "
-        "or name no learner"
+        f"wrapper, as in SharedBlocks({inner}()) for a game or CompositeWrapper({inner}()) for a lone "
+        "player, or name no learner"
     )

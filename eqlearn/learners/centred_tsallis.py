@@ -19,12 +19,12 @@ from eqlearn.jit.streams import Streams
 from eqlearn.learners.base import Learner, Memory, Plan, Role
 from eqlearn.learners.urns import Urn, uniform_urn
 
-REFRESH, WEIGHT, EXPLORATION, DELAY, CAUTION = range(5)  # parameters
+REFRESH, WEIGHT, EXPLORATION, WINDOW, CAUTION = range(5)  # parameters
 ARM, CHANCE, IMPORTANCE = range(3)  # note
 
 _SHORTEST_PERIOD = 4
 _BASELINE_MEMORY = 1000.0
-_LOOK_AHEAD = 1.75
+_LOOK_AHEAD = 2.5
 _FLOOR_PER_EXPLORATION = 0.15
 _LEAST_SQUARES = 1e-300
 """Keeps the step finite while all losses are equal."""
@@ -71,11 +71,10 @@ class CentredTsallisState(NamedTuple):
 
     def refresh(self, lanes: Lanes, parameters: Floats) -> None:
         """Give each action the weight 1 / (step * (score - least score) + shift)^2, plus a floor."""
-        scores, actions, exploration = self.scores, len(self.scores), parameters[EXPLORATION]
+        scores, actions, period = self.scores, len(self.scores), parameters[REFRESH]
         least, steps = scratch(lanes, np.float64), scratch(lanes, np.float64)
         total, slope = scratch(lanes, np.float64), scratch(lanes, np.float64)
-        period = parameters[REFRESH]
-        catch_up = period / (period + 2.5 * parameters[DELAY] + 0.4 / exploration)
+        catch_up = period / (period + parameters[WINDOW])
         for lane in lanes:
             steps[lane] = self.scale / math.sqrt(self.squares[lane])
             least[lane], total[lane], slope[lane] = math.inf, 0.0, 0.0
@@ -95,7 +94,7 @@ class CentredTsallisState(NamedTuple):
         for lane in lanes:
             move = total[lane] * (math.sqrt(total[lane]) - 1) / slope[lane]
             self.shift[lane] = max(self.shift[lane] + move, 1.0)
-        floor = _FLOOR_PER_EXPLORATION * exploration
+        floor = _FLOOR_PER_EXPLORATION * parameters[EXPLORATION]
         for arm in range(actions):
             for lane in lanes:
                 scores[arm, lane] = 1 / (scores[arm, lane] + self.shift[lane]) ** 2 + floor
@@ -139,13 +138,15 @@ class CentredTsallis(Learner):
         refresh[-rounds[0] % period :: period] = period
         exploration = np.sqrt(0.25 / actions / (rounds - timing.outstanding))
         delay = timing.delay_sum / rounds
-        caution = 1 + 0.15 / actions * delay
+        window = 1.5 * delay + 0.275 / exploration
+        # The last term counts while a delay spans much of the run, so that few corrections are possible.
+        caution = 1 + delay / actions * (0.1 + 4 * delay / rounds)
         weights = _weights(role, delay, memory)
-        return Plan((refresh, weights, exploration, delay, caution), weights)
+        return Plan((refresh, weights, exploration, window, caution), weights)
 
 
 def _weights(role: Role, mean_delay: Floats, memory: Memory) -> Floats:
-    """1, until the mean delay has far outgrown the first delays. From then on, in inverse proportion to it."""
+    """1 until the mean delay has far outgrown the first delays, and then in inverse proportion to it."""
     if not memory:
         first = role.delays.at(np.arange(1, min(role.horizon, 64) + 1))
         finite = first[first < NEVER]

@@ -1,0 +1,88 @@
+"""Gaps of games on convex sets, and the equilibria of saddle games."""
+
+from typing import Any
+
+import numpy as np
+
+from eqlearn.analysis.gaps import Gap, find_cce_gap, find_nash_gap
+from eqlearn.analysis.responses import respond
+from eqlearn.analysis.zero_sum import (
+    NashDistance,
+    ZeroSumSolution,
+    find_nearest,
+    find_solution,
+    require_zero_sum,
+)
+from eqlearn.arrays import Floats, frozen
+from eqlearn.errors import InputError, SolverError
+from eqlearn.games.convex import ConvexGame
+from eqlearn.games.saddle import SaddleGame
+from eqlearn.point_clouds import as_cloud, as_profile
+
+_NORMS = {"l1": 1, "l2": 2, "linf": np.inf}
+_ACCEPTED_GAP = 1e-6
+
+
+@find_cce_gap.register
+def _cloud_gap(game: ConvexGame, distribution: Any) -> Gap:
+    cloud = as_cloud(distribution, game.sets)
+    replies = [respond(game, player, cloud) for player in range(game.players)]
+    return Gap(frozen(np.array([reply.gain for reply in replies])), all(reply.exact for reply in replies))
+
+
+@find_nash_gap.register
+def _profile_gap(game: ConvexGame, strategies: Any) -> Gap:
+    return _cloud_gap(game, as_profile(strategies, game.sets))
+
+
+@require_zero_sum.register
+def _saddle_is_zero_sum(game: SaddleGame) -> None:
+    pass
+
+
+@find_solution.register
+def _saddle_solution(game: SaddleGame, max_entropy: bool = False) -> ZeroSumSolution:
+    from eqlearn.analysis.saddle_points import Side, double_oracle
+
+    if max_entropy:
+        raise InputError("max_entropy needs finitely many actions, and a SaddleGame has a continuum")
+    if game.form is None:
+        return _checked(game, double_oracle(game))
+    sides = [Side(game.form, player, game.loss_units[0]) for player in (0, 1)]
+    return _checked(game, [side.own.point_at(side.safest()) for side in sides])
+
+
+def _checked(game: SaddleGame, points: list[Floats]) -> ZeroSumSolution:
+    gains = _profile_gap(game, points)
+    gap = float(gains.per_player.sum())
+    if game.form is not None and gap > _ACCEPTED_GAP * game.loss_units[0]:
+        raise SolverError(f"the saddle point that was found has a duality gap of {gap:g}")
+    cost = float(game.query(np.concatenate(points)[None], np.random.default_rng(0))[0, 1])
+    return ZeroSumSolution(cost, list(map(frozen, points)), gap, gains.exact)
+
+
+@find_nearest.register
+def _nearest_saddle_point(game: SaddleGame, strategies: Any, metric: str) -> NashDistance:
+    """Equilibria are all pairs of safest points, so each player's nearest is found by itself."""
+    from eqlearn.analysis.saddle_points import Side, nearest_by_cuts
+
+    if not isinstance(metric, str) or metric not in _NORMS:
+        raise InputError(f"metric must be one of {', '.join(map(repr, _NORMS))}, not {metric!r}")
+    norm, targets = _NORMS[metric], as_profile(strategies, game.sets).means()
+    if game.form is not None:
+        sides = [Side(game.form, player, game.loss_units[0]) for player in (0, 1)]
+        safest = [side.safest() for side in sides]
+        positions = [sides[i].nearest(safest[i], safest[1 - i], targets[i], norm) for i in (0, 1)]
+        found = _checked(game, [own.point_at(y) for own, y in zip(game.sets, positions, strict=True)])
+    else:
+        found = _saddle_solution(game)
+        if _is_settled(game, found):
+            found = _checked(
+                game, [nearest_by_cuts(game, i, found.strategies, targets[i], norm) for i in (0, 1)]
+            )
+    distance = np.linalg.norm(np.concatenate(found.strategies) - np.concatenate(targets), norm)
+    return NashDistance(float(distance), found.strategies, metric, _is_settled(game, found))
+
+
+def _is_settled(game: SaddleGame, solution: ZeroSumSolution) -> bool:
+    return solution.exact and bool(solution.gap <= _ACCEPTED_GAP * game.loss_units[0])

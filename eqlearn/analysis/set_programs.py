@@ -1,0 +1,51 @@
+"""CVXPY programs over action sets. They are posed in the sets' frames, where they are well scaled."""
+
+import warnings
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+
+from eqlearn.arrays import Floats
+from eqlearn.errors import SolverError
+from eqlearn.sets import ConvexSet
+
+_TOLERANCES = 1e-12, 1e-9, 1e-7
+
+
+def position_in(region: ConvexSet) -> tuple[Any, list[Any]]:
+    """A variable for a position, and the constraints that keep it in the set."""
+    position, faces = cp.Variable(region.dimension), region.faces
+    return position, [cp.norm(position) <= 1 if faces is None else faces @ position <= 1]
+
+
+def support(region: ConvexSet, direction: Any) -> tuple[Any, list[Any]]:
+    """An expression whose least value, under the constraints, is the largest `direction @ position`."""
+    if not region.dimension:
+        return 0, []
+    if (faces := region.faces) is None:
+        return cp.norm(direction), []
+    prices = cp.Variable(len(faces), nonneg=True)
+    return cp.sum(prices), [faces.T @ prices == direction]
+
+
+def square_root(matrix: Floats) -> Floats:
+    """The symmetric root of a positive semidefinite matrix."""
+    values, vectors = np.linalg.eigh(matrix)
+    return np.asarray(vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T)
+
+
+def minimiser(variable: Any, objective: Any, constraints: list[Any]) -> Floats:
+    """Solve as tightly as Clarabel can."""
+    problem = cp.Problem(cp.Minimize(objective), constraints)
+    for tolerance in _TOLERANCES:
+        settings = dict.fromkeys(["tol_gap_abs", "tol_gap_rel", "tol_feas"], tolerance)
+        limits = {f"reduced_{name}": 100 * tolerance for name in settings}
+        try:
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
+                problem.solve(cp.CLARABEL, **settings, **limits)  # type: ignore[no-untyped-call]
+        except cp.SolverError:
+            continue
+        if problem.status in {cp.OPTIMAL, cp.OPTIMAL_INACCURATE}:
+            return np.asarray(variable.value)
+    raise SolverError(f"Clarabel could not solve a program over an action set (status: {problem.status})")

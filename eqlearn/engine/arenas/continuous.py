@@ -1,0 +1,109 @@
+"""Play on convex sets through a user's function."""
+
+import numpy as np
+
+from eqlearn.arrays import Array, Floats
+from eqlearn.engine.arenas.base import Arena, arena_for
+from eqlearn.engine.tallies.base import PLAIN, WEIGHTED, Tally, Totals
+from eqlearn.engine.tallies.cloud import PointTally
+from eqlearn.engine.tape import Board
+from eqlearn.errors import InputError
+from eqlearn.games.continuous import ContinuousGame
+from eqlearn.games.convex_adversary import ConvexAdversary
+from eqlearn.jit import Step
+from eqlearn.point_clouds import PointCloud
+from eqlearn.sets.search import search
+
+
+class ContinuousArena(Arena):
+    game: ContinuousGame
+
+    def __init__(self, game: ContinuousGame) -> None:
+        super().__init__(game, game.sizes, game.sizes)
+        self.calls_python = not game.oracle.jitted
+
+    def referee(self, board: Board) -> Step:
+        game, (profiles, losses) = self.game, board.tape
+        affine = np.column_stack([game.bounds[:, 1], -game.signs]) / game.loss_units[:, None]
+        return game.oracle.step(profiles, losses, affine, np.random.default_rng(board.seeds[0]), board.checks)
+
+    def informer(self, board: Board, gradients: Floats) -> Step:
+        game = self.game
+        if game.gradient_oracle is None:
+            raise InputError(f"a learner with full information needs the {type(game).__name__}'s gradient=")
+        factors = np.repeat(-game.signs / game.loss_units, game.sizes)
+        affine, rng = np.column_stack([0 * factors, factors]), np.random.default_rng(board.seeds[0, ::-1])
+        return game.gradient_oracle.step(board.tape.actions, gradients, affine, rng, board.checks)
+
+    def tally(self, board: Board) -> Tally:
+        if board.mixed is not None:
+            raise InputError("mixed=True needs finitely many actions; a continuous game records its points")
+        return self._tally(board)
+
+    def _tally(self, board: Board) -> Tally:
+        return PointTally(board)
+
+    def distribution(self, points: Array, weights: Floats) -> PointCloud:
+        return PointCloud(points, weights, self.game.sizes)
+
+
+class Hindsight:
+    """The least total loss of a fixed point. It is the same in all replicas, so they share one search."""
+
+    def __init__(self, game: ConvexAdversary) -> None:
+        self._game = game
+        self.weights: list[Floats] = []
+        self.positions = np.zeros((2, game.sets[0].dimension))
+        self.least, self.searched = np.zeros(2), 0
+
+    def totals(self) -> Floats:
+        """[plain or weighted]."""
+        if self.searched < len(self.weights):
+            self.searched, weights = len(self.weights), np.concatenate(self.weights)
+            self.least[PLAIN] = self._search(PLAIN, np.ones(len(weights)))
+            uniform = weights.min() == weights.max()
+            self.least[WEIGHTED] = (
+                self.least[PLAIN] * weights[0] if uniform else self._search(WEIGHTED, weights)
+            )
+        return self.least
+
+    def _search(self, kind: int, weights: Floats) -> float:
+        game, total, rng = self._game, float(weights.sum()), np.random.default_rng(0)
+
+        def mean_loss(point: Floats) -> float:
+            losses = game.losses(game.query(np.tile(point, (len(weights), 1)), rng))
+            return float((weights * losses[:, 0]).sum()) / total
+
+        self.positions[kind] = search(game.sets[0], mean_loss, self.positions[kind])
+        return mean_loss(game.sets[0].point_at(self.positions[kind])) * total
+
+
+class HindsightTally(PointTally):
+    def __init__(self, board: Board, hindsight: Hindsight, leads: bool) -> None:
+        super().__init__(board)
+        self._weights, self.hindsight, self._leads = board.weights, hindsight, leads
+
+    def collect(self, start: int, stop: int) -> None:
+        super().collect(start, stop)
+        if self._leads:
+            self.hindsight.weights.append(self._weights[start:stop].copy())
+
+    def totals(self) -> Totals:
+        return Totals(self.losses, self.means, self.hindsight.totals()[:, None, None] + 0 * self.losses)
+
+
+class ConvexAdversaryArena(ContinuousArena):
+    game: ConvexAdversary
+    _hindsight: Hindsight | None = None
+
+    def _tally(self, board: Board) -> Tally:
+        if not self.game.measures_regret:
+            return PointTally(board)
+        leads, self._hindsight = self._hindsight is None, self._hindsight or Hindsight(self.game)
+        return HindsightTally(board, self._hindsight, leads)
+
+    def regrets(self, totals: Totals, mass: Floats) -> Floats | None:
+        return None if totals.deviations is None else totals.losses - totals.deviations
+
+
+arena_for.register(ConvexAdversary, ConvexAdversaryArena)

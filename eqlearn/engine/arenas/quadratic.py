@@ -1,0 +1,133 @@
+"""Compiled play of quadratic games, where mean points and one more sum settle every best reply."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eqlearn.arrays import Array, Floats
+from eqlearn.engine.arenas.base import Arena, arena_for
+from eqlearn.engine.arenas.continuous import ContinuousArena
+from eqlearn.engine.tallies.base import WEIGHTED, Tally, Totals
+from eqlearn.engine.tallies.cloud import PointTally
+from eqlearn.engine.tallies.marginals import add_rows
+from eqlearn.engine.tape import Board
+from eqlearn.games.convex import ConvexGame
+from eqlearn.games.quadratic import Quadratic
+from eqlearn.jit import Lanes, Span, Step, bind, compiled, kernel, scratch
+from eqlearn.sets.search import least_values
+
+
+@compiled
+class Polynomials(NamedTuple):
+    """Quadratics in w = (profile - center, 1), as sums of w[pivot] * (a sparse linear form in w)."""
+
+    center: Floats
+    groups: Array  # [group, (output, pivot, end of its terms)]
+    columns: Array  # [term]
+    factors: Floats  # [term]
+
+
+def _polynomials(center: Floats, outputs: list[list[tuple[int, Floats]]]) -> Polynomials:
+    """`outputs` lists, for each, its pivots with their dense linear forms."""
+    forms = [(index, *pair) for index, pairs in enumerate(outputs) for pair in pairs if pair[1].any()]
+    ends = np.cumsum([np.count_nonzero(form) for *_, form in forms])
+    groups = np.array([(*form[:2], end) for form, end in zip(forms, ends, strict=True)], np.uint32)
+    dense = np.array([form for *_, form in forms]).reshape(-1, len(center) + 1)
+    return Polynomials(center, groups.reshape(-1, 3), dense.nonzero()[1].astype(np.uint32), dense[dense != 0])
+
+
+@kernel
+def _evaluate(span: Span, lanes: Lanes, terms: Polynomials, profiles: Floats, w: Floats, out: Floats) -> None:
+    sums = scratch(lanes, np.float64)
+    for row in range(span.start, span.stop):
+        for column in range(len(terms.center)):
+            center = terms.center[column]
+            for lane in lanes:
+                w[column, lane] = profiles[row, column, lane] - center
+        for output in range(out.shape[1]):
+            for lane in lanes:
+                out[row, output, lane] = 0.0
+        first = np.uint32(0)
+        for group in range(len(terms.groups)):
+            target, pivot, end = terms.groups[group, 0], terms.groups[group, 1], terms.groups[group, 2]
+            for lane in lanes:
+                sums[lane] = 0.0
+            for term in range(first, end):
+                other, factor = terms.columns[term], terms.factors[term]
+                for lane in lanes:
+                    sums[lane] += factor * w[other, lane]
+            for lane in lanes:
+                out[row, target, lane] += w[pivot, lane] * sums[lane]
+            first = end
+
+
+class QuadraticArena(ContinuousArena):
+    def __init__(self, game: ConvexGame, form: Quadratic) -> None:
+        super().__init__(game)
+        self.calls_python, self.form = False, form
+        one = len(form.center)
+        losses, others, gradients = [], [], []
+        for player, own in enumerate(form.columns):
+            # The loss is w @ matrix @ w / 2.
+            constant = 2 * (form.constants[player] - game.bounds[player, 1])
+            slope = form.slopes[player][None]
+            matrix = (
+                np.block([[form.hessians[player], slope.T], [slope, constant]]) / -game.loss_units[player]
+            )
+            gradients += [[(one, row)] for row in matrix[own]]
+            folded = np.triu(matrix) - np.diag(np.diag(matrix)) / 2
+            losses.append(list(enumerate(folded.copy())))
+            folded[own], folded[:, own] = 0, 0
+            others.append(list(enumerate(folded)))
+        self._losses, self._others, self._gradients = (
+            _polynomials(form.center, own) for own in (losses, others, gradients)
+        )
+
+    def _step(self, board: Board, terms: Polynomials, out: Floats) -> Step:
+        w = np.ones((len(terms.center) + 1, len(board.lanes)))
+        return bind(_evaluate, board.lanes, terms, board.tape.actions, w, out)
+
+    def referee(self, board: Board) -> Step:
+        return self._step(board, self._losses, board.tape.losses)
+
+    def informer(self, board: Board, gradients: Floats) -> Step:
+        return self._step(board, self._gradients, gradients)
+
+    def _tally(self, board: Board) -> Tally:
+        by_round = np.zeros_like(board.tape.losses)
+        return CentreTally(board, self._step(board, self._others, by_round), by_round)
+
+    def regrets(self, totals: Totals, mass: Floats) -> Floats:
+        assert totals.deviations is not None
+        return totals.losses - totals.deviations + mass * self._savings(totals.means / mass)
+
+    def nash_gains(self, totals: Totals, mass: Floats) -> Floats:
+        means = (totals.means / mass)[..., WEIGHTED, :, :]
+        earned = [self.form.own_payoffs(i, means.swapaxes(-1, -2)) for i in range(self.game.players)]
+        return self._savings(means) - np.stack(earned, axis=-2) / self.game.loss_units[:, None]
+
+    def _savings(self, means: Floats) -> Floats:
+        """[..., player, lane]: how much less a best reply to these points loses than the set's centre does."""
+        profiles, form = means.swapaxes(-1, -2).reshape(-1, means.shape[-2]), self.form
+        savings = [
+            -least_values(own, -form.block(i, i, i), -form.own_slopes(i, profiles)) / self.game.loss_units[i]
+            for i, own in enumerate(form.sets)
+        ]
+        return np.stack([own.reshape(*means.shape[:-2], -1) for own in savings], axis=-2)
+
+
+class CentreTally(PointTally):
+    """Its deviations are what each player would have lost by always playing the centre of its set."""
+
+    def __init__(self, board: Board, scorer: Step, by_round: Floats) -> None:
+        super().__init__(board)
+        self.deviations = np.zeros_like(self.losses)
+        self.steps += scorer, bind(add_rows, board.lanes, by_round, board.weights, self.deviations)
+
+    def totals(self) -> Totals:
+        return Totals(self.losses, self.means, self.deviations)
+
+
+@arena_for.register
+def _convex_arena(game: ConvexGame) -> Arena:
+    return ContinuousArena(game) if game.form is None else QuadraticArena(game, game.form)

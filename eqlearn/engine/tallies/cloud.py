@@ -1,0 +1,93 @@
+"""The tally of a continuous game: each replica's losses and mean points, and one cloud of points for all."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from eqlearn.arrays import Array, Floats
+from eqlearn.engine.tallies.atoms import MAX_ENTRIES, MAX_SUPPORT, thin
+from eqlearn.engine.tallies.base import Joint, Tally, Totals
+from eqlearn.engine.tallies.marginals import add_rows
+from eqlearn.engine.tape import Board
+from eqlearn.jit import Lanes, Span, bind, kernel
+
+THRESHOLD, CREDIT, COUNT, TOTAL = range(4)
+
+
+@kernel
+def _sample_rounds(
+    span: Span, lanes: Lanes, actions: Floats, weights: Floats, sieve: Floats, kept: Floats, masses: Floats
+) -> None:
+    """Keep every round that outweighs the threshold, and a systematic, unbiased sample of the others."""
+    for row in range(span.start, span.stop):
+        weight, threshold = weights[span.offset + row], sieve[THRESHOLD]
+        if weight < threshold:
+            sieve[CREDIT] += weight / threshold
+            if sieve[CREDIT] < 1:
+                continue
+            sieve[CREDIT] -= 1
+        index = int(sieve[COUNT])
+        sieve[COUNT] += 1
+        masses[index] = max(weight, threshold)
+        for lane in lanes:
+            for column in range(actions.shape[1]):
+                kept[index, lane, column] = actions[row, column, lane]
+
+
+class Cloud(Joint):
+    """Points hardly ever repeat, so on a long run most are dropped as they come, and none is merged."""
+
+    def __init__(self, board: Board) -> None:
+        (_, columns, lanes), chunk = board.tape.actions.shape, len(board.weights)
+        self._weights, self._seed = board.weights, board.seeds[0].tolist()
+        self._limit = max(min(MAX_SUPPORT, MAX_ENTRIES // columns), 2**8)
+        self._share = max(self._limit // min(board.blocks, 16), 2**10 * lanes // board.blocks)
+        self._kept, self._kept_masses = np.zeros((chunk, lanes, columns)), np.zeros(chunk)
+        self.sieve = np.zeros(TOTAL + 1)
+        self.sieve[CREDIT] = np.random.default_rng(self._seed).random()
+        self.points, self.masses = [np.zeros((0, columns))], [np.zeros(0)]
+        self.rounds = 0
+        buffers = self.sieve, self._kept, self._kept_masses
+        self.step = bind(_sample_rounds, board.lanes, board.tape.actions, board.weights, *buffers)
+
+    def collect(self, start: int, stop: int) -> None:
+        count, (chunk, lanes, columns) = int(self.sieve[COUNT]), self._kept.shape
+        self.points.append(self._kept[:count].reshape(-1, columns).copy())
+        self.masses.append(self._kept_masses[:count].repeat(lanes))
+        self.sieve[COUNT] = 0
+        self.rounds += stop - start
+        if stop < chunk:  # Acting only between chunks keeps the record independent of when it is looked at.
+            return
+        self.sieve[TOTAL] += self._weights.sum()
+        if self.rounds * lanes >= self._share:
+            self.sieve[THRESHOLD] = self.sieve[TOTAL] * lanes / self._share
+        if sum(map(len, self.masses)) > 3 * self._share:
+            points, masses = self._thinned([self], self._share)
+            self.points, self.masses = [points], [masses]
+
+    def pooled(self, others: Sequence[Self]) -> tuple[Array, Floats]:
+        return self._thinned([self, *others], self._limit)
+
+    def _thinned(self, blocks: Sequence[Self], limit: int) -> tuple[Array, Floats]:
+        masses = np.concatenate([part for block in blocks for part in block.masses])
+        rng = np.random.default_rng([*self._seed, self.rounds])
+        # In the order of play, a systematic sample could fall on the same few lanes in every round.
+        order = rng.permutation(len(masses)) if len(masses) > limit else np.arange(len(masses))
+        rows, masses = thin(order, masses[order], limit, rng)
+        return np.concatenate([part for block in blocks for part in block.points])[rows], masses
+
+
+class PointTally(Tally):
+    def __init__(self, board: Board) -> None:
+        lanes, tape, weights = board.lanes, board.tape, board.weights
+        self.joint = Cloud(board)
+        self.losses, self.means = (np.zeros((2, *own.shape[1:])) for own in (tape.losses, tape.actions))
+        self.steps = [
+            self.joint.step,
+            bind(add_rows, lanes, tape.losses, weights, self.losses),
+            bind(add_rows, lanes, tape.actions, weights, self.means),
+        ]
+
+    def totals(self) -> Totals:
+        return Totals(self.losses, self.means, None)

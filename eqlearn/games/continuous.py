@@ -1,0 +1,79 @@
+"""What games on convex sets have in common."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from eqlearn.arrays import Floats
+from eqlearn.checks import finite_array
+from eqlearn.errors import InputError
+from eqlearn.games.base import Game, Labels
+from eqlearn.games.oracles import Oracle, Rule
+from eqlearn.sets import ConvexSet
+
+_FINITE = (-1e300, 1e300)
+
+
+class ContinuousGame(Game):
+    """A game in which each player picks a point of a convex set. A profile lays the points end to end.
+
+    Attributes
+    ----------
+    sets, sizes
+        Each player's set, and the number of coordinates of its points.
+    oracle, gradient_oracle
+        The user's functions, behind their checks.
+    signs
+        What turns the oracle's values into each player's payoff.
+    """
+
+    timed = False
+    signs: Floats
+    oracle: Oracle
+    gradient_oracle: Oracle | None = None
+
+    def __init__(self, sets: Any, bounds: Any, player_labels: Labels | None = None, title: str = "") -> None:
+        self.sets = checked_sets(sets)
+        self.sizes = tuple(own.size for own in self.sets)
+        super().__init__(self.sets, bounds, player_labels, title)
+
+    def query(self, profiles: Floats, rng: np.random.Generator) -> Floats:
+        """The checked payoffs, of shape (B, N), at B profiles."""
+        return self.oracle(profiles, self.signs, rng)
+
+    def _consult(
+        self, name: str, function: Any, adapt: Callable[[Any], Rule], bounds: Floats, vectorized: bool
+    ) -> Oracle:
+        if not callable(function):
+            raise InputError(f"{name} must be a function, not {function!r}")
+        return Oracle(function, adapt, self.sizes, bounds, name, vectorized, self.timed)
+
+    def _use_gradient(self, gradient: Any, adapt: Callable[[Any], Rule], vectorized: bool) -> None:
+        if gradient is not None:
+            limits = np.tile(_FINITE, (sum(self.sizes), 1))
+            self.gradient_oracle = self._consult("the gradient", gradient, adapt, limits, vectorized)
+
+    def __repr__(self) -> str:
+        title = f"{self.title!r}, " if self.title else ""
+        shown = ", ".join(f"{type(own).__name__}[{own.size}]" for own in self.sets[:8])
+        return f"{type(self).__name__}({title}players={self.players}, sets={shown}{', ...' * (self.players > 8)})"
+
+
+def checked_sets(sets: Any) -> tuple[ConvexSet, ...]:
+    if not isinstance(sets, Iterable):
+        raise InputError(f"sets must list one action set for each player, not be {sets!r}")
+    listed = tuple(sets)
+    for player, own in enumerate(listed):
+        if not isinstance(own, ConvexSet):
+            raise InputError(
+                f"the set of player {player} must be a Box, Ball, Simplex or Polytope of eq.sets, not {own!r}"
+            )
+    return listed
+
+
+def bounds_pair(bounds: Any, of: str) -> Floats:
+    pair = finite_array(bounds, "bounds")
+    if pair.shape != (2,) or pair[0] > pair[1]:
+        raise InputError(f"bounds must be (low, high): the lowest and the highest {of}, not {bounds!r}")
+    return pair

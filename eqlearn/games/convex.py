@@ -1,0 +1,123 @@
+"""Games on convex sets in which each player's payoff is concave in its own point."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eqlearn.arrays import Floats
+from eqlearn.errors import InputError
+from eqlearn.games.base import Labels
+from eqlearn.games.continuous import ContinuousGame, checked_sets
+from eqlearn.games.oracles import Rule
+from eqlearn.games.quadratic import Quadratic, coefficients
+from eqlearn.sets import ConvexSet
+
+
+class ConvexGame(ContinuousGame):
+    """A game of N players on convex sets.
+
+    Parameters
+    ----------
+    function
+        `function(points, rng)` gets a tuple with each player's point and a NumPy Generator, and returns N
+        payoffs. If it is compiled by Numba, the whole run is.
+    sets
+        Each player's set, from `eq.sets`.
+    bounds
+        (low, high) for every payoff, or one such pair for each player. A payoff outside is an error.
+    gradient
+        `gradient(points, rng)` returns a tuple: each player's payoff gradient in its own point.
+        Only learners with full information need it.
+    expression
+        `expression(points)` returns the N expected payoffs when one of the points is a CVXPY expression.
+        It makes gaps exact.
+    vectorized
+        Whether points have shape (B, size), payoffs (B, N) and gradients (B, size).
+
+    Attributes
+    ----------
+    form
+        The payoffs of a quadratic game, and otherwise None.
+    """
+
+    form: Quadratic | None = None
+
+    def __init__(
+        self,
+        function: Callable[[Any, np.random.Generator], Any],
+        sets: Sequence[ConvexSet],
+        bounds: Any,
+        *,
+        gradient: Callable[[Any, np.random.Generator], Any] | None = None,
+        expression: Callable[[Any], Any] | None = None,
+        vectorized: bool = False,
+        player_labels: Labels | None = None,
+        title: str = "",
+    ) -> None:
+        super().__init__(sets, bounds, player_labels, title)
+        self.function, self.signs = function, np.ones(self.players)
+        self.oracle = self._consult("the payoff function", function, _payoff_rule, self.bounds, vectorized)
+        self._use_gradient(gradient, _gradient_rule, vectorized)
+        self._use_expression(expression)
+
+    @classmethod
+    def quadratic(
+        cls,
+        hessians: ArrayLike,
+        slopes: ArrayLike,
+        sets: Sequence[ConvexSet],
+        constants: ArrayLike = 0,
+        *,
+        player_labels: Labels | None = None,
+        title: str = "",
+    ) -> Self:
+        """Player i gets `z @ hessians[i] @ z / 2 + slopes[i] @ z + constants[i]`; z is all points end to end.
+
+        The game is compiled, its bounds are computed, and it is analysed exactly.
+        """
+        regions = checked_sets(sets)
+        if not regions:
+            raise InputError("a game needs at least one player")
+        players, size = len(regions), sum(own.size for own in regions)
+        form = Quadratic(
+            coefficients(hessians, "hessians", players, size, size),
+            coefficients(slopes, "slopes", players, size),
+            coefficients(constants, "constants", players),
+            regions,
+        )
+        for player in range(players):
+            form.require_concave(player, f"the payoff of player {player} is not concave in its own point")
+        game = cls(
+            partial(_form_payoffs, form), regions, form.bounds(), player_labels=player_labels, title=title
+        )
+        game.form = form
+        return game
+
+    def query(self, profiles: Floats, rng: np.random.Generator) -> Floats:
+        return super().query(profiles, rng) if self.form is None else self.form(profiles)
+
+    def payoff_expression(self, player: int, points: Sequence[Any]) -> Any:
+        """A player's expected payoff, by the user's `expression`."""
+        return self.expression(tuple(points))[player]
+
+    def _use_expression(self, expression: Any) -> None:
+        if expression is not None and not callable(expression):
+            raise InputError(
+                f"expression must be a function that builds a CVXPY expression, not {expression!r}"
+            )
+        self.expression = expression
+
+
+def _form_payoffs(form: Quadratic, points: Any, rng: Any = None) -> Any:
+    return form(np.hstack(points)[None])[0]
+
+
+def _payoff_rule(function: Any) -> Rule:
+    return lambda t, points, rng: function(points, rng)
+
+
+def _gradient_rule(gradient: Any) -> Rule:
+    return lambda t, points, rng: np.hstack(gradient(points, rng))

@@ -1,0 +1,110 @@
+"""Two-player zero-sum games with a convex-concave cost."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eqlearn.errors import InputError
+from eqlearn.games.base import Labels
+from eqlearn.games.continuous import ContinuousGame, bounds_pair, checked_sets
+from eqlearn.games.convex import ConvexGame
+from eqlearn.games.oracles import Rule
+from eqlearn.games.quadratic import Quadratic, coefficients
+from eqlearn.sets import ConvexSet
+
+
+class SaddleGame(ConvexGame):
+    """Player 0 picks x to minimise `cost(x, y)`, and player 1 picks y to maximise it.
+
+    Parameters
+    ----------
+    cost
+        Convex in x and concave in y. If it is compiled by Numba, the whole run is.
+    sets
+        The sets of x and of y, from `eq.sets`.
+    bounds
+        The lowest and the highest cost. A cost outside is an error.
+    gradient
+        `gradient(x, y)` returns the cost's gradients in x and in y, for learners with full information.
+    expression
+        `expression(x, y)` returns the cost when x or y is a CVXPY expression. It makes gaps exact.
+    vectorized
+        Whether x, y and the gradients have a row for each of B plays, and `cost` returns B numbers.
+    """
+
+    def __init__(
+        self,
+        cost: Callable[[Any, Any], Any],
+        sets: Sequence[ConvexSet],
+        bounds: Any,
+        *,
+        gradient: Callable[[Any, Any], Any] | None = None,
+        expression: Callable[[Any, Any], Any] | None = None,
+        vectorized: bool = False,
+        player_labels: Labels | None = None,
+        title: str = "",
+    ) -> None:
+        costs = bounds_pair(bounds, "cost")
+        ContinuousGame.__init__(self, _two_sets(sets), [0 - costs[::-1], costs], player_labels, title)
+        self.cost, self.signs = cost, np.array([-1.0, 1.0])
+        self.oracle = self._consult("the cost", cost, _cost_rule, costs[None], vectorized)
+        self._use_gradient(gradient, _gradient_rule, vectorized)
+        self._use_expression(expression)
+
+    @classmethod
+    def quadratic(  # type: ignore[override]
+        cls,
+        P: ArrayLike,  # noqa: N803
+        A: ArrayLike,  # noqa: N803
+        Q: ArrayLike,  # noqa: N803
+        b: ArrayLike,
+        c: ArrayLike,
+        sets: Sequence[ConvexSet],
+        *,
+        player_labels: Labels | None = None,
+        title: str = "",
+    ) -> Self:
+        """The cost x'Px/2 + x'Ay - y'Qy/2 + b'x + c'y, with P and Q positive semidefinite. 0 leaves a term out.
+
+        The game is compiled, its bounds are computed, and it is analysed exactly.
+        """
+        regions = _two_sets(sets)
+        n, m = (own.size for own in regions)
+        coupling = coefficients(A, "A", n, m)
+        hessian = np.block(
+            [[coefficients(P, "P", n, n), coupling], [coupling.T, -coefficients(Q, "Q", m, m)]]
+        )
+        slope = np.concatenate([coefficients(b, "b", n), coefficients(c, "c", m)])
+        form = Quadratic(np.array([-hessian, hessian]), np.array([-slope, slope]), np.zeros(2), regions)
+        form.require_concave(0, "the cost is not convex for player 0: P must be positive semidefinite")
+        form.require_concave(1, "the cost is not concave for player 1: Q must be positive semidefinite")
+        game = cls(
+            partial(_form_cost, form), regions, form.bounds()[1], player_labels=player_labels, title=title
+        )
+        game.form = form
+        return game
+
+    def payoff_expression(self, player: int, points: Sequence[Any]) -> Any:
+        return float(self.signs[player]) * self.expression(*points)
+
+
+def _two_sets(sets: Any) -> tuple[ConvexSet, ...]:
+    regions = checked_sets(sets)
+    if len(regions) != 2:
+        raise InputError(f"a saddle game needs two sets, one for x and one for y, not {len(regions)}")
+    return regions
+
+
+def _form_cost(form: Quadratic, x: Any, y: Any) -> float:
+    return float(form(np.hstack([x, y])[None])[0, 1])
+
+
+def _cost_rule(cost: Any) -> Rule:
+    return lambda t, points, rng: cost(points[0], points[1])
+
+
+def _gradient_rule(gradient: Any) -> Rule:
+    return lambda t, points, rng: np.hstack(gradient(points[0], points[1]))

@@ -1,0 +1,188 @@
+"""Gradient descent without a gradient, under delays.
+
+Flaxman, Kalai and McMahan (2005), as tuned for delays by Bistritz, Zhou, Chen, Bambos and Blanchet.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from eqlearn.arrays import Array, Floats
+from eqlearn.checks import positive_number
+from eqlearn.errors import InputError
+from eqlearn.feedback.timing import Timing
+from eqlearn.jit import Lanes, compiled, scratch
+from eqlearn.jit.streams import Streams
+from eqlearn.learners.base import Memory, Plan, Role
+from eqlearn.learners.probes import Walker, centred_walker, convex_set, set_constants
+from eqlearn.learners.schedules import TABLE_2, Schedule, Table2, as_schedule
+from eqlearn.learners.tunable import RegretOrder, Tunable, refuse_own_step
+
+STEP, DELTA, SCALES_STEP, NOISE_FACTOR, BASELINE_RATE = range(5)  # parameters
+RATE, OWN_DELTA, DIRECTION = range(3)  # note
+BASELINE, HEARD, SQUARED_RESIDUALS, SQUARED_ESTIMATES = range(4)  # sums
+
+MAX_DELTA = 0.9
+"""The proven formulas for delta pass 1 on short runs, where a probe would leave the set."""
+
+_WIDEST_DEFAULT = 0.5
+_BASELINE_RATE = 0.25
+_STEP_SCALE = 0.35
+
+
+@compiled
+class FkmState(NamedTuple):
+    """The paper's iterate, which lives in the set shrunk by 1 - delta, is (1 - delta) * walker.position."""
+
+    walker: Walker
+    sums: Floats  # [sum, lane]
+    deltas: Floats  # [lane]: of the latest round
+
+    def act(self, lanes: Lanes, parameters: Floats, rng: Streams, action: Array, note: Floats) -> None:
+        step, least, noise_factor = parameters[STEP], parameters[DELTA], parameters[NOISE_FACTOR]
+        for lane in lanes:
+            noise = math.sqrt(self.sums[SQUARED_RESIDUALS, lane] / max(self.sums[HEARD, lane], 1.0))
+            delta = max(least, min(math.sqrt(noise_factor * noise), _WIDEST_DEFAULT))
+            note[OWN_DELTA, lane] = self.deltas[lane] = delta
+            note[RATE, lane] = step / (1 - delta)
+        self.walker.probe(lanes, self.deltas, rng, note[DIRECTION:], action)
+
+    def update(self, lanes: Lanes, parameters: Floats, note: Floats, loss: Floats) -> None:
+        sums, lengths, dimension = self.sums, scratch(lanes, np.float64), len(note) - DIRECTION
+        rate, scales_step = parameters[BASELINE_RATE], parameters[SCALES_STEP]
+        for lane in lanes:
+            # The first loss only sets the baseline.
+            baseline = loss[0, lane] if rate > 0 and sums[HEARD, lane] == 0 else sums[BASELINE, lane]
+            residual = loss[0, lane] - baseline
+            estimate = dimension * residual / note[OWN_DELTA, lane]
+            sums[BASELINE, lane] = baseline + rate * residual
+            sums[HEARD, lane] += 1
+            sums[SQUARED_RESIDUALS, lane] += residual * residual
+            sums[SQUARED_ESTIMATES, lane] += estimate * estimate
+            scale = math.sqrt(sums[SQUARED_ESTIMATES, lane] + 1e-300) if scales_step else 1.0
+            lengths[lane] = note[RATE, lane] * estimate / scale
+        self.walker.descend(lanes, lengths, note[DIRECTION:])
+
+    def strategy(self, lanes: Lanes, out: Floats) -> None:
+        walker = self.walker
+        for axis in range(len(walker.work)):
+            for lane in lanes:
+                walker.work[axis, lane] = (1 - self.deltas[lane]) * walker.position[axis, lane]
+        walker.geometry.embed(lanes, walker.work, out)
+
+    def restart(self, lanes: Lanes) -> None:
+        self.walker.restart(lanes)
+        for kind in range(len(self.sums)):
+            for lane in lanes:
+                self.sums[kind, lane] = 0.0
+
+
+def proven_tuning(role: Role, horizon: int, total_delay: float) -> tuple[float, float]:
+    """The constant step and delta for a known horizon T and a known sum of the delays that end within it."""
+    dimension, diameter = set_constants(role)
+    inverse_step = max(dimension * horizon**0.75, math.sqrt(dimension) * (horizon * total_delay) ** (1 / 3))
+    delta = max(horizon**-0.25, (total_delay / horizon**2) ** (1 / 3))
+    return diameter / inverse_step, min(delta, MAX_DELTA)
+
+
+@dataclass(frozen=True)
+class _Proven(Schedule):
+    """The step (part 0) or delta (part 1) of `proven_tuning`, for the run at hand."""
+
+    part: int
+
+    def steps(self, role: Role, timing: Timing, memory: Memory) -> Floats:
+        if "tuning" not in memory:
+            memory["tuning"] = np.array(proven_tuning(role, role.horizon, role.delays.arrived_sum()))
+        return np.full(len(timing.rounds), memory["tuning"][self.part])
+
+
+@dataclass(frozen=True)
+class _Table2Delta(Schedule):
+    """W^(-1/3), where W sums the steps up to the horizon. It balances the gap's delta + 1 / (delta^2 W)."""
+
+    growth: str
+
+    def steps(self, role: Role, timing: Timing, memory: Memory) -> Floats:
+        if "delta" not in memory:
+            total = sum(TABLE_2[self.growth](rounds).sum() for rounds, _ in role.delays.chunks())
+            memory["delta"] = min(total ** (-1 / 3), MAX_DELTA)
+        return np.full(len(timing.rounds), memory["delta"])
+
+
+@dataclass(frozen=True)
+class Fkm(Tunable):
+    """Play x + delta u for a random unit u; when its loss arrives, move x by -step (n / delta) loss u.
+
+    Steps and deltas are measured in the set's frame, where it holds the unit ball, and losses lie in [0, 1].
+    The defaults adapt to the losses and learn far faster than the presets, but no theorem covers them.
+
+    Parameters
+    ----------
+    step
+        A number, a non-increasing function of t, or a `Schedule`. By default, it is inversely proportional to
+        the root of the sum of the squared gradient estimates, and shrinks under long delays.
+    delta
+        A number in (0, 1). By default t^(-1/3), or more where noisy losses call for it.
+    baseline
+        Whether to subtract a running mean of earlier losses, which removes most variance and adds no bias.
+    """
+
+    step: float | Callable[[Any], Any] | Schedule | None = None
+    delta: float | Schedule | None = None
+    baseline: bool = True
+
+    def __post_init__(self) -> None:
+        if self.step is not None:
+            object.__setattr__(self, "step", as_schedule(self.step))
+        if not isinstance(self.delta, Schedule | None) and positive_number(self.delta, "delta") >= 1:
+            raise InputError(f"delta must be below 1, not {self.delta!r}")
+
+    @classmethod
+    def proven(cls) -> Self:
+        """The paper's constants for known T and delays: regret O(n T^(3/4) + sqrt(n) (T D)^(1/3))."""
+        return cls(_Proven(0), _Proven(1), baseline=False)
+
+    @classmethod
+    def table2(cls, growth: str) -> Self:
+        """The paper's decreasing step for delays of at most "t^(1/4)", "t^(3/4)", "t" or "t ln t"."""
+        return cls(Table2(growth, capped=False), _Table2Delta(growth), baseline=False)
+
+    def regret_order(self, role: Role) -> RegretOrder:
+        dimension, _ = set_constants(role)
+        return RegretOrder(k2=dimension, c=3 / 4, k3=math.sqrt(dimension), a=1 / 3, b=1 / 3)
+
+    def tuned(self, role: Role, horizon: int, total_delay: int) -> Self:
+        refuse_own_step(self.step)
+        if self.delta is not None:
+            raise InputError(
+                f"doubling sets the delta of each epoch itself, so leave out delta={self.delta!r}"
+            )
+        step, delta = proven_tuning(role, horizon, total_delay)
+        return replace(self, step=step, delta=delta)
+
+    def note_size(self, role: Role) -> int:
+        return DIRECTION + convex_set(role).dimension
+
+    def start(self, role: Role, lanes: int) -> FkmState:
+        return FkmState(centred_walker(role, lanes), np.zeros((4, lanes)), np.zeros(lanes))
+
+    def plan(self, role: Role, timing: Timing, memory: Memory) -> Plan:
+        (dimension, diameter), t = set_constants(role), timing.rounds
+        ones = np.ones(len(t))
+        if self.step is None:
+            # About 1 / n of an estimate is signal, and only signal adds up while feedback is on its way.
+            steps = _STEP_SCALE * diameter / np.sqrt(1 + timing.delay_sum / t / dimension)
+        else:
+            steps = as_schedule(self.step).steps(role, timing, memory)
+        if self.delta is None:
+            deltas, noise_factors = np.minimum(1 / np.cbrt(t), _WIDEST_DEFAULT), dimension / np.sqrt(t)
+        else:
+            deltas, noise_factors = as_schedule(self.delta).steps(role, timing, memory), 0 * ones
+            if deltas.max() >= 1:
+                raise InputError(f"delta must be below 1, not {deltas.max():g}")
+        switches = ones * (self.step is None), noise_factors, ones * (_BASELINE_RATE * self.baseline)
+        return Plan((steps, deltas, *switches), None if self.step is None else steps)

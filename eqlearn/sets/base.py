@@ -1,0 +1,126 @@
+"""What an action set must provide.
+
+Learners and solvers work in a set's *frame*: the point `center + basis @ y` has the position y. There the set
+has full dimension and holds the unit ball, however flat, off-centre or badly scaled it is in its own units.
+"""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eqlearn.arrays import Floats, frozen
+from eqlearn.checks import finite_array
+from eqlearn.errors import InputError
+from eqlearn.jit import Lanes, kernel
+
+MAX_SIZE = 10**6
+JUST_INSIDE = 1 - 1e-13
+"""Curved and slanted sets shrink by this factor, so that rounding does not push a point out."""
+
+
+class Geometry(Protocol):
+    """A set's kernels. Arrays are [coordinate, lane]."""
+
+    def project(self, lanes: Lanes, position: Floats) -> None:
+        """Move a position to the nearest one in the set."""
+
+    def embed(self, lanes: Lanes, position: Floats, point: Floats) -> None:
+        """Write the point that has this position."""
+
+    def pull_back(self, lanes: Lanes, gradient: Floats, slope: Floats) -> None:
+        """Write `basis.T @ gradient`: the same gradient, with respect to the position."""
+
+
+class ConvexSet(ABC):
+    """A compact convex set of points.
+
+    Attributes
+    ----------
+    center
+        Where learners start.
+    size, dimension
+        The number of coordinates of a point, and the number of directions in which it can move.
+    extents, outer_radius, diameter
+        In the frame: upper bounds on each coordinate's magnitude, on the norm, and on any distance.
+    """
+
+    def __init__(self, center: Floats, extents: Floats, outer_radius: float, diameter: float) -> None:
+        self.center, self.extents = frozen(center), frozen(extents)
+        self.size, self.dimension = len(center), len(extents)
+        self.outer_radius, self.diameter = outer_radius, diameter
+
+    @abstractmethod
+    def geometry(self, lanes: int) -> Geometry:
+        """The kernels, with scratch space of their own."""
+
+    @property
+    @abstractmethod
+    def faces(self) -> Floats | None:
+        """In the frame, the set is `faces @ y <= 1`, or the unit ball if this is None."""
+
+    @abstractmethod
+    def _holds(self, points: Floats, tolerance: float) -> Any: ...
+
+    @cached_property
+    def basis(self) -> Floats:
+        """Shape (size, dimension)."""
+        transposed = np.zeros((self.dimension, self.size))
+        self.geometry(self.size).pull_back(range(self.size), np.eye(self.size), transposed)
+        return frozen(transposed.T)
+
+    def contains(self, points: ArrayLike, tolerance: float = 1e-9) -> Any:
+        """Whether a point, or each row of points, is in the set, up to a share `tolerance` of its scale."""
+        array = np.atleast_1d(finite_array(points, "points"))
+        if array.shape[-1] != self.size:
+            raise InputError(f"a point of {self!r} has {self.size} coordinates, not {array.shape[-1]}")
+        return self._holds(array, tolerance)
+
+    def point_at(self, position: Floats) -> Floats:
+        """The point of the set that is nearest, in the frame, to `position`."""
+        geometry, column, point = self.geometry(1), position.reshape(-1, 1).copy(), np.empty((self.size, 1))
+        geometry.project(range(1), column)
+        geometry.embed(range(1), column, point)
+        return point[:, 0]
+
+
+def vector(values: Any, name: str) -> Floats:
+    """A number or a list of them, as a point."""
+    array = np.atleast_1d(finite_array(values, name))
+    if array.ndim != 1 or not 0 < len(array) <= MAX_SIZE:
+        raise InputError(f"{name} must list 1 to {MAX_SIZE:,} numbers, not have shape {array.shape}")
+    return array
+
+
+def rounding(values: Floats) -> Floats:
+    """The error that arithmetic leaves in numbers of this size."""
+    return 8 * np.spacing(np.abs(values))
+
+
+@kernel
+def squared_norms(lanes: Lanes, vectors: Floats, out: Floats) -> None:
+    for lane in lanes:
+        out[lane] = 0.0
+    for axis in range(len(vectors)):
+        for lane in lanes:
+            out[lane] += vectors[axis, lane] * vectors[axis, lane]
+
+
+@kernel
+def rescale(lanes: Lanes, vectors: Floats, factors: Floats) -> None:
+    for axis in range(len(vectors)):
+        for lane in lanes:
+            vectors[axis, lane] *= factors[lane]
+
+
+@kernel
+def multiply(lanes: Lanes, matrix: Floats, vectors: Floats, out: Floats) -> None:
+    for row in range(len(matrix)):
+        for lane in lanes:
+            out[row, lane] = 0.0
+        for column in range(matrix.shape[1]):
+            entry = matrix[row, column]
+            for lane in lanes:
+                out[row, lane] += entry * vectors[column, lane]

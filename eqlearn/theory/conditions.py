@@ -1,0 +1,161 @@
+"""Which steps leave no discounted regret under which delays: Lemmas 4 and 6, and Table 2."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from eqlearn.arrays import Floats
+from eqlearn.errors import InputError
+from eqlearn.feedback import delays as families
+from eqlearn.feedback.timing import Timing
+from eqlearn.learners.base import Memory, Role
+from eqlearn.learners.schedules import TABLE_2, Fixed, Schedule, Table2
+from eqlearn.theory.orders import Order
+
+_ROWS = dict(zip(TABLE_2, [Order(1 / 4), Order(3 / 4), Order(1), Order(1, 1)], strict=True))
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """The premises of a lemma. It is true if all of them hold.
+
+    Attributes
+    ----------
+    gap
+        The order of the proven discounted regret, and so of the CCE gap; None if a premise fails.
+    """
+
+    premises: Mapping[str, bool]
+    gap: Order | None
+
+    def __bool__(self) -> bool:
+        return all(self.premises.values())
+
+    def __repr__(self) -> str:
+        failed = "; ".join(premise for premise, holds in self.premises.items() if not holds)
+        return f"Conditions(met, gap of order {self.gap})" if self else f"Conditions(not met: {failed})"
+
+
+@dataclass(frozen=True)
+class _BetweenRows(Table2):
+    """1 / (t^power ln(t + 1)), for delays that outgrow the row `growth`. It is capped like that row."""
+
+    power: float = 1.0
+
+    def steps(self, role: Role, timing: Timing, memory: Memory) -> Floats:
+        t = timing.rounds
+        return np.asarray(
+            np.minimum(super().steps(role, timing, memory), 1 / (t**self.power * np.log(t + 1)))
+        )
+
+
+def step_schedule(delays: Any, capped: bool = True) -> Schedule:
+    """The decreasing step that is proven for delays of this growth, to pass to a learner as `step`.
+
+    For t^a with 1/4 <= a <= 1 it is 1 / (t^((1 + a) / 2) ln(t + 1)). Slower delays get the step for 1/4.
+
+    Parameters
+    ----------
+    delays
+        A number, `Power`, `Linear`, `LogLinear`, `Geometric`, an `Order`, or a row's name such as "t ln t".
+    capped
+        Whether to keep it below e^-2 / (d + 1) for the longest delay d so far, as EXP3's proof needs.
+    """
+    growth = delay_order(delays)
+    row = next((row for row, most in _ROWS.items() if growth <= most), None)
+    if row is None:
+        raise InputError(f"no step is tabulated for delays that grow like {growth}, faster than t ln t")
+    if row in {"t^(3/4)", "t"}:
+        # A logarithm in the delays is paid for with a little more of the power.
+        power, *logs = growth.exponents
+        least = power + (min(1 - power, 0.02) if Order(0, *logs).grows else 0)
+        if Order(least) != _ROWS[row]:
+            return _BetweenRows("t^(1/4)", capped, (1 + float(least)) / 2)
+    return Table2(row, capped)
+
+
+def delay_order(delays: Any) -> Order:
+    if isinstance(delays, Order):
+        return delays
+    if isinstance(delays, str) and delays in _ROWS:
+        return _ROWS[delays]
+    match families.as_delay(delays) if isinstance(delays, Real) else delays:
+        case families.Constant():
+            return Order()
+        case families.Geometric(mean):  # The longest of t draws, almost surely.
+            return Order(0, int(mean > 1))
+        case families.Power(exponent):
+            return Order(exponent)
+        case families.Linear():
+            return Order(1)
+        case families.LogLinear():
+            return Order(1, 1)
+    raise InputError(
+        f"the growth of the delays {delays!r} is not known: state it, as in Order(0.5) for t^0.5"
+    )
+
+
+def step_order(step: Any) -> Order:
+    """The order of a constant step or of one from `step_schedule`, before any cap."""
+    match step:
+        case Order():
+            return step
+        case Real() | Fixed():
+            return Order()
+        case _BetweenRows(power=power):
+            return Order(-power, -1)
+        case Table2(growth="t ln t"):
+            return Order(-1, -1, -1)
+        case Table2(growth):
+            return (Order(1, 2) * _ROWS[growth]) ** -0.5
+    raise InputError(f"the order of the step {step!r} is not known: state it, as in Order(-0.5) for t^-0.5")
+
+
+def exp3_conditions(step: Any, delays: Any) -> Conditions:
+    """Whether EXP3 has no discounted regret with these families of steps and delays (Lemma 6).
+
+    They are given as to `step_order` and `step_schedule`.
+
+    Examples
+    --------
+    >>> exp3_conditions(Order(-1, -1), "t")
+    Conditions(met, gap of order (ln ln t)^(-1))
+    """
+    steps = step_order(step)
+    return _verdict(_premises(steps, delay_order(delays)), steps.partial_sums() ** -1)
+
+
+def fkm_conditions(step: Any, delays: Any, delta: Order | None = None) -> Conditions:
+    """The same for FKM (Lemma 4), whose `delta` is set from the horizon t.
+
+    The default is the best order, W^(-1/3), where W is the sum of the steps.
+    """
+    steps = step_order(step)
+    total = steps.partial_sums()
+    if delta is None:
+        delta = total ** (-1 / 3)
+    if not isinstance(delta, Order):
+        raise InputError(f"delta must be an Order in the horizon, such as Order(-1 / 8), not {delta!r}")
+    noise = (delta**2 * total) ** -1
+    own = {
+        "delta must vanish": delta.vanishes,
+        "delta^2 times the sum of the steps must grow": noise.vanishes,
+    }
+    return _verdict(_premises(steps, delay_order(delays)) | own, delta if noise <= delta else noise)
+
+
+def _premises(steps: Order, delays: Order) -> dict[str, bool]:
+    if delays.vanishes:
+        raise InputError(f"delays are at least 1, so they cannot be of order {delays}")
+    return {
+        "the sum of the steps must diverge": steps.partial_sums().grows,
+        "step times delay must stay bounded": not (steps * delays).grows,
+        "the sum of step^2 times delay must converge": not (steps**2 * delays).partial_sums().grows,
+    }
+
+
+def _verdict(premises: dict[str, bool], gap: Order) -> Conditions:
+    return Conditions(premises, gap if all(premises.values()) else None)

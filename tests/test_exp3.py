@@ -4,12 +4,16 @@ import numpy as np
 import pytest
 
 import eqlearn as eq
+from eqlearn.feedback.timing import DelaySequence, Timing
 from eqlearn.learners import Exp3
+from eqlearn.learners.base import Role
+from eqlearn.learners.schedules import TABLE_2, Table2
 from tests.naive import exp3 as naive_exp3
 from tests.naive import play as naive
 
 # Row losses [[1, 0], [0.2, 0.4]], on which uniform play has a duality gap of 0.3.
 GAME = eq.FiniteGame.zero_sum([[0, 1], [0.8, 0.6]])
+GROWTHS = [eq.delays.Power(0.25), eq.delays.Power(0.75), eq.delays.Linear(), eq.delays.LogLinear()]
 
 
 def duality_gap(run):
@@ -41,7 +45,7 @@ def test_the_proven_step_is_the_paper_s():
 )
 def test_table_2_steps_have_their_known_sums_and_discard_nothing(growth, delay, weight):
     run = eq.simulate(GAME, 10**6, Exp3.table2(growth), delay, rng=0)
-    first_step = min(eq.learners.schedules.TABLE_2[growth](1), 0.999 * math.exp(-2) / 2)
+    first_step = min(TABLE_2[growth](1), 0.999 * math.exp(-2) / 2)
     assert run.total_weight * first_step == pytest.approx(weight, rel=0.015)
     assert not run.feedback.discarded.any()
 
@@ -82,3 +86,55 @@ def test_an_action_comes_back_after_its_weight_underflows(replicas):
 def test_bad_steps_are_refused(step):
     with pytest.raises(eq.InputError, match="step"):
         eq.simulate(GAME, 10, Exp3(step))
+
+
+def first_plan(learner, delay, rounds):
+    sequence, t = DelaySequence(delay, 0, rounds), np.arange(1, rounds + 1)
+    return learner.plan(Role(2, sequence), Timing(t, sequence.at(t), None, None), {})
+
+
+@pytest.mark.parametrize(
+    ("growth", "delay", "small_from"), [*zip(TABLE_2, GROWTHS, [15, 9, 8, 1], strict=True)]
+)
+def test_only_the_capped_steps_start_below_the_limit_of_the_proofs(growth, delay, small_from):
+    capped, raw = (first_plan(Exp3(Table2(growth, cap)), delay, 100).steps for cap in (True, False))
+    assert capped[0] < math.exp(-2) / 2
+    assert np.argmax(raw < math.exp(-2) / 2) + 1 == small_from
+    assert all(steps.min() > 0 and np.diff(steps).max() <= 0 for steps in (capped, raw))
+
+
+@pytest.mark.parametrize(
+    ("growth", "delay", "first_kept"), [*zip(TABLE_2, GROWTHS, [31, 84, 1625], strict=False)]
+)
+def test_uncapped_steps_discard_all_early_samples(growth, delay, first_kept):
+    plan = first_plan(Exp3(Table2(growth, capped=False), discard_late=True), delay, 4000)
+    assert np.flatnonzero(plan.parameters[0])[0] + 1 == first_kept
+    assert plan.discarded >= first_kept - 1
+
+
+def test_losses_of_one_action_that_arrive_together_add_up():
+    """All 20 land in round 21. Only action 0 loses, and it had probability 1/2 throughout."""
+    game, delays = eq.FiniteGame([[0, 1]]), np.append(np.arange(20, 0, -1), 1)
+    streams = naive.engine_streams(0, 1, 1)[0]
+    pulls = sum(streams[0].uniform() < 0.5 for _ in range(20))
+    run = eq.simulate(game, 21, Exp3(0.05, implicit_exploration=False), delays, rng=0, mixed=True)
+    assert pulls > 1
+    assert 21 * run.strategies[0][0] - 10 == pytest.approx(1 / (1 + math.exp(pulls * 0.05 * 2)))
+
+
+def test_a_decreasing_step_can_have_linear_regret_without_any_delay():
+    game = eq.Adversary(np.repeat([[1, 0], [0, 1], [0, 1]], 10_000, axis=0))
+    run = eq.simulate(game, 30_000, Exp3(lambda t: 0.06 / t**0.5), replicas=8, rng=0, mixed=True)
+    assert run.regret[0] > 30_000 / 5
+    assert run.discounted_regret[0] < 0.08
+
+
+def test_in_self_play_discounted_regret_is_within_the_bound_for_opponents_that_adapt():
+    rounds, delay, t = 10**6, 3, np.arange(1, 10**6 + 1)
+    steps = np.minimum(0.002, 0.5 / np.sqrt(t))
+    learner = Exp3(lambda t: np.minimum(0.002, 0.5 / np.sqrt(t)), discard_late=True)
+    run = eq.simulate(eq.FiniteGame.zero_sum([[1, 1], [0, 0]]), rounds, learner, delay, rng=0)
+    squares = 5 * 2 * (steps**2).sum() + 30 * 2 * delay * (steps[:-delay] ** 2).sum()
+    bound = (2 + 2 * math.log(2) + squares + steps[-delay:].sum()) / steps.sum()
+    assert not run.feedback.discarded.any()
+    assert run.discounted_regret.max() <= bound < 0.5  # Uniform play has 0.5.

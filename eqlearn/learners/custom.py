@@ -62,7 +62,7 @@ class CustomState:
 
     def _checked_point(self, given: Any, method: str = "act") -> Floats:
         point = np.atleast_1d(self._array(given, method))
-        if point.shape != (self.action_set.dimension,) or not self.action_set.contains(point):
+        if point.shape != (self.action_set.size,) or not self.action_set.contains(point):
             raise self._refusal(method, given, f"a point of {self.action_set!r}")
         return point
 
@@ -110,7 +110,7 @@ class Custom(Learner):
             raise InputError(f"Custom needs a class or a function that makes a learner, not {self.factory!r}")
 
     def note_size(self, role: Role) -> int:
-        return ACTION + (1 if isinstance(role.action_set, int) else role.action_set.dimension)
+        return ACTION + (1 if isinstance(role.action_set, int) else role.action_set.size)
 
     def start(self, role: Role, lanes: int) -> CustomState:
         players = [self.factory(role.action_set) for _ in range(lanes)]

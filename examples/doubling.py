@@ -20,7 +20,7 @@ DELAY = eq.delays.Power(0.25)
 
 game = eq.FiniteGame([[1, 0, 0]], title="One good action in three")
 actions = game.shape[0]
-figure, (left, right) = pyplot.subplots(1, 2, figsize=(12, 5), layout="constrained")
+figure, (left, *diagrams) = pyplot.subplots(1, 3, figsize=(15, 5), layout="constrained")
 
 print("Regret under delays t^(1/4). In theory it grows like sqrt((K T + D) ln K), known or not.")
 for colour, (name, known) in enumerate({"plain step": Exp3(Tuned()), "proven step": Exp3.proven()}.items()):
@@ -42,17 +42,15 @@ left.legend()
 print("\nWhere a regret is near 2 T / 3, the learner has hardly moved from uniform play.")
 
 # An epoch is a box: it ends when the count of rounds or of delay leaves it.
-for colour, (name, delay) in enumerate({"delay 1": 1, "delay 100": 100}.items(), start=2):
+for ax, delay in zip(diagrams, (1, 100), strict=True):
     epochs = Doubling(Exp3()).epochs(actions, 4096, delay)
-    starts, counts = [epoch.start for epoch in epochs], [epoch.delay_so_far for epoch in epochs]
-    print(f"With {name}, restarts fall in rounds", *starts)
-    right.plot(starts, counts, "o-", color=f"C{colour}", label=f"restarts with {name}", markersize=4)
+    starts = [epoch.start for epoch in epochs]
+    print(f"With delay {delay}, restarts fall in rounds", *starts)
     for epoch in epochs:
         sides = [epoch.start, epoch.horizon], epoch.delay_so_far, epoch.total_delay
-        right.fill_between(*sides, color=f"C{colour}", alpha=0.2)
-right.loglog(base=2)
-right.set(
-    xlabel="round", ylabel="delay counted so far", title="Epochs: from a restart to its guesses of T and D"
-)
-right.legend()
+        box = ax.fill_between(*sides, color="C2", alpha=0.25)
+    (path,) = ax.loglog(starts, [epoch.delay_so_far for epoch in epochs], "o-", color="black", base=2)
+    ax.set(xlabel="round", ylabel="delay counted so far", title=f"Epochs under delay {delay}")
+    ax.set(xlim=(0.7, 2**20), ylim=(0.7, 2**20))
+    ax.legend([path, box], ["restarts", "an epoch, up to its guesses of T and D"], loc="lower right")
 figure.savefig("doubling.png")

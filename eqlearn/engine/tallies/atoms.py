@@ -56,12 +56,6 @@ class Atoms(Joint):
         return points[rows], masses
 
 
-def merge(points: Array, masses: Floats) -> tuple[Array, Floats]:
-    """Add up the masses of equal rows."""
-    rows, sums = distinct(points, masses)
-    return points[rows], sums
-
-
 def distinct(points: Array, masses: Floats) -> tuple[Integers, Floats]:
     """The index of one row of each kind, and the total mass of that kind."""
     words = points.view(np.uint32)

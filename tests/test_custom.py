@@ -88,3 +88,34 @@ def test_the_manual_runs_and_its_own_learners_learn():
     match = Match(GAME, 10, names["FollowTheLeader"](), replicas=8)
     match.play_until(10)
     assert match.blocks[0].compiled
+
+
+SADDLE = eq.SaddleGame(
+    lambda x, y: (x[0] - 0.3) ** 2 - (y[0] - 0.7) ** 2,
+    [eq.sets.Box(0, 1), eq.sets.Simplex(2)],
+    (-1, 1),
+    gradient=lambda x, y: (2 * (x - 0.3), [-2 * (y[0] - 0.7), 0]),
+)
+
+
+class Descent:
+    def __init__(self, interval):
+        self.interval, self.point = interval, interval.center
+
+    def act(self, rng):
+        return self.point
+
+    def update(self, round_played, point, gradient):
+        self.point = np.clip(self.point - 0.1 * gradient, self.interval.low, self.interval.high)
+
+
+def test_it_can_follow_gradients_on_a_convex_set():
+    run = eq.simulate(SADDLE, 500, [Custom(Descent, full_information=True), constant([0.25, 0.75])], 3, 2)
+    assert run.strategies[0] == pytest.approx([0.3], abs=0.01)
+    assert run.strategies[1] == pytest.approx([0.25, 0.75])
+
+
+@pytest.mark.parametrize("point", [[0.5, 0.6], [1.5, -0.5], [1], [[0.5, 0.5]], [np.nan, 1], "middle", None])
+def test_a_point_outside_the_set_is_refused(point):
+    with pytest.raises(eq.InputError, match="act in round 1"):
+        eq.simulate(SADDLE, 10, [constant(0.5), constant(point)])

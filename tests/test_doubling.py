@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import eqlearn as eq
-from eqlearn.learners import Doubling, Exp3, Hedge, TsallisInf
+from eqlearn.learners import Doubling, Exp3, Fkm, Hedge, TsallisInf
 from eqlearn.learners.base import Role
 from tests.naive import doubling
 from tests.naive import play as naive
@@ -99,3 +99,20 @@ def test_a_step_that_doubling_would_overwrite_is_refused(inner):
 def test_bad_arguments_of_epochs_are_refused(arguments):
     with pytest.raises(eq.InputError):
         Doubling().epochs(*arguments)
+
+
+@given(st.sampled_from([1, 3, 4]), delay_lists)
+def test_the_epochs_of_fkm_match_the_naive_trick(dimension, delays):
+    """Its delay region is empty, and its time region is cut off at the largest total delay there can be."""
+    epochs = Doubling(Fkm()).epochs(eq.sets.Ball(np.zeros(dimension), 1), len(delays), delays)
+    assert as_tuples(epochs) == naive_doubling(doubling.fkm_guesses(dimension), delays).epochs
+    assert all(epoch.total_delay <= epoch.horizon**2 / 2 for epoch in epochs)
+
+
+def test_the_probes_of_doubled_fkm_stay_inside_the_set_and_shrink():
+    ball = eq.sets.Ball(np.zeros(4), 1)
+    epochs = Doubling(Fkm()).epochs(ball, 2**18)
+    deltas = [Fkm().tuned(Role(ball, None), epoch.horizon, epoch.total_delay).delta for epoch in epochs]
+    assert max(deltas) < 1
+    assert deltas[-1] < 0.2
+    assert Fkm().tuned(Role(ball, None), 2**20, 2**30).delta == pytest.approx(2 ** (-10 / 3))

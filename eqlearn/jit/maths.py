@@ -47,4 +47,4 @@ def logarithm(x: float) -> float:
     fourth = square * square
     low = 2 + square * (2 / 3) + fourth * (2 / 5 + square * (2 / 7))
     high = 2 / 9 + square * (2 / 11) + fourth * (2 / 13 + square * (2 / 15) + fourth * (2 / 17))
-    return exponent * _LN2 + r * (low + fourth * fourth * high)  # type: ignore[no-any-return]
+    return exponent * _LN2 + r * (low + fourth * fourth * high)

@@ -32,7 +32,9 @@ from eqlearn.learners.waiting import waited
 TSALLIS, ENTROPY = range(2)  # parameters
 
 _TOLERANCE = 1e-9
-"""On the square of a relative Newton step, which is about the error that the step leaves."""
+"""On the relative error after a sweep: about the cube of a root's step, or the square of the shift's."""
+_LARGEST_SQUARE = 0.25
+"""Past this, the second-order term of a step would mislead."""
 _MOST_SWEEPS = 100
 
 
@@ -77,20 +79,22 @@ class TsallisInfState(NamedTuple):
                 break
 
     def step_roots(self, lanes: Lanes, tsallis: float, entropy: float) -> None:
-        """One Newton step on each action's equation. It is concave, so a root below the answer is safe."""
+        """One Newton step on each action's equation, with a term for its curvature."""
         for arm in range(len(self.sums)):
             for lane in lanes:
                 target = self.sums[arm, lane] + self.shift[lane]
                 if entropy > 0:
                     root = self.roots[arm, lane]
                     residual = target - tsallis * root - 2 * entropy * logarithm(root)
-                    step = residual / (tsallis * root + 2 * entropy)
-                    root = max(root * (1 + step), 1.0)
+                    slope = 1 / (tsallis * root + 2 * entropy)
+                    step = residual * slope
+                    curvature = entropy * slope * min(step * step, _LARGEST_SQUARE)
+                    root = max(root * (1 + step + curvature), 1.0)
                 else:
                     root, step = target * (1 / tsallis), 0.0
                 stiffness = tsallis * root + 2 * entropy
                 inverse = 1 / (root * stiffness)  # One division serves for two.
-                self.roots[arm, lane], self.errors[arm, lane] = root, step * step
+                self.roots[arm, lane], self.errors[arm, lane] = root, abs(step) * step * step
                 self.slopes[arm, lane], self.urn.weights[arm, lane] = (
                     inverse * root,
                     (inverse * stiffness) ** 2,

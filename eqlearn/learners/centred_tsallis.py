@@ -25,7 +25,8 @@ ARM, CHANCE, IMPORTANCE = range(3)  # note
 _SHORTEST_PERIOD = 4
 _BASELINE_MEMORY = 1000.0
 _LOOK_AHEAD = 2.5
-_FLOOR_PER_EXPLORATION = 0.15
+_FLOOR_PER_EXPLORATION = 0.4
+"""With much less, an action whose worth lies in rare large payoffs is dropped before it shows one."""
 _LEAST_SQUARES = 1e-300
 """Keeps the step finite while all losses are equal."""
 
@@ -126,7 +127,7 @@ class CentredTsallis(Learner):
             baseline=np.zeros(lanes),
             squares=np.full(lanes, _LEAST_SQUARES),
             shift=np.full(lanes, math.sqrt(actions)),
-            scale=0.15 + 1.2 / math.sqrt(actions),
+            scale=0.25 + 1 / math.sqrt(actions),
             urn=uniform_urn(actions, lanes),
         )
 
@@ -136,11 +137,11 @@ class CentredTsallis(Learner):
         period = max(actions, _SHORTEST_PERIOD)
         refresh = np.zeros(len(rounds))
         refresh[-rounds[0] % period :: period] = period
-        exploration = np.sqrt(0.25 / actions / (rounds - timing.outstanding))
+        exploration = 0.75 / np.sqrt(actions * (rounds - timing.outstanding))
         delay = timing.delay_sum / rounds
-        window = 1.5 * delay + 0.275 / exploration
+        window = 1.5 * delay + 0.4 / exploration
         # The last term counts while a delay spans much of the run, so that few corrections are possible.
-        caution = 1 + delay / actions * (0.1 + 4 * delay / rounds)
+        caution = 1 + delay / actions * (0.1 + (2 + 20 / actions) * delay / rounds)
         weights = _weights(role, delay, memory)
         return Plan((refresh, weights, exploration, window, caution), weights)
 

@@ -105,7 +105,7 @@ def payoff_expression(game: ConvexGame, player: int, own: Any, points: Any) -> A
         raise InputError(f"the expression failed for player {player}: {error!r}") from error
     if not payoff.is_concave():
         raise InputError(
-            f"by CVXPY's rules, the expression does not make the payoff of player {player} concave in its point"
+            f"by CVXPY's rules, the expression for player {player} is not concave in its own point"
         )
     return payoff
 
@@ -115,7 +115,7 @@ def _check_agreement(game: ConvexGame, player: int, cloud: PointCloud, claimed: 
         played = cloud.weights @ game.query(cloud.profiles, np.random.default_rng(0))[:, player]
         if not abs(played - claimed) <= 1e-6 * game.loss_units[player]:
             raise InputError(
-                f"the expression gives player {player} the payoff {claimed:g} where the function gives {played:g}"
+                f"the expression pays player {player} {claimed:g} where the function pays {played:g}"
             )
 
 

@@ -1,4 +1,4 @@
-"""One player's safest points in a saddle game: by duality if it is quadratic, and by cutting planes if not."""
+"""Safest points in a saddle game: by duality if it is quadratic, and by cutting planes if not."""
 
 from typing import Any
 
@@ -79,7 +79,7 @@ def _distance(region: Any, position: Any, target: Floats, norm: Any) -> Any:
 
 
 def double_oracle(game: SaddleGame) -> list[Floats]:
-    """Solve the matrix game among the best replies so far, and reply to its mean points, until they settle."""
+    """Solve the matrix game among the best replies so far and reply to its mean points, until they settle."""
     unit, rng = game.loss_units[0], np.random.default_rng(0)
     xs, ys = (own.center[None] for own in game.sets)
 

@@ -57,7 +57,8 @@ class ContinuousGame(Game):
     def __repr__(self) -> str:
         title = f"{self.title!r}, " if self.title else ""
         shown = ", ".join(f"{type(own).__name__}[{own.size}]" for own in self.sets[:8])
-        return f"{type(self).__name__}({title}players={self.players}, sets={shown}{', ...' * (self.players > 8)})"
+        more = ", ..." if self.players > 8 else ""
+        return f"{type(self).__name__}({title}players={self.players}, sets={shown}{more})"
 
 
 def checked_sets(sets: Any) -> tuple[ConvexSet, ...]:

@@ -67,9 +67,9 @@ class SaddleGame(ConvexGame):
         player_labels: Labels | None = None,
         title: str = "",
     ) -> Self:
-        """The cost x'Px/2 + x'Ay - y'Qy/2 + b'x + c'y, with P and Q positive semidefinite. 0 leaves a term out.
+        """The cost x'Px/2 + x'Ay - y'Qy/2 + b'x + c'y, with P and Q positive semidefinite.
 
-        The game is compiled, its bounds are computed, and it is analysed exactly.
+        0 leaves a term out. The game is compiled, its bounds are computed, and it is analysed exactly.
         """
         regions = _two_sets(sets)
         n, m = (own.size for own in regions)

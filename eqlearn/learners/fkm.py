@@ -17,19 +17,17 @@ from eqlearn.feedback.timing import Timing
 from eqlearn.jit import Lanes, compiled, scratch
 from eqlearn.jit.streams import Streams
 from eqlearn.learners.base import Memory, Plan, Role
-from eqlearn.learners.probes import Walker, centred_walker, convex_set, set_constants
+from eqlearn.learners.probes import BASELINE_RATE, Baseline, Walker, centred_walker, convex_set, set_constants
 from eqlearn.learners.schedules import TABLE_2, Schedule, Table2, as_schedule
 from eqlearn.learners.tunable import RegretOrder, Tunable, refuse_own_step
 
-STEP, DELTA, SCALES_STEP, NOISE_FACTOR, BASELINE_RATE = range(5)  # parameters
+STEP, DELTA, SCALES_STEP, NOISE_FACTOR, FORGETTING = range(5)  # parameters
 RATE, OWN_DELTA, DIRECTION = range(3)  # note
-BASELINE, HEARD, SQUARED_RESIDUALS, SQUARED_ESTIMATES = range(4)  # sums
 
 MAX_DELTA = 0.9
 """The proven formulas for delta pass 1 on short runs, where a probe would leave the set."""
 
 _WIDEST_DEFAULT = 0.5
-_BASELINE_RATE = 0.25
 _STEP_SCALE = 0.35
 
 
@@ -38,31 +36,36 @@ class FkmState(NamedTuple):
     """The paper's iterate, which lives in the set shrunk by 1 - delta, is (1 - delta) * walker.position."""
 
     walker: Walker
-    sums: Floats  # [sum, lane]
+    baseline: Baseline
+    squared_residuals: Floats  # [lane]: their sum
+    squared_estimates: Floats  # [lane]: likewise
+    lowest: Floats  # [lane]: of the losses heard
+    highest: Floats
     deltas: Floats  # [lane]: of the latest round
 
     def act(self, lanes: Lanes, parameters: Floats, rng: Streams, action: Array, note: Floats) -> None:
         step, least, noise_factor = parameters[STEP], parameters[DELTA], parameters[NOISE_FACTOR]
         for lane in lanes:
-            noise = math.sqrt(self.sums[SQUARED_RESIDUALS, lane] / max(self.sums[HEARD, lane], 1.0))
-            delta = max(least, min(math.sqrt(noise_factor * noise), _WIDEST_DEFAULT))
+            noise = math.sqrt(self.squared_residuals[lane] / max(self.baseline.heard[lane], 1.0))
+            # This balances the estimates' error, n noise / (delta sqrt(t)), against the bias, delta * spread.
+            spread = self.highest[lane] - self.lowest[lane] + 1e-300
+            delta = max(least, min(math.sqrt(noise_factor * noise / spread), _WIDEST_DEFAULT))
             note[OWN_DELTA, lane] = self.deltas[lane] = delta
             note[RATE, lane] = step / (1 - delta)
         self.walker.probe(lanes, self.deltas, rng, note[DIRECTION:], action)
 
     def update(self, lanes: Lanes, parameters: Floats, note: Floats, loss: Floats) -> None:
-        sums, lengths, dimension = self.sums, scratch(lanes, np.float64), len(note) - DIRECTION
-        rate, scales_step = parameters[BASELINE_RATE], parameters[SCALES_STEP]
+        lengths, dimension = scratch(lanes, np.float64), len(note) - DIRECTION
+        rate, scales_step = parameters[FORGETTING], parameters[SCALES_STEP]
         for lane in lanes:
-            # The first loss only sets the baseline.
-            baseline = loss[0, lane] if rate > 0 and sums[HEARD, lane] == 0 else sums[BASELINE, lane]
-            residual = loss[0, lane] - baseline
+            heard, is_first = loss[0, lane], self.baseline.heard[lane] == 0
+            self.lowest[lane] = heard if is_first else min(heard, self.lowest[lane])
+            self.highest[lane] = heard if is_first else max(heard, self.highest[lane])
+            residual = self.baseline.residual(heard, rate, lane)
             estimate = dimension * residual / note[OWN_DELTA, lane]
-            sums[BASELINE, lane] = baseline + rate * residual
-            sums[HEARD, lane] += 1
-            sums[SQUARED_RESIDUALS, lane] += residual * residual
-            sums[SQUARED_ESTIMATES, lane] += estimate * estimate
-            scale = math.sqrt(sums[SQUARED_ESTIMATES, lane] + 1e-300) if scales_step else 1.0
+            self.squared_residuals[lane] += residual * residual
+            self.squared_estimates[lane] += estimate * estimate
+            scale = math.sqrt(self.squared_estimates[lane] + 1e-300) if scales_step else 1.0
             lengths[lane] = note[RATE, lane] * estimate / scale
         self.walker.descend(lanes, lengths, note[DIRECTION:])
 
@@ -75,9 +78,9 @@ class FkmState(NamedTuple):
 
     def restart(self, lanes: Lanes) -> None:
         self.walker.restart(lanes)
-        for kind in range(len(self.sums)):
-            for lane in lanes:
-                self.sums[kind, lane] = 0.0
+        for lane in lanes:
+            self.baseline.means[lane] = self.baseline.heard[lane] = 0.0
+            self.squared_residuals[lane] = self.squared_estimates[lane] = 0.0
 
 
 def proven_tuning(role: Role, horizon: int, total_delay: float) -> tuple[float, float]:
@@ -126,7 +129,7 @@ class Fkm(Tunable):
         A number, a non-increasing function of t, or a `Schedule`. By default, it is inversely proportional to
         the root of the sum of the squared gradient estimates, and shrinks under long delays.
     delta
-        A number in (0, 1). By default t^(-1/3), or more where noisy losses call for it.
+        A number in (0, 1). By default t^(-0.4), or more where noisy losses call for it.
     baseline
         Whether to subtract a running mean of earlier losses, which removes most variance and adds no bias.
     """
@@ -168,7 +171,7 @@ class Fkm(Tunable):
         return DIRECTION + convex_set(role).dimension
 
     def start(self, role: Role, lanes: int) -> FkmState:
-        return FkmState(centred_walker(role, lanes), np.zeros((4, lanes)), np.zeros(lanes))
+        return FkmState(centred_walker(role, lanes), Baseline(*np.zeros((2, lanes))), *np.zeros((5, lanes)))
 
     def plan(self, role: Role, timing: Timing, memory: Memory) -> Plan:
         (dimension, diameter), t = set_constants(role), timing.rounds
@@ -179,10 +182,10 @@ class Fkm(Tunable):
         else:
             steps = as_schedule(self.step).steps(role, timing, memory)
         if self.delta is None:
-            deltas, noise_factors = np.minimum(1 / np.cbrt(t), _WIDEST_DEFAULT), dimension / np.sqrt(t)
+            deltas, noise_factors = np.minimum(t**-0.4, _WIDEST_DEFAULT), dimension / np.sqrt(t)
         else:
             deltas, noise_factors = as_schedule(self.delta).steps(role, timing, memory), 0 * ones
             if deltas.max() >= 1:
                 raise InputError(f"delta must be below 1, not {deltas.max():g}")
-        switches = ones * (self.step is None), noise_factors, ones * (_BASELINE_RATE * self.baseline)
+        switches = ones * (self.step is None), noise_factors, ones * (BASELINE_RATE * self.baseline)
         return Plan((steps, deltas, *switches), None if self.step is None else steps)

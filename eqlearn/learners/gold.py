@@ -12,7 +12,7 @@ from eqlearn.feedback.timing import DelaySequence, Timing
 from eqlearn.jit import Lanes, compiled, scratch
 from eqlearn.jit.streams import Streams
 from eqlearn.learners.base import Learner, Memory, Plan, Role
-from eqlearn.learners.probes import Walker, centred_walker, convex_set, set_constants
+from eqlearn.learners.probes import BASELINE_RATE, Baseline, Walker, centred_walker, convex_set, set_constants
 
 STEP, DELTA, NOW = range(3)  # parameters
 ROUND, FACTOR, DIRECTION = range(3)  # note
@@ -57,6 +57,8 @@ class Pool(NamedTuple):
 class GoldState(NamedTuple):
     walker: Walker
     pool: Pool
+    baseline: Baseline
+    forgetting: float
 
     def act(self, lanes: Lanes, parameters: Floats, rng: Streams, action: Array, note: Floats) -> None:
         pool, values = self.pool, scratch(lanes, np.float64)
@@ -74,7 +76,7 @@ class GoldState(NamedTuple):
 
     def update(self, lanes: Lanes, parameters: Floats, note: Floats, loss: Floats) -> None:
         for lane in lanes:
-            self.pool.push(note, loss[0, lane], lane)
+            self.pool.push(note, self.baseline.residual(loss[0, lane], self.forgetting, lane), lane)
 
     def strategy(self, lanes: Lanes, out: Floats) -> None:
         self.walker.locate(lanes, out)
@@ -98,13 +100,15 @@ class Gold(Learner):
     """FKM with shrinking probes, which uses one sample a round, the oldest first. It needs no horizon.
 
     Round t has the step `step / t^step_decay` and the probe radius `delta / t^delta_decay`, both in the
-    set's frame, where it holds the unit ball. The default step is diameter / dimension.
+    set's frame, where it holds the unit ball. The default step is diameter / dimension. `baseline` is
+    as in `Fkm`; the paper has none.
     """
 
     step: float | None = None
     delta: float = 1.0
     step_decay: float = 0.75
     delta_decay: float = 0.25
+    baseline: bool = True
 
     def __post_init__(self) -> None:
         if self.step is not None:
@@ -114,22 +118,23 @@ class Gold(Learner):
                 raise InputError(f"{name} must be at most 1, not {getattr(self, name)!r}")
 
     @classmethod
-    def for_regret(cls, growth: float = 0.0) -> Self:
+    def for_regret(cls, growth: float = 0.0, baseline: bool = True) -> Self:
         """Regret about T^(3/4) + T^((2 + growth) / 3), for delays that grow more slowly than t^growth."""
         slack = _slack(growth)
-        return cls(step_decay=max(3 / 4, 1 - slack / 3), delta_decay=min(1 / 4, slack / 3))
+        return cls(step_decay=max(3 / 4, 1 - slack / 3), delta_decay=min(1 / 4, slack / 3), baseline=baseline)
 
     @classmethod
-    def for_last_iterate(cls, growth: float = 0.0, step: float | None = None) -> Self:
+    def for_last_iterate(cls, growth: float = 0.0, step: float | None = None, baseline: bool = True) -> Self:
         """Play itself reaches the equilibrium of a strictly monotone game, under the same delays."""
-        return cls(step, step_decay=1.0, delta_decay=min(1 / 4, _slack(growth) / 2))
+        return cls(step, step_decay=1.0, delta_decay=min(1 / 4, _slack(growth) / 2), baseline=baseline)
 
     def note_size(self, role: Role) -> int:
         return DIRECTION + convex_set(role).dimension
 
     def start(self, role: Role, lanes: int) -> GoldState:
         notes = np.zeros((_backlog(role.delays)[0], self.note_size(role), lanes))
-        return GoldState(centred_walker(role, lanes), Pool(notes, np.zeros(lanes, np.int64)))
+        pool, baseline = Pool(notes, np.zeros(lanes, np.int64)), Baseline(*np.zeros((2, lanes)))
+        return GoldState(centred_walker(role, lanes), pool, baseline, BASELINE_RATE * self.baseline)
 
     def plan(self, role: Role, timing: Timing, memory: Memory) -> Plan:
         (dimension, diameter), t = set_constants(role), timing.rounds.astype(float)

@@ -60,7 +60,7 @@ class _Proven(Schedule):
 class GradientDescent(Learner):
     """When the gradient of an earlier round arrives, step against it and project. It is no bandit learner.
 
-    Steps and gradients are measured in the set's frame, where it holds the unit ball, and losses lie in [0, 1].
+    Steps and gradients are measured in the set's frame, where it holds the unit ball. Losses lie in [0, 1].
 
     Parameters
     ----------

@@ -12,6 +12,9 @@ from eqlearn.jit.streams import Streams
 from eqlearn.learners.base import Role
 from eqlearn.sets.base import ConvexSet, Geometry, rescale, squared_norms
 
+BASELINE_RATE = 0.25
+"""The weight of the latest loss in a baseline. It must keep up with the drift that learning causes."""
+
 _ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 
 
@@ -84,6 +87,21 @@ class Walker(NamedTuple):
 
     def locate(self, lanes: Lanes, point: Floats) -> None:
         self.geometry.embed(lanes, self.position, point)
+
+
+@compiled
+class Baseline(NamedTuple):
+    """A running mean of the losses heard. It is set before a loss arrives, so subtracting it adds no bias."""
+
+    means: Floats  # [lane]
+    heard: Floats  # [lane]: how many losses
+
+    def residual(self, loss: float, rate: float, lane: int) -> float:
+        """The loss less the mean, which then takes it in. At rate 0 the mean stays at 0."""
+        mean = loss if rate > 0 and self.heard[lane] == 0 else self.means[lane]
+        self.means[lane] = mean + rate * (loss - mean)
+        self.heard[lane] += 1
+        return float(loss - mean)
 
 
 def convex_set(role: Role) -> ConvexSet:

@@ -26,6 +26,7 @@ def command(source: str, plot: Path | None, seed: int | None, as_json: bool, **s
     Example:
       eqlearn simulate games/shapley.nfg --rounds 1e6 --delay 1,geometric:50 --replicas 16
     """
+    from eqlearn.arrays import brief
     from eqlearn.cli.sources import find_game
     from eqlearn.engine.simulate import simulate
     from eqlearn.plots.saving import check_figure_path, save_figure
@@ -50,6 +51,10 @@ def command(source: str, plot: Path | None, seed: int | None, as_json: bool, **s
         columns = {"player": game.player_labels, "payoff": run.payoffs, **regrets, **vars(run.feedback)}
         known = {name.replace("_", " "): column for name, column in columns.items() if column is not None}
         output.print_table(list(known), zip(*known.values(), strict=True))
-        output.print_likeliest(game, run.distribution)
+        if hasattr(game, "action_labels"):
+            output.print_likeliest(game, run.distribution)
+        else:
+            points = zip(game.player_labels, map(brief, run.strategies), strict=True)
+            output.print_table(["player", "mean point"], points)
     if plot:
         save_figure(run.plot, plot)

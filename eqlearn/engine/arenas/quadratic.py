@@ -107,7 +107,7 @@ class QuadraticArena(ContinuousArena):
         return self._savings(means) - np.stack(earned, axis=-2) / self.game.loss_units[:, None]
 
     def _savings(self, means: Floats) -> Floats:
-        """[..., player, lane]: how much less a best reply to these points loses than the set's centre does."""
+        """[..., player, lane]: how much less a best reply to these points loses than the set's centre."""
         profiles, form = means.swapaxes(-1, -2).reshape(-1, means.shape[-2]), self.form
         savings = [
             -least_values(own, -form.block(i, i, i), -form.own_slopes(i, profiles)) / self.game.loss_units[i]

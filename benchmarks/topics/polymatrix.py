@@ -5,8 +5,11 @@ included, divided by the rounds and by the edges of the graph. Large graphs stan
 so a ratio of 1 is a cost in proportion to the edges. The learning row is the Nash gap of the averages.
 """
 
+from copy import copy
+
 import networkx as nx
 import numpy as np
+from scipy import sparse
 
 import eqlearn as eq
 from benchmarks.harness import Row, installed, seconds
@@ -27,16 +30,15 @@ def nanoseconds(game, rounds, delays):
 
 
 def plain_program(game):
-    """The linear program for a Nash equilibrium, as it is usually written in CVXPY."""
+    """The linear program for a Nash equilibrium, in CVXPY with one sparse matrix and its default solver."""
     import cvxpy as cp
 
-    mixed = [cp.Variable(ACTIONS, nonneg=True) for _ in game.nodes]
-    replies = [0] * game.players
-    for player, opponent, payoff in game.edges:
-        replies[player] += payoff @ mixed[opponent]
-    cp.Problem(
-        cp.Minimize(cp.sum(cp.max(cp.vstack(replies), axis=1))), [cp.sum(cp.vstack(mixed), axis=1) == 1]
-    ).solve()
+    players, opponents, payoffs = zip(*game.edges, strict=True)
+    rows = np.searchsorted(players, range(game.players + 1))
+    matrix = sparse.bsr_array((np.array(payoffs), opponents, rows)).tocsr()
+    mixed = cp.Variable((game.players, ACTIONS), nonneg=True)
+    replies = (matrix @ mixed.flatten("C")).reshape(mixed.shape, "C")
+    cp.Problem(cp.Minimize(cp.sum(cp.max(replies, axis=1))), [cp.sum(mixed, axis=1) == 1]).solve()
 
 
 def quantecon_solver(game):
@@ -63,7 +65,7 @@ def rows():
     yield Row("60 players, delays 1 to 60, 300,000 rounds", next(gaps), "gap", next(gaps), "uniform play")
 
     for nodes in 10, 100, 1000:
-        ours = seconds(lambda game=games[nodes]: eq.solve_zero_sum(game))
+        ours = seconds(lambda game=games[nodes]: eq.solve_zero_sum(copy(game)))  # A game's solution is kept.
         if nodes == 10 and installed("quantecon"):
             baseline = seconds(quantecon_solver(games[nodes])), "QuantEcon"
         else:

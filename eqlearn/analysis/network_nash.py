@@ -5,23 +5,29 @@ Cai, Candogan, Daskalakis and Papadimitriou, "Zero-Sum Polymatrix Games: A Gener
 
 import warnings
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.optimize import linprog
 from scipy.sparse import csr_array, diags_array, eye_array, hstack
 
-from eqlearn.arrays import Floats
+from eqlearn.arrays import Floats, frozen
 from eqlearn.errors import InputError, SolverError
 from eqlearn.games.edge_table import as_matrix, row_players
 from eqlearn.games.polymatrix import PolymatrixGame
 
 _ZERO = 1e-9
 """A probability, or a share of a payoff range, that counts as 0."""
-_ATTEMPTS: dict[str, list[dict[str, Any]]] = {
-    "CLARABEL": [{"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-10}, {"max_step_fraction": 0.8}],
-    "HIGHS": [{"highs_options": {"solver": "ipm"}}],
-}
+_LINEAR: list[dict[str, Any]] = [{"solver": "HIGHS", "highs_options": {"solver": "ipm"}}]
+_CONIC: list[dict[str, Any]] = [
+    {"solver": "CLARABEL", "tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-10},
+    # Shorter steps get through where ties leave the set with no interior.
+    {"solver": "CLARABEL", "max_step_fraction": 0.8},
+    {"solver": "CLARABEL", "max_step_fraction": 0.5},
+]
+_SETS: WeakKeyDictionary[PolymatrixGame, "NashSet"] = WeakKeyDictionary()
 
 
 def require_constant_sum(game: PolymatrixGame) -> None:
@@ -44,6 +50,13 @@ def require_constant_sum(game: PolymatrixGame) -> None:
     else:
         return
     raise InputError(f"this needs a zero-sum or constant-sum game, but the total payoff depends on {cause}")
+
+
+def nash_set(game: PolymatrixGame) -> "NashSet":
+    """Tracking a run asks for many distances in one game, so its set is kept while it lives."""
+    if game not in _SETS:
+        _SETS[game] = NashSet(game)
+    return _SETS[game]
 
 
 class NashSet:
@@ -71,35 +84,44 @@ class NashSet:
         )
         if not result.success:
             raise SolverError(f"the linear program for a Nash equilibrium failed: {result.message}")
-        self.vertex = self._normalised(result.x[:actions])
+        self.vertex = frozen(self._normalised(result.x[:actions]))
         losses = self._losses @ self.vertex
         least = np.minimum.reduceat(losses, game.shortfalls.first_actions[:-1])
         self._played = self.vertex > _ZERO
         self._best = self._played | (losses - least[owners] <= _ZERO)
 
+    @cached_property
+    def is_single(self) -> bool:
+        """Whether the vertex is all of it, as is usual: a direction that is in no way special tells."""
+        strategies, constraints = self._statement(self._best)
+        height = np.random.default_rng(0).normal(size=len(self.vertex)) @ strategies
+        ends = (_minimiser(strategies, sign * height, constraints) for sign in (1, -1))
+        return all(np.abs(end - self.vertex).max() <= 10 * _ZERO for end in ends)
+
     def nearest(self, target: Floats, order: float) -> Floats:
         """The equilibrium that is closest to `target` in the norm of this order."""
         import cvxpy
 
+        if self.is_single:
+            return self.vertex
         strategies, constraints = self._statement(self._best)
-        difference = strategies - target
-        if order == 2:
-            _solve(cvxpy.Minimize(cvxpy.sum_squares(difference)), constraints, "CLARABEL")
-        else:
-            _solve(cvxpy.Minimize(cvxpy.norm(difference, order)), constraints, "HIGHS")
-        return self._normalised(strategies.value)
+        size = (
+            cvxpy.sum_squares(strategies - target) if order == 2 else cvxpy.norm(strategies - target, order)
+        )
+        return self._normalised(_minimiser(strategies, size, constraints))
 
     def most_mixed(self) -> Floats:
         """The equilibrium with the largest sum of entropies."""
         import cvxpy
 
+        if self.is_single:
+            return self.vertex
         # Entropy is infinitely steep at 0, so first set aside the actions that no equilibrium plays.
         scaled, constraints = self._statement(self._best, total=cvxpy.Variable(nonneg=True))
-        _solve(cvxpy.Maximize(cvxpy.sum(cvxpy.minimum(scaled, 1))), constraints, "HIGHS")
-        support = self._played | (scaled.value > 0.5)
+        support = self._played | (_minimiser(scaled, -cvxpy.sum(cvxpy.minimum(scaled, 1)), constraints) > 0.5)
         strategies, constraints = self._statement(support)
-        _solve(cvxpy.Maximize(cvxpy.sum(cvxpy.entr(strategies[support]))), constraints, "CLARABEL")
-        return self.nearest(strategies.value, 1)  # A linear program meets the constraints more exactly.
+        found = _minimiser(strategies, -cvxpy.sum(cvxpy.entr(strategies[support])), constraints)
+        return self.nearest(found, 1)  # A linear program meets the constraints more exactly.
 
     def _statement(self, support: Any, total: Any = 1) -> tuple[Any, list[Any]]:
         """Strategies are an equilibrium exactly if they and the vertex are best replies to each other.
@@ -119,14 +141,14 @@ class NashSet:
         return np.asarray(chances / np.bincount(self._owners, chances)[self._owners])
 
 
-def _solve(objective: Any, constraints: list[Any], solver: str) -> None:
+def _minimiser(strategies: Any, objective: Any, constraints: list[Any]) -> Floats:
     import cvxpy
 
-    problem = cvxpy.Problem(objective, constraints)
-    for options in _ATTEMPTS[solver]:
+    problem = cvxpy.Problem(cvxpy.Minimize(objective), constraints)
+    for options in _LINEAR if objective.is_pwl() else _CONIC:
         # The caller checks the answer, so a warning that it may be inaccurate adds nothing.
         with suppress(cvxpy.SolverError), warnings.catch_warnings(action="ignore", category=UserWarning):
-            problem.solve(solver, warm_start=False, **options)
-            if problem.status in cvxpy.settings.SOLUTION_PRESENT:
-                return
-    raise SolverError(f"{solver} found no point in the set of equilibria")
+            problem.solve(warm_start=False, **options)  # type: ignore[no-untyped-call]
+            if problem.status in {cvxpy.OPTIMAL, cvxpy.OPTIMAL_INACCURATE}:
+                return np.asarray(strategies.value)
+    raise SolverError(f"no solver finished its search of the set of equilibria (status: {problem.status})")

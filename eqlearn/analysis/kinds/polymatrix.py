@@ -49,9 +49,9 @@ def _network_is_zero_sum(game: PolymatrixGame) -> None:
 
 @find_solution.register
 def _network_solution(game: PolymatrixGame, max_entropy: bool) -> ZeroSumSolution:
-    from eqlearn.analysis.network_nash import NashSet
+    from eqlearn.analysis.network_nash import nash_set
 
-    equilibria = NashSet(game)
+    equilibria = nash_set(game)
     strategies, gap = _checked(game, equilibria.most_mixed() if max_entropy else equilibria.vertex)
     value = sum(strategies[0] @ payoff @ strategies[j] for i, j, payoff in game.edges if i == 0)
     return ZeroSumSolution(float(value), strategies, gap)
@@ -59,12 +59,12 @@ def _network_solution(game: PolymatrixGame, max_entropy: bool) -> ZeroSumSolutio
 
 @find_nearest.register
 def _network_distance(game: PolymatrixGame, strategies: Any, metric: str) -> NashDistance:
-    from eqlearn.analysis.network_nash import NashSet
+    from eqlearn.analysis.network_nash import nash_set
 
     if metric not in _ORDERS:
         raise InputError(f"metric must be one of {', '.join(map(repr, _ORDERS))}, not {metric!r}")
     given = np.concatenate(as_strategies(strategies, game.shape))
-    nearest = NashSet(game).nearest(given, _ORDERS[metric])
+    nearest = nash_set(game).nearest(given, _ORDERS[metric])
     distance = float(np.linalg.norm(nearest - given, _ORDERS[metric]))
     return NashDistance(distance, _checked(game, nearest)[0], metric)
 

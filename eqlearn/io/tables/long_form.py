@@ -20,7 +20,11 @@ def read_long_form(sheet: Sheet, roles: Roles) -> FiniteGame:
     shape = [len(own) for own in labels]
 
     def describe(profile: Sequence[int]) -> str:
-        return f"({', '.join(repr(own[action]) for own, action in zip(labels, profile, strict=True))})"
+        chosen = [own[action] for own, action in zip(labels, profile, strict=True)]
+        # A misspelt action leaves profiles missing, and is rare.
+        rarest = min(range(len(shape)), key=lambda player: codes[player].count(profile[player]))
+        line = sheet.lines[codes[rarest].index(profile[rarest]) + roles.headed]
+        return f"{tuple(chosen)}, whose {chosen[rarest]!r} first appears on line {line}"
 
     profiles = np.array(codes).T
     table = mean_payoffs(profiles, payoffs, shape, describe)

@@ -1,5 +1,6 @@
 """Tables that hold one matrix: the row player's payoffs in a zero-sum game."""
 
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,7 +13,7 @@ from eqlearn.errors import InputError
 from eqlearn.games.finite import FiniteGame
 from eqlearn.io.names import counted, given_names
 from eqlearn.io.tables.numerals import is_number, is_word, value
-from eqlearn.io.tables.sheet import Sheet, is_summary, label, label_key, mostly_words
+from eqlearn.io.tables.sheet import SAMPLE, Sheet, is_summary, label, label_key, mostly_words
 
 _ADVICE = "give the table a header row and a column of labels, with an empty cell in the corner"
 
@@ -27,8 +28,8 @@ def read_matrix(sheet: Sheet) -> FiniteGame:
     _check_labels(rows, headings, sheet.lines[headed:])
     matrix = sheet.numbers(columns, headed, rows)
     _check_percentages(sheet, columns, headed, matrix)
-    if not headed or not rows:
-        _check_counting(matrix, headed, bool(rows))
+    _check_counting(matrix, headed, bool(rows))
+    _warn_of_pairs(sheet, columns, headed)
     labels = [
         list(map(label, own)) or counted(count, 0)
         for own, count in zip((rows, headings), matrix.shape, strict=True)
@@ -46,7 +47,11 @@ def _layout(sheet: Sheet) -> tuple[bool, int | None]:
         if same_labels or (not corner and (mostly_words(across) or mostly_words(down))):
             return True, 0
         if not mostly_words(down) and not mostly_words(across) and (not corner or is_word(corner)):
-            if _ascends_or_descends(across) and _ascends_or_descends(down):
+            if (
+                _could_be_labels(across)
+                and _could_be_labels(down)
+                and not any(map(is_number, corner.split()))
+            ):
                 return True, 0
             raise InputError(
                 f"line {sheet.lines[0]}, column 1: {repr(corner) if corner else 'an empty cell'} is not a "
@@ -58,9 +63,11 @@ def _layout(sheet: Sheet) -> tuple[bool, int | None]:
     return headed, first if headed or first == 0 else None
 
 
-def _ascends_or_descends(cells: Sequence[str]) -> bool:
-    steps = np.sign(np.diff([np.nan_to_num(value(cell.replace(",", "."), ".")) / 2 for cell in cells]))
-    return bool(abs(steps.sum()) == len(steps))
+def _could_be_labels(cells: Sequence[str]) -> bool:
+    """Whether these numbers ascend or descend, as any two do unless they are asked to be whole."""
+    numbers = [value(cell.replace(",", "."), ".") for cell in cells]
+    in_order = sorted(set(numbers)) in (numbers, numbers[::-1])
+    return in_order and (len(numbers) > 2 or all(number.is_integer() for number in numbers))
 
 
 def _matched(sheet: Sheet, columns: list[int], rows: Sequence[str]) -> list[int]:
@@ -88,7 +95,10 @@ def _check_labels(rows: Sequence[str], headings: Sequence[str], lines: Sequence[
     for kind, own, others in ("row", rows, column_keys), ("column", headings, row_keys):
         for name, count in Counter(own).items():
             if count > 1:
-                raise InputError(f"{count} {kind}s are called {name!r}; give each its own label")
+                raise InputError(
+                    f"{count} {kind}s are called {name!r}; give each its own label, or, for long form, "
+                    "give every player a column of actions and one of payoffs"
+                )
         in_both = all(map(is_summary, [*rows[-1:], *headings[-1:]])) and bool(others)
         if len(own) > 2 and is_summary(own[-1]) and (in_both or label_key(own[-1]) not in others):
             raise InputError(f"the {kind} {own[-1]!r} sums up the others; remove it, or rename that action")
@@ -120,6 +130,17 @@ def _check_counting(matrix: Floats, headed: bool, labelled: bool) -> None:
         counts = edge[0] in {0, 1} and np.array_equal(edge, edge[0] + np.arange(len(edge)))
         if not has_labels and counts and len(rest) == len(edge) > 1 and (rest % 1).any():
             raise InputError(f"the first {kind} could be labels or payoffs; {_ADVICE}")
+
+
+def _warn_of_pairs(sheet: Sheet, columns: list[int], headed: bool) -> None:
+    """Textbooks write both players' payoffs in one cell, as 3,5."""
+    cells = [cell for index in columns for cell in sheet.columns[index][headed:][:SAMPLE]]
+    pairs = sheet.delimiter != ";" and all(re.fullmatch(r"-?\d+,\d\d?", cell) for cell in cells)
+    if pairs and not all(cell.startswith(("0,", "-0,")) for cell in cells):
+        warnings.warn(
+            f"{cells[0]!r} is read as one number with a decimal comma; for two players' payoffs, use long form",
+            stacklevel=2,
+        )
 
 
 def matrix_rows(game: FiniteGame) -> Iterator[Sequence[Any]]:

@@ -23,7 +23,7 @@ _ABSENT = re.compile(r"[-?\u2013\u2014]*|[+-]?(?:nan|inf|infinity|∞)|n/?a|null
 def value(cell: str, mark: str) -> float:
     """The number in `cell` if `mark` starts the decimals, or else NaN."""
     text = unicodedata.normalize("NFKC", cell).translate(_SIGNS).strip()
-    if text.startswith("(") and text.endswith(")"):
+    if text.startswith("(") and text.endswith(")") and not re.search(r",(?!\d{3})", text):  # (3,0) is a pair.
         text = f"-{text[1:-1]}"
     percent = text.endswith("%")
     text = text.removesuffix("%").rstrip()

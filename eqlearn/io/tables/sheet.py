@@ -83,12 +83,13 @@ def mostly_words(cells: Sequence[str]) -> bool:
 
 
 def read_sheet(text: str) -> Sheet:
-    hint = _EXCEL_HINT.match(text)
-    body = text[hint.end() :] if hint else text
-    delimiter = hint[1] if hint else _delimiter(body)
+    stated = _EXCEL_HINT.match(text)
+    body = text[stated.end() :] if stated else text
+    delimiter = stated[1] if stated else _delimiter(body)
     rows = list(_rows(body, delimiter))
     if not any(map(_numbers_in, rows)):
-        raise InputError("the file holds no payoffs" if rows else "the file is empty")
+        hint = "a cell holds one number, and a game that is not zero-sum goes in long form"
+        raise InputError(f"the file holds no payoffs: {hint}" if rows else "the file is empty")
     start = _first_row(rows, delimiter)
     preamble, table = rows[:start], rows[start:]
     if preamble and _is_header_without_corner(preamble[-1], table[0]):

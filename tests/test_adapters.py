@@ -183,7 +183,7 @@ def test_openspiel_mistakes_are_named(pyspiel, name, policies, message):
 
 
 def repeated_game(payoffs):
-    """Two rounds for agents that are not in alphabetical order, and then a noisy bonus for the one that stays."""
+    """Two rounds for agents out of alphabetical order, then a noisy bonus for the one that stays."""
 
     class Repeated(pytest.importorskip("pettingzoo").ParallelEnv):
         possible_agents = ("c", "a", "b")

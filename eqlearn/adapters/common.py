@@ -34,8 +34,8 @@ def populations(policies: Any, players: int) -> tuple[list[list[Any]], list[Sequ
         if not own:
             raise InputError(f"player {player} has no policies")
         for name, policy in zip(names[-1], members[-1], strict=True):
-            if not callable(policy) and not hasattr(policy, "get_state_policy"):
+            if not callable(policy) and not hasattr(policy, "action_probabilities"):
                 raise InputError(
-                    f"policy {name!r} of player {player} is a {type(policy).__name__}, not a policy or a function"
+                    f"policy {name!r} of player {player} is a {type(policy).__name__}, not a policy"
                 )
     return members, names

@@ -24,7 +24,7 @@ def from_quantecon(game: Any) -> FiniteGame | PolymatrixGame:
         graph: DiGraph[int] = DiGraph()
         graph.add_nodes_from((player, {"actions": count}) for player, count in enumerate(game.nums_actions))
         # QuantEcon fills in zeros between players who do not meet.
-        graph.add_edges_from((*pair, {"payoff": own}) for pair, own in game.polymatrix.items() if own.any())
+        graph.add_edges_from((i, j, {"payoff": own}) for (i, j), own in game.polymatrix.items() if own.any())
         return PolymatrixGame(graph)
     require(game, "a NormalFormGame or a PolymatrixGame from quantecon.game_theory", "payoff_profile_array")
     return FiniteGame(np.moveaxis(game.payoff_profile_array, -1, 0))

@@ -106,7 +106,12 @@ def _act(policy: Any, state: Any, player: int, rng: np.random.Generator) -> int:
     legal = state.legal_actions(player)
     if not legal:  # It sits out a simultaneous move.
         return 0
-    answer = policy(state, player) if callable(policy) else dict(policy.get_state_policy(state, player))
+    if callable(policy):
+        answer = policy(state, player)
+    elif state.is_simultaneous_node():  # For this move, a C++ policy cannot tell the player from the state.
+        answer = policy.action_probabilities(state.information_state_string(player))
+    else:
+        answer = policy.action_probabilities(state)
     if isinstance(answer, Mapping):
         if not abs(sum(answer.values()) - 1) < _ROUNDING or min(answer.values()) < 0:
             raise InputError(f"the policy of player {player} gave {answer}, which is not a distribution")

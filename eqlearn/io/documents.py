@@ -1,6 +1,7 @@
 """TOML and JSON as tables of typed fields, with messages that say where a field is at fault."""
 
 import json
+import re
 import tomllib
 from collections import Counter
 from types import TracebackType, UnionType
@@ -40,7 +41,11 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def format_toml(document: dict[str, Any]) -> str:
-    return tomli_w.dumps(document, indent=2)
+    """With each row of numbers on one line. Line breaks in strings are escaped, so none is touched."""
+    text = tomli_w.dumps(document, indent=2)
+    return re.sub(
+        r"\[\n((?: *+[-+\d.e]++,\n)++) *+\]", lambda row: f"[{' '.join(row[1].split())[:-1]}]", text
+    )
 
 
 def format_json(document: dict[str, Any]) -> str:
@@ -72,7 +77,7 @@ class Fields:
         if isinstance(error, InputError):
             raise InputError(f"{self._prefix}{error}") from None
         if error is None and (unknown := [key for key in self._table if key not in self._asked]):
-            known = ", ".join(self._asked)
+            known = ", ".join(list(self._asked)[:20]) + ", ..." * (len(self._asked) > 20)
             raise InputError(f"{self._prefix}unknown key {unknown[0]!r}; the keys here are {known}")
 
     def get(self, key: str, kind: type | UnionType = object, default: Any = REQUIRED) -> Any:

@@ -1,5 +1,6 @@
 """Game files, by their extension."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple
 from eqlearn.errors import InputError
 from eqlearn.games.base import Game, require_game
 from eqlearn.games.finite import FiniteGame
-from eqlearn.io import gam, gamut, nfg, npy, tables
+from eqlearn.io import documents, forms, gam, gamut, nfg, npy, tables
 from eqlearn.io.atomic import replacing
 from eqlearn.io.limits import check_shape
 from eqlearn.io.names import warn_of_lost_names
@@ -38,6 +39,48 @@ def _parse_any_text(text: str) -> FiniteGame:
     return gamut.parse_gamut(text) if gamut.is_gamut(text) else tables.parse_table(text)
 
 
+def read_document(file: Path) -> Any:
+    parse = {".toml": documents.parse_toml, ".json": documents.parse_json}.get(file.suffix.lower())
+    if parse is None:
+        raise InputError("the file's name must end in .toml or .json")
+    return parse(read_text(file))
+
+
+def _is_experiment(document: Any) -> bool:
+    return isinstance(document, dict) and not document.keys().isdisjoint(["game", "rounds"])
+
+
+def _read_described(file: Path) -> Game:
+    document = read_document(file)
+    if _is_experiment(document):
+        return game_of_experiment(file, documents.Fields.versioned(document).get("game", default=None))
+    return forms.from_document(document)
+
+
+def game_of_experiment(file: Path, given: Any) -> Game:
+    """`given` is a game's document, or the path of a game file from the experiment's folder."""
+    if given is None or (isinstance(given, str) and re.search(r"\.py(:\w+)?$", given)):
+        raise InputError(
+            "the key 'game' must name a game file or hold a game; a file never runs code, so pass a "
+            "Python game as `eqlearn run EXPERIMENT --game module.py:name`"
+        )
+    if not isinstance(given, str):
+        return forms.from_document(given, "game")
+    with reading(file.parent / given) as named:
+        if not named.is_file():
+            raise InputError("no such file; the path starts from the experiment's folder")
+        read = _format(named).read
+        if read is not _read_described:
+            return read(named)
+        if _is_experiment(document := read_document(named)):
+            raise InputError("this is an experiment, not a game")
+        return forms.from_document(document)
+
+
+def _described(dump: Callable[[dict[str, Any]], str]) -> Format:
+    return Format(_read_described, lambda game: dump(forms.to_document(game)), holds=Game)
+
+
 _FORMATS = {
     ".nfg": Format(_from_text(nfg.parse_nfg), nfg.format_nfg),
     ".gam": Format(_from_text(gam.parse_gam), gam.format_gam, keeps_names=False),
@@ -47,6 +90,8 @@ _FORMATS = {
     ".csv": Format(_from_text(tables.parse_table), partial(tables.format_table, delimiter=",")),
     ".tsv": Format(_from_text(tables.parse_table), partial(tables.format_table, delimiter="\t")),
     ".txt": Format(_from_text(_parse_any_text), partial(tables.format_table, delimiter=" ")),
+    ".toml": _described(documents.format_toml),
+    ".json": _described(documents.format_json),
 }
 
 
@@ -83,6 +128,7 @@ def load_game(path: str | PathLike[str]) -> Game:
 
     The formats are Gambit's `.nfg`, GameTracer's `.gam`, GAMUT's text (`.game`, `.txt`), NumPy's `.npy`
     and `.npz`, payoff tables (`.csv`, `.tsv`, `.txt`), and eqlearn's own `.toml` and `.json`.
+    An experiment's file gives its game.
     """
     with reading(path) as file:
         return _format(file).read(file)

@@ -14,7 +14,7 @@ from eqlearn.io.safe_csv import csv_text, marked
 from eqlearn.io.tables.columns import find_roles
 from eqlearn.io.tables.long_form import long_rows, read_long_form
 from eqlearn.io.tables.matrix import matrix_rows, read_matrix
-from eqlearn.io.tables.sheet import read_sheet
+from eqlearn.io.tables.sheet import TITLE_MARK, read_sheet
 
 __all__ = ["format_table", "parse_table"]
 
@@ -27,7 +27,7 @@ def parse_table(text: str) -> FiniteGame:
 
 def format_table(game: FiniteGame, delimiter: str) -> str:
     """A matrix where that holds the whole game, and long form otherwise. Both are read back to be sure."""
-    title: list[Iterable[Any]] = [[game.title]] if game.title else []
+    title: list[Iterable[Any]] = [[TITLE_MARK + game.title]] if game.title else []
     zero_sum = game.players == 2 and np.array_equal(game.payoffs[0], -game.payoffs[1])
     for layout in [matrix_rows, long_rows] if zero_sum else [long_rows]:
         text = csv_text([*title, *layout(game)], delimiter)

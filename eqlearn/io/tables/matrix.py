@@ -138,7 +138,7 @@ def _warn_of_pairs(sheet: Sheet, columns: list[int], headed: bool) -> None:
     pairs = sheet.delimiter != ";" and all(re.fullmatch(r"-?\d+,\d\d?", cell) for cell in cells)
     if pairs and not all(cell.startswith(("0,", "-0,")) for cell in cells):
         warnings.warn(
-            f"{cells[0]!r} is read as one number with a decimal comma; for two players' payoffs, use long form",
+            f"{cells[0]!r} is read as a number with a decimal comma; pairs of payoffs need long form",
             stacklevel=2,
         )
 

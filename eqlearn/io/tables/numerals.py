@@ -58,12 +58,12 @@ def read_numbers(cells: Sequence[str], delimiter: str, place: Callable[[int], st
     by_point, by_comma = np.isfinite(point), np.isfinite(comma)
 
     def shown(index: np.intp) -> str:
-        return f"{place(int(index))}: {cells[index][:40]!r}"
+        return f"{place(int(index))}: {cells[int(index)][:40]!r}"
 
     if not (by_point | by_comma).all():
         index = (by_point | by_comma).argmin()
         fault = f"{shown(index)} is not a finite number"
-        raise InputError(fault if cells[index] else f"{place(int(index))}: the payoff is missing")
+        raise InputError(fault if cells[int(index)] else f"{place(int(index))}: the payoff is missing")
     if not by_point.all() and not by_comma.all():
         raise InputError(
             f"{shown(by_point.argmin())} has a decimal comma, but {shown(by_comma.argmin())} has a "
@@ -71,7 +71,7 @@ def read_numbers(cells: Sequence[str], delimiter: str, place: Callable[[int], st
         )
     if by_point.all() and by_comma.all():
         for index in np.flatnonzero(point != comma):
-            if delimiter == ";" or "," in cells[index]:
+            if delimiter == ";" or "," in cells[int(index)]:
                 raise InputError(
                     f"{shown(index)} could be {point[index]:g} or {comma[index]:g}; save the numbers "
                     "without thousands separators, and with more or fewer than three decimals"

@@ -18,8 +18,12 @@ from eqlearn.io.tables.numerals import is_number, is_word, read_numbers
 SAMPLE = 40
 """How many rows, or cells of a row or column, are looked at to tell the layout."""
 
+TITLE_MARK = "Title: "
+"""Before a title that we write, so that one such as 2024 is not taken for a payoff."""
+
 _DELIMITERS = "\t;,| "
 _EXCEL_HINT = re.compile(r'"?sep=([\t;,| ])"?[;,]*$', re.MULTILINE)
+_QUOTED = re.compile(r'(?:"[^"]*+")++')
 _SUMMARY = re.compile(r"(?:grand |row |column )?(?:totals?|sum|mean|average|avg\.?):?", re.IGNORECASE)
 
 
@@ -105,11 +109,12 @@ def read_sheet(text: str) -> Sheet:
             raise _ragged(row, width)
     columns = itertools.zip_longest(*(row.cells for row in table), fillvalue="")
     is_prose = delimiter == " " and not mostly_words([row.cells[0] for row in table])
+    title = delimiter.replace(",", ", ").join(filter(None, preamble[0].cells)) if preamble else ""
     return Sheet(
         [column for column in columns if any(column)],
         [row.line for row in table],
         delimiter,
-        label(delimiter.replace(",", ", ").join(filter(None, preamble[0].cells))) if preamble else "",
+        label(title).removeprefix(TITLE_MARK),
         preamble[-1] if preamble and preamble[-1].filled > 1 and not is_prose else None,
     )
 
@@ -123,8 +128,9 @@ def _ragged(row: Row, width: int) -> InputError:
 
 def _rows(text: str, delimiter: str) -> Iterator[Row]:
     """The rows that hold something, without the empty cells at their ends."""
-    lines = io.StringIO(text.replace("\t", " ") if delimiter == " " else text, newline=None)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    if delimiter == " " and "\t" in text:
+        text = re.sub(r'("[^"]*+")|\t', lambda found: found[1] or " ", text)
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     line = 1
     try:
         for raw in reader:
@@ -149,10 +155,11 @@ def _numbers_in(row: Row) -> int:
 
 def _delimiter(text: str) -> str:
     """The first that splits numbers off about as many rows as any does: `0,5;0,6` has two cells."""
+    start = _QUOTED.sub(lambda cell: "0" if is_number(cell[0][1:-1]) else "x", text[:1_000_000])
 
     def rows_split(delimiter: str) -> int:
         try:
-            sample = list(itertools.islice(_rows(text[:1_000_000], delimiter), SAMPLE))
+            sample = list(itertools.islice(_rows(start, delimiter), SAMPLE))
         except InputError:
             return 0
         return sum(len(row.cells) > 1 and _numbers_in(row) > 0 for row in sample)

@@ -1,0 +1,32 @@
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from eqlearn.cli import output
+from eqlearn.cli.commands import simulate
+
+
+@click.command("run", params=[own for own in simulate.command.params if isinstance(own, click.Option)])
+@click.argument("path", metavar="EXPERIMENT")
+@click.option("--game", "source", metavar="GAME", help="Play this game instead: a file, or module.py:name.")
+@click.pass_context
+def command(context: click.Context, /, path: str, source: str | None, **options: Any) -> None:
+    """Play the experiment in a TOML or JSON file.
+
+    The file gives the game, each player's learner and delays, the rounds and the replicas. The options
+    are those of `simulate`, and one that is given overrides the file.
+
+    \b
+    Example:
+      eqlearn run games/experiment.toml --replicas 4
+    """
+    from eqlearn.cli.sources import find_game
+    from eqlearn.io.experiments import load_experiment
+
+    with output.stdout_reserved():
+        settings = vars(load_experiment(path, find_game(source) if source else None))
+    for name in options.keys() & settings.keys():
+        if context.get_parameter_source(name) is ParameterSource.DEFAULT:
+            options[name] = settings[name]
+    context.invoke(simulate.command, source=source or path, **options)

@@ -1,0 +1,52 @@
+"""Games as TOML or JSON documents. The key `kind` says which sort of game one holds."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from eqlearn.errors import InputError
+from eqlearn.games.base import Game
+from eqlearn.games.convex import ConvexGame
+from eqlearn.games.finite import FiniteGame
+from eqlearn.games.polymatrix import PolymatrixGame
+from eqlearn.io.documents import VERSION, Fields
+from eqlearn.io.forms import polymatrix, quadratic
+from eqlearn.io.names import given_names
+
+
+def _read_finite(fields: Fields) -> FiniteGame:
+    build = FiniteGame.zero_sum if fields.get("zero_sum", bool, False) else FiniteGame
+    return build(fields.get("payoffs", list), **fields.names())
+
+
+_READERS: dict[str, Callable[[Fields], Game]] = {
+    "finite": _read_finite,
+    "polymatrix": polymatrix.read,
+    "saddle": quadratic.read_saddle,
+    "quadratic": quadratic.read_convex,
+}
+
+
+def from_document(document: Any, where: str = "") -> Game:
+    with Fields.versioned(document, where) as fields:
+        kind = fields.get("kind", str)
+        if kind not in _READERS:
+            raise InputError(f"unknown kind {kind!r}; choose from {', '.join(_READERS)}")
+        try:
+            with np.errstate(over="raise"):
+                return _READERS[kind](fields)
+        except FloatingPointError:
+            raise InputError("the payoffs are too large for a float; rescale them") from None
+
+
+def to_document(game: Game) -> dict[str, Any]:
+    if isinstance(game, FiniteGame):
+        content = {"kind": "finite", **given_names(game), "payoffs": game.payoffs.tolist()}
+    elif isinstance(game, PolymatrixGame):
+        content = polymatrix.write(game)
+    elif isinstance(game, ConvexGame) and game.form is not None:
+        content = quadratic.write(game, game.form)
+    else:
+        raise InputError(f"a {type(game).__name__} is not made of numbers alone; keep it in a Python module")
+    return {"version": VERSION, "kind": None, **({"title": game.title} if game.title else {}), **content}

@@ -1,0 +1,147 @@
+import csv
+
+import pytest
+
+import eqlearn as eq
+from eqlearn.io.tables import parse_table
+
+MATRIX = [[0.5, 0.25, -1.5], [0.75, 0.5, 1200], [1, 0.125, 0.5]]
+CLEAN = ",Zoé,Bo,Cy\nZoé,0.5,0.25,-1.5\nBo,0.75,0.5,1200\nCy,1,0.125,0.5\n"
+LONG = "Al action,Bo action,Al payoff,Bo payoff\nx,p,1,2\nx,q,3,4\ny,p,5,6\ny,q,7,8\n"
+LONG_PAYOFFS = [[[1, 3], [5, 7]], [[2, 4], [6, 8]]]
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace(",", ";").replace(".", ",").replace("\n", "\r\n"),
+        CLEAN.replace(",", "\t").replace(".", ",").replace("\n", "\r"),
+        CLEAN.replace(",", " ").lstrip(),
+        "The spring season of 2024\n" + CLEAN.replace(",", "   "),
+        "sep=;\nTeam" + CLEAN.replace(",", ";"),
+        "Season, so far,,\nGames,120,,\n,,,\n" + CLEAN.replace("\n", ",,\n\n"),
+        "# made by a script\n" + CLEAN.replace(",", " , "),
+        "Title\n" + "".join(f",{line}\n" for line in CLEAN.splitlines()),
+        CLEAN.replace("0.25", "25%").replace("-1.5", "\u2212150 %").replace("1200", "120000%"),
+        CLEAN.replace("1200", '"$1,200.00"').replace("-1.5", "(1.5)").replace("0.125", "1/8"),
+        CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200"),
+        CLEAN.replace("Zoé", "ZOE\u0301", 1),
+        "Team,Cy,Zoé,Notes,Bo\nZoé,-1.5,0.5,new,0.25\nBo,1200,0.75,,0.5\nCy,0.5,1,ill,0.125\n",
+        "Cy,Bo,Zoé,Team\n-1.5,0.25,0.5,Zoé\n1200,0.5,0.75,Bo\n0.5,0.125,1,Cy\n",
+    ],
+)
+def test_a_matrix_as_spreadsheets_save_it(tmp_path, text):
+    (tmp_path / "league.CSV").write_bytes(text.encode())
+    game = eq.load_game(tmp_path / "league.CSV")
+    assert game.payoffs[0].tolist() == MATRIX == (-game.payoffs[1]).tolist()
+    assert [[name.title() for name in own] for own in game.action_labels] == [["Zoé", "Bo", "Cy"]] * 2
+
+
+@pytest.mark.parametrize(
+    ("text", "rows", "columns"),
+    [
+        ("1,2,3\n4,5,6", "01", "012"),
+        ("Season 2024\n1 2 3\n4 5 6", "01", "012"),
+        ("a,b,c\n1,2,3\n4,5,6", "01", "abc"),
+        ("x,1,2,3\ny,4,5,6", "xy", "012"),
+        (",7,8,9\n0,1,2,3\n1,4,5,6", "01", "789"),
+        ("bid,7,8,9\n5,1,2,3\n6,4,5,6", "56", "789"),
+        ("Strategy,a,b,c\nx,1,2,3\ny,4,5,6", "xy", "abc"),
+        (",a,b,c\n#1,1,2,3\n'92,4,5,6", ["#1", "'92"], "abc"),
+        (",Strategy 1,Strategy 2,Strategy 3\nx,1,2,3\ny,4,5,6", "xy", [f"Strategy {n}" for n in "123"]),
+        (",s1,s2,s3\nx,1,2,3\ny,4,5,6", "xy", ["s1", "s2", "s3"]),
+        (",r1,r2,r3\nx,1,2,3\ny,4,5,6", "xy", ["r1", "r2", "r3"]),
+        (",a,None,NA\nx,1,2,3\ny,4,5,6", "xy", ["a", "None", "NA"]),
+    ],
+)
+def test_either_set_of_labels_may_be_absent_or_numeric(text, rows, columns):
+    game = parse_table(text)
+    assert game.payoffs[0].tolist() == [[1, 2, 3], [4, 5, 6]]
+    assert game.action_labels == (tuple(rows), tuple(columns))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        LONG,
+        LONG.partition("\n")[2],
+        LONG.replace(",", ";").replace("x;p;1;2", "x;p;0,5;1\nx;p;1,5;3"),
+        "row,col,first,second\n" + LONG.partition("\n")[2],
+        "a,b,payoff_a,payoff_b\n0,0,1,2\n0,1,3,4\n1,0,5,6\n1,1,7,8",
+        "u2,a2,seed,u1,a1\n8,10,1,7,2\n4,10,2,3,1\n6,9,3,5,2\n2,9,4,1,1",
+        ",p1,p2,r1,r2\n0,x,p,1,2\n1,x,q,3,4\n2,y,p,5,6\n3,y,q,7,8",
+        "run,action_al,action_bo,reward_bo,reward_al\nA,x,p,2,1\nB,x,q,4,3\nC,y,p,6,5\nD,y,q,8,7",
+        "player1,player2,payoff1,payoff2\nx,p,1,2\nx,q,3,4\ny,p,5,6\ny,q,7,8",
+    ],
+)
+def test_long_form(text):
+    assert parse_table(text).payoffs.tolist() == LONG_PAYOFFS
+
+
+def test_long_form_with_one_payoff_is_zero_sum():
+    game = parse_table("home,away,win rate\nx,p,1\nx,q,3\ny,p,5\ny,q,6\ny,q,8")
+    assert game.payoffs.tolist() == [[[1, 3], [5, 7]], [[-1, -3], [-5, -7]]]
+    assert game.player_labels == ("home", "away")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("a,b\n", "no payoffs"),
+        (',C,D\nC,"(3,3)","(0,5)"\nD,"(5,0)","(1,1)"', "long form"),
+        (CLEAN.replace("0.75", ""), "line 3, row 'Bo', column 'Zoé': the payoff is missing"),
+        (CLEAN.replace(",1200", ""), "line 3, row 'Bo', column 'Cy': the payoff is missing"),
+        (CLEAN.replace("0.25", "#DIV/0!"), "line 2.*'#DIV/0!' is not a finite number"),
+        (CLEAN.replace("0.25", "1_0"), "'1_0' is not"),
+        (CLEAN.replace("0.25", "0,25"), "line 2 has 5 cells"),
+        (",a,b\na,0,5,0,6\nb,0,4,0,5", "line 1 has 3 cells"),
+        (CLEAN.replace("0.25", "25%"), "'-1.5' stands among percentages"),
+        (CLEAN.replace("\nCy", "\nBo"), "2 rows are called 'Bo'"),
+        (CLEAN + "Total,1,1,1", "row 'Total' sums up"),
+        (",a,b,Mean\na,1,2,1.5\nb,3,4,3.5", "column 'Mean' sums up"),
+        ("0,5;1.5\n1;2", "'0,5' has a decimal comma, but .*'1.5' has a decimal point"),
+        ("1.234;5\n6;7", "'1.234' could be 1.234 or 1234"),
+        ("1,234\t5\n6\t7", "'1,234' could be 1234 or 1.234"),
+        ("1,2\n3,4,5\n6,7,8", "line 1 has 2 cells"),
+        ("1,n/a,3\n4,5,6", "line 1, column 2: 'n/a'"),
+        (",0.25,3\n1,2,4\n7,1,0", "line 1, column 1: an empty cell"),
+        ("about 1,2,3\n4,5,6\n7,8,9", "line 1, column 1: 'about 1'"),
+        ("0,1\n0.5,0.2\n0.8,0.5", "first row could be labels or payoffs"),
+        (LONG.replace("y,p,5,6\n", ""), r"no payoffs for the profile \('y', 'p'\)"),
+        (LONG + "Y,q,7,8", "'Y' first appears on line 6"),
+        (LONG.replace("y,p", ",p"), "line 4, column 'Al action': the action is missing"),
+        (LONG.replace("payoff", "cost"), "'Al cost' holds costs"),
+        ("al,bo,x,y\n0,0,1,2\n0,1,3,4\n1,0,5,6\n1,1,7,8", "ambiguous: the first 2 columns"),
+        ("al,bo,x,y,z\nx,p,1,2,3\nx,q,3,4,5", "ambiguous: 2 columns look like actions, and 3 like payoffs"),
+    ],
+)
+def test_what_is_missing_or_ambiguous_is_named(text, message):
+    with pytest.raises(eq.InputError, match=message):
+        parse_table(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.replace("\nCy", "\nCyy"), "but not 'Cyy', 'Cy'"),
+        (',C,D\nC,"3,3","0,5"\nD,"5,0","1,1"', "pairs"),
+    ],
+)
+def test_a_likely_slip_gets_a_warning(text, message):
+    with pytest.warns(UserWarning, match=message):
+        parse_table(text)
+
+
+@pytest.mark.parametrize("players", [None, ["@me", "+you"]])
+def test_labels_are_no_formulas_in_what_we_write(tmp_path, players):
+    labels = (("=1+1", "-2"), ("\t=cmd", "a;=1"))
+    eq.save_game(eq.FiniteGame.zero_sum([[1, -2], [3, 4]], players, labels, "=A1"), tmp_path / "a.csv")
+    with (tmp_path / "a.csv").open(newline="") as file:
+        cells = [cell for row in csv.reader(file, quoting=csv.QUOTE_NONNUMERIC) for cell in row]
+    assert -2 in cells
+    assert not any(cell.startswith(tuple("=+-@\t")) for cell in cells if isinstance(cell, str))
+    assert eq.load_game(tmp_path / "a.csv").action_labels == labels

@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint
 
 demo: .venv/installed
-	$(BIN)/eqlearn cce games/shapley.nfg --delay 20 --seed 0
+	$(BIN)/eqlearn cce games/noisy_auction.py:game --seed 0
 
 test: .venv/installed-test
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 4

@@ -9,11 +9,14 @@ from typing import Any
 Progress = bool | Callable[[int, int], None] | None
 """None: a bar if standard error is a terminal. True or False: always or never. Or a function(done, total)."""
 
+Report = Callable[..., None]
+"""Called as `report(done, note="")`."""
+
 _QUIET_SECONDS = 0.5
 
 
 @contextmanager
-def reporting(progress: Progress, total: int, unit: str) -> Iterator[Callable[..., None]]:
+def reporting(progress: Progress, total: int, unit: str) -> Iterator[Report]:
     """Yield `report(done, note="")`. A job that ends quickly shows no bar."""
     if callable(progress):
         yield lambda done, note="": progress(done, total)

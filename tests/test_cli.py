@@ -1,11 +1,15 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
 import eqlearn as eq
+from eqlearn import progress
 from tests.support import ROOT, run_cli
 
 SHAPLEY = ROOT / "games" / "shapley.nfg"
+AUCTION = f"{ROOT}/games/noisy_auction.py:game"
 
 
 def test_cce_prints_a_distribution_with_the_gap_that_it_reports():
@@ -19,6 +23,31 @@ def test_cce_prints_a_distribution_with_the_gap_that_it_reports():
 
 def test_an_unreached_target_exits_with_1():
     assert run_cli("cce", SHAPLEY, "--max-queries", 1, "--seed", 0).exit_code == 1
+
+
+def test_cce_summarises_a_simulator_by_its_labels(monkeypatch):
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    result = run_cli("cce", AUCTION, "--seed", 0, "--confidence", 0.99, "--epsilon", 3, "--progress")
+    assert result.exit_code == 0
+    for words in "Certified after", "(target 3)", "with 99% confidence", "Bidder 8 (value $90)", "0, $":
+        assert words in result.stdout
+    assert "queries" in result.stderr
+
+
+def test_cce_prints_strict_json_when_there_is_no_estimate():
+    result = run_cli("cce", AUCTION, "--max-queries", 5, "--no-refine", "--json")
+    found = json.loads(result.stdout, parse_constant=pytest.fail)
+    assert (result.exit_code, found["certified"], found["gap_estimate"]) == (1, False, None)
+
+
+def test_cce_of_a_small_file_loads_no_solver():
+    code = f"""
+import sys
+from eqlearn.cli import cli
+cli(["cce", {str(SHAPLEY)!r}, "--json"], standalone_mode=False)
+assert not {{"scipy.optimize", "cvxpy", "highspy"}} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True, capture_output=True)
 
 
 def test_simulate_matches_the_library(tmp_path):

@@ -1,49 +1,33 @@
 """An approximate CCE, with a bound on its gap."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from eqlearn.analysis.gaps import cce_gap
-from eqlearn.arrays import Floats, Seed
-from eqlearn.checks import one_per_player, positive_number, whole_number
+from eqlearn.analysis.certificates import DETERMINISTIC_QUERIES, risk_of
+from eqlearn.analysis.deviations import Deviations
+from eqlearn.analysis.oracle import Memo, Oracle
+from eqlearn.approximate.candidates import Candidates
+from eqlearn.approximate.exact import exact_cce
+from eqlearn.approximate.known import play_to_target
+from eqlearn.approximate.play import Players
+from eqlearn.approximate.pool import MAX_DEVIATIONS
+from eqlearn.approximate.result import ApproximateCce
+from eqlearn.approximate.sampled import sampled_cce
+from eqlearn.arrays import Floats, Seed, frozen
+from eqlearn.checks import generator, one_per_player, positive_number, whole_number
+from eqlearn.engine.arenas import arena_for
 from eqlearn.engine.match import MAX_ROUNDS, Match
 from eqlearn.errors import InputError
 from eqlearn.games.base import Game, require_game
 from eqlearn.games.simulator import SimulatorGame
 from eqlearn.progress import Progress, reporting
 
+__all__ = ["ApproximateCce", "approximate_cce"]
+
 DEFAULT_SHARE = 0.01
 KNOWN_GAME_QUERIES = 10**8
-SIMULATOR_QUERIES = 10**5
-
-
-@dataclass(frozen=True, eq=False)
-class ApproximateCce:
-    """The result of `approximate_cce`, in the game's units.
-
-    Attributes
-    ----------
-    gap_bound
-        No player gains more than this by deviating from `distribution`.
-    certified
-        Whether every player's gain is shown to be within its `epsilon`.
-    queries
-        How many times the game was played.
-    """
-
-    distribution: Any
-    gap_bound: float
-    certified: bool
-    queries: int
-    epsilon: Floats
-
-    def __repr__(self) -> str:
-        return (
-            f"ApproximateCce(gap_bound={self.gap_bound:.4g}, certified={self.certified}, "
-            f"queries={self.queries:,}, distribution={self.distribution!r})"
-        )
+SIMULATOR_QUERIES = 10**7
 
 
 def approximate_cce(
@@ -55,37 +39,74 @@ def approximate_cce(
     rng: Seed = None,
     *,
     learners: Any = None,
+    refine: bool = True,
+    prefer_welfare: bool = False,
     progress: Progress = None,
 ) -> ApproximateCce:
-    """Let bandit learners play until their record is an epsilon-CCE, or `max_queries` are spent.
+    """Find a distribution from which no player gains more than `epsilon` by deviating, and prove it.
 
-    The gap of a known game is exact. A simulator's is bounded only by its payoff range.
+    Bandit learners play first. The gap of a known game is then worked out exactly. For a simulator, the
+    profiles are reweighted and added to, and the result is certified with fresh samples; if the simulator
+    is deterministic, the CCE is sparse and its gap exact. If `max_queries` runs out first, the best
+    distribution is returned with its bound and `certified=False`.
+
+    Parameters
+    ----------
+    epsilon
+        One target for all, or one for each player. By default 1% of each player's payoff range, and then
+        a deterministic simulator goes on to a gap of 0, up to rounding.
+    confidence
+        The probability with which the bound of a noisy simulator holds.
+    max_queries
+        Never exceeded. By default 1e6 for a deterministic simulator, 1e7 for any other game that calls a
+        function, and 1e8 for a known game.
+    delays, learners
+        As in `simulate`. They govern the play, not the queries that refine and certify.
+    refine
+        False keeps to pure bandit play: the result is the learners' own record.
+    prefer_welfare
+        For a deterministic simulator: search on for a CCE with a higher sum of payoffs.
+
+    Examples
+    --------
+    >>> import eqlearn as eq
+    >>> def contest(efforts, rng):
+    ...     luck = efforts + 4 * rng.random(3)
+    ...     return (luck == luck.max()) - efforts / 5
+    >>> approximate_cce(eq.SimulatorGame(contest, [5] * 3, bounds=(-1, 1)), 0.1, rng=0).certified
+    True
     """
     require_game(game)
-    targets = _targets(game, epsilon)
-    if positive_number(confidence, "confidence") >= 1:
-        raise InputError(f"confidence must lie strictly between 0 and 1, not {confidence!r}")
-    known = not isinstance(game, SimulatorGame)
-    if max_queries is None:
-        max_queries = KNOWN_GAME_QUERIES if known else SIMULATOR_QUERIES
-    match = Match(game, whole_number(max_queries, "max_queries", most=MAX_ROUNDS), learners, delays, rng=rng)
-    with reporting(progress, match.horizon, "queries") as report:
-        while True:
-            match.play_until(
-                min(match.played * 5 // 4 + 100, match.horizon) if known else match.horizon, report
-            )
-            distribution = match.distribution()
-            gains = cce_gap(game, distribution).per_player if known else game.ranges
-            certified = known and bool((gains <= targets).all())
-            if certified or match.played == match.horizon:
-                return ApproximateCce(
-                    distribution, float(gains.max(initial=0)), certified, match.played, targets
-                )
-            report(match.played, f"gap {gains.max():.3g}")
+    targets, risk, source = frozen(_targets(game, epsilon)), risk_of(confidence), generator(rng)
+    budget = _budget(game, max_queries)
+    if prefer_welfare and not (isinstance(game, SimulatorGame) and game.deterministic and refine):
+        raise InputError(
+            "prefer_welfare needs a deterministic simulator and refine=True; for a known game, use solve_cce"
+        )
+    with reporting(progress, budget, "queries") as report:
+        if not isinstance(game, SimulatorGame):
+            return play_to_target(Match(game, budget, learners, delays, rng=source), targets, report)
+        oracle = (Memo if game.deterministic else Oracle)(game, budget, source, report)
+        deviations, players = Deviations(oracle), Players(oracle, budget, learners, delays)
+        refine = refine and deviations.count <= MAX_DEVIATIONS
+        if refine and isinstance(oracle, Memo) and deviations.cost(deviations.count) <= budget:
+            enough = np.zeros(game.players) if epsilon is None else targets
+            return exact_cce(oracle, deviations, players, targets, enough, prefer_welfare)
+        return sampled_cce(Candidates(deviations, players, targets, risk, refine), targets, risk)
 
 
 def _targets(game: Game, epsilon: Any) -> Floats:
     if epsilon is None:
         return DEFAULT_SHARE * game.ranges
-    given = one_per_player(np.asarray(epsilon).tolist(), game.players, "epsilon")
+    given = one_per_player(
+        epsilon.tolist() if isinstance(epsilon, np.ndarray) else epsilon, game.players, "epsilon"
+    )
     return np.array([positive_number(own, "epsilon") for own in given])
+
+
+def _budget(game: Game, max_queries: Any) -> int:
+    if max_queries is not None:
+        return whole_number(max_queries, "max_queries", most=MAX_ROUNDS)
+    if isinstance(game, SimulatorGame):
+        return DETERMINISTIC_QUERIES if game.deterministic else SIMULATOR_QUERIES
+    return SIMULATOR_QUERIES if arena_for(game).calls_python else KNOWN_GAME_QUERIES

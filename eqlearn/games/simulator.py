@@ -1,18 +1,24 @@
 """Games known only through a function that plays them."""
 
+import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Floats, Integers
+from eqlearn.arrays import Array, Floats, Integers, frozen
 from eqlearn.checks import real_array, whole_number
 from eqlearn.errors import InputError, SimulatorError
 from eqlearn.games.base import DiscreteGame, Labels
+from eqlearn.games.compiled import Caller, make_calls
+from eqlearn.games.dice import make_dice
+from eqlearn.jit import Span
 
 MAX_ACTIONS = 10**7
 ROUNDING = 1e-12
 """A payoff may pass its bound by this share of the range, as rounding can make it do."""
+
+_TICK_SECONDS = 0.1
 
 
 class SimulatorGame(DiscreteGame):
@@ -22,7 +28,8 @@ class SimulatorGame(DiscreteGame):
     ----------
     function
         `function(profile, rng)` gets an integer array of N actions and a NumPy Generator, and returns N
-        payoffs. It should draw all its randomness from `rng`.
+        payoffs. It should draw all its randomness from `rng`, and remember nothing from call to call.
+        If Numba compiles it, it runs inside the compiled loop.
     actions
         The number of actions of each player.
     bounds
@@ -53,49 +60,72 @@ class SimulatorGame(DiscreteGame):
         self.function = function
         self.vectorized = vectorized
         self.deterministic = deterministic
-        self._lowest = self.bounds[:, 0] - ROUNDING * self.ranges
-        self._highest = self.bounds[:, 1] + ROUNDING * self.ranges
+        self.limits = frozen(self.bounds.T.copy() + np.outer([-ROUNDING, ROUNDING], self.ranges))
 
     def query(self, profiles: Integers, rng: np.random.Generator) -> Floats:
         """The checked payoffs, of shape (B, N), at B profiles."""
+        payoffs = np.empty(profiles.shape)
         if self.vectorized:
-            payoffs = self._call(profiles, rng)
+            payoffs[:] = self._call(profiles, rng)
         else:
-            payoffs = np.empty(profiles.shape)
             for row, profile in enumerate(profiles):
                 payoffs[row] = self._call(profile, rng)
         self.check_bounds(profiles, payoffs)
         return payoffs
 
+    def query_from_states(self, calls: Integers, states: Array, tick: Callable[[int], None]) -> Floats:
+        """The checked payoffs at `calls[call, row]`, with `rng` set to `states[call]` before each call.
+
+        A call has one row unless the simulator is vectorized. The answers depend on these alone.
+        If they are slow to come, `tick` hears how many calls are done.
+        """
+        payoffs, dice = np.empty(calls.shape), make_dice(states[0])
+        caller = Caller(self, calls.shape[1], dice)
+        if step := caller.bind(make_calls, calls, states, payoffs):
+            step(Span(0, len(calls)))
+            caller.check()
+            return payoffs
+        asked, answers = (calls, payoffs) if self.vectorized else (calls[:, 0], payoffs[:, 0])
+        (rng, state), due = dice, time.monotonic() + _TICK_SECONDS
+        for index, profiles in enumerate(asked):
+            state[:] = states[index]
+            answers[index] = self._call(profiles, rng)
+            if (now := time.monotonic()) > due:
+                tick(index + 1)
+                due = now + _TICK_SECONDS
+        self.check_bounds(calls.reshape(-1, self.players), payoffs.reshape(-1, self.players))
+        return payoffs
+
     def check_bounds(self, profiles: Integers, payoffs: Floats) -> None:
-        inside = (payoffs >= self._lowest) & (payoffs <= self._highest)
-        if not inside.all():
+        inside = (payoffs >= self.limits[0]) & (payoffs <= self.limits[1])
+        if np.count_nonzero(inside) < inside.size:
             row, player = np.argwhere(~inside)[0]
             low, high = self.bounds[player]
             raise SimulatorError(
                 f"the simulator returned {payoffs[row, player]} for player {player} "
-                f"{_where(profiles[row])}, outside its bounds ({low:g}, {high:g})"
+                f"{self.where(profiles[row])}, outside its bounds ({low:g}, {high:g})"
             )
+
+    def where(self, profiles: Integers) -> str:
+        """Words that point to a profile, or to a batch of them."""
+        first = f"at profile {tuple(np.atleast_2d(profiles)[0].tolist())}"
+        batch = self.vectorized and profiles.ndim == 2
+        return f"for a batch of {len(profiles)} that starts {first}" if batch else first
 
     def _call(self, profiles: Integers, rng: np.random.Generator) -> Floats:
         try:
-            returned = self.function(profiles.copy(), rng)
+            payoffs = returned = self.function(profiles.copy(), rng)
         except Exception as error:
-            raise SimulatorError(f"the simulator raised {error!r} {_where(profiles)}") from error
-        try:
-            payoffs = real_array(returned, "its payoffs")
-        except InputError as error:
-            raise SimulatorError(f"the simulator failed {_where(profiles)}: {error}") from None
+            raise SimulatorError(f"the simulator raised {error!r} {self.where(profiles)}") from error
+        if type(returned) is not np.ndarray or returned.dtype.kind != "f":
+            try:
+                payoffs = real_array(returned, "its payoffs")
+            except InputError as error:
+                raise SimulatorError(f"the simulator failed {self.where(profiles)}: {error}") from None
         if payoffs.shape != profiles.shape:
             found = "None" if returned is None else f"shape {payoffs.shape}"
             raise SimulatorError(
-                f"the simulator returned {found} {_where(profiles)}; "
+                f"the simulator returned {found} {self.where(profiles)}; "
                 f"expected shape {profiles.shape}, one payoff for each player"
             )
-        return payoffs
-
-
-def _where(profiles: Integers) -> str:
-    if profiles.ndim == 1:
-        return f"at profile {tuple(profiles.tolist())}"
-    return f"for a batch of {len(profiles)} that starts {_where(profiles[0])}"
+        return payoffs  # type: ignore[no-any-return]

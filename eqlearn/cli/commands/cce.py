@@ -1,49 +1,82 @@
-from typing import Any
+import math
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from eqlearn.cli import options, output
 
+if TYPE_CHECKING:
+    from eqlearn.approximate.result import ApproximateCce
+    from eqlearn.games.base import Game
+
+_FIELDS = "gap_bound", "certified", "queries", "epsilon", "confidence", "exact", "payoffs"
+
 
 @click.command("cce")
 @options.game
 @click.option("--epsilon", type=float, help="The gap to reach. By default, 1% of each player's payoff range.")
+@click.option(
+    "--confidence", default=0.95, show_default=True, help="The chance that a noisy simulator's bound holds."
+)
 @click.option("--max-queries", type=options.Count(), help="The most plays of the game to spend.")
 @options.delays
 @options.learners
+@click.option("--refine/--no-refine", default=True, help="With --no-refine, keep to pure bandit play.")
+@click.option("--prefer-welfare", is_flag=True, help="For a deterministic simulator: seek high total payoff.")
+@click.option(
+    "--progress/--no-progress",
+    default=None,
+    help="Show queries and the bound live. By default, on a terminal.",
+)
 @options.seed
 @options.as_json
-def command(
-    source: str,
-    epsilon: float | None,
-    max_queries: int | None,
-    delays: Any,
-    learners: Any,
-    seed: int | None,
-    as_json: bool,
-) -> None:
-    """Find a coarse correlated equilibrium of GAME by bandit play.
+def command(source: str, seed: int | None, as_json: bool, **settings: Any) -> None:
+    """Find a coarse correlated equilibrium of GAME, with a bound on its gap.
 
-    GAME is a file, or module.py:name.
+    GAME is a file, module.py:name or a catalog name.
 
     \b
-    Example:
-      eqlearn cce games/shapley.nfg --delay 20 --seed 0
+    Examples:
+      eqlearn cce games/noisy_auction.py:game --seed 0
+      eqlearn cce games/shapley.nfg --delay 20
     """
     from eqlearn.approximate.cce import approximate_cce
     from eqlearn.cli.sources import find_game
 
     with output.stdout_reserved():
         game = find_game(source)
-        result = approximate_cce(
-            game, epsilon, max_queries=max_queries, delays=delays, rng=seed, learners=learners
-        )
+        result = approximate_cce(game, rng=seed, **settings)
     if as_json:
-        fields = {name: getattr(result, name) for name in ("gap_bound", "certified", "queries", "epsilon")}
-        output.print_json({**fields, **vars(result.distribution)})
+        estimate = None if math.isnan(result.gap_estimate) else result.gap_estimate
+        fields = {name: getattr(result, name) for name in _FIELDS}
+        output.print_json({**fields, "gap_estimate": estimate, **vars(result.distribution)})
     else:
-        output.print_game(game)
-        verdict = "certified" if result.certified else "target not certified"
-        click.echo(f"CCE gap at most {result.gap_bound:.4g} after {result.queries:,} queries: {verdict}")
-        output.print_likeliest(game, result.distribution)
+        _summarise(game, result)
     raise click.exceptions.Exit(output.DONE if result.certified else output.NOT_REACHED)
+
+
+def _summarise(game: "Game", result: "ApproximateCce") -> None:
+    from eqlearn.arrays import brief
+    from eqlearn.distributions import JointDistribution
+
+    output.print_game(game)
+    low, high = result.epsilon.min(), result.epsilon.max()
+    target = f"{high:.4g}" if low == high else f"{low:.4g} to {high:.4g}, by player"
+    verdict = "Certified" if result.certified else "Not certified"
+    click.echo(f"{verdict} after {result.queries:,} queries (target {target})")
+    click.echo(_bound(result))
+    columns = {"player": game.player_labels, "mean payoff": result.payoffs.tolist()}
+    finite = isinstance(result.distribution, JointDistribution)
+    if not finite:
+        columns["mean point"] = list(map(brief, result.distribution.means()))
+    output.print_table(list(columns), zip(*columns.values(), strict=True))
+    if finite:
+        output.print_likeliest(game, result.distribution)
+
+
+def _bound(result: "ApproximateCce") -> str:
+    if result.exact:
+        return f"CCE gap {result.gap_bound:.4g}, computed exactly"
+    chance = f" with {100 * result.confidence:.10g}% confidence" * (result.confidence < 1)
+    estimate = "" if math.isnan(result.gap_estimate) else f"; the estimate is {result.gap_estimate:.4g}"
+    return f"CCE gap at most {result.gap_bound:.4g}{chance}{estimate}"

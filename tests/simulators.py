@@ -1,0 +1,66 @@
+"""Simulators whose mean payoffs are known, and a wrapper that notes what one is asked."""
+
+import numpy as np
+
+import eqlearn as eq
+
+
+def _spiked(means, uniforms):
+    return 0.2 * means + 0.8 * (uniforms < means / 50)
+
+
+def _blurred(means, uniforms):
+    return 0.8 * means + 0.2 * uniforms
+
+
+def _coin(means, uniforms):
+    return 1.0 * (uniforms < means)
+
+
+# How a mean in [0, 1] and a uniform number make a payoff, and the slope and offset of its expectation.
+NOISES = {"rare prize": (_spiked, 0.216, 0), "additive": (_blurred, 0.8, 0.1), "coin": (_coin, 1, 0)}
+SOURCES = "each row", "whole batch", "ignores rng", "plain"
+
+
+def noisy_table(table, noise="coin", source="each row"):
+    """A simulator of `table`, whose payoffs lie in [0, 1], and the FiniteGame of its means."""
+    pay, slope, offset = NOISES[noise]
+    by_profile, own = np.moveaxis(table, 0, -1), np.random.default_rng(5)
+
+    def payoffs(profiles, rng):
+        means = by_profile[tuple(profiles.T)]
+        if source == "whole batch":
+            # A different number for each profile, but the same for every row that holds that profile.
+            return pay(means, rng.random(by_profile.shape)[tuple(profiles.T)])
+        return pay(means, (own if source == "ignores rng" else rng).random(means.shape))
+
+    game = eq.SimulatorGame(payoffs, table.shape[1:], vectorized=source != "plain")
+    return game, eq.FiniteGame(slope * table + offset)
+
+
+def deterministic_table(game, vectorized=True):
+    by_profile = np.moveaxis(game.payoffs, 0, -1)
+    return eq.SimulatorGame(lambda a, rng: by_profile[tuple(a.T)], game.shape, game.bounds, vectorized, True)
+
+
+def watched(game):
+    """The same game, and the list of all profiles that it gets."""
+    asked = []
+
+    def payoffs(profiles, rng):
+        asked.extend(map(tuple, np.atleast_2d(profiles).tolist()))
+        return game.function(profiles, rng)
+
+    return eq.SimulatorGame(payoffs, game.shape, game.bounds, game.vectorized, game.deterministic), asked
+
+
+def naive_gap(game, distribution):
+    """The gap in a deterministic, vectorized simulator, one deviation at a time."""
+    profiles, weights = distribution.profiles, distribution.weights
+    gap, obeying = 0.0, weights @ game.function(profiles, None)
+    for player, actions in enumerate(game.shape):
+        for action in range(actions):
+            moved = profiles.copy()
+            moved[:, player] = action
+            gap = max(gap, weights @ game.function(moved, None)[:, player] - obeying[player])
+    return gap

@@ -61,7 +61,7 @@ class Composite(Delay):
     def splitter(self, action_set: Any, unit: float, lanes: int, rng: np.random.Generator) -> splits.Splitter:
         """The state that splits one player's rewards, of which 1 stands for `unit` in the game."""
         span, split = self.span, self.split
-        ring = splits.Ring(np.zeros((span, lanes)), np.zeros(1, np.int64))
+        ring = splits.Ring(np.zeros((span, lanes)), np.zeros(lanes, np.int64))
         if callable(split):
             return splits.Custom(ring, split, unit, rng)
         if split in ("first", "last"):

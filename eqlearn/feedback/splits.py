@@ -10,6 +10,7 @@ from eqlearn.arrays import Array, Floats, Integers
 from eqlearn.checks import real_array
 from eqlearn.errors import InputError, SimulatorError
 from eqlearn.jit import Lanes, compiled, no_simd, scratch
+from eqlearn.jit.lockstep import common, set_all
 from eqlearn.jit.streams import Streams
 
 _TOLERANCE = 1e-6
@@ -26,18 +27,21 @@ class Ring(NamedTuple):
     """What is owed in each of the next rounds."""
 
     owed: Floats  # [place, lane]
-    now: Integers  # [1]: the place of the current round
+    now: Integers  # [lane]: the place of the current round
 
-    def place(self, lag: int) -> Any:
-        ahead = self.now[0] + lag
+    def place(self, lanes: Lanes, lag: int) -> Any:
+        ahead = common(lanes, self.now) + lag
         return np.uint32(ahead - len(self.owed) if ahead >= len(self.owed) else ahead)
+
+    def turn(self, lanes: Lanes) -> None:
+        set_all(lanes, self.now, self.place(lanes, 1))
 
     def settle(self, lanes: Lanes, amounts: Floats) -> None:
         """Pay what is due, and move on to the next round."""
-        now = np.uint32(self.now[0])
+        now = self.place(lanes, 0)
         for lane in lanes:
             amounts[lane], self.owed[now, lane] = self.owed[now, lane], 0.0
-        self.now[0] = self.place(1)
+        self.turn(lanes)
 
 
 @compiled
@@ -46,7 +50,7 @@ class Late(NamedTuple):
     lag: int
 
     def pay(self, lanes: Lanes, action: Array, amounts: Floats) -> None:
-        place = self.ring.place(self.lag)
+        place = self.ring.place(lanes, self.lag)
         for lane in lanes:
             self.ring.owed[place, lane] = amounts[lane]
         self.ring.settle(lanes, amounts)
@@ -60,7 +64,7 @@ class LateByArm(NamedTuple):
     def pay(self, lanes: Lanes, action: Array, amounts: Floats) -> None:
         for lane in lanes:
             no_simd()
-            self.ring.owed[self.ring.place(self.lags[action[0, lane]]), lane] += amounts[lane]
+            self.ring.owed[self.ring.place(lanes, self.lags[action[0, lane]]), lane] += amounts[lane]
         self.ring.settle(lanes, amounts)
 
 
@@ -75,12 +79,12 @@ class Fading(NamedTuple):
     first_share: float
 
     def pay(self, lanes: Lanes, action: Array, amounts: Floats) -> None:
-        ring, now = self.ring, self.ring.place(0)
+        ring, now = self.ring, self.ring.place(lanes, 0)
         for lane in lanes:
             change = amounts[lane] - self.final_weight * ring.owed[now, lane]
             self.sums[lane] = self.ratio * self.sums[lane] + change
             ring.owed[now, lane], amounts[lane] = amounts[lane], self.first_share * self.sums[lane]
-        ring.now[0] = ring.place(1)
+        ring.turn(lanes)
 
 
 @compiled
@@ -90,7 +94,7 @@ class Shared(NamedTuple):
 
     def pay(self, lanes: Lanes, action: Array, amounts: Floats) -> None:
         for lag in range(len(self.shares)):
-            place, share = self.ring.place(lag), self.shares[lag]
+            place, share = self.ring.place(lanes, lag), self.shares[lag]
             for lane in lanes:
                 self.ring.owed[place, lane] += share * amounts[lane]
         self.ring.settle(lanes, amounts)
@@ -103,7 +107,7 @@ class SharedByArm(NamedTuple):
 
     def pay(self, lanes: Lanes, action: Array, amounts: Floats) -> None:
         for lag in range(self.shares.shape[1]):
-            place = self.ring.place(lag)
+            place = self.ring.place(lanes, lag)
             for lane in lanes:
                 self.ring.owed[place, lane] += self.shares[action[0, lane], lag] * amounts[lane]
         self.ring.settle(lanes, amounts)
@@ -126,7 +130,7 @@ class Random(NamedTuple):
                 self.weights[lag, lane] = -math.log(1 - self.rng.uniform(lane))
                 totals[lane] += self.weights[lag, lane]
         for lag in range(len(self.weights)):
-            place = self.ring.place(lag)
+            place = self.ring.place(lanes, lag)
             for lane in lanes:
                 self.ring.owed[place, lane] += self.weights[lag, lane] / totals[lane] * amounts[lane]
         self.ring.settle(lanes, amounts)

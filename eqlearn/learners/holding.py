@@ -11,9 +11,10 @@ from eqlearn.errors import InputError
 from eqlearn.feedback.delays import Constant
 from eqlearn.feedback.timing import DelaySequence, Timing
 from eqlearn.jit import Lanes, compiled
+from eqlearn.jit.lockstep import common, set_all
 from eqlearn.jit.streams import Streams
 from eqlearn.learners.base import Learner, Memory, Plan, Role, State, require_learner
-from eqlearn.learners.exp3 import Exp3
+from eqlearn.learners.tsallis_inf import TsallisInf
 
 DRAWS, COUNTS, INNER = range(3)  # parameters; the inner learner's come last
 
@@ -24,29 +25,27 @@ class HoldingState(NamedTuple):
     held: Array  # [coordinate, lane]
     inner_note: Floats  # [field, lane]
     heard: Floats  # [1, lane]: the sum of the rewards that count for the held action
-    count: Floats  # [1]: how many they are
+    counted: Floats  # [lane]: how many they are
     scale: float
 
     def act(self, lanes: Lanes, parameters: Floats, rng: Streams, action: Array, note: Floats) -> None:
         if parameters[DRAWS]:
-            if self.count[0]:
+            if common(lanes, self.counted):
                 for lane in lanes:
-                    self.heard[0, lane] = 1 - min(self.scale * self.heard[0, lane] / self.count[0], 1.0)
+                    self.heard[0, lane] = 1 - min(self.scale * self.heard[0, lane] / self.counted[lane], 1.0)
                 self.inner.update(lanes, parameters[INNER:], self.inner_note, self.heard)
             self.inner.act(lanes, parameters[INNER:], rng, self.held, self.inner_note)
-            self.count[0] = 0.0
             for lane in lanes:
-                self.heard[0, lane] = 0.0
+                self.heard[0, lane] = self.counted[lane] = 0.0
         for coordinate in range(len(action)):
             for lane in lanes:
                 action[coordinate, lane] = self.held[coordinate, lane]
-        note[0, 0] = parameters[COUNTS]
+        set_all(lanes, note[0], parameters[COUNTS])
 
     def update(self, lanes: Lanes, parameters: Floats, note: Floats, loss: Floats) -> None:
-        if note[0, 0]:
-            self.count[0] += 1
-            for lane in lanes:
-                self.heard[0, lane] += max(1 - loss[0, lane], 0.0)
+        for lane in lanes:
+            self.counted[lane] += note[0, lane]
+            self.heard[0, lane] += note[0, lane] * max(1 - loss[0, lane], 0.0)
 
     def strategy(self, lanes: Lanes, out: Floats) -> None:
         self.inner.strategy(lanes, out)
@@ -56,7 +55,7 @@ class HoldingState(NamedTuple):
 class Holding(Learner):
     """The inner learner plays an ordinary bandit, whose reward is the mean of some of the totals heard."""
 
-    inner: Learner = field(default_factory=Exp3)
+    inner: Learner = field(default_factory=TsallisInf)
 
     def __post_init__(self) -> None:
         if require_learner(self.inner).full_information:
@@ -98,7 +97,7 @@ class Holding(Learner):
         finite = isinstance(role.action_set, int)
         held = np.zeros((1, lanes), np.uint32) if finite else np.zeros((role.action_set.size, lanes))
         note = np.zeros((self.inner.note_size(inner_role), lanes))
-        return HoldingState(inner, held, note, np.zeros((1, lanes)), np.zeros(1), self.scale(role))
+        return HoldingState(inner, held, note, np.zeros((1, lanes)), np.zeros(lanes), self.scale(role))
 
     def plan(self, role: Role, timing: Timing, memory: Memory) -> Plan:
         draws, counts = self.marks(role, timing)

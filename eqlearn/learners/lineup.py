@@ -9,9 +9,9 @@ from eqlearn.games.bandit import StochasticBandit
 from eqlearn.games.base import Game
 from eqlearn.learners.base import Learner, Role, require_learner
 from eqlearn.learners.defaults import default_learner
-from eqlearn.learners.exp3 import Exp3
 from eqlearn.learners.phased_ucb import PhasedUcb
 from eqlearn.learners.shared_blocks import SharedBlocks, block_length, typical_delay
+from eqlearn.learners.tsallis_inf import TsallisInf
 
 
 def line_up(game: Game, named: Sequence[Any], roles: Sequence[Role]) -> list[Learner]:
@@ -45,7 +45,8 @@ def _learner(named: Learner | None, role: Role, block: int) -> Learner:
     # A player that hears back within a block could react to an action that is being held, so it must hold
     # its own too. One that hears back later cannot.
     if role.anonymous or (block > 1 and typical_delay(role) < block):
-        return SharedBlocks(Exp3() if isinstance(role.action_set, int) else default_learner(role), block)
+        finite = isinstance(role.action_set, int)
+        return SharedBlocks(TsallisInf() if finite else default_learner(role), block)
     return default_learner(role)
 
 
@@ -53,7 +54,7 @@ def _refusal(learner: Learner) -> str:
     name = type(learner).__name__
     need, inner = "to know which round each payoff is from", name
     if learner.full_information:
-        need, inner = "full information", "Exp3"
+        need, inner = "full information", "TsallisInf"
     return (
         f"{name}: it needs {need}, but Composite feedback gives only totals, without timestamps; use a "
         f"wrapper, as in SharedBlocks({inner}()) for a game or CompositeWrapper({inner}()) for a lone "

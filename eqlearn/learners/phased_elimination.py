@@ -37,20 +37,14 @@ class PhasedEliminationState(NamedTuple):
     ledger: Ledger
     active: Array  # [arm, lane]
     stages: Integers  # [lane]
-    ends: Integers  # [lane]: the last round of the arm that is held
-    clock: Integers  # [2]: the rounds played, and the earliest of `ends`
+    rounds_left: Integers  # [lane], for the arm that is held
     quotas: Integers  # [stage]
 
     def act(self, lanes: Lanes, parameters: Floats, rng: Streams, action: Array, note: Floats) -> None:
-        played = self.clock[0]
-        if played == self.clock[1]:
-            earliest = 2**62
-            for lane in lanes:
-                if self.ends[lane] == played:
-                    self.move_on(lane)
-                earliest = min(earliest, self.ends[lane])
-            self.clock[1] = earliest
-        self.clock[0] = played + 1
+        for lane in lanes:
+            if self.rounds_left[lane] == 0:
+                self.move_on(lane)
+            self.rounds_left[lane] -= 1
         self.ledger.play(lanes, action)
 
     def move_on(self, lane: int) -> None:
@@ -62,7 +56,7 @@ class PhasedEliminationState(NamedTuple):
             self.stages[lane] += 1
             arm = self.next_active(np.int64(0), lane)
         stage, self.ledger.held[lane] = self.stages[lane], arm
-        self.ends[lane] += self.quotas[stage] - self.quotas[stage - 1]
+        self.rounds_left[lane] = self.quotas[stage] - self.quotas[stage - 1]
 
     def next_active(self, arm: np.int64, lane: int) -> np.int64:
         while arm < len(self.active) and not self.active[arm, lane]:
@@ -102,6 +96,6 @@ class PhasedElimination(Phased):
 
     def start(self, role: Role, lanes: int) -> PhasedEliminationState:
         pulls = np.array(quotas(*self.span_and_horizon(role), up_to=role.horizon))
-        stages, ends, clock = (np.zeros(size, np.int64) for size in (lanes, lanes, 2))
+        stages, rounds_left = np.zeros((2, lanes), np.int64)
         active = np.ones((role.actions, lanes), np.uint8)
-        return PhasedEliminationState(empty_ledger(role.actions, lanes), active, stages, ends, clock, pulls)
+        return PhasedEliminationState(empty_ledger(role.actions, lanes), active, stages, rounds_left, pulls)

@@ -11,6 +11,7 @@ import numpy as np
 
 from eqlearn.arrays import Array, Floats, Integers
 from eqlearn.jit import Lanes, compiled, scratch
+from eqlearn.jit.lockstep import common
 from eqlearn.jit.streams import Streams
 from eqlearn.learners.base import Role
 from eqlearn.learners.phased import Ledger, Phased, empty_ledger
@@ -21,14 +22,15 @@ class PhasedUcbState(NamedTuple):
     ledger: Ledger
     pulls: Floats  # [arm, lane], with those of the whole current phase
     indices: Floats  # [arm, lane]
-    rounds_left: Integers  # [1], in the phase
+    rounds_left: Integers  # [lane], in the phase
     phase: int
     log_horizon: float
 
     def act(self, lanes: Lanes, parameters: Floats, rng: Streams, action: Array, note: Floats) -> None:
-        if self.rounds_left[0] == 0:
+        if common(lanes, self.rounds_left) == 0:
             self.start_phase(lanes)
-        self.rounds_left[0] -= 1
+        for lane in lanes:
+            self.rounds_left[lane] -= 1
         self.ledger.play(lanes, action)
 
     def start_phase(self, lanes: Lanes) -> None:
@@ -47,7 +49,7 @@ class PhasedUcbState(NamedTuple):
                     highest[lane], ledger.held[lane] = self.indices[arm, lane], arm
         for lane in lanes:
             self.pulls[ledger.held[lane], lane] += self.phase
-        self.rounds_left[0] = self.phase
+            self.rounds_left[lane] = self.phase
 
     def update(self, lanes: Lanes, parameters: Floats, note: Floats, loss: Floats) -> None:
         self.ledger.hear(lanes, loss)
@@ -76,5 +78,5 @@ class PhasedUcb(Phased):
     def start(self, role: Role, lanes: int) -> PhasedUcbState:
         arms, (span, horizon) = role.actions, self.span_and_horizon(role)
         phase = self.phase or max(1, math.ceil(math.sqrt(2 * (span - 1) * horizon / arms)))
-        arrays = np.zeros((arms, lanes)), np.full((arms, lanes), math.inf), np.zeros(1, np.int64)
+        arrays = np.zeros((arms, lanes)), np.full((arms, lanes), math.inf), np.zeros(lanes, np.int64)
         return PhasedUcbState(empty_ledger(arms, lanes), *arrays, phase, math.log(horizon))

@@ -25,7 +25,7 @@ class SharedBlocks(Holding):
     Parameters
     ----------
     inner
-        A bandit learner whose regret bound allows for opponents that adapt, such as `Exp3()`.
+        Any bandit learner. The default, `TsallisInf()`, is the quickest of those with a regret bound.
     block
         B. By default, the players agree on ((d - 1)^2 T / K)^(1/3), for a gap of order (d K / T)^(1/3).
     """

@@ -9,7 +9,9 @@ import numpy as np
 from eqlearn.arrays import Floats
 from eqlearn.engine.arenas.base import DiscreteArena, arena_for
 from eqlearn.engine.arenas.simulator import PythonReferee
-from eqlearn.engine.tallies.base import WEIGHTED, Totals
+from eqlearn.engine.tallies.base import WEIGHTED, Tally, Totals
+from eqlearn.engine.tallies.marginals import add_rows
+from eqlearn.engine.tallies.table import JointTable
 from eqlearn.engine.tape import Board, Tape
 from eqlearn.games.bandit import StochasticBandit
 from eqlearn.games.simulator import SimulatorGame
@@ -68,6 +70,18 @@ def _query_others(game: SimulatorGame, tape: Tape, rng: np.random.Generator, out
         losses[others] = game.losses(game.query(arms[others][:, None], rng))[:, 0]
 
 
+class PullTally(Tally):
+    """With one player, each replica's joint table is its count of pulls too."""
+
+    def __init__(self, board: Board, shape: tuple[int, ...]) -> None:
+        self.joint = self._pulls = JointTable(board, shape, per_lane=True)
+        self.losses = np.zeros((2, 1, len(board.lanes)))
+        self.steps = [self.joint.step, bind(add_rows, board.lanes, board.tape.losses, board.weights, self.losses)]
+
+    def totals(self) -> Totals:
+        return Totals(self.losses, self._pulls.table.transpose(2, 0, 1), None)
+
+
 class BanditArena(DiscreteArena):
     """Regrets come from the arms' means, so they are free of the noise in rewards."""
 
@@ -90,6 +104,9 @@ class BanditArena(DiscreteArena):
             return partial(_query_others, self.game.simulator, board.tape, rng, gradients)
         own = streams(draw_seeds(rng, len(board.lanes)))
         return bind(_pull_others, board.lanes, board.tape, self._law, own, gradients)
+
+    def tally(self, board: Board) -> Tally:
+        return PullTally(board, self.shape)
 
     def regrets(self, totals: Totals, mass: Floats) -> Floats:
         return (self.game.gaps / self.game.loss_units)[None] @ totals.means

@@ -64,7 +64,9 @@ def test_totals_are_the_sums_of_the_parts_of_rewards(span, seed):
     rewards, script = rng.random(ARMS), rng.integers(ARMS, size=(30, 2))
     for split, shares in splits(span, rng):
         expected = [naive.totals([rewards[arm] * shares[arm] for arm in arms]) for arms in script.T]
-        assert heard(Composite(span, split), rewards, script).T == pytest.approx(np.array(expected), abs=1e-12)
+        assert (
+            pytest.approx(np.array(expected), abs=1e-12) == heard(Composite(span, split), rewards, script).T
+        )
 
 
 def spiteful(span):

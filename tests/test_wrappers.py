@@ -64,7 +64,9 @@ def test_the_wrapper_meets_its_regret_bound():
 
 def test_a_zero_sum_game_converges_like_the_cube_root_of_the_horizon():
     horizons = np.array([30_000, 300_000, 3_000_000])
-    runs = [eq.simulate(ZERO_SUM, rounds, delays=Composite(3, "last"), replicas=8, rng=0) for rounds in horizons]
+    runs = [
+        eq.simulate(ZERO_SUM, rounds, delays=Composite(3, "last"), replicas=8, rng=0) for rounds in horizons
+    ]
     gaps = np.array([run.history.cce_gap.mean[-1] for run in runs])
     assert np.polyfit(np.log(horizons), np.log(gaps), 1)[0] == pytest.approx(-1 / 3, abs=0.1)
     assert (gaps < 1.5 * (3 * 2 / horizons) ** (1 / 3)).all()

@@ -51,4 +51,6 @@ def rows():
     for split in "first", "last", "even":
         short = nanoseconds(10, split, 1)
         for span in 1000, 100_000:
-            yield Row(f"span {span:,}, {split}, 1 replica", nanoseconds(span, split, 1), "ns", short, "span 10")
+            yield Row(
+                f"span {span:,}, {split}, 1 replica", nanoseconds(span, split, 1), "ns", short, "span 10"
+            )

@@ -8,7 +8,7 @@ import numpy as np
 
 from eqlearn.arrays import Array, Floats, Integers
 from eqlearn.checks import real_array
-from eqlearn.errors import InputError, SimulatorError
+from eqlearn.errors import SimulatorError
 from eqlearn.jit import Lanes, compiled, no_simd, scratch
 from eqlearn.jit.lockstep import common, set_all
 from eqlearn.jit.streams import Streams
@@ -158,13 +158,9 @@ class Custom:
             return SimulatorError(f"the split of round {self.round} (action {action}) {problem}")
 
         try:
-            returned = self.split(reward, action, self.round, self.rng)
+            parts = real_array(self.split(reward, action, self.round, self.rng), "its parts")
         except Exception as error:
-            raise fault(f"raised {error!r} when called as split(reward, action, t, rng)") from error
-        try:
-            parts = real_array(returned, "its parts")
-        except InputError as error:
-            raise fault(f"failed: {error}") from None
+            raise fault(f"failed when called as split(reward, action, t, rng): {error!r}") from error
         if parts.shape != (span := len(self.ring.owed),):
             raise fault(
                 f"returned shape {parts.shape}; expected {span} parts, one for each round of the span"

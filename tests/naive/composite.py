@@ -46,7 +46,9 @@ def phased_ucb(arms, span, horizon, phase=None):
 def least_pulls(stage, span, horizon):
     tolerance = 2 ** (1 - stage)
     log = max(1, math.log(horizon * tolerance**2))
-    return next(n for n in itertools.count(1) if (log / (2 * n)) ** 0.5 + stage * (span - 1) / n <= tolerance / 2)
+    return next(
+        n for n in itertools.count(1) if (log / (2 * n)) ** 0.5 + stage * (span - 1) / n <= tolerance / 2
+    )
 
 
 def phased_elimination(arms, span, horizon):

@@ -76,7 +76,10 @@ class PullTally(Tally):
     def __init__(self, board: Board, shape: tuple[int, ...]) -> None:
         self.joint = self._pulls = JointTable(board, shape, per_lane=True)
         self.losses = np.zeros((2, 1, len(board.lanes)))
-        self.steps = [self.joint.step, bind(add_rows, board.lanes, board.tape.losses, board.weights, self.losses)]
+        self.steps = [
+            self.joint.step,
+            bind(add_rows, board.lanes, board.tape.losses, board.weights, self.losses),
+        ]
 
     def totals(self) -> Totals:
         return Totals(self.losses, self._pulls.table.transpose(2, 0, 1), None)

@@ -12,6 +12,7 @@ Play = JointDistribution | list[Floats]
 """A joint distribution, or independent mixed strategies."""
 
 _LEAST_DRAWS = 32
+_PRIOR_VARIANCE = 0.05
 _GROWTH = 0.2
 _MEMORY = 0.8
 """The weight that the variance gives to all earlier looks, as control variates make later ones quieter."""
@@ -48,9 +49,9 @@ class Audit:
         marginals = play.marginals() if isinstance(play, JointDistribution) else play
         # A deviation changes nothing when the player was going to take that action anyway.
         moving = np.concatenate([own.sum() - own for own in marginals])
-        self._most = moving * (deviations.game.ranges > 0)[deviations.players]
-        self.samples, self._sums, self._scatter = np.zeros((3, count))
-        self._recent_scatter, self._recent_samples = np.full(count, 0.05), np.ones(count)
+        self._most: Floats = moving * (deviations.game.ranges > 0)[deviations.players]
+        self.samples, self._sums, self._scatter = np.zeros(count), np.zeros(count), np.zeros(count)
+        self._recent_scatter, self._recent_samples = np.full(count, _PRIOR_VARIANCE), np.ones(count)
         self._inflation = np.ones(count)
         self._most_members = _MOST_DRAWS if deviations.batched else 1
         self._members = 1
@@ -70,7 +71,7 @@ class Audit:
     @property
     def errors(self) -> Floats:
         """The standard errors of the estimates."""
-        return np.minimum(np.sqrt(self._scatter + 0.05) / np.maximum(self.samples, 0.05), self._most)
+        return np.minimum(np.sqrt(self._scatter + _PRIOR_VARIANCE) / np.maximum(self.samples, 0.1), self._most)
 
     @property
     def variances(self) -> Floats:

@@ -26,7 +26,7 @@ class UpperBounds:
     """A bound for each of `size` means. For lower bounds, negate the samples."""
 
     def __init__(self, size: int) -> None:
-        self._stakes, self._sums, self._peaks = np.zeros((3, size))
+        self._stakes, self._sums, self._peaks = np.zeros(size), np.zeros(size), np.zeros(size)
 
     def add(
         self, chosen: Integers, samples: Floats, top: Floats, centre: Floats, variance: Floats, aim: Floats
@@ -53,10 +53,11 @@ class UpperBounds:
 def reach(variance: Floats, samples: Floats, risk: float) -> Floats:
     """About how far above the mean a bound lies after this many samples of at most 1."""
     evidence = -math.log(risk) / samples
-    return np.maximum(np.sqrt(2 * variance * evidence), evidence + variance / 2 * (variance < 2 * evidence))
+    return np.maximum(np.sqrt(2 * variance * evidence), evidence)
 
 
 def samples_needed(variance: Floats, room: Floats, risk: float) -> Floats:
     """About how many samples of at most 1 bring a bound within `room` of the mean."""
     bets = np.minimum(room / np.maximum(variance, 1e-300), BOLDEST)
-    return -math.log(risk) / (bets * room - bets**2 * variance / 2)
+    growth: Floats = bets * room - bets**2 * variance / 2
+    return -math.log(risk) / growth

@@ -23,8 +23,9 @@ from eqlearn.progress import Progress, reporting
 NOISY_QUERIES = 10**5
 DETERMINISTIC_QUERIES = 10**6
 
-_LISTED_PROFILES = 2**20
+_LISTED_ENTRIES = 2**22
 _PRICED_ENTRIES = 2**24
+_MOST_AXES = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +132,7 @@ def exact_gains(memo: Memo, deviations: Deviations, joint: JointDistribution) ->
     game, support = memo.game, joint.weights > 0
     profiles, weights = joint.profiles[support], joint.weights[support]
     most = len(profiles) * deviations.cost(deviations.count)
-    if game.profile_count <= min(most // 4, memo.remaining):
+    if game.profile_count <= min(most // 4, memo.remaining) and game.players < _MOST_AXES:
         table = memo.ask(all_profiles(game.shape)).T.reshape(-1, *game.shape)
         return cce_gap(FiniteGame(table), joint).per_player
     if min(most, game.profile_count) > memo.remaining and (
@@ -190,7 +191,7 @@ def _listed(strategies: list[Floats]) -> Play:
     """The product of `strategies` by its support, if that is small. It allows exact sums and controls."""
     supports = [np.flatnonzero(own) for own in strategies]
     sizes = tuple(map(len, supports))
-    if math.prod(sizes) > _LISTED_PROFILES:
+    if math.prod(sizes) * len(sizes) > _LISTED_ENTRIES:
         return strategies
     places = all_profiles(sizes).T
     profiles = np.array([support[own] for support, own in zip(supports, places, strict=True)])

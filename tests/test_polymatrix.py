@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 
 import eqlearn as eq
-from eqlearn.learners import Exp3
+from eqlearn.learners import Exp3, Hedge
 from tests.support import seeds
 
 PENNIES = [[1, -1], [-1, 1]]
@@ -62,7 +62,8 @@ def test_payoffs_bounds_and_gaps_match_the_written_out_table(zero_sum, seed):
 def test_a_run_matches_the_run_on_the_table(replicas, mixed):
     graph = random_graph(3)
     game, options = eq.PolymatrixGame(graph), {"delays": [1, 4, 9, 2], "replicas": replicas, "mixed": mixed}
-    ours, theirs = (eq.simulate(own, 500, Exp3(), rng=0, **options) for own in (game, naive_table(graph)))
+    learners = [Exp3(), Hedge() if replicas == 1 else Exp3()] * 2
+    ours, theirs = (eq.simulate(own, 500, learners, rng=0, **options) for own in (game, naive_table(graph)))
     assert np.allclose(ours.distribution.to_dense(), theirs.distribution.to_dense())
     for curve in "regret", "discounted_regret", "cce_gap", "payoffs":
         assert np.allclose(getattr(ours.history, curve).mean, getattr(theirs.history, curve).mean)

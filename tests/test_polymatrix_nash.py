@@ -53,6 +53,17 @@ def test_distances_and_entropy_match_the_plain_programs(seed):
     assert cp.sum(cp.entr(most)).value == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.parametrize("seed", [53, 233])
+def test_the_most_mixed_equilibrium_is_found_among_many_ties(seed):
+    graph, rng = nx.gnp_random_graph(20, 0.2, seed), np.random.default_rng(seed)
+    nx.set_node_attributes(graph, 4, "actions")
+    nx.set_edge_attributes(graph, {edge: rng.integers(-1, 2, (4, 4)) for edge in graph.edges}, "payoff")
+    game = eq.PolymatrixGame.zero_sum(graph)
+    vertex, most = (np.concatenate(eq.solve_zero_sum(game, asked).strategies) for asked in (False, True))
+    assert eq.nash_gap(game, most.reshape(20, 4)).value < 1e-7
+    assert cp.sum(cp.entr(most)).value > cp.sum(cp.entr(vertex)).value
+
+
 @pytest.mark.parametrize(("scale", "offset"), [(1e-12, 0), (1e12, 0), (1, 1e9)])
 def test_units_do_not_move_the_equilibrium(scale, offset):
     game = eq.PolymatrixGame.zero_sum(graph_of((0, 1, np.array([[3, -1], [-2, 1]]) * scale + offset)))

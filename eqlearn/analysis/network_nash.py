@@ -20,7 +20,9 @@ from eqlearn.games.polymatrix import PolymatrixGame
 
 _ZERO = 1e-9
 """A probability, or a share of a payoff range, that counts as 0."""
-_LINEAR: list[dict[str, Any]] = [{"solver": "HIGHS", "highs_options": {"solver": "ipm"}}]
+_LINEAR: list[dict[str, Any]] = [
+    {"solver": "HIGHS", "highs_options": {"solver": method}} for method in ("ipm", "simplex")
+]
 _CONIC: list[dict[str, Any]] = [
     {"solver": "CLARABEL", "tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-10},
     # Shorter steps get through where ties leave the set with no interior.
@@ -74,7 +76,7 @@ class NashSet:
         actions, players = len(owners), game.players
         self._losses = diags_array(1 / game.loss_units[owners]) @ as_matrix(game.shortfalls)
         self._spread = csr_array((np.ones(actions), (np.arange(actions), owners)))
-        result = linprog(
+        result = linprog(  # type: ignore[call-overload]  # Its stubs leave out sparse matrices.
             np.concatenate([np.zeros(actions), -game.ranges / (game.ranges.max() or 1)]),
             hstack([-self._losses, self._spread]),
             np.zeros(actions),

@@ -153,8 +153,8 @@ def _links(graph: Any) -> Iterator[_Link]:
         raise InputError(f"a polymatrix game needs a networkx graph, not a {type(graph).__name__}")
     if graph.is_multigraph():
         raise InputError("a polymatrix game cannot take a multigraph: add up the matrices of parallel edges")
-    for i, j, given in graph.edges(data="payoff"):
-        edge = f"edge {(i, j)!r}"
+    for i, j, attributes in graph.edges(data=True):
+        edge, given = f"edge {(i, j)!r}", attributes.get("payoff")
         if i == j:
             raise InputError(f"{edge} is a loop, but a player cannot play against itself")
         if given is None:
@@ -169,7 +169,8 @@ def _actions(graph: "Graph[Any]", links: Sequence[_Link]) -> tuple[list[int], li
     """Each node's number of actions, on which its attribute and its edges must agree, and their names."""
     names: dict[Hashable, list[Any]] = {}
     counts: dict[Hashable, tuple[int, Any]] = {}
-    for node, given in graph.nodes(data="actions"):
+    for node, attributes in graph.nodes(data=True):
+        given = attributes.get("actions")
         if isinstance(given, Iterable) and not isinstance(given, str):
             names[node] = list(given)
             given = len(names[node])

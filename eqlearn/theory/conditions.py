@@ -71,9 +71,9 @@ def step_schedule(delays: Any, capped: bool = True) -> Schedule:
     if row in {"t^(3/4)", "t"}:
         # A logarithm in the delays is paid for with a little more of the power.
         power, *logs = growth.exponents
-        least = power + (min(1 - power, 0.02) if Order(0, *logs).grows else 0)
+        least = min(float(power) + 0.02 * Order(0, *logs).grows, 1)
         if Order(least) != _ROWS[row]:
-            return _BetweenRows("t^(1/4)", capped, (1 + float(least)) / 2)
+            return _BetweenRows("t^(1/4)", capped, (1 + least) / 2)
     return Table2(row, capped)
 
 

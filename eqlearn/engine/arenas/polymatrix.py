@@ -78,7 +78,7 @@ class PolymatrixArena(DiscreteArena):
 
     def deviations(self, totals: Totals) -> Floats:
         by_action = np.moveaxis(totals.means, -2, 0)
-        losses = self._matrix @ by_action.reshape(len(by_action), -1)
+        losses: Floats = self._matrix @ by_action.reshape(len(by_action), -1)
         return np.moveaxis(losses.reshape(by_action.shape), 0, -2)
 
 

@@ -1,11 +1,13 @@
 """Nash equilibria of zero-sum games: matrix, polymatrix and convex-concave."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
 from eqlearn.analysis.dispatch import ByKind
 from eqlearn.analysis.gaps import Gap, nash_gap
 from eqlearn.arrays import Floats, brief
+from eqlearn.errors import InputError
 from eqlearn.games.base import Game
 
 
@@ -73,16 +75,33 @@ def solve_zero_sum(game: Game, max_entropy: bool = False) -> ZeroSumSolution:
 
 
 def duality_gap(game: Game, strategies: Any) -> DualityGap:
-    """The sum of all players' gains from a best reply, in a zero-sum or constant-sum game."""
+    """The sum of all players' gains from a best reply, in a zero-sum or constant-sum game.
+
+    In place of strategies, a joint distribution stands for its marginals.
+    """
     require_zero_sum(game)
-    gap = nash_gap(game, strategies)
+    gap = nash_gap(game, _own_parts(strategies))
     return DualityGap(gap.per_player, gap.exact)
 
 
 def distance_to_nash(game: Game, strategies: Any, metric: str = "l2") -> NashDistance:
     """The distance from the strategies, laid end to end, to the nearest equilibrium of a zero-sum game.
 
-    `metric` is "l1", "l2" or "linf".
+    `metric` is "l1", "l2" or "linf". In place of strategies, a joint distribution stands for its marginals.
     """
     require_zero_sum(game)
-    return find_nearest(game, strategies, metric)
+    known_metric(metric, ("l1", "l2", "linf"))
+    return find_nearest(game, _own_parts(strategies), metric)
+
+
+def known_metric(metric: Any, choices: Collection[str]) -> None:
+    if not isinstance(metric, str) or metric not in choices:
+        raise InputError(f"unknown metric {metric!r}; choose from {', '.join(choices)}")
+
+
+def _own_parts(play: Any) -> Any:
+    """Strategies as they are, and a record of joint play as each player's average."""
+    for average in "marginals", "means":
+        if hasattr(play, average):
+            return getattr(play, average)()
+    return play

@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 
 from eqlearn.analysis.gaps import Gap, find_cce_gap, find_nash_gap
+from eqlearn.analysis.known_payoffs import batches, table_differences
 from eqlearn.arrays import Floats, frozen
 from eqlearn.distributions import JointDistribution, as_distribution, as_strategies
 from eqlearn.games.finite import FiniteGame
-
-_ENTRIES_AT_ONCE = 2**20
 
 
 @find_cce_gap.register
@@ -36,13 +35,9 @@ def _dense_gains(table: Floats, dense: Floats, player: int) -> Floats:
 
 
 def _sparse_gains(table: Floats, distribution: JointDistribution, player: int) -> Floats:
-    own_last = np.moveaxis(table, player, -1)
     gains = np.zeros(table.shape[player])
-    rows = _ENTRIES_AT_ONCE // len(gains) + 1
-    for first in range(0, len(distribution.weights), rows):
-        profiles = distribution.profiles[first : first + rows].T
-        differences = own_last[tuple(np.delete(profiles, player, 0))] - table[tuple(profiles)][:, None]
-        gains += distribution.weights[first : first + rows] @ differences
+    for some in batches(len(distribution.weights), len(gains)):
+        gains += distribution.weights[some] @ table_differences(table, distribution.profiles[some], player)
     return gains
 
 

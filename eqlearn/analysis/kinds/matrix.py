@@ -1,0 +1,76 @@
+"""Two-player tables whose payoffs have a constant sum."""
+
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from eqlearn.analysis.zero_sum import (
+    NashDistance,
+    ZeroSumSolution,
+    duality_gap,
+    find_nearest,
+    find_solution,
+    require_zero_sum,
+)
+from eqlearn.arrays import frozen
+from eqlearn.distributions import as_strategies
+from eqlearn.errors import InputError
+from eqlearn.games.finite import FiniteGame
+
+if TYPE_CHECKING:
+    from eqlearn.analysis.minimax import OptimalStrategies
+
+_OPTIMAL: WeakKeyDictionary[FiniteGame, list["OptimalStrategies"]] = WeakKeyDictionary()
+"""Tracking a run asks for many distances in one game."""
+
+
+@require_zero_sum.register
+def _require_constant_sum(game: FiniteGame) -> None:
+    if game.players != 2:
+        raise InputError(
+            f"a zero-sum table needs two players, and this one has {game.players}; "
+            "use solve_cce and nash_gap, or a PolymatrixGame"
+        )
+    first, second = game.payoffs / 2
+    sums = first + second
+    rounding = 1e-15 * (np.abs(first) + np.abs(second)) + 1e-10 * np.abs(first - first.flat[0]).mean()
+    low, high = int((sums + rounding).argmin()), int((sums - rounding).argmax())
+    if sums.flat[high] - sums.flat[low] > rounding.flat[high] + rounding.flat[low]:
+        here, there = (
+            f"{2 * float(sums.flat[k]):.15g} at profile {divmod(k, game.shape[1])}" for k in (low, high)
+        )
+        raise InputError(f"the game is not zero-sum or constant-sum: payoffs add up to {here}, but {there}")
+
+
+@find_solution.register
+def _solve_matrix(game: FiniteGame, max_entropy: bool) -> ZeroSumSolution:
+    from eqlearn.analysis.minimax import minimax
+
+    matrix = game.payoffs[0]
+    x, y = [own.most_even() for own in _optimal_strategies(game)] if max_entropy else minimax(matrix)
+    usual = matrix[x.argmax(), y.argmax()]
+    value = float(usual + x @ (matrix - usual) @ y)
+    return ZeroSumSolution(value, [frozen(x), frozen(y)], duality_gap(game, [x, y]).value)
+
+
+@find_nearest.register
+def _nearest_in_matrix(game: FiniteGame, strategies: Any, metric: str) -> NashDistance:
+    """The equilibria are all pairs of optimal strategies, so each player's part is found alone."""
+    from eqlearn.analysis.programs.objectives import NORMS
+
+    given = as_strategies(strategies, game.shape)
+    pairs = zip(_optimal_strategies(game), given, strict=True)
+    nearest = [frozen(optimal.nearest(NORMS[metric], own)) for optimal, own in pairs]
+    whole = NORMS[metric](np.concatenate(given))
+    return NashDistance(whole.measure(whole.value(np.concatenate(nearest))), nearest, metric)
+
+
+def _optimal_strategies(game: FiniteGame) -> list["OptimalStrategies"]:
+    from eqlearn.analysis.minimax import OptimalStrategies, minimax
+
+    if game not in _OPTIMAL:
+        matrix = game.payoffs[0]
+        x, y = minimax(matrix)
+        _OPTIMAL[game] = [OptimalStrategies(matrix, x, y), OptimalStrategies(-matrix.T, y, x)]
+    return _OPTIMAL[game]

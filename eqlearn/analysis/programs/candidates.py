@@ -1,0 +1,53 @@
+"""Answers of a method, and the check that all must pass."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from eqlearn.analysis.programs.constraints import Constraints
+from eqlearn.analysis.programs.objectives import Objective
+from eqlearn.arrays import Floats
+
+TARGET = 1e-8
+"""The error at which methods stop."""
+ACCEPTABLE = 2e-7
+"""The error that is still returned once a method can do no better."""
+
+_GAIN_WEIGHT = 10
+_ROUNDING = 1e-14
+
+
+class Candidate(NamedTuple):
+    """A distribution, with multipliers of the rows and the multiplier `level` of its sum."""
+
+    p: Floats
+    multipliers: Floats
+    level: float = 0.0
+
+
+class Verdict(NamedTuple):
+    """A distribution, its value, a lower bound on the optimum, and how far it is from proven optimal."""
+
+    p: Floats
+    value: float
+    lower: float
+    error: float
+    coarse: bool = False
+
+
+def judge(constraints: Constraints, objective: Objective, candidate: Candidate) -> Verdict:
+    """Make the candidate a distribution, and recompute its gains and its duality bound from scratch."""
+    p, multipliers = np.maximum(candidate.p, 0), np.maximum(candidate.multipliers, 0)
+    if not (0 < p.sum() < math.inf and np.isfinite(multipliers).all()):
+        return Verdict(p, math.nan, math.nan, math.inf)
+    p /= p.sum()
+    rows, heights = constraints.rows, constraints.heights
+    # An outlier in a cell leaves rounding errors in proportion, in its gains and in its charge.
+    excess = rows.excess(constraints.gains(p)) - _ROUNDING * float((p * heights).sum())
+    charges = constraints.charges(multipliers)
+    charges += _ROUNDING * (heights - 1) + candidate.level
+    bound = objective.bound(charges) - candidate.level - rows.allowance(multipliers)
+    value, lower = objective.measure(objective.value(p)), objective.measure(bound)
+    error = max(abs(value - lower) / (abs(value) + objective.resolution), _GAIN_WEIGHT * excess)
+    return Verdict(p, value, min(lower, value), error if math.isfinite(error) else math.inf)

@@ -1,0 +1,89 @@
+"""Picks the methods that suit a program's size, and returns only an answer that passes its check."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from eqlearn.analysis.programs.candidates import ACCEPTABLE, TARGET, Candidate, Verdict, judge
+from eqlearn.analysis.programs.columns import SMALL_SUPPORT, generate_columns
+from eqlearn.analysis.programs.constraints import Constraints
+from eqlearn.analysis.programs.linear_algebra import MAX_DENSE_ROWS
+from eqlearn.analysis.programs.objectives import Linear, Manhattan, Metric, Objective, Smooth
+from eqlearn.analysis.programs.plain import state_plainly
+from eqlearn.errors import InputError, SolverError
+
+Method = Callable[[Constraints, Objective], Iterator[Candidate]]
+
+MAX_PLAIN_ENTRIES = 3 * 10**7
+
+
+def minimise(pose: Callable[[bool], tuple[Constraints, Objective]]) -> Verdict:
+    """Solve the program that `pose(coarse)` states.
+
+    It is first posed in units that resolve ordinary payoffs beside an outlier. If rounding defeats every
+    method there, it is posed again with `coarse` set, in units of the whole range.
+    """
+    least = math.inf
+    for coarse in False, True:
+        constraints, objective = pose(coarse)
+        for method in methods(constraints, objective):
+            best = best_of(method, constraints, objective)
+            if best is not None and best.error <= ACCEPTABLE:
+                return best._replace(coarse=coarse)
+            least = min(least, best.error if best else math.inf)
+        if constraints.heights.max() == 1 and not isinstance(objective, Linear):
+            break
+    raise SolverError(
+        f"no method found an answer that passed its check: the least relative error was {least:.2g}, "
+        f"and {ACCEPTABLE:g} is needed"
+    )
+
+
+def best_of(method: Method, constraints: Constraints, objective: Objective) -> Verdict | None:
+    best = None
+    for candidate in method(constraints, objective):
+        verdict = judge(constraints, objective, candidate)
+        if best is None or verdict.error < best.error:
+            best = verdict
+        if best.error <= TARGET:
+            break
+    return best
+
+
+def methods(constraints: Constraints, objective: Objective) -> Iterator[Method]:
+    """The quickest first. Each later one is tried if the answers so far fail the check."""
+    rows = constraints.rows
+    dense_fits = rows.count <= MAX_DENSE_ROWS
+    plain_fits = constraints.size * sum(rows.shape) <= MAX_PLAIN_ENTRIES
+    moving = math.inf
+    if isinstance(objective, Metric):
+        excess = rows.excess(constraints.gains(objective.target))
+        if excess < 1e-13:
+            yield _stay
+        # Roughly how many cells an L1 projection must empty. The simplex method pivots on each.
+        moving = np.count_nonzero(objective.target) * min(excess * 2, 1)
+    if isinstance(objective, Linear) or (
+        isinstance(objective, Manhattan) and (moving <= SMALL_SUPPORT or not dense_fits)
+    ):
+        yield generate_columns
+    elif isinstance(objective, Smooth) and not rows.auxiliary.shape[1]:
+        from eqlearn.analysis.programs.dual import ascend_dual  # SciPy's optimisers are slow to import.
+
+        yield ascend_dual
+    elif not plain_fits and not (dense_fits and isinstance(objective, Metric)):
+        raise InputError(
+            f"this objective needs the whole constraint matrix, which is limited to {MAX_PLAIN_ENTRIES:,} "
+            f"entries and would have {constraints.size * sum(rows.shape):,}; linear objectives have no limit"
+        )
+    if dense_fits and isinstance(objective, Linear | Metric):
+        from eqlearn.analysis.programs.interior import follow_path
+
+        yield follow_path
+    if plain_fits:
+        yield state_plainly
+
+
+def _stay(constraints: Constraints, objective: Objective) -> Iterator[Candidate]:
+    assert isinstance(objective, Metric)
+    yield Candidate(objective.target, np.zeros(constraints.rows.count))

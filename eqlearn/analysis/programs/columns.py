@@ -1,0 +1,72 @@
+"""Column generation: an optimal vertex uses no more cells than there are rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from eqlearn.analysis.programs.candidates import Candidate
+from eqlearn.analysis.programs.constraints import Constraints
+from eqlearn.analysis.programs.master import Master
+from eqlearn.analysis.programs.objectives import Linear, Manhattan, Objective
+from eqlearn.arrays import Floats, Integers
+
+FIRST_PENALTY, LAST_PENALTY = 1e2, 1e10
+NEGLIGIBLE = 1e-10
+SMALL_SUPPORT = 2000
+
+_ALL_AT_ONCE = 256
+_REMOVED_AT_ONCE = 300
+
+
+def generate_columns(constraints: Constraints, objective: Objective) -> Iterator[Candidate]:
+    """For a linear objective, or an L1 distance: mass is removed from the target for free and added at 2."""
+    master, size = Master(constraints.rows, FIRST_PENALTY), constraints.size
+    chosen: list[Integers] = []
+    addable, removable, base = np.ones(size, bool), np.empty(0, np.int64), np.broadcast_to(0.0, size)
+
+    def add(cells: Integers, cost: Floats | float, low: Floats | float, high: Floats | float) -> None:
+        master.add(constraints.columns(cells), cost, low, high)
+        chosen.append(cells)
+
+    if isinstance(objective, Linear):
+        costs = objective.costs
+    else:
+        assert isinstance(objective, Manhattan)
+        costs, support = np.broadcast_to(2.0, size), np.flatnonzero(objective.target)
+        if len(support) <= SMALL_SUPPORT:
+            add(support, 0, 0, objective.target[support])
+        else:  # The whole target is one fixed column, and cells are priced for removal too.
+            removable, base = support, objective.target
+            master.add(sparse.csr_array(constraints.gains(base)[None]), 0, 1, 1)
+
+    batch = min(max(constraints.rows.count // 2, 40), 200)
+    entering = np.arange(size) if size <= _ALL_AT_ONCE else _cheapest(costs, batch)
+    while True:
+        add(entering, costs[entering], 0, np.inf)
+        addable[entering] = False
+        if (optimum := master.solve()) is None:
+            return
+        charges = constraints.charges(optimum.multipliers)
+        charges += optimum.level
+        leaving = _cheapest(-charges[removable], _REMOVED_AT_ONCE, -NEGLIGIBLE)
+        add(removable[leaving], 0, -base[removable[leaving]], 0)
+        removable = np.delete(removable, leaving)
+        entering = _cheapest(np.where(addable, charges + costs, np.inf), batch, -NEGLIGIBLE)
+        if not len(entering) and not len(leaving):
+            if optimum.violation < NEGLIGIBLE or master.penalty >= LAST_PENALTY:
+                cells = np.concatenate(chosen)
+                yield Candidate(
+                    base + np.bincount(cells, optimum.weights[-len(cells) :], size), optimum.multipliers
+                )
+                return
+            master.raise_penalty()
+
+
+def _cheapest(costs: Floats, count: int, under: float = np.inf) -> Integers:
+    """The cheapest cell in each of `count` classes. The cheapest overall are often nearly the same column."""
+    while any(count % factor == 0 for factor in range(2, 14)):  # Classes then cut across the axes.
+        count += 1
+    padded = np.append(costs, np.full(count - len(costs) % count, np.inf))
+    cells = padded.reshape(-1, count).argmin(axis=0) * count + np.arange(count)
+    return cells[padded[cells] < under]

@@ -1,0 +1,87 @@
+"""What a method may ask of the matrix G."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+from scipy import sparse
+
+from eqlearn.analysis.programs.rows import Rows
+from eqlearn.arrays import Floats, Integers
+
+
+class Constraints(ABC):
+    """G as an operator, scaled so that ordinary entries are at most about 1.
+
+    Attributes
+    ----------
+    size
+        The number of cells.
+    heights
+        For each cell, the size of its largest entry, or 1 if that is more.
+    """
+
+    rows: Rows
+    size: int
+    heights: Floats
+
+    @abstractmethod
+    def gains(self, p: Floats) -> Floats:
+        """G p."""
+
+    @abstractmethod
+    def charges(self, multipliers: Floats) -> Floats:
+        """G' multipliers, in a new array."""
+
+    @abstractmethod
+    def columns(self, cells: Integers) -> sparse.csr_array:
+        """A row for each of `cells`: its column of G."""
+
+    @abstractmethod
+    def gram(self, weights: Floats) -> Floats:
+        """G diag(weights) G', for non-negative weights."""
+
+
+class Explicit(Constraints):
+    """`p @ matrix <= 0`."""
+
+    def __init__(self, matrix: Floats) -> None:
+        self.matrix, self.size = matrix, len(matrix)
+        self.rows = Rows(matrix.shape[1:])
+        self.heights = np.abs(matrix).max(axis=1, initial=1)
+
+    def gains(self, p: Floats) -> Floats:
+        return p @ self.matrix
+
+    def charges(self, multipliers: Floats) -> Floats:
+        return self.matrix @ multipliers
+
+    def columns(self, cells: Integers) -> sparse.csr_array:
+        return sparse.csr_array(self.matrix[cells])
+
+    def gram(self, weights: Floats) -> Floats:
+        return self.matrix.T * weights @ self.matrix
+
+
+class Restricted(Constraints):
+    """The same constraints on distributions over some of the cells."""
+
+    def __init__(self, whole: Constraints, cells: Integers) -> None:
+        self.whole, self.cells = whole, cells
+        self.rows, self.size, self.heights = whole.rows, len(cells), whole.heights[cells]
+
+    def embed(self, values: Floats) -> Floats:
+        everywhere = np.zeros(self.whole.size)
+        everywhere[self.cells] = values
+        return everywhere
+
+    def gains(self, p: Floats) -> Floats:
+        return self.whole.gains(self.embed(p))
+
+    def charges(self, multipliers: Floats) -> Floats:
+        return self.whole.charges(multipliers)[self.cells]
+
+    def columns(self, cells: Integers) -> sparse.csr_array:
+        return self.whole.columns(self.cells[cells])
+
+    def gram(self, weights: Floats) -> Floats:
+        return self.whole.gram(self.embed(weights))

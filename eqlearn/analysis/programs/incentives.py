@@ -1,0 +1,142 @@
+"""The incentive constraints of a payoff table, applied by tensor contractions."""
+
+import math
+from collections.abc import Iterator
+from itertools import combinations_with_replacement
+
+import numpy as np
+from scipy import sparse
+
+from eqlearn.analysis.known_payoffs import table_differences
+from eqlearn.analysis.programs.constraints import Constraints
+from eqlearn.analysis.programs.rows import Rows
+from eqlearn.analysis.programs.scaling import largest, unit
+from eqlearn.arrays import Floats, Integers
+from eqlearn.games.finite import FiniteGame
+
+_ENTRIES_AT_ONCE = 2**17
+
+
+class Incentives(Constraints):
+    """No player gains more than its `slack` by a fixed action or, with `swaps`, by swapping actions.
+
+    Each player's payoffs lose whatever its own action does not affect, and get their own unit.
+    """
+
+    def __init__(self, game: FiniteGame, swaps: bool, slack: Floats, coarse: bool = False) -> None:
+        self.shape, self.size = game.shape, game.profile_count
+        self.tables = np.empty(game.payoffs.shape)
+        self.heights = np.broadcast_to(1.0, self.size)
+        scaled_slack = np.empty(game.players)
+        for player, (table, payoffs) in enumerate(zip(self.tables, game.payoffs, strict=True)):
+            own = self._around(payoffs, player)
+            # The median of three actions, as subtracting an outlier would round the others away.
+            first, centre, last = own[:, :1], own[:, [own.shape[1] // 2]], own[:, -1:]
+            reference = np.clip(centre, np.minimum(first, last), np.maximum(first, last))
+            np.subtract(own, reference, out=self._around(table, player))
+            scale, most = unit(table, coarse), largest(table)
+            table /= scale
+            scaled_slack[player] = min(slack[player], 2 * most) / scale
+            if most > scale:
+                tallest = np.abs(table).max(axis=player, keepdims=True)
+                self.heights = np.maximum(self.heights.reshape(self.shape), tallest).ravel()
+        self.rows = Rows(self.shape, swaps, scaled_slack)
+
+    def gains(self, p: Floats) -> Floats:
+        gains = np.zeros(self.rows.count)
+        for player, block in enumerate(self.rows.blocks(gains)):
+            table, chances = self._around(self.tables[player], player), self._around(p, player)
+            if self.rows.swaps:
+                earned = np.tensordot(chances, table, ([0, 2], [0, 2]))
+                block[:] = earned - earned.diagonal()[:, None]
+            else:
+                others = _mix(np.ones((1, self.shape[player])), chances)
+                block[:] = np.einsum("xay,xy->a", table, others[:, 0]) - np.vdot(table, chances)
+        return gains
+
+    def charges(self, multipliers: Floats) -> Floats:
+        blocks = self.rows.blocks(multipliers)
+        if self.rows.swaps:
+            charges = np.zeros(self.size)
+            blocks = [block - np.diag(block.sum(axis=1)) for block in blocks]
+        else:
+            charges = np.array([-block.sum() for block in blocks]) @ self.tables.reshape(len(blocks), -1)
+        for player, block in enumerate(blocks):
+            if block.any():
+                view = self._around(charges, player)
+                view += _mix(block, self._around(self.tables[player], player))
+        return charges
+
+    def columns(self, cells: Integers) -> sparse.csr_array:
+        profiles = np.column_stack(np.unravel_index(cells, self.shape))
+        return self.rows.columns(profiles, self._differences(profiles))
+
+    def gram(self, weights: Floats) -> Floats:
+        if np.count_nonzero(weights) * 8 < self.size:
+            return self._gram_of_few(weights)
+        roots = np.sqrt(weights).reshape(self.shape)
+        return self._gram_of_swaps(roots) if self.rows.swaps else self._gram_of_fixed(roots)
+
+    def _gram_of_few(self, weights: Floats) -> Floats:
+        gram, cells = np.zeros((self.rows.count,) * 2), np.flatnonzero(weights)
+        for some in np.array_split(cells, len(cells) * self.rows.count // (32 * _ENTRIES_AT_ONCE) + 1):
+            part = self.columns(some).toarray() * np.sqrt(weights[some, None])
+            gram += part.T @ part
+        return gram
+
+    def _gram_of_fixed(self, roots: Floats) -> Floats:
+        gram = np.zeros((self.rows.count,) * 2)
+        for index, slab in self._slabs(roots):
+            part = np.empty((self.rows.count, *slab.shape))
+            for player, start in enumerate(self.rows.starts[:-1]):
+                rows = part[start : start + self.shape[player]]
+                np.subtract(self._alternatives(player, index), self.tables[player][index], out=rows)
+            part *= slab
+            flat = part.reshape(len(part), -1)
+            gram += flat @ flat.T
+        return gram
+
+    def _gram_of_swaps(self, roots: Floats) -> Floats:
+        """The swaps of a and of a' meet only in the cells that recommend both."""
+        gram, starts = np.zeros((self.rows.count,) * 2), self.rows.starts
+        for index, slab in self._slabs(roots, 16):
+            parts = [(self._alternatives(i, index) - own[index]) * slab for i, own in enumerate(self.tables)]
+            for i, j in combinations_with_replacement(range(len(parts)), 2):
+                told = [i] if i == j else [i, j]
+                left, right = (
+                    np.moveaxis(parts[k], [player + 1 for player in told], range(len(told))) for k in (i, j)
+                )
+                left, right = (side.reshape(*side.shape[: len(told) + 1], -1) for side in (left, right))
+                products = left @ right.swapaxes(-1, -2)
+                block = gram[starts[i] : starts[i + 1], starts[j] : starts[j + 1]]
+                block = block.reshape((self.shape[i],) * 2 + (self.shape[j],) * 2)
+                if i == j:
+                    np.einsum("abac->abc", block)[index[i]] += products
+                else:
+                    block[index[i], :, index[j]] += products.swapaxes(1, 2)
+        return np.triu(gram) + np.triu(gram, 1).T
+
+    def _slabs(self, values: Floats, times: int = 1) -> Iterator[tuple[tuple[slice, ...], Floats]]:
+        """Pieces of a table, cut along its first axes, whose columns of G fit in the cache."""
+        cells = max(times * _ENTRIES_AT_ONCE // sum(self.shape), 1024)
+        steps = [max(cells // math.prod(self.shape[axis + 1 :]), 1) for axis in range(len(self.shape))]
+        for corner in np.ndindex(*(-(-n // step) for n, step in zip(self.shape, steps, strict=True))):
+            index = tuple(slice(k * step, (k + 1) * step) for k, step in zip(corner, steps, strict=True))
+            yield index, values[index]
+
+    def _alternatives(self, player: int, index: tuple[slice, ...]) -> Floats:
+        """The player's payoff for each of its actions, on a new first axis, against the others in a slab."""
+        whole = self.tables[player][(*index[:player], slice(None), *index[player + 1 :])]
+        return whole[None].swapaxes(0, player + 1)
+
+    def _differences(self, profiles: Integers) -> list[Floats]:
+        return [table_differences(table, profiles, player) for player, table in enumerate(self.tables)]
+
+    def _around(self, values: Floats, player: int) -> Floats:
+        """A view indexed by [earlier players, this player, later players]."""
+        return values.reshape(math.prod(self.shape[:player]), self.shape[player], -1)
+
+
+def _mix(matrix: Floats, values: Floats) -> Floats:
+    """Apply `matrix` along the middle axis."""
+    return (values[:, :, 0] @ matrix.T)[:, :, None] if values.shape[2] == 1 else matrix @ values

@@ -1,0 +1,109 @@
+"""A linear program over the cells chosen so far, which HiGHS re-solves from its last basis."""
+
+from typing import Any, NamedTuple
+
+import highspy
+import numpy as np
+from scipy import sparse
+
+from eqlearn.analysis.programs.rows import Rows
+from eqlearn.arrays import Floats
+
+_OPTIONS = {
+    "output_flag": False,
+    "presolve": "off",
+    "primal_feasibility_tolerance": 1e-10,
+    "dual_feasibility_tolerance": 1e-10,
+    "small_matrix_value": 1e-12,
+}
+_DUAL_SIMPLEX, _PRIMAL_SIMPLEX = 1, 4
+
+
+class Optimum(NamedTuple):
+    """`weights` of the columns in the order added, and the `violation` that every row was allowed."""
+
+    weights: Floats
+    violation: float
+    multipliers: Floats
+    level: float
+
+
+class Master:
+    """Weights that sum to 1. Rows may be violated at a `penalty`, so that there is always a solution."""
+
+    def __init__(self, rows: Rows, penalty: float, least_violation: float = 0.0) -> None:
+        self._highs = _with_rows(np.append(np.full(rows.count, -np.inf), 1), np.append(rows.limits, 1))
+        every_row = np.arange(rows.count)
+        self._highs.addCol(penalty, least_violation, np.inf, rows.count, every_row, -np.ones(rows.count))
+        if extra := rows.auxiliary.shape[1]:
+            _add_columns(self._highs, sparse.csr_array(rows.auxiliary.T), np.zeros(extra))
+        self._first, self._stretch = 1 + extra, np.empty(0)
+        self.penalty = penalty
+
+    def add(
+        self,
+        columns: sparse.csr_array,
+        cost: Floats | float,
+        low: Floats | float = 0,
+        high: Floats | float = np.inf,
+    ) -> None:
+        """Each row of `columns` becomes a variable between `low` and `high`."""
+        count, rows = columns.shape
+        if not count:
+            return
+        # An outlier needs a weight far under HiGHS's tolerance. Its root goes into the variable.
+        owners = np.repeat(np.arange(count), np.diff(columns.indptr))
+        stretch = np.ones(count)
+        tall = np.abs(columns.data) > 2
+        np.maximum.at(stretch, owners[tall], np.sqrt(np.abs(columns.data[tall])))
+        ends = columns.indptr[1:]
+        entries = np.insert(columns.data / stretch[owners], ends, 1 / stretch)
+        layout = np.insert(columns.indices, ends, rows), columns.indptr + np.arange(count + 1)
+        _add_columns(
+            self._highs, sparse.csr_array((entries, *layout)), cost / stretch, low * stretch, high * stretch
+        )
+        self._stretch = np.append(self._stretch, stretch)
+
+    def raise_penalty(self) -> None:
+        self.penalty *= 100
+        self._highs.changeColCost(0, self.penalty)
+
+    def solve(self) -> Optimum | None:
+        """None if HiGHS finds no optimum, from its last basis or from nothing."""
+        for _ in range(2):
+            self._highs.run()
+            if self._highs.getModelStatus() == highspy.HighsModelStatus.kOptimal:
+                self._highs.setOptionValue("simplex_strategy", _PRIMAL_SIMPLEX)  # It suits added columns.
+                solution = self._highs.getSolution()
+                values, duals = np.array(solution.col_value), -np.array(solution.row_dual)
+                weights = values[self._first :] / self._stretch
+                return Optimum(weights, values[0], np.maximum(duals[:-1], 0), duals[-1])
+            self._highs.clearSolver()
+            self._highs.setOptionValue("simplex_strategy", _DUAL_SIMPLEX)
+        return None
+
+
+def solve_small(costs: Floats, matrix: Floats, limits: Floats) -> tuple[Floats, Floats] | None:
+    """The x >= 0 that minimises `costs @ x` with `matrix @ x <= limits`, and the rows' multipliers."""
+    highs = _with_rows(np.full(len(limits), -np.inf), limits)
+    _add_columns(highs, sparse.csr_array(matrix.T), costs)
+    highs.run()
+    if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+        return None
+    solution = highs.getSolution()
+    return np.array(solution.col_value), -np.array(solution.row_dual)
+
+
+def _with_rows(lower: Floats, upper: Floats) -> Any:
+    highs = highspy.Highs()
+    for name, value in _OPTIONS.items():
+        highs.setOptionValue(name, value)
+    highs.addRows(len(lower), lower, upper, 0, [], [], [])
+    return highs
+
+
+def _add_columns(
+    highs: Any, columns: sparse.csr_array, costs: Floats, low: Any = 0.0, high: Any = np.inf
+) -> None:
+    layout = columns.nnz, columns.indptr[:-1], columns.indices, columns.data
+    highs.addCols(len(costs), costs, np.full(len(costs), low), np.full(len(costs), high), *layout)

@@ -1,0 +1,38 @@
+"""Units in which a solver's absolute tolerances mean something."""
+
+import numpy as np
+
+from eqlearn.arrays import Floats
+
+_SAMPLE = 1000
+_OUTLIER = 1000
+"""An entry this many times the median does not set the unit: it would hide all the others."""
+_WIDEST = 1e13
+
+
+def middle(values: Floats) -> float:
+    """The lower median of a sample of `values`, or 0 if there are none."""
+    flat = values.ravel()
+    if len(flat) > _SAMPLE:  # A fixed stride could fall in step with an axis.
+        flat = flat[(np.arange(_SAMPLE) * 0.6180339887498949 % 1 * len(flat)).astype(np.int64)]
+    return float(np.sort(flat)[(len(flat) - 1) // 2]) if len(flat) else 0.0
+
+
+def largest(values: Floats) -> float:
+    return max(float(values.max()), -float(values.min()))
+
+
+def unit(centred: Floats, coarse: bool = False) -> float:
+    """The size of the largest entry or, if that is an outlier and `coarse` is not set, of a usual one."""
+    most = largest(centred)
+    if coarse or not most:
+        return most or 1.0
+    usual = middle(np.abs(centred[centred != 0]))
+    return most if most / _OUTLIER <= usual else max(usual, most / _WIDEST)
+
+
+def normalised(values: Floats, coarse: bool = False) -> Floats:
+    """A positive affine image of `values`, centred on 0 and in its own `unit`."""
+    centred = values - middle(values)
+    centred /= unit(centred, coarse)
+    return centred

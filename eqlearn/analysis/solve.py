@@ -1,0 +1,168 @@
+"""The best coarse correlated, or correlated, equilibrium by some objective."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eqlearn.analysis.dense import from_vector
+from eqlearn.analysis.gaps import cce_gap
+from eqlearn.analysis.known_payoffs import as_table
+from eqlearn.analysis.programs.checked import minimise
+from eqlearn.analysis.programs.incentives import Incentives
+from eqlearn.analysis.programs.objectives import Euclidean, Linear, Objective, RelativeEntropy
+from eqlearn.analysis.programs.plain import Custom
+from eqlearn.analysis.programs.scaling import largest, middle, normalised
+from eqlearn.analysis.swaps import ce_gap
+from eqlearn.arrays import Floats, brief, frozen
+from eqlearn.checks import finite_array
+from eqlearn.distributions import JointDistribution
+from eqlearn.errors import InputError
+from eqlearn.games.base import Game
+from eqlearn.games.finite import FiniteGame
+
+Goal = str | ArrayLike | Callable[[Any], Any]
+
+_NAMED: dict[str, Callable[[FiniteGame, bool], Objective]] = {
+    "max_welfare": lambda game, coarse: _weighted_payoffs(game, np.ones(game.players), coarse),
+    "min_welfare": lambda game, coarse: _weighted_payoffs(game, -np.ones(game.players), coarse),
+    "max_entropy": lambda game, coarse: RelativeEntropy(_uniform(game)),
+    "max_gini": lambda game, coarse: Euclidean(_uniform(game)),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Equilibrium:
+    """An optimal equilibrium, checked against a duality bound. Numbers are exact for `distribution`.
+
+    Attributes
+    ----------
+    welfare
+        The sum of the players' expected `payoffs`.
+    gap
+        The largest gain from deviating: 0, or the slack that was allowed, up to the solvers' tolerance.
+    """
+
+    distribution: JointDistribution
+    welfare: float
+    payoffs: Floats
+    gap: float
+
+    def __repr__(self) -> str:
+        return (
+            f"Equilibrium(welfare={self.welfare:.9g}, payoffs={brief(self.payoffs)}, gap={self.gap:.3g}, "
+            f"support={len(self.distribution.weights):,})"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Price:
+    """What selfishness costs: a `value` of at least 1 that compares the `optimum` with an `equilibrium`."""
+
+    value: float
+    optimum: float
+    equilibrium: Equilibrium
+
+    def __float__(self) -> float:
+        return self.value
+
+    def __repr__(self) -> str:
+        welfare = self.equilibrium.welfare
+        return f"Price(value={self.value:.6g}, optimum={self.optimum:.6g}, welfare={welfare:.6g})"
+
+
+def solve_cce(game: Game, objective: Goal = "max_welfare", epsilon: ArrayLike = 0) -> Equilibrium:
+    """The coarse correlated equilibrium that is best by `objective`.
+
+    Parameters
+    ----------
+    objective
+        "max_welfare", "min_welfare", "max_entropy" or "max_gini". Or something to maximise: a weight for
+        each player's payoff; a value for each profile, of shape (A1, ..., AN); or a function from the
+        CVXPY variable of all probabilities, in the order of `ravel`, to a concave expression.
+    epsilon
+        The `cce_gap` that is allowed, in the game's units: one number, or one for each player.
+    """
+    return _solve(as_table(game), objective, epsilon, swaps=False)
+
+
+def solve_ce(game: Game, objective: Goal = "max_welfare", epsilon: ArrayLike = 0) -> Equilibrium:
+    """The best correlated equilibrium by `objective`, as in `solve_cce`. `epsilon` bounds `ce_gap`."""
+    return _solve(as_table(game), objective, epsilon, swaps=True)
+
+
+def price_of_anarchy(game: Game, concept: str = "cce") -> Price:
+    """The highest welfare of any profile over that of the worst equilibrium; `concept` is "cce" or "ce".
+
+    Where no welfare is positive, payoffs count as costs: the equilibrium's cost over the least cost.
+    """
+    return _price(as_table(game), "min_welfare", concept)
+
+
+def price_of_stability(game: Game, concept: str = "cce") -> Price:
+    """As `price_of_anarchy`, for the best equilibrium."""
+    return _price(as_table(game), "max_welfare", concept)
+
+
+def _solve(game: FiniteGame, goal: Goal, epsilon: ArrayLike, swaps: bool) -> Equilibrium:
+    slack = finite_array(epsilon, "epsilon")
+    if slack.shape not in {(), (game.players,)} or (slack < 0).any():
+        raise InputError(f"epsilon must be a number of at least 0, or one for each player, not {epsilon!r}")
+    slack = np.broadcast_to(slack, game.players)
+    p = minimise(lambda coarse: (Incentives(game, swaps, slack, coarse), _objective(game, goal, coarse))).p
+    joint, likeliest = from_vector(p, game.shape), p.argmax()
+    tables = game.payoffs.reshape(game.players, -1)
+    used = np.flatnonzero(p)
+    payoffs = np.array([own[likeliest] + (own[used] - own[likeliest]) @ p[used] for own in tables])
+    gap = (ce_gap if swaps else cce_gap)(game, joint)
+    return Equilibrium(joint, float(payoffs.sum()), frozen(payoffs), gap.value)
+
+
+def _objective(game: FiniteGame, goal: Goal, coarse: bool) -> Objective:
+    if isinstance(goal, str):
+        if goal not in _NAMED:
+            raise InputError(f"unknown objective {goal!r}; choose from {', '.join(_NAMED)}")
+        return _NAMED[goal](game, coarse)
+    if callable(goal):
+        return Custom(goal, game.profile_count)
+    values = finite_array(goal, "objective")
+    if values.shape == game.shape:
+        return Linear(normalised(-values.ravel(), coarse))
+    if values.shape == (game.players,):
+        return _weighted_payoffs(game, values, coarse)
+    raise InputError(
+        f"a linear objective needs a weight for each of the {game.players} players, or a value for each "
+        f"profile in shape {game.shape}, but it has shape {values.shape}"
+    )
+
+
+def _weighted_payoffs(game: FiniteGame, weights: Floats, coarse: bool) -> Linear:
+    costs, shares = np.zeros(game.profile_count), weights / (largest(weights) or 1) / game.players
+    for share, table in zip(shares, game.payoffs, strict=True):
+        costs -= share * (table.ravel() - middle(table))
+    if largest(costs) <= 1e-15 * (np.abs(shares) @ game.ranges):  # A constant sum, but for rounding.
+        costs[:] = 0
+    return Linear(normalised(costs, coarse))
+
+
+def _uniform(game: FiniteGame) -> Floats:
+    return np.full(game.profile_count, 1 / game.profile_count)
+
+
+def _price(game: FiniteGame, goal: str, concept: str) -> Price:
+    if concept not in ("cce", "ce"):
+        raise InputError(f'concept must be "cce" or "ce", not {concept!r}')
+    found = _solve(game, goal, 0, swaps=concept == "ce")
+    welfares = game.payoffs.sum(axis=0)
+    optimum = float(welfares.max())
+    noise = 1e-12 * float(np.abs(found.payoffs).sum()) + 1e-15 * float(np.abs(game.bounds).sum())
+    best, reached = (0.0 if abs(welfare) <= noise else welfare for welfare in (optimum, found.welfare))
+    if reached < 0 < best:
+        raise InputError(
+            f"the highest welfare is {best:g} and the equilibrium's is {reached:g}; "
+            "a price is a ratio, so shift the payoffs until both have one sign"
+        )
+    low, high = sorted([abs(best), abs(reached)])
+    return Price(high / low if low else np.inf if high else 1.0, optimum, found)

@@ -95,7 +95,7 @@ def check_memory(delays: Iterable[Delay], replicas: int) -> None:
 
 def _shares(split: Any, span: int) -> Floats:
     if split in ("first", "last"):
-        return np.eye(1, span, 0 if split == "first" else span - 1)[0]
+        return np.eye(1, span, 0 if split == "first" else span - 1).ravel()
     weights = _RATIOS[split] ** np.arange(span) if isinstance(split, str) else np.array(split)
     return np.asarray(weights / weights.sum())
 

@@ -112,7 +112,8 @@ class BanditArena(DiscreteArena):
         return PullTally(board, self.shape)
 
     def regrets(self, totals: Totals, mass: Floats) -> Floats:
-        return (self.game.gaps / self.game.loss_units)[None] @ totals.means
+        gaps: Floats = self.game.gaps / self.game.loss_units
+        return gaps[None] @ totals.means
 
     def nash_gains(self, totals: Totals, mass: Floats) -> Floats:
         return (self.regrets(totals, mass) / mass)[..., WEIGHTED, :, :]

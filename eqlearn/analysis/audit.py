@@ -62,7 +62,7 @@ class Audit:
         return np.minimum(self._above.at(risk), self._most)
 
     def lower(self, risk: float) -> Floats:
-        return -np.minimum(self._below.at(risk), self._most)
+        return 0 - np.minimum(self._below.at(risk), self._most)
 
     @property
     def estimates(self) -> Floats:

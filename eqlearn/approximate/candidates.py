@@ -48,7 +48,7 @@ class Candidates:
     ) -> None:
         self.deviations, self.players, self._oracle, self._risk = deviations, players, deviations.oracle, risk
         shares = np.where(targets > 0, targets / deviations.game.loss_units, 1)
-        self.goals = shares[deviations.players].clip(min=1e-100)
+        self.goals = shares[deviations.players].clip(1e-100, 2)
         self.audit_cost = float(self._oracle.budget)
         self._pool: Pool | None = None
         self._audited: list[GainTable] = []

@@ -116,7 +116,7 @@ def test_an_experiment_is_the_call_that_it_describes(tmp_path):
 
 def test_run_prints_what_simulate_prints_and_takes_another_game(tmp_path):
     (tmp_path / "a.json").write_text(
-        '{"rounds": 2e2, "delays": [3, "linear"], "seed": 5, "learners": "exp3"}'
+        '{"version": 1.0, "rounds": 2e2, "delays": [3, "linear"], "seed": 5, "learners": "exp3"}'
     )
     game, settings = GAMES / "shapley.nfg", ["--delay", "3,linear", "--seed", 5, "--learner", "exp3"]
     ran = run_cli("run", tmp_path / "a.json", "--game", game)

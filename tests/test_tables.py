@@ -30,7 +30,7 @@ pytestmark = pytest.mark.filterwarnings("error")
         CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200"),
         CLEAN.replace("Zoé", "ZOE\u0301", 1),
         "Team,Cy,Zoé,Notes,Bo\nZoé,-1.5,0.5,new,0.25\nBo,1200,0.75,,0.5\nCy,0.5,1,ill,0.125\n",
-        "Cy,Bo,Zoé,Team\n-1.5,0.25,0.5,Zoé\n1200,0.5,0.75,Bo\n0.5,0.125,1,Cy\n",
+        "Cy,Bo,Zoé,\n-1.5,0.25,0.5,Zoé\n1200,0.5,0.75,Bo\n0.5,0.125,1,Cy\n",
     ],
 )
 def test_a_matrix_as_spreadsheets_save_it(tmp_path, text):
@@ -110,6 +110,7 @@ def test_long_form_with_one_payoff_is_zero_sum():
         ("1,n/a,3\n4,5,6", "line 1, column 2: 'n/a'"),
         (",0.25,3\n1,2,4\n7,1,0", "line 1, column 1: an empty cell"),
         ("about 1,2,3\n4,5,6\n7,8,9", "line 1, column 1: 'about 1'"),
+        ("Move,1,2\nx,3,4\ny,5,6", "first row could be labels or payoffs"),
         ("0,1\n0.5,0.2\n0.8,0.5", "first row could be labels or payoffs"),
         (LONG.replace("y,p,5,6\n", ""), r"no payoffs for the profile \('y', 'p'\)"),
         (LONG + "Y,q,7,8", "'Y' first appears on line 6"),

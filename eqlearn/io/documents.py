@@ -83,6 +83,8 @@ class Fields:
     def get(self, key: str, kind: type | UnionType = object, default: Any = REQUIRED) -> Any:
         self._asked[key] = None
         value = self._table.get(key)
+        if isinstance(value, float) and value.is_integer() and not isinstance(value, kind):
+            value = int(value)
         if value is None and default is REQUIRED:
             raise InputError(f"the key {key!r} is missing; found {', '.join(self._table) or 'no keys'}")
         if value is not None and not isinstance(value, kind):

@@ -59,7 +59,7 @@ def _read_described(file: Path) -> Game:
 
 def game_of_experiment(file: Path, given: Any) -> Game:
     """`given` is a game's document, or the path of a game file from the experiment's folder."""
-    if given is None or (isinstance(given, str) and re.search(r"\.py(:\w+)?$", given)):
+    if not given or (isinstance(given, str) and re.search(r"\.py(:\w+)?$", given)):
         raise InputError(
             "the key 'game' must name a game file or hold a game; a file never runs code, so pass a "
             "Python game as `eqlearn run EXPERIMENT --game module.py:name`"

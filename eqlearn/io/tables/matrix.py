@@ -124,11 +124,16 @@ def _check_percentages(sheet: Sheet, columns: list[int], headed: bool, matrix: F
 
 
 def _check_counting(matrix: Floats, headed: bool, labelled: bool) -> None:
-    """A row or column 0, 1, 2, ... beside a square of fractions may well be labels."""
+    """A row or column 0, 1, 2, ... beside a square of payoffs may well be labels."""
     for kind, has_labels, table in ("row", headed, matrix), ("column", labelled, matrix.T):
         edge, rest = table[0], table[1:]
         counts = edge[0] in {0, 1} and np.array_equal(edge, edge[0] + np.arange(len(edge)))
-        if not has_labels and counts and len(rest) == len(edge) > 1 and (rest % 1).any():
+        if (
+            not has_labels
+            and counts
+            and len(rest) == len(edge) > 1
+            and (headed or labelled or (rest % 1).any())
+        ):
             raise InputError(f"the first {kind} could be labels or payoffs; {_ADVICE}")
 
 

@@ -98,7 +98,8 @@ def read_sheet(text: str) -> Sheet:
     preamble, table = rows[:start], rows[start:]
     if preamble and _is_header_without_corner(preamble[-1], table[0]):
         header = preamble.pop()
-        table.insert(0, Row(header.line, ["", *header.cells]))
+        labels_last = is_number(table[0].cells[0]) and is_word(table[0].cells[-1])
+        table.insert(0, Row(header.line, [*header.cells, ""] if labels_last else ["", *header.cells]))
     width = len(table[0].cells)
     for row in preamble:
         if 2 * _numbers_in(row) > min(row.filled, SAMPLE) and (row.filled > 1 or row is preamble[-1]):
@@ -187,7 +188,7 @@ def _is_header_without_corner(row: Row, below: Row) -> bool:
     """R and pandas leave out the cell above the row labels when they separate by spaces."""
     if not len(row.cells) == row.filled == len(below.cells) - 1 > 1 or mostly_words(below.cells[1:]):
         return False
-    if is_word(below.cells[0]):
+    if is_word(below.cells[0]) or is_word(below.cells[-1]):
         return mostly_words(row.cells) or not is_word(row.cells[0])
     return below.cells[0] in {"0", "1"} and row.cells == [
         str(int(below.cells[0]) + index) for index in range(len(row.cells))

@@ -87,8 +87,8 @@ def linear_delay_row():
     for actions in range(2, 11):
         game = eq.FiniteGame.zero_sum(rng.random((actions, actions)))
         run = eq.simulate(game, 10**7, delays=eq.delays.Linear(), rng=rng)
-        ours.append(eq.duality_gap(game, run.strategies).value)
-        uniform.append(eq.duality_gap(game, np.full((2, actions), 1 / actions)).value)
+        ours.append(eq.nash_gap(game, run.strategies).per_player.sum())
+        uniform.append(eq.nash_gap(game, np.full((2, actions), 1 / actions)).per_player.sum())
     return Row(
         "zero-sum, 2 to 10 actions, d = t, 1e7 rounds",
         gmean(ours),
@@ -111,18 +111,17 @@ def network_row(players=60, actions=5):
     )
 
 
+def nanoseconds(shape, replicas, learner):
+    game = eq.FiniteGame(np.random.default_rng(0).random((len(shape), *shape)))
+    play = partial(eq.simulate, game, learners=learner, replicas=replicas, rng=0, workers=1)
+    play(10)
+    rounds = 10**6 if replicas == 1 else 10_000
+    return 1e9 * seconds(partial(play, rounds)) / (rounds * replicas * len(shape))
+
+
 def cost_rows():
-    shapes = [(3, 3), (10, 10), (100, 100)]
-    for shape, replicas in [
-        *((shape, 1) for shape in [*shapes, (100,), (10_000,)]),
-        *((shape, 256) for shape in shapes),
-    ]:
-        game = eq.FiniteGame(np.random.default_rng(0).random((len(shape), *shape)))
-        rounds = 10**6 if replicas == 1 else 10_000
-        ours, theirs = (
-            seconds(partial(eq.simulate, game, rounds, learner, replicas=replicas, rng=0, workers=1))
-            * 1e9
-            / (rounds * replicas * len(shape))
-            for learner in (None, eq.learners.Exp3())
-        )
-        yield Row(f"a round, actions {shape}, {replicas} replicas", ours, "ns", theirs, "Exp3")
+    pairs = [(3, 3), (10, 10), (100, 100)]
+    for replicas, shapes in (1, [*pairs, (100,), (10_000,)]), (256, pairs):
+        for shape in shapes:
+            ours, theirs = (nanoseconds(shape, replicas, learner) for learner in (None, eq.learners.Exp3()))
+            yield Row(f"a round, actions {shape}, replicas {replicas}", ours, "ns", theirs, "Exp3")

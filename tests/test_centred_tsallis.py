@@ -10,7 +10,7 @@ import eqlearn as eq
 from benchmarks.harness import shared_module
 from eqlearn import delays
 from eqlearn.engine import match
-from eqlearn.learners import CentredTsallis, Exp3
+from eqlearn.learners import CentredTsallis, Exp3, SharedBlocks
 from tests.naive import centred_tsallis
 from tests.naive import play as naive
 from tests.support import DATA, needs_data, random_game, seeds, shapes
@@ -133,6 +133,11 @@ def test_constant_payoffs_leave_play_uniform(shape, seed, payoff):
 
 def test_it_beats_exp3_with_a_quarter_of_the_rounds():
     assert mean_gap(ZERO_SUM, 25_000, CentredTsallis()) < mean_gap(ZERO_SUM, 100_000, Exp3())
+
+
+def test_it_learns_inside_a_wrapper():
+    run = eq.simulate(ZERO_SUM, 400_000, SharedBlocks(CentredTsallis()), delays.Composite(4), rng=0)
+    assert eq.cce_gap(ZERO_SUM, run.distribution).value < 0.02
 
 
 @needs_data

@@ -8,6 +8,7 @@ with that mean. A cost is the time of `simulate` on one thread, per player, repl
 
 import json
 from functools import partial
+from itertools import product
 
 import networkx as nx
 import numpy as np
@@ -28,19 +29,21 @@ def rows():
 
 
 def median_gap(table, rounds, delay, learner=None, noisy=False, seeds=15):
-    game = eq.FiniteGame(table)
-    played = with_coins(table) if noisy else game
-    runs = (
-        eq.simulate(played, rounds, learner, delay, rng=seed, weights=np.ones_like) for seed in range(seeds)
-    )
-    return max(np.median([eq.cce_gap(game, run.distribution).value for run in runs]), 0.001)
+    """Noise comes from one more player, who never hears back and so stays uniform."""
+    players = len(table)
+    outcomes = coins(table) if noisy else table[..., None]
+    game = eq.FiniteGame(outcomes.mean(axis=-1))
+    played = eq.FiniteGame([*outcomes, np.zeros(outcomes.shape[1:])])
+    settings = [learner] * players + [None], [delay] * players + [eq.delays.Never()]
+    runs = (eq.simulate(played, rounds, *settings, rng=seed, weights=np.ones_like) for seed in range(seeds))
+    gaps = [eq.cce_gap(game, run.distribution.to_dense().sum(axis=-1)).value for run in runs]
+    return max(np.median(gaps), 0.001)
 
 
-def with_coins(table):
-    def toss(profiles, rng):
-        return 1.0 * (rng.random(profiles.shape) < table[:, *profiles.T].T)
-
-    return eq.SimulatorGame(toss, table.shape[1:], vectorized=True)
+def coins(table, faces=64):
+    """Payoffs of 0 or 1 along a new last axis, whose mean is the table to within half a face."""
+    thresholds = np.broadcast_to((np.arange(faces) + 0.5) / faces, (*table.shape, faces))
+    return 1.0 * (np.random.default_rng(0).permuted(thresholds, axis=-1) < table[..., None])
 
 
 def suite_rows():
@@ -72,10 +75,9 @@ def fresh_tables():
 
 
 def fresh_rows():
-    # A simulator in Python is called once for each delay's worth of rounds, so noise at delay 1 is slow.
-    for delay, noisy in (1, False), (100, False), (100, True):
+    for noisy, delay in product((False, True), (1, 100)):
         ours, theirs = (
-            gmean([median_gap(table, rounds, delay, learner, noisy, seeds=3) for table in fresh_tables()])
+            gmean([median_gap(table, rounds, delay, learner, noisy, seeds=5) for table in fresh_tables()])
             for rounds, learner in ((FEW, None), (MANY, eq.learners.TsallisInf()))
         )
         case = f"fresh games{' with noise' * noisy}, delay {delay}, {FEW:,} rounds"

@@ -2,7 +2,7 @@
 
 The proven steps converge in all four, but only in the limit. At a horizon that a computer can reach they
 make no visible progress under the faster delays, and FKM's wide probes even add to the gap. The default
-learners have no proof and do better, but they too stall once delays grow as fast as time itself.
+learners have no proof. They mostly do better, but the default FKM also stalls under delays of t or more.
 
 Saves delay_regimes.png. Pass --quick for a short run.
 """

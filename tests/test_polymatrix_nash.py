@@ -81,7 +81,7 @@ def test_a_game_may_be_constant_sum_though_no_edge_is():
         eq.solve_zero_sum(eq.PolymatrixGame(graph_of(*edges[:2])))
     with pytest.raises(eq.InputError, match="how players 'a' and 'b' meet"):
         eq.solve_zero_sum(eq.PolymatrixGame(graph_of(edges[0])))
-    with pytest.raises(eq.InputError, match="metric must be"):
+    with pytest.raises(eq.InputError, match="unknown metric"):
         eq.distance_to_nash(game, [[1, 0]] * 3, "kl")
 
 

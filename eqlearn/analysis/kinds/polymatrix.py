@@ -14,7 +14,7 @@ from eqlearn.analysis.zero_sum import (
 )
 from eqlearn.arrays import Floats, frozen
 from eqlearn.distributions import as_distribution, as_strategies
-from eqlearn.errors import InputError, SolverError
+from eqlearn.errors import SolverError
 from eqlearn.games.edge_table import as_matrix, row_players, sums_at
 from eqlearn.games.polymatrix import PolymatrixGame
 
@@ -61,8 +61,6 @@ def _network_solution(game: PolymatrixGame, max_entropy: bool) -> ZeroSumSolutio
 def _network_distance(game: PolymatrixGame, strategies: Any, metric: str) -> NashDistance:
     from eqlearn.analysis.network_nash import nash_set
 
-    if metric not in _ORDERS:
-        raise InputError(f"metric must be one of {', '.join(map(repr, _ORDERS))}, not {metric!r}")
     given = np.concatenate(as_strategies(strategies, game.shape))
     nearest = nash_set(game).nearest(given, _ORDERS[metric])
     distance = float(np.linalg.norm(nearest - given, _ORDERS[metric]))

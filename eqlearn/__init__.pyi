@@ -1,6 +1,8 @@
 from . import adapters as adapters
+from . import catalog as catalog
 from . import delays as delays
 from . import learners as learners
+from . import plots as plots
 from . import sets as sets
 from . import theory as theory
 from .analysis.certificates import certify as certify
@@ -19,6 +21,8 @@ from .analysis.zero_sum import duality_gap as duality_gap
 from .analysis.zero_sum import solve_zero_sum as solve_zero_sum
 from .approximate.cce import ApproximateCce as ApproximateCce
 from .approximate.cce import approximate_cce as approximate_cce
+from .approximate.nash import ApproximateNash as ApproximateNash
+from .approximate.nash import approximate_nash as approximate_nash
 from .distributions import JointDistribution as JointDistribution
 from .engine.run import Run as Run
 from .engine.simulate import simulate as simulate
@@ -33,6 +37,7 @@ from .games.finite import FiniteGame as FiniteGame
 from .games.polymatrix import PolymatrixGame as PolymatrixGame
 from .games.saddle import SaddleGame as SaddleGame
 from .games.simulator import SimulatorGame as SimulatorGame
+from .io.experiments import load_experiment as load_experiment
 from .io.files import load_game as load_game
 from .io.files import save_game as save_game
 from .point_clouds import PointCloud as PointCloud

@@ -20,6 +20,5 @@ for index in (-averages).argsort():
 leader = averages.argmax()
 rival = wins[leader].argmin()
 print(f"\n{agents[leader]} tops the table, but wins only {wins[leader, rival]:.0%} against {agents[rival]}.")
-print(
-    f"It gets {mix[leader]:.0%} of the equilibrium mix, which wins at least {(mix @ wins).min():.0%} against anyone."
-)
+floor = (mix @ wins).min()
+print(f"It gets {mix[leader]:.0%} of the equilibrium mix, which wins at least {floor:.0%} against anyone.")

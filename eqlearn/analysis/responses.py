@@ -88,7 +88,7 @@ def _solve_expression(game: ConvexGame, player: int, cloud: PointCloud) -> tuple
     deviating = mean_payoff([region.center + region.basis @ position] * len(profiles))
     found = minimiser(position, -deviating / game.loss_units[player] + 0 * cp.sum(position), inside)
     point = region.point_at(found)
-    position.value = np.linalg.lstsq(region.basis, point - region.center)[0]
+    position.value = region.position_of(point)
     earned = float(mean_payoff(map(cp.Constant, cloud.points[player])).value)
     _check_agreement(game, player, cloud, earned)
     return point, float(deviating.value) - earned

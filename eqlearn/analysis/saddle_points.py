@@ -1,5 +1,6 @@
 """Safest points in a saddle game: by duality if it is quadratic, and by cutting planes if not."""
 
+from contextlib import suppress
 from typing import Any
 
 import cvxpy as cp
@@ -14,10 +15,14 @@ from eqlearn.errors import SolverError
 from eqlearn.games.quadratic import Quadratic
 from eqlearn.games.saddle import SaddleGame
 from eqlearn.point_clouds import PointCloud
+from eqlearn.sets import ConvexSet
 
+_SLACKS = 1e-11, 1e-10, 1e-9, 1e-8, 1e-7
 _FLAT = 1e-10
 _MOST_CUTS = 200
 _SETTLED = 1e-9
+_SAME_POSITION = 1e-3
+"""Cuts that have closed in this far on the known equilibrium leave a solver no room to work in."""
 
 
 class Side:
@@ -57,25 +62,33 @@ class Side:
         flat = null_space(self.curvature, _FLAT) if self.own.dimension else np.zeros((0, 0))
         if not flat.size:
             return safest
+        slack = cp.Parameter()
         position, constraints = position_in(self.own)
         pull = self.opposed_slope - self.root @ self.root @ reply
         worst, prices = support(self.opposed, position @ self.coupling + pull)
         gradient = self.curvature @ safest + self.slope
         level = gradient @ safest + _reach(self.opposed, safest @ self.coupling + pull)
         constraints += [*prices, position == safest + flat @ cp.Variable(flat.shape[1])]
-        constraints.append(gradient @ position + worst <= level + 1e-11)
-        return minimiser(position, _distance(self.own, position, target, norm), constraints)
+        constraints.append(gradient @ position + worst <= level + slack)
+        return _nearest(self.own, position, slack, constraints, target, norm)
 
 
-def _reach(region: Any, direction: Floats) -> float:
+def _reach(region: ConvexSet, direction: Floats) -> float:
     if not region.dimension:
         return 0.0
     position, inside = position_in(region)
     return float(direction @ minimiser(position, -direction @ position, inside))
 
 
-def _distance(region: Any, position: Any, target: Floats, norm: Any) -> Any:
-    return cp.norm((region.center - target + region.basis @ position) / np.abs(region.basis).max(), norm)
+def _nearest(
+    region: ConvexSet, position: Any, slack: Any, constraints: Any, target: Floats, norm: Any
+) -> Floats:
+    """A set of equilibria leaves the solver no interior to work in, so `slack` widens it as needed."""
+    offset = (region.center - target + region.basis @ position) / np.abs(region.basis).max()
+    for slack.value in _SLACKS:
+        with suppress(SolverError):
+            return minimiser(position, cp.norm(offset, norm), constraints)
+    raise SolverError("Clarabel could not find the nearest equilibrium")
 
 
 def double_oracle(game: SaddleGame) -> list[Floats]:
@@ -120,7 +133,21 @@ def _mixtures(costs: Floats) -> list[Floats]:
     return list(masses / masses.sum(axis=1, keepdims=True))
 
 
-def nearest_by_cuts(
+def nearest_equilibrium(
+    game: SaddleGame, solution: list[Floats], targets: list[Floats], norm: Any
+) -> list[Floats]:
+    """Equilibria are all pairs of safest points, so each player's nearest is found by itself."""
+    if game.form is None:
+        return [_nearest_by_cuts(game, player, solution, targets[player], norm) for player in (0, 1)]
+    sides = [Side(game.form, player, game.loss_units[0]) for player in (0, 1)]
+    known = [own.position_of(point) for own, point in zip(game.sets, solution, strict=True)]
+    return [
+        side.own.point_at(side.nearest(known[i], known[1 - i], targets[i], norm))
+        for i, side in enumerate(sides)
+    ]
+
+
+def _nearest_by_cuts(
     game: SaddleGame, player: int, solution: list[Floats], target: Floats, norm: Any
 ) -> Floats:
     """The point nearest `target` that is as safe as the player's in `solution`, by the user's expression."""
@@ -136,12 +163,15 @@ def nearest_by_cuts(
         return float(game.query(profile.profiles, np.random.default_rng(0))[0, player] - reply.gain)
 
     level = guarantee() - _SETTLED * unit
-    position, constraints = position_in(region)
+    known = region.position_of(solution[player])
+    (position, constraints), slack = position_in(region), cp.Parameter(value=0.0)
     for _ in range(_MOST_CUTS):
         payoff = payoff_expression(game, player, region.center + region.basis @ position, points)
-        constraints.append((payoff - level) / unit >= 0)
-        found = minimiser(position, _distance(region, position, target, norm), constraints)
+        constraints.append((payoff - level) / unit >= -slack)
+        found = _nearest(region, position, slack, constraints, target, norm)
         points[player] = region.point_at(found)
-        if guarantee() >= level - 10 * _SETTLED * unit:
+        if np.linalg.norm(found - known) <= _SAME_POSITION:
+            return solution[player]
+        if guarantee() >= level - (10 * _SETTLED + 2 * slack.value) * unit:
             return points[player]
     raise SolverError(f"the nearest equilibrium was not found in {_MOST_CUTS} cuts")

@@ -16,7 +16,7 @@ _TOLERANCES = 1e-12, 1e-9, 1e-7
 def position_in(region: ConvexSet) -> tuple[Any, list[Any]]:
     """A variable for a position, and the constraints that keep it in the set."""
     position, faces = cp.Variable(region.dimension), region.faces
-    return position, [cp.norm(position) <= 1 if faces is None else faces @ position <= 1]
+    return position, [(cp.norm(position) if faces is None else faces @ position) <= 1]
 
 
 def support(region: ConvexSet, direction: Any) -> tuple[Any, list[Any]]:

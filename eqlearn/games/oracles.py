@@ -157,16 +157,18 @@ class Oracle:
         try:
             for t, own in [(rounds, tuple(points))] if self.vectorized else calls:
                 value = rule(t, own, rng)
-                returned.append(value if isinstance(value, float) else np.array(value))
+                returned.append(value if value is None or isinstance(value, float) else np.array(value))
         except Exception as error:
             where = self._where(rounds[len(returned)], profiles[len(returned)])
             raise SimulatorError(f"{self._name} raised {error!r} {where}") from error
         wanted = shape if self.vectorized else shape[1:]
         allowed = {wanted, wanted[:-1]} if wanted[-1] == 1 else {wanted}
         for row, value in enumerate(returned):
-            if (found := getattr(value, "shape", ())) not in allowed:
+            found = "None" if value is None else getattr(value, "shape", ())
+            if found not in allowed:
                 where = self._where(rounds[row], profiles[row])
-                raise SimulatorError(f"{self._name} returned shape {found} {where}; expected {wanted}")
+                what = found if value is None else f"shape {found}"
+                raise SimulatorError(f"{self._name} returned {what} {where}; expected shape {wanted}")
         values = real_array(np.concatenate(returned, axis=None), f"what {self._name} returns").reshape(shape)
         self._check(rounds, profiles, values)
         return values

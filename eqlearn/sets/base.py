@@ -78,6 +78,13 @@ class ConvexSet(ABC):
             raise InputError(f"a point of {self!r} has {self.size} coordinates, not {array.shape[-1]}")
         return self._holds(array, tolerance)
 
+    def position_of(self, point: Floats) -> Floats:
+        """Where a point of the set lies in the frame."""
+        scales = np.abs(self.basis).max(axis=1, initial=0)
+        free = scales > 0
+        rows, offsets = self.basis[free] / scales[free, None], (point - self.center)[free] / scales[free]
+        return np.asarray(np.linalg.lstsq(rows, offsets)[0])
+
     def point_at(self, position: Floats) -> Floats:
         """The point of the set that is nearest, in the frame, to `position`."""
         geometry, column, point = self.geometry(1), position.reshape(-1, 1).copy(), np.empty((self.size, 1))

@@ -1,5 +1,6 @@
 """Gaps of games on convex sets, and the equilibria of saddle games."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -63,25 +64,20 @@ def _checked(game: SaddleGame, points: list[Floats]) -> ZeroSumSolution:
 
 @find_nearest.register
 def _nearest_saddle_point(game: SaddleGame, strategies: Any, metric: str) -> NashDistance:
-    """Equilibria are all pairs of safest points, so each player's nearest is found by itself."""
-    from eqlearn.analysis.saddle_points import Side, nearest_by_cuts
+    """Where the whole set of equilibria cannot be searched, the distance to one of them is an upper bound."""
+    from eqlearn.analysis.saddle_points import nearest_equilibrium
 
     if not isinstance(metric, str) or metric not in _NORMS:
         raise InputError(f"metric must be one of {', '.join(map(repr, _NORMS))}, not {metric!r}")
     norm, targets = _NORMS[metric], as_profile(strategies, game.sets).means()
-    if game.form is not None:
-        sides = [Side(game.form, player, game.loss_units[0]) for player in (0, 1)]
-        safest = [side.safest() for side in sides]
-        positions = [sides[i].nearest(safest[i], safest[1 - i], targets[i], norm) for i in (0, 1)]
-        found = _checked(game, [own.point_at(y) for own, y in zip(game.sets, positions, strict=True)])
-    else:
-        found = _saddle_solution(game)
-        if _is_settled(game, found):
-            found = _checked(
-                game, [nearest_by_cuts(game, i, found.strategies, targets[i], norm) for i in (0, 1)]
-            )
+    found, exact = _saddle_solution(game), False
+    if _is_settled(game, found):
+        with suppress(SolverError):
+            nearer = _checked(game, nearest_equilibrium(game, found.strategies, targets, norm))
+            if exact := _is_settled(game, nearer):
+                found = nearer
     distance = np.linalg.norm(np.concatenate(found.strategies) - np.concatenate(targets), norm)
-    return NashDistance(float(distance), found.strategies, metric, _is_settled(game, found))
+    return NashDistance(float(distance), found.strategies, metric, exact)
 
 
 def _is_settled(game: SaddleGame, solution: ZeroSumSolution) -> bool:

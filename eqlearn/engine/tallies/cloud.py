@@ -42,7 +42,7 @@ class Cloud(Joint):
         (_, columns, lanes), chunk = board.tape.actions.shape, len(board.weights)
         self._weights, self._seed = board.weights, board.seeds[0].tolist()
         self._limit = max(min(MAX_SUPPORT, MAX_ENTRIES // columns), 2**8)
-        self._share = max(self._limit // min(board.blocks, 16), 2**10 * lanes // board.blocks)
+        self._share = max(-(-self._limit // min(board.blocks, 16)), lanes)
         self._kept, self._kept_masses = np.zeros((chunk, lanes, columns)), np.zeros(chunk)
         self.sieve = np.zeros(TOTAL + 1)
         self.sieve[CREDIT] = np.random.default_rng(self._seed).random()

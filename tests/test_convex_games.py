@@ -158,7 +158,7 @@ def test_a_numba_function_plays_as_the_python_one_and_its_faults_are_explained(m
     assert matches[0].distribution().profiles == pytest.approx(matches[1].distribution().profiles)
     with pytest.raises(eq.SimulatorError, match=r"for player \d at .* outside the bounds \(0, 1\)"):
         eq.simulate(eq.ConvexGame(jitted, sets, (0, 1)), 200, replicas=8, rng=0)
-    with pytest.raises(eq.SimulatorError, match="raised ValueError.*too much"):
+    with pytest.raises(eq.SimulatorError, match=r"raised ValueError.*too much"):
         eq.simulate(eq.ConvexGame(jitted, [Ball([5], 1)] * 2, (-99, 99)), 200, replicas=8, rng=0)
 
 
@@ -197,7 +197,7 @@ def saddle(cost=lambda x, y: x @ y, **options):
         (lambda: eq.nash_gap(saddle(), [0.5, [0, 0]]), "player 1 has 1 coordinates"),
         (lambda: eq.nash_gap(saddle(expression=lambda x, y: -cp.abs(x)), [0, 0]), "player 0 is not concave"),
         (lambda: eq.nash_gap(saddle(expression=lambda x, y: x + y), [1, 1]), "where the function pays"),
-        (lambda: eq.distance_to_nash(saddle(), [0, 0], "kl"), "metric must be"),
+        (lambda: eq.distance_to_nash(saddle(), [0, 0], "kl"), "unknown metric"),
         (lambda: eq.solve_zero_sum(eq.ConvexGame(cournot, [UNIT] * 2, (0, 1))), "needs a zero-sum"),
     ],
 )

@@ -100,6 +100,16 @@ def test_compiled_learners_do_so_too(name, kind):
     check_against_naive(name, kind, REPLICAS)
 
 
+@pytest.mark.usefixtures("interpreted")
+@pytest.mark.parametrize("learner", [Fkm(), GradientDescent()])
+def test_loose_bounds_do_not_change_default_play(learner):
+    tight, loose = (
+        eq.simulate(pull_towards(DISC, 1, 6, bounds=bounds, regret=False), 50, learner, 3, rng=0).distribution
+        for bounds in [(0, 1), (-300, 1000)]
+    )
+    assert loose.profiles == pytest.approx(tight.profiles, abs=1e-7)
+
+
 def test_proposition_1_has_linear_regret_and_small_discounted_regret():
     rounds, delta, target = 10_000, 0.3, np.ones(2) / math.sqrt(2)
     game = ConvexAdversary(

@@ -1,5 +1,8 @@
 """Safest points in a saddle game: by duality if it is quadratic, and by cutting planes if not."""
 
+# CVXPY exports its atoms in a way that mypy cannot follow.
+# mypy: disable-error-code="attr-defined"
+
 from contextlib import suppress
 from typing import Any
 
@@ -98,7 +101,7 @@ def double_oracle(game: SaddleGame) -> list[Floats]:
 
     def costs(rows: Floats, columns: Floats) -> Floats:
         profiles = np.hstack([rows.repeat(len(columns), axis=0), np.tile(columns, (len(rows), 1))])
-        return (game.query(profiles, rng)[:, 1].reshape(len(rows), -1) - game.bounds[1, 0]) / unit
+        return game.losses(game.query(profiles, rng))[:, 0].reshape(len(rows), -1)
 
     table, means = costs(xs, ys), [xs[0], ys[0]]
     best, guarantees = list(means), [-np.inf, -np.inf]
@@ -129,7 +132,7 @@ def _mixtures(costs: Floats) -> list[Floats]:
         and not (result := linprog(*program)).success
     ):
         raise SolverError(f"the game among the best replies could not be solved: {result.message}")
-    masses = np.maximum(np.array([result.x, -result.ineqlin.marginals]), 0)  # type: ignore[attr-defined]
+    masses = np.maximum(np.array([result.x, -result.ineqlin.marginals]), 0)
     return list(masses / masses.sum(axis=1, keepdims=True))
 
 
@@ -172,6 +175,6 @@ def _nearest_by_cuts(
         points[player] = region.point_at(found)
         if np.linalg.norm(found - known) <= _SAME_POSITION:
             return solution[player]
-        if guarantee() >= level - (10 * _SETTLED + 2 * slack.value) * unit:
+        if guarantee() >= level - (10 * _SETTLED + 2 * float(np.asarray(slack.value))) * unit:
             return points[player]
     raise SolverError(f"the nearest equilibrium was not found in {_MOST_CUTS} cuts")

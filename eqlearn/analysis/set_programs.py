@@ -1,5 +1,8 @@
 """CVXPY programs over action sets. They are posed in the sets' frames, where they are well scaled."""
 
+# CVXPY exports its atoms in a way that mypy cannot follow.
+# mypy: disable-error-code="attr-defined"
+
 import warnings
 from typing import Any
 

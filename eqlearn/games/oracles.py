@@ -153,7 +153,8 @@ class Oracle:
     def _evaluate(self, rounds: Integers, profiles: Floats, rng: np.random.Generator) -> Floats:
         rule, points = self._adapt(self._function), self._split(profiles.copy())
         calls: Any = zip(rounds.tolist(), zip(*points, strict=True), strict=True)
-        shape, returned = (len(rounds), len(self._bounds)), []
+        returned: list[Any] = []
+        shape = len(rounds), len(self._bounds)
         try:
             for t, own in [(rounds, tuple(points))] if self.vectorized else calls:
                 value = rule(t, own, rng)

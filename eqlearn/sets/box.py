@@ -27,9 +27,9 @@ class BoxGeometry(NamedTuple):
 
     def embed(self, lanes: Lanes, position: Floats, point: Floats) -> None:
         if len(self.free) < len(point):
-            for axis in range(len(point)):
+            for fixed in range(len(point)):
                 for lane in lanes:
-                    point[axis, lane] = self.center[axis]
+                    point[fixed, lane] = self.center[fixed]
         for index in range(len(self.free)):
             axis = np.uint32(self.free[index])
             center, half_width = self.center[axis], self.half_widths[axis]

@@ -67,8 +67,6 @@ def _nearest_saddle_point(game: SaddleGame, strategies: Any, metric: str) -> Nas
     """Where the whole set of equilibria cannot be searched, the distance to one of them is an upper bound."""
     from eqlearn.analysis.saddle_points import nearest_equilibrium
 
-    if not isinstance(metric, str) or metric not in _NORMS:
-        raise InputError(f"metric must be one of {', '.join(map(repr, _NORMS))}, not {metric!r}")
     norm, targets = _NORMS[metric], as_profile(strategies, game.sets).means()
     found, exact = _saddle_solution(game), False
     if _is_settled(game, found):

@@ -37,7 +37,7 @@ class JointDistribution:
 
     def __init__(self, profiles: ArrayLike, weights: ArrayLike, shape: Iterable[int]) -> None:
         counts = tuple(whole_number(count, "each entry of shape") for count in shape)
-        support = _checked_profiles(profiles, counts)
+        support = checked_profiles(profiles, counts)
         chances = probabilities(weights, "weights")
         if chances.shape != (len(support),):
             raise InputError(f"there are {len(support)} profiles, but weights has shape {chances.shape}")
@@ -108,7 +108,7 @@ def as_strategies(strategies: Any, shape: Sequence[int]) -> list[Floats]:
     return mixed
 
 
-def _checked_profiles(profiles: Any, shape: tuple[int, ...]) -> Integers:
+def checked_profiles(profiles: Any, shape: tuple[int, ...]) -> Integers:
     whole = isinstance(profiles, np.ndarray) and profiles.dtype.kind in "iu"
     rows = profiles if whole else finite_array(profiles, "profiles")
     if rows.ndim != 2 or rows.shape[1] != len(shape) or not shape:

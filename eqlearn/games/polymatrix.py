@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from eqlearn.arrays import Floats, frozen
 from eqlearn.checks import finite_array, whole_number
-from eqlearn.distributions import _checked_profiles
+from eqlearn.distributions import checked_profiles
 from eqlearn.errors import InputError
 from eqlearn.games.base import DiscreteGame
 from eqlearn.games.edge_table import Edge, EdgeTable, edge_table, row_players, segments, sums_at
@@ -112,7 +112,7 @@ class PolymatrixGame(DiscreteGame):
 
     def payoffs_at(self, profiles: ArrayLike) -> Floats:
         """Every player's payoff, of shape (B, N), at profiles of that shape."""
-        checked = _checked_profiles(profiles, self.shape)
+        checked = checked_profiles(profiles, self.shape)
         payoffs = np.empty(checked.shape)
         for rows, sums in sums_at(self._table, checked):
             payoffs[rows] = sums

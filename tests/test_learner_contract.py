@@ -1,15 +1,27 @@
-"""What every learner must do, bare or wrapped. To enrol one, add it to `FINITE` with a naive version."""
+"""What every learner must do, bare or wrapped. Enrol one in `FINITE` or `CONVEX`, with a naive version."""
 
 import math
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
 import eqlearn as eq
 from eqlearn.engine import match
-from eqlearn.learners import AdaptiveExp3, Custom, Doubling, Exp3, Hedge, TsallisInf
-from tests.naive import anytime, doubling, exp3, hedge
+from eqlearn.learners import (
+    AdaptiveExp3,
+    CentredTsallis,
+    Custom,
+    Doubling,
+    Exp3,
+    Fkm,
+    Gold,
+    GradientDescent,
+    Hedge,
+    TsallisInf,
+)
+from tests.naive import anytime, centred_tsallis, convex, doubling, exp3, hedge
 from tests.naive import play as naive
 from tests.support import random_game
 
@@ -83,6 +95,7 @@ FINITE = {
         AdaptiveExp3(True, True),
         lambda k, d: anytime.AdaptiveExp3(k, True, True),
     ),
+    "CentredTsallis": (CentredTsallis(), centred_tsallis.CentredTsallis),
     "Doubling(Exp3)": (Doubling(Exp3()), doubled_exp3(1)),
     "Doubling(Exp3.proven)": (Doubling(Exp3.proven()), doubled_exp3(math.exp(-2) / 2, discard_late=True)),
     "Doubling(Hedge)": (Doubling(Hedge()), doubled_hedge),
@@ -91,9 +104,76 @@ FINITE = {
 """Each learner, and a function of the number of actions and the delays that makes its naive version."""
 
 
+def falling(t):
+    return 2 / t**0.5
+
+
+def weighted(learner):
+    learner.steps = falling(T)
+    return learner
+
+
+def doubled_fkm(ball):
+    def fresh(horizon, delay):
+        step = 2 * min(horizon**-0.75 / ball.size, (horizon * delay) ** (-1 / 3) / math.sqrt(ball.size))
+        delta = min(max(horizon**-0.25, (delay / horizon**2) ** (1 / 3)), 0.9)
+        return convex.Fkm(ball, lambda t: step, delta, baseline=True)
+
+    return doubling.Doubling(fresh, doubling.fkm_guesses(ball.size))
+
+
+class Wanderer:
+    """A user's learner on a ball: it plays near the point that has lost least."""
+
+    def __init__(self, ball):
+        self.ball, self.best, self.least = ball, ball.center, math.inf
+
+    def strategy(self):
+        return self.best
+
+    def act(self, rng):
+        offset = rng.uniform(-1, 1, self.ball.size) * self.ball.radius / self.ball.size
+        return 0.7 * self.best + 0.3 * (self.ball.center + offset)
+
+    def update(self, round_played, point, loss):
+        if loss < self.least:
+            self.best, self.least = point, loss
+
+
+CONVEX = {
+    "Fkm": (Fkm(falling, 0.3), lambda ball: weighted(convex.Fkm(ball, falling, 0.3, baseline=True))),
+    "Doubling(Fkm)": (Doubling(Fkm()), doubled_fkm),
+    "Gold": (Gold(2, 0.8, 0.5, 0.25), lambda ball: convex.Gold(ball, falling, lambda t: 0.8 / t**0.25, True)),
+    "GradientDescent": (
+        GradientDescent(falling),
+        lambda ball: weighted(convex.GradientDescent(ball, falling)),
+    ),
+    "Custom on a ball": (Custom(Wanderer), lambda ball: NaiveCustom(Wanderer(ball))),
+}
+"""The same for convex sets, with a function of the set."""
+
+BALLS = eq.sets.Ball([1, -1], 0.5), eq.sets.Ball([0, 0, 0], 1)
+COUPLING, LARGEST_COST = np.array([[1, -0.5, 0], [0.5, 1, -1]]), 8
+
+
+def cost(x, y):
+    return (x**2).sum(axis=-1) + (x @ COUPLING * y).sum(axis=-1) - (y**2).sum(axis=-1)
+
+
+def gradient(x, y):
+    return 2 * x + y @ COUPLING.T, x @ COUPLING - 2 * y
+
+
+SADDLE = eq.SaddleGame(cost, BALLS, (-LARGEST_COST, LARGEST_COST), gradient=gradient, vectorized=True)
+
+
 @pytest.fixture(params=[2**15, 7], ids=["one chunk", "many chunks"])
 def chunking(request, monkeypatch):
     monkeypatch.setattr(match, "_CHUNK_ROUNDS", request.param)
+
+
+def is_informed(learner):
+    return getattr(learner, "full_information", False)
 
 
 def delays_of(players):
@@ -106,8 +186,29 @@ def naive_replicas(names, shape):
     game, delays, replicas = random_game(shape), delays_of(len(shape)), []
     for streams in naive.engine_streams(1, LANES, len(shape)):
         learners = [FINITE[name][1](*role) for name, *role in zip(names, shape, delays, strict=True)]
-        informed = [i for i, learner in enumerate(learners) if getattr(learner, "full_information", False)]
+        informed = [i for i, learner in enumerate(learners) if is_informed(learner)]
         naive.play(naive.table_losses(game.payoffs, informed), learners, delays, streams)
+        replicas.append(learners)
+    return replicas
+
+
+@cache
+def naive_saddle_replicas(names):
+    def losses(points):
+        scales = np.array([1, -1]) / (2 * LARGEST_COST)
+        return [
+            scale * slope if is_informed(learner) else 0.5 + scale * cost(*points)
+            for learner, scale, slope in zip(learners, scales, gradient(*points), strict=True)
+        ]
+
+    replicas = []
+    for streams in naive.engine_streams(1, LANES, 2):
+        learners = [CONVEX[name][1](ball) for name, ball in zip(names, BALLS, strict=True)]
+        profiles = naive.play(losses, learners, delays_of(2), streams)
+        for learner, points in zip(learners, zip(*profiles, strict=True), strict=True):
+            learner.strategies = points
+            if isinstance(learner, convex.Gold):
+                learner.discarded = len(learner.pool)
         replicas.append(learners)
     return replicas
 
@@ -144,6 +245,24 @@ def test_self_play_matches_the_naive_version(name, replicas):
 def test_different_learners_share_a_game(first, replicas):
     names = tuple(FINITE)[first::3]
     check_finite(names, (2, 3, 4, 2, 3)[: len(names)], replicas)
+
+
+@pytest.mark.usefixtures("chunking")
+@pytest.mark.parametrize("replicas", [1, LANES])
+@pytest.mark.parametrize("names", list(pairwise([*CONVEX, "Fkm"])), ids=" against ".join)
+def test_different_learners_on_convex_sets_match_their_naive_versions(names, replicas):
+    run = eq.simulate(SADDLE, ROUNDS, [CONVEX[name][0] for name in names], delays_of(2), replicas, rng=1)
+    check_against_naive(run, naive_saddle_replicas(names)[:replicas])
+
+
+@pytest.mark.parametrize("name", [name for name in FINITE | CONVEX if not name.startswith("Custom")])
+def test_a_learner_that_does_not_fit_its_action_set_is_refused_with_the_player_s_number(name):
+    learner = (FINITE | CONVEX)[name][0]
+    game, other, need = (
+        (SADDLE, Fkm(), "finitely many") if name in FINITE else (random_game((2, 3)), Exp3(), "a convex")
+    )
+    with pytest.raises(eq.InputError, match=f"player 1, {type(learner).__name__}: it needs {need}"):
+        eq.simulate(game, 10, [other, learner])
 
 
 @pytest.mark.parametrize("name", FINITE)

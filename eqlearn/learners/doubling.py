@@ -67,8 +67,8 @@ class Doubling(Learner):
     def __post_init__(self) -> None:
         if not isinstance(self.inner, Tunable):
             raise InputError(
-                "Doubling needs a learner that states its regret bound, such as Exp3(), Hedge(), Fkm() or "
-                f"GradientDescent(), not {self.inner!r}"
+                "Doubling needs a learner that states its regret bound, such as Exp3(), Hedge() or Fkm(), "
+                f"not {self.inner!r}"
             )
 
     def epochs(self, action_set: Any, rounds: int, delays: Any = 1, rng: Seed = None) -> list[Epoch]:

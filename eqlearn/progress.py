@@ -13,11 +13,15 @@ Report = Callable[..., None]
 """Called as `report(done, note="")`."""
 
 _QUIET_SECONDS = 0.5
+_COUNT_ONLY = "{n:,}{unit} of at most {total:,} [{elapsed}{postfix}]"
 
 
 @contextmanager
-def reporting(progress: Progress, total: int, unit: str) -> Iterator[Report]:
-    """Yield `report(done, note="")`. A job that ends quickly shows no bar."""
+def reporting(progress: Progress, total: int, unit: str, budget: bool = False) -> Iterator[Report]:
+    """Yield `report(done, note="")`. A job that ends quickly shows no bar.
+
+    If `total` is a `budget`, which the job may not need, the count is shown without a bar or a time to go.
+    """
     if callable(progress):
         yield lambda done, note="": progress(done, total)
         return
@@ -38,8 +42,9 @@ def reporting(progress: Progress, total: int, unit: str) -> Iterator[Report]:
                     "unit_scale": True,
                     "leave": False,
                     "miniters": 0,
+                    "bar_format": _COUNT_ONLY if budget else None,
                 }
-                bar = stack.enter_context(tqdm(total=total, initial=done, **options))
+                bar = stack.enter_context(tqdm(total=total, initial=done, postfix=note, **options))
             if note:
                 bar.set_postfix_str(note, refresh=False)
             bar.update(done - bar.n)

@@ -31,7 +31,7 @@ def test_cce_summarises_a_simulator_by_its_labels(monkeypatch):
     assert result.exit_code == 0
     for words in "Certified after", "(target 3)", "with 99% confidence", "Bidder 8 (value $90)", "0, $":
         assert words in result.stdout
-    assert "queries" in result.stderr
+    assert "queries of at most 10,000,000" in result.stderr
 
 
 def test_cce_prints_strict_json_when_there_is_no_estimate():

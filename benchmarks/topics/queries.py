@@ -73,7 +73,7 @@ def coverage_rows():
             missed["certify"].append(not found.lower <= eq.cce_gap(means, play).value <= found.upper)
         for job, runs in missed.items():
             case = f"{job}, {noise} noise, misses in {len(runs)} runs"
-            yield Row(case, 100 * np.mean(runs), "%", 100 * (1 - CONFIDENCE), "allowed")
+            yield Row(case, 100 * np.mean(runs), "%", 100 - 100 * CONFIDENCE, "allowed")
 
 
 def rows():

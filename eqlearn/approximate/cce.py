@@ -79,16 +79,17 @@ def approximate_cce(
     require_game(game)
     targets, risk, source = frozen(_targets(game, epsilon)), risk_of(confidence), generator(rng)
     budget = _budget(game, max_queries)
-    if prefer_welfare and not (isinstance(game, SimulatorGame) and game.deterministic and refine):
+    refine = refine and isinstance(game, SimulatorGame) and sum(game.shape) <= MAX_DEVIATIONS
+    if prefer_welfare and not (refine and isinstance(game, SimulatorGame) and game.deterministic):
         raise InputError(
-            "prefer_welfare needs a deterministic simulator and refine=True; for a known game, use solve_cce"
+            f"prefer_welfare needs refine=True and a deterministic simulator with at most {MAX_DEVIATIONS:,} "
+            "actions in all; for a known game, use solve_cce"
         )
-    with reporting(progress, budget, "queries") as report:
+    with reporting(progress, budget, "queries", budget=True) as report:
         if not isinstance(game, SimulatorGame):
             return play_to_target(Match(game, budget, learners, delays, rng=source), targets, report)
         oracle = (Memo if game.deterministic else Oracle)(game, budget, source, report)
         deviations, players = Deviations(oracle), Players(oracle, budget, learners, delays)
-        refine = refine and deviations.count <= MAX_DEVIATIONS
         if refine and isinstance(oracle, Memo) and deviations.cost(deviations.count) <= budget:
             enough = np.zeros(game.players) if epsilon is None else targets
             return exact_cce(oracle, deviations, players, targets, enough, prefer_welfare)

@@ -71,9 +71,8 @@ class Audit:
     @property
     def errors(self) -> Floats:
         """The standard errors of the estimates."""
-        return np.minimum(
-            np.sqrt(self._scatter + _PRIOR_VARIANCE) / np.maximum(self.samples, 0.1), self._most
-        )
+        spread: Floats = np.sqrt(self._scatter + _PRIOR_VARIANCE)
+        return np.minimum(spread / np.maximum(self.samples, 0.1), self._most)
 
     @property
     def variances(self) -> Floats:

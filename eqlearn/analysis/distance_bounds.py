@@ -15,79 +15,89 @@ from eqlearn.analysis.known_payoffs import batches, differences
 from eqlearn.analysis.programs.columns import FIRST_PENALTY, LAST_PENALTY, NEGLIGIBLE
 from eqlearn.analysis.programs.master import Master, Optimum
 from eqlearn.analysis.programs.rows import Rows
-from eqlearn.arrays import Floats, Integers
+from eqlearn.arrays import Integers
 from eqlearn.distributions import JointDistribution
-from eqlearn.errors import InputError, SolverError
+from eqlearn.errors import InputError
 from eqlearn.games.base import DiscreteGame
 
-MAX_ROWS = 5000
-_GROUPS = 400
-_DRAWS = 400
-_ROUNDS = 1000
-_POLISHING_ROUNDS = 5
+MAX_ROWS = 10**7
+
+_SEARCH_ROWS = 1000
+_SEARCH_WORK = 4e9
+"""Pivots times matrix entries, after which the search for an equilibrium gives up: some seconds."""
+_ROUNDS, _POLISHING_ROUNDS = 200, 5
+_GROUPS = _DRAWS = 400
+_ORDERS = {"l1": 1, "l2": 2, "linf": math.inf}
 
 
 def bound_distance(
     game: DiscreteGame, given: JointDistribution, metric: str, swaps: bool
-) -> tuple[float, float, JointDistribution]:
-    """A lower bound, an upper bound, and the equilibrium that is as far away as the upper one."""
+) -> tuple[float, float, JointDistribution | None]:
+    """A lower bound, an upper bound, and the equilibrium that is as far away as the upper one.
+
+    If no equilibrium is found, the upper bound is the farthest that two distributions can be apart.
+    """
     if (count := sum(actions**2 if swaps else actions for actions in game.shape)) > MAX_ROWS:
-        raise InputError(
-            f"bounds on a distance are limited to {MAX_ROWS:,} deviations, and this game has {count:,}; "
-            f"use {'ce_gap' if swaps else 'cce_gap'}"
-        )
+        raise InputError(f"a distance is limited to {MAX_ROWS:,} deviations, and this game has {count:,}")
     rows = Rows(game.shape, swaps)
-    # Profiles are kept or dropped in groups, so that the program stays small whatever the support.
-    groups = np.argsort(np.argsort(-given.weights)) * min(_GROUPS / len(given.weights), 1)
-    members = sparse.csc_array((given.weights, (groups.astype(np.int64), np.arange(len(groups)))))
-    totals = np.zeros((members.shape[0], rows.count))
-    for some in batches(len(groups), sum(game.shape)):
-        totals += (members[:, some] @ _columns(game, rows, given.profiles[some])).toarray()
     # A deviation gains between -1 and 1 ranges at any profile, so moving mass m changes its gain by 2 m.
-    least_l1 = rows.excess(totals.sum(axis=0))
+    least_l1 = _excess(game, rows, given)
     if least_l1 < NEGLIGIBLE:
         return 0.0, 0.0, given
-
-    masses = np.maximum(members.sum(axis=1), 1e-300)
-    shares, added = _repair(game, rows, totals / masses[:, None], masses)
-    kept = members.T @ (shares[: len(masses)] / masses)
-    profiles, place = np.unique(np.vstack([given.profiles, added]), axis=0, return_inverse=True)
-    before = np.bincount(place.ravel()[: len(kept)], given.weights, len(profiles))
-    after = np.bincount(place.ravel(), np.append(kept, shares[len(masses) :]))
-    used = after > 0
-    nearest = JointDistribution(profiles[used], after[used] / after.sum(), game.shape)
-    _check(game, rows, nearest)
-
     if metric == "kl":
-        upper = float(after[used] @ np.log(after[used] / before[used])) if before[used].all() else math.inf
-        return least_l1**2 / 2, upper, nearest  # Pinsker's inequality.
-    # Half of the L1 distance is mass that leaves the support.
-    order = {"l1": 1, "l2": 2, "linf": math.inf}[metric]
-    lower = least_l1 if order == 1 else least_l1 / 2 / np.count_nonzero(before) ** (1 - 1 / order)
-    return float(lower), float(np.linalg.norm(after - before, order)), nearest
+        lower, farthest = least_l1**2 / 2, math.inf  # Pinsker's inequality.
+    else:  # Half of the L1 distance is mass that leaves the support.
+        power = 1 / _ORDERS[metric]
+        lower = least_l1 if power == 1 else least_l1 / 2 / len(given.weights) ** (1 - power)
+        farthest = 2**power
+    nearest = _repair(game, rows, given) if rows.count <= _SEARCH_ROWS else None
+    if nearest is None or _excess(game, rows, nearest) > 1e-8:
+        return lower, farthest, None
+    return lower, _between(nearest, given, metric), nearest
 
 
-def _repair(game: DiscreteGame, rows: Rows, groups: Floats, masses: Floats) -> tuple[Floats, Integers]:
-    """The weights of the groups and then of new profiles, and those profiles."""
+def _between(first: JointDistribution, second: JointDistribution, metric: str) -> float:
+    profiles, places = np.unique(np.vstack([first.profiles, second.profiles]), axis=0, return_inverse=True)
+    parts = zip(np.split(places.ravel(), [len(first.weights)]), (first, second), strict=True)
+    p, q = (np.bincount(own, joint.weights, len(profiles)) for own, joint in parts)
+    if metric != "kl":
+        return float(np.linalg.norm(p - q, _ORDERS[metric]))
+    p, q = p[p > 0], q[p > 0]
+    return float(p @ np.log(p / q)) if q.all() else math.inf
+
+
+def _repair(game: DiscreteGame, rows: Rows, given: JointDistribution) -> JointDistribution | None:
+    # Profiles are kept or dropped in groups, so that the program stays small whatever the support.
+    ranks = np.argsort(np.argsort(-given.weights))
+    groups = ranks * min(_GROUPS, len(ranks)) // len(ranks)
+    masses = np.bincount(groups, given.weights)
+    shares = given.weights / np.maximum(masses[groups], 1e-300)
+    members = sparse.csc_array((shares, (groups, np.arange(len(groups)))))
+    means = np.zeros((len(masses), rows.count))
+    for some in batches(len(groups), sum(game.shape)):
+        means += (members[:, some] @ _columns(game, rows, given.profiles[some])).toarray()
+
     master, rng = Master(rows, FIRST_PENALTY), np.random.default_rng(0)
-    master.add(sparse.csr_array(groups), 0, high=masses * (1 + 1e-12))
-    added, polished = np.empty((0, game.players), np.int64), 0
+    master.add(sparse.csr_array(means), 0, high=masses * (1 + 1e-12))
+    profiles, polished = given.profiles, 0
     for _ in range(_ROUNDS):
         if (optimum := master.solve()) is None:
             break
         polished += optimum.violation < NEGLIGIBLE
-        if polished > _POLISHING_ROUNDS:
-            return np.maximum(optimum.weights, 0), added
-        profiles = _draw(rows, optimum, rng)
-        columns = _columns(game, rows, profiles)
+        if polished > _POLISHING_ROUNDS or master.work > _SEARCH_WORK:
+            weights = np.append(shares * optimum.weights[groups], optimum.weights[len(masses) :])
+            used = weights > 0
+            return JointDistribution(profiles[used], weights[used] / weights[used].sum(), game.shape)
+        drawn = _draw(rows, optimum, rng)
+        columns = _columns(game, rows, drawn)
         reduced = 2 + columns @ optimum.multipliers + optimum.level
         best = np.argsort(reduced)[: _DRAWS // 4]
         best = best[reduced[best] < -NEGLIGIBLE]
         master.add(columns[best], 2)
-        added = np.vstack([added, profiles[best]])
-        if len(best) < _DRAWS // 8 and optimum.violation >= NEGLIGIBLE and master.penalty < LAST_PENALTY:
-            master.raise_penalty()
-    raise SolverError("no equilibrium was found to bound the distance from above")
+        profiles = np.vstack([profiles, drawn[best]])
+        if 2 + optimum.level > -NEGLIGIBLE and not polished and master.penalty < LAST_PENALTY:
+            master.raise_penalty()  # The average draw no longer pays its way.
+    return None
 
 
 def _draw(rows: Rows, optimum: Optimum, rng: np.random.Generator) -> Integers:
@@ -108,11 +118,9 @@ def _columns(game: DiscreteGame, rows: Rows, profiles: Integers) -> sparse.csr_a
     return rows.columns(profiles, scaled)
 
 
-def _check(game: DiscreteGame, rows: Rows, joint: JointDistribution) -> None:
+def _excess(game: DiscreteGame, rows: Rows, joint: JointDistribution) -> float:
+    """The largest gain, as a share of that player's range."""
     gains = np.zeros(rows.count)
     for some in batches(len(joint.weights), sum(game.shape)):
         gains += joint.weights[some] @ _columns(game, rows, joint.profiles[some])
-    if (excess := rows.excess(gains)) > 1e-8:
-        raise SolverError(
-            f"the equilibrium that bounds the distance failed its check, by {excess:.2g} ranges"
-        )
+    return rows.excess(gains)

@@ -30,14 +30,15 @@ class Distance:
     Attributes
     ----------
     distance
-        The distance to `nearest`, which is an equilibrium.
+        The distance to `nearest`, which is an equilibrium. In a game too large to enumerate none may be
+        found; `nearest` is then None, and this is the farthest that two distributions can be apart.
     exact
         Whether the bounds meet, to the solvers' tolerance. If not, `nearest` is only the nearest that was
         found: the game is too large to enumerate, or an outlier hides its other payoffs in rounding.
     """
 
     distance: float
-    nearest: JointDistribution
+    nearest: JointDistribution | None
     metric: str
     lower: float
     exact: bool = True

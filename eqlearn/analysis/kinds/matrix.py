@@ -5,6 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from eqlearn.analysis.programs.scaling import middle
 from eqlearn.analysis.zero_sum import (
     NashDistance,
     ZeroSumSolution,
@@ -34,7 +35,8 @@ def _require_constant_sum(game: FiniteGame) -> None:
         )
     first, second = game.payoffs / 2
     sums = first + second
-    rounding = 1e-15 * (np.abs(first) + np.abs(second)) + 1e-10 * np.abs(first - first.flat[0]).mean()
+    # Win rates are often stored in single precision, whose rounding is allowed too.
+    rounding = 1e-15 * (np.abs(first) + np.abs(second)) + 2e-7 * middle(np.abs(first - middle(first)))
     low, high = int((sums + rounding).argmin()), int((sums - rounding).argmax())
     if sums.flat[high] - sums.flat[low] > rounding.flat[high] + rounding.flat[low]:
         here, there = (

@@ -29,7 +29,10 @@ class Optimum(NamedTuple):
 
 
 class Master:
-    """Weights that sum to 1. Rows may be violated at a `penalty`, so that there is always a solution."""
+    """Weights that sum to 1. Rows may be violated at a `penalty`, so that there is always a solution.
+
+    `work` counts pivots times matrix entries: a measure of time that is the same on every machine.
+    """
 
     def __init__(self, rows: Rows, penalty: float, least_violation: float = 0.0) -> None:
         self._highs = _with_rows(np.append(np.full(rows.count, -np.inf), 1), np.append(rows.limits, 1))
@@ -38,7 +41,7 @@ class Master:
         if extra := rows.auxiliary.shape[1]:
             _add_columns(self._highs, sparse.csr_array(rows.auxiliary.T), np.zeros(extra))
         self._first, self._stretch = 1 + extra, np.empty(0)
-        self.penalty = penalty
+        self.penalty, self.work = penalty, 0
 
     def add(
         self,
@@ -72,6 +75,7 @@ class Master:
         """None if HiGHS finds no optimum, from its last basis or from nothing."""
         for _ in range(2):
             self._highs.run()
+            self.work += self._highs.getInfo().simplex_iteration_count * self._highs.getNumNz()
             if self._highs.getModelStatus() == highspy.HighsModelStatus.kOptimal:
                 self._highs.setOptionValue("simplex_strategy", _PRIMAL_SIMPLEX)  # It suits added columns.
                 solution = self._highs.getSolution()

@@ -1,0 +1,88 @@
+from typing import Any
+
+import click
+
+from eqlearn.cli import options, output
+
+_OBJECTIVES = "max_welfare", "min_welfare", "max_entropy", "max_gini"
+
+
+@click.command("solve")
+@options.game
+@click.option(
+    "--concept",
+    type=click.Choice(["cce", "ce", "nash"], case_sensitive=False),
+    help="By default cce, or nash for a continuous game. nash needs a zero-sum game.",
+)
+@click.option(
+    "--objective",
+    type=click.Choice(_OBJECTIVES),
+    help="Which equilibrium. By default max_welfare. With nash, only max_entropy applies.",
+)
+@click.option("--epsilon", default=0.0, help="The gain from deviating that a cce or ce may leave.")
+@options.seed
+@options.as_json
+def command(
+    source: str, concept: str | None, objective: str | None, epsilon: float, seed: int | None, as_json: bool
+) -> None:
+    """Compute an exact equilibrium of GAME, whose payoffs must be known.
+
+    GAME is a file, module.py:name or a catalog name. Nothing here is random, so --seed has no effect.
+
+    \b
+    Examples:
+      eqlearn solve games/shapley.nfg --concept ce --objective min_welfare
+      eqlearn solve games/league.csv --concept nash
+    """
+    from eqlearn.cli.sources import find_game
+    from eqlearn.games.base import DiscreteGame
+
+    with output.stdout_reserved():
+        game = find_game(source)
+    concept = concept or ("cce" if isinstance(game, DiscreteGame) else "nash")
+    if concept != "nash":
+        _correlated(game, concept, objective or "max_welfare", epsilon, as_json)
+    elif epsilon or objective not in {None, "max_entropy"}:
+        raise click.UsageError("--concept nash takes no --epsilon, and no --objective but max_entropy")
+    else:
+        _nash(game, objective is not None, as_json)
+
+
+def _correlated(game: Any, concept: str, objective: str, epsilon: float, as_json: bool) -> None:
+    from eqlearn.analysis.solve import solve_cce, solve_ce
+
+    with output.stdout_reserved():
+        found = (solve_ce if concept == "ce" else solve_cce)(game, objective, epsilon)
+    if as_json:
+        numbers = {"welfare": found.welfare, "payoffs": found.payoffs, "gap": found.gap}
+        output.print_json({"concept": concept, "objective": objective, **numbers, **vars(found.distribution)})
+        return
+    output.print_game(game)
+    click.echo(f"{concept.upper()} with {objective}: welfare {found.welfare:.9g}, gap {found.gap:.3g}")
+    output.print_table(["player", "payoff"], zip(game.player_labels, found.payoffs.tolist(), strict=True))
+    output.print_likeliest(game, found.distribution)
+
+
+def _nash(game: Any, max_entropy: bool, as_json: bool) -> None:
+    from eqlearn.analysis.zero_sum import solve_zero_sum
+    from eqlearn.arrays import brief
+
+    with output.stdout_reserved():
+        found = solve_zero_sum(game, max_entropy)
+    if as_json:
+        output.print_json({"concept": "nash", **vars(found)})
+        return
+    output.print_game(game)
+    kind = "" if found.exact else " (estimated)"
+    click.echo(f"Nash equilibrium: value {found.value:.9g}, duality gap {found.gap:.3g}{kind}")
+    if not hasattr(game, "action_labels"):
+        points = zip(game.player_labels, map(brief, found.strategies), strict=True)
+        output.print_table(["player", "point"], points)
+        return
+    played = [
+        (player, action, chance)
+        for player, actions, own in zip(game.player_labels, game.action_labels, found.strategies, strict=True)
+        for action, chance in zip(actions, own.tolist(), strict=True)
+        if chance > 1e-9
+    ]
+    output.print_table(["player", "action", "probability"], played)

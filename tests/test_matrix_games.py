@@ -1,0 +1,90 @@
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import linprog
+
+import eqlearn as eq
+from eqlearn.analysis import minimax
+from eqlearn.analysis.regret_matching import PredictiveRegretMatching
+from tests.naive import programs as naive
+from tests.support import seeds
+
+sizes = st.tuples(st.integers(1, 6), st.integers(1, 6))
+
+
+def value_of(matrix):
+    shift, (rows, columns) = 1 - matrix.min(), matrix.shape
+    return -1 / linprog(-np.ones(columns), matrix + shift, np.ones(rows)).fun - shift
+
+
+@given(sizes, seeds, st.integers(-12, 12), st.booleans())
+def test_the_value_in_any_units(size, seed, power, max_entropy):
+    matrix, scale = np.random.default_rng(seed).integers(-2, 3, size), 10.0**power
+    game = eq.FiniteGame([(matrix + 1e6) * scale, (7 - matrix) * scale])
+    found = eq.solve_zero_sum(game, max_entropy)
+    assert found.value / scale - 1e6 == pytest.approx(value_of(matrix), abs=1e-7)
+    assert found.gap == eq.duality_gap(game, found.strategies).value < 1e-7 * scale
+
+
+@pytest.mark.parametrize("size", [(150, 150), (40, 400)])
+def test_large_games_need_no_full_program(size, monkeypatch):
+    monkeypatch.delattr(minimax, "Master")
+    matrix = np.random.default_rng(0).normal(size=size)
+    found = eq.solve_zero_sum(eq.FiniteGame.zero_sum(matrix))
+    assert (found.value, found.gap) == pytest.approx((value_of(matrix), 0), abs=1e-9)
+
+
+def test_a_large_game_of_duplicates():
+    matrix = np.random.default_rng(0).random((9, 9))
+    found = eq.solve_zero_sum(eq.FiniteGame.zero_sum(np.tile(matrix, (9, 9))))
+    assert (found.value, found.gap) == pytest.approx((value_of(matrix), 0), abs=1e-9)
+
+
+def test_an_outlier_costs_no_precision():
+    found = eq.solve_zero_sum(eq.FiniteGame.zero_sum([[3, -1, 1e12], [-2, 4, 1], [-1e12, 0, 2]]))
+    assert found.value == pytest.approx(1, abs=1e-9)
+
+
+def test_max_entropy_shares_weight_among_clones():
+    game = eq.FiniteGame.zero_sum([[0, 0, -1, 1], [0, 0, -1, 1], [1, 1, 0, -1], [-1, -1, 1, 0]])
+    for own in eq.solve_zero_sum(game, max_entropy=True).strategies:
+        assert own == pytest.approx([1 / 6, 1 / 6, 1 / 3, 1 / 3])
+
+
+@pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
+@given(sizes, seeds, st.sampled_from([("l1", 1), ("l2", 2), ("linf", np.inf)]))
+def test_the_distance_is_to_the_whole_set(size, seed, norm):
+    rng, (metric, order) = np.random.default_rng(seed), norm
+    matrix, (x, y) = rng.integers(-1, 2, size), (rng.dirichlet(np.ones(n)) for n in size)
+    game, value = eq.FiniteGame.zero_sum(matrix * 1e9), value_of(matrix)
+    parts = naive.distance(value - matrix.T, x, metric), naive.distance(matrix - value, y, metric)
+    found = eq.distance_to_nash(game, [x, y], metric)
+    assert found.distance == pytest.approx(np.linalg.norm(parts, order), abs=1e-5)
+    assert eq.duality_gap(game, found.nearest).value < 1e-7 * 1e9
+
+
+def test_regret_matching_resumes_and_reports_its_gap():
+    matrix = np.random.default_rng(0).normal(0, 50, (20, 30))
+    whole, pieces = PredictiveRegretMatching(matrix), PredictiveRegretMatching(matrix)
+    early = pieces.advance(10)
+    pieces = pickle.loads(pickle.dumps(pieces))
+    assert pieces.advance(1990) == whole.advance(2000) < early / 1000
+    assert whole.gap == pytest.approx(eq.duality_gap(eq.FiniteGame.zero_sum(matrix), whole.strategies).value)
+
+
+@pytest.mark.parametrize(
+    ("payoffs", "reason"),
+    [
+        ([[[3, 0], [5, 1]], [[3, 5], [0, 1]]], r"2 at profile \(1, 1\), but 6 at profile \(0, 0\)"),
+        (np.array([[[3, 0], [5, 1]], [[3, 5], [0, 1]]]) * 1e-12, "not zero-sum"),
+        (np.array([[[3, 0], [5, 1]], [[3, 5], [0, 1]]]) + 1e12, "not zero-sum"),
+        ([[[3, 0], [5, 1e12]], [[3, 5], [0, -1e12]]], "not zero-sum"),
+        (np.zeros((3, 2, 2, 2)), "two players"),
+    ],
+)
+def test_other_games_are_refused_with_the_reason(payoffs, reason):
+    with pytest.raises(eq.InputError, match=reason):
+        eq.solve_zero_sum(eq.FiniteGame(payoffs))

@@ -51,7 +51,8 @@ class Audit:
         moving = np.concatenate([own.sum() - own for own in marginals])
         self._most: Floats = moving * (deviations.game.ranges > 0)[deviations.players]
         self.samples, self._sums, self._scatter = np.zeros(count), np.zeros(count), np.zeros(count)
-        self._recent_scatter, self._recent_samples = np.full(count, _PRIOR_VARIANCE), np.ones(count)
+        self._recent_scatter: Floats = np.full(count, _PRIOR_VARIANCE)
+        self._recent_samples = np.ones(count)
         self._inflation = np.ones(count)
         self._most_members = _MOST_DRAWS if deviations.batched else 1
         self._members = 1

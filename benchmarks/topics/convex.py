@@ -39,13 +39,13 @@ def numpy_play(terms, rounds, replicas, step=1e-4, delta=0.1):
 
 def rows():
     for index, kind in enumerate(KINDS):
-        games = [random_saddle((kind, kind), 1000 + 10 * index + seed)[0] for seed in range(3)]
+        games = [random_saddle((kind, kind), 3000 + 10 * index + seed)[0] for seed in range(3)]
         worst, proven = (
             max(share_left(game, None) for game in games),
             share_left(games[0], eq.learners.Fkm.proven()),
         )
         yield Row(f"saddle point, {kind}", worst, "share of the starting distance", proven, "proven tuning")
-    for size, replicas, rounds in (3, 1, 10**6), (3, 128, 20_000), (30, 128, 2000):
+    for size, replicas, rounds in (3, 1, 10**6), (3, 128, 100_000), (30, 128, 15_000):
         terms = random_terms(np.random.default_rng(0), size=size)
         game = eq.SaddleGame.quadratic(*terms, [eq.sets.Box(-1, np.ones(size))] * 2)
         play = partial(eq.simulate, game, rounds, delays=20, replicas=replicas, rng=0, workers=1)

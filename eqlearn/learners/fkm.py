@@ -28,7 +28,7 @@ MAX_DELTA = 0.9
 """The proven formulas for delta pass 1 on short runs, where a probe would leave the set."""
 
 _WIDEST_DEFAULT = 0.5
-_STEP_SCALE = 0.35
+_STEP_SCALE = 0.3
 
 
 @compiled
@@ -129,7 +129,7 @@ class Fkm(Tunable):
         A number, a non-increasing function of t, or a `Schedule`. By default, it is inversely proportional to
         the root of the sum of the squared gradient estimates, and shrinks under long delays.
     delta
-        A number in (0, 1). By default t^(-0.4), or more where noisy losses call for it.
+        A number in (0, 1). By default t^(-1/2) / 2, or more where noisy losses call for it.
     baseline
         Whether to subtract a running mean of earlier losses, which removes most variance and adds no bias.
     """
@@ -182,7 +182,7 @@ class Fkm(Tunable):
         else:
             steps = as_schedule(self.step).steps(role, timing, memory)
         if self.delta is None:
-            deltas, noise_factors = np.minimum(t**-0.4, _WIDEST_DEFAULT), dimension / np.sqrt(t)
+            deltas, noise_factors = _WIDEST_DEFAULT / np.sqrt(t), dimension / (4 * np.sqrt(t))
         else:
             deltas, noise_factors = as_schedule(self.delta).steps(role, timing, memory), 0 * ones
             if deltas.max() >= 1:

@@ -67,7 +67,7 @@ class AdaptiveFkm(OnASet):
 
     def act(self, t, stream):
         noise = np.sqrt(np.mean(np.square(self.residuals))) / np.ptp(self.losses) if t > 2 else 0
-        delta = min(max(t**-0.4, math.sqrt(self.n * noise / math.sqrt(t))), 0.5)
+        delta = min(max(t**-0.5, math.sqrt(self.n * noise / math.sqrt(t))) / 2, 0.5)
         self.played[t] = delta, direction(self.n, stream)
         return self.point((1 - delta) * self.x + delta * self.played[t][1])
 
@@ -77,7 +77,7 @@ class AdaptiveFkm(OnASet):
         self.residuals.append(self.residual(loss))
         self.estimates.append(self.n / delta * self.residuals[-1])
         if norm := np.linalg.norm(self.estimates):
-            step = 0.35 * self.region.diameter / math.sqrt(1 + 1 / self.n) / norm / (1 - delta)
+            step = 0.3 * self.region.diameter / math.sqrt(1 + 1 / self.n) / norm / (1 - delta)
             self.x = project(self.region.faces, self.x - step * self.estimates[-1] * u)
 
 

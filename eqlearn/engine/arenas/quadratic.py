@@ -13,6 +13,7 @@ from eqlearn.engine.tallies.marginals import add_rows
 from eqlearn.engine.tape import Board
 from eqlearn.games.convex import ConvexGame
 from eqlearn.games.quadratic import Quadratic
+from eqlearn.games.saddle import SaddleGame
 from eqlearn.jit import Lanes, Span, Step, bind, compiled, kernel, scratch
 from eqlearn.sets.search import least_values
 
@@ -25,6 +26,8 @@ class Polynomials(NamedTuple):
     groups: Array  # [group, (output, pivot, end of its terms)]
     columns: Array  # [term]
     factors: Floats  # [term]
+    mirrored: bool = False
+    """Whether output 1 is 1 less output 0, as losses are in a zero-sum game, and so has no terms."""
 
 
 def _polynomials(center: Floats, outputs: list[list[tuple[int, Floats]]]) -> Polynomials:
@@ -59,6 +62,9 @@ def _evaluate(span: Span, lanes: Lanes, terms: Polynomials, profiles: Floats, w:
             for lane in lanes:
                 out[row, target, lane] += w[pivot, lane] * sums[lane]
             first = end
+        if terms.mirrored:
+            for lane in lanes:
+                out[row, 1, lane] = 1 - out[row, 0, lane]
 
 
 class QuadraticArena(ContinuousArena):
@@ -82,6 +88,8 @@ class QuadraticArena(ContinuousArena):
         self._losses, self._others, self._gradients = (
             _polynomials(form.center, own) for own in (losses, others, gradients)
         )
+        if isinstance(game, SaddleGame):
+            self._losses = _polynomials(form.center, losses[:1])._replace(mirrored=True)
 
     def _step(self, board: Board, terms: Polynomials, out: Floats) -> Step:
         w = np.ones((len(terms.center) + 1, len(board.lanes)))
@@ -108,12 +116,13 @@ class QuadraticArena(ContinuousArena):
 
     def _savings(self, means: Floats) -> Floats:
         """[..., player, lane]: how much less a best reply to these points loses than the set's centre."""
-        profiles, form = means.swapaxes(-1, -2).reshape(-1, means.shape[-2]), self.form
+        rows, form = means.swapaxes(-1, -2).reshape(-1, means.shape[-2]), self.form
+        profiles, copies = np.unique(rows, axis=0, return_inverse=True)  # Equal weights repeat every mean.
         savings = [
             -least_values(own, -form.block(i, i, i), -form.own_slopes(i, profiles)) / self.game.loss_units[i]
             for i, own in enumerate(form.sets)
         ]
-        return np.stack([own.reshape(*means.shape[:-2], -1) for own in savings], axis=-2)
+        return np.stack([own[copies].reshape(*means.shape[:-2], -1) for own in savings], axis=-2)
 
 
 class CentreTally(PointTally):

@@ -12,16 +12,19 @@ from eqlearn.engine.tallies.marginals import add_rows
 from eqlearn.engine.tape import Board
 from eqlearn.jit import Lanes, Span, bind, kernel
 
-THRESHOLD, CREDIT, COUNT, TOTAL = range(4)
+QUOTA, ROUNDS, TOTAL, CREDIT, COUNT = range(5)  # sieve
 
 
 @kernel
 def _sample_rounds(
     span: Span, lanes: Lanes, actions: Floats, weights: Floats, sieve: Floats, kept: Floats, masses: Floats
 ) -> None:
-    """Keep every round that outweighs the threshold, and a systematic, unbiased sample of the others."""
+    """Keep a quota of rounds; then those with a quota's share of the weight, and a fair sample of others."""
     for row in range(span.start, span.stop):
-        weight, threshold = weights[span.offset + row], sieve[THRESHOLD]
+        weight = weights[span.offset + row]
+        sieve[ROUNDS] += 1
+        sieve[TOTAL] += weight
+        threshold = sieve[TOTAL] / sieve[QUOTA] if sieve[ROUNDS] > sieve[QUOTA] else 0.0
         if weight < threshold:
             sieve[CREDIT] += weight / threshold
             if sieve[CREDIT] < 1:
@@ -44,10 +47,10 @@ class Cloud(Joint):
         self._limit = max(min(MAX_SUPPORT, MAX_ENTRIES // columns), 2**8)
         self._share = max(-(-self._limit // min(board.blocks, 16)), lanes)
         self._kept, self._kept_masses = np.zeros((chunk, lanes, columns)), np.zeros(chunk)
-        self.sieve = np.zeros(TOTAL + 1)
+        self.sieve = np.zeros(COUNT + 1)
+        self.sieve[QUOTA] = self._share / lanes
         self.sieve[CREDIT] = np.random.default_rng(self._seed).random()
         self.points, self.masses = [np.zeros((0, columns))], [np.zeros(0)]
-        self.rounds = 0
         buffers = self.sieve, self._kept, self._kept_masses
         self.step = bind(_sample_rounds, board.lanes, board.tape.actions, board.weights, *buffers)
 
@@ -56,13 +59,8 @@ class Cloud(Joint):
         self.points.append(self._kept[:count].reshape(-1, columns).copy())
         self.masses.append(self._kept_masses[:count].repeat(lanes))
         self.sieve[COUNT] = 0
-        self.rounds += stop - start
-        if stop < chunk:  # Acting only between chunks keeps the record independent of when it is looked at.
-            return
-        self.sieve[TOTAL] += self._weights.sum()
-        if self.rounds * lanes >= self._share:
-            self.sieve[THRESHOLD] = self.sieve[TOTAL] * lanes / self._share
-        if sum(map(len, self.masses)) > 3 * self._share:
+        # Thinning only between chunks keeps the record independent of when it is looked at.
+        if stop == chunk and sum(map(len, self.masses)) > 3 * self._share:
             points, masses = self._thinned([self], self._share)
             self.points, self.masses = [points], [masses]
 
@@ -71,7 +69,7 @@ class Cloud(Joint):
 
     def _thinned(self, blocks: Sequence[Self], limit: int) -> tuple[Array, Floats]:
         masses = np.concatenate([part for block in blocks for part in block.masses])
-        rng = np.random.default_rng([*self._seed, self.rounds])
+        rng = np.random.default_rng([*self._seed, int(self.sieve[ROUNDS])])
         # In the order of play, a systematic sample could fall on the same few lanes in every round.
         order = rng.permutation(len(masses)) if len(masses) > limit else np.arange(len(masses))
         rows, masses = thin(order, masses[order], limit, rng)

@@ -1,8 +1,5 @@
 """Best responses on convex sets."""
 
-# CVXPY exports its atoms in a way that mypy cannot follow.
-# mypy: disable-error-code="attr-defined"
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,8 +1,5 @@
 """Safest points in a saddle game: by duality if it is quadratic, and by cutting planes if not."""
 
-# CVXPY exports its atoms in a way that mypy cannot follow.
-# mypy: disable-error-code="attr-defined"
-
 from contextlib import suppress
 from typing import Any
 

@@ -1,8 +1,5 @@
 """CVXPY programs over action sets. They are posed in the sets' frames, where they are well scaled."""
 
-# CVXPY exports its atoms in a way that mypy cannot follow.
-# mypy: disable-error-code="attr-defined"
-
 import warnings
 from typing import Any
 
@@ -46,7 +43,7 @@ def minimiser(variable: Any, objective: Any, constraints: list[Any]) -> Floats:
         limits = {f"reduced_{name}": 100 * tolerance for name in settings}
         try:
             with warnings.catch_warnings(action="ignore", category=UserWarning):
-                problem.solve(cp.CLARABEL, **settings, **limits)  # type: ignore[no-untyped-call]
+                problem.solve(cp.CLARABEL, **settings, **limits)
         except cp.SolverError:
             continue
         if problem.status in {cp.OPTIMAL, cp.OPTIMAL_INACCURATE}:

@@ -53,6 +53,9 @@ class Constant(Delay):
     def values(self, rounds: Integers, seed: int) -> Array:
         return np.full(len(rounds), self.delay, np.int64)
 
+    def at(self, rounds: Integers, seed: int = 0) -> Integers:
+        return self.values(rounds, seed)
+
 
 @dataclass(frozen=True)
 class Never(Delay):

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from eqlearn.jit.marks import kernel
+from eqlearn.arrays import Floats
+from eqlearn.jit.marks import Lanes, kernel
 
 _LN2 = math.log(2)
 _LOG2_E = 1 / _LN2
@@ -32,6 +33,23 @@ def decay(x: float) -> float:
     high = 1 / 40320 + r * (1 / 362880) + square * (1 / 3628800 + r * (1 / 39916800))
     power_of_two = np.uint64(np.float64(rounded).view(np.uint64) << np.uint64(52)).view(np.float64)
     return (low + fourth * (middle + fourth * high)) * power_of_two
+
+
+@kernel
+def decay_all(lanes: Lanes, values: Floats, out: Floats) -> None:
+    """Write exp(-values), by a short series if all are small, as they are in most rounds of a long run."""
+    large = 0
+    for lane in lanes:
+        large += values[lane] > 1 / 32
+    if large:
+        for lane in lanes:
+            out[lane] = decay(values[lane])
+    else:
+        for lane in lanes:
+            x = values[lane]
+            square = x * x
+            tail = 1 / 24 - x * (1 / 120) + square * (1 / 720)
+            out[lane] = 1 - x + square * (1 / 2 - x * (1 / 6)) + square * square * tail
 
 
 @kernel

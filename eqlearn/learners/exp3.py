@@ -12,8 +12,8 @@ import numpy as np
 
 from eqlearn.arrays import Array, Floats
 from eqlearn.feedback.timing import Timing
-from eqlearn.jit import Lanes, compiled, scratch
-from eqlearn.jit.maths import decay
+from eqlearn.jit import Lanes, compiled, no_simd, scratch
+from eqlearn.jit.maths import decay, decay_all
 from eqlearn.jit.streams import Streams
 from eqlearn.learners.base import Memory, Plan, Role
 from eqlearn.learners.schedules import (
@@ -32,13 +32,14 @@ STEP, EXPLORATION = range(2)  # parameters
 ARM, RATE = range(2)  # note
 
 _REBASE_AT = 200.0
-"""Some action's penalty is kept below this, far from where exp(-penalty) underflows."""
+"""Some action's penalty is kept below this, so that no weight that matters meets the urn's floor."""
 
 
 @compiled
 class Exp3State(NamedTuple):
     penalties: Floats  # [action, lane]: the step-weighted sums of loss estimates, less a common shift
     urn: Urn  # holds exp(-penalties)
+    spare: Floats  # [action, lane]: working space of `rebase`
 
     def act(self, lanes: Lanes, parameters: Floats, rng: Streams, action: Array, note: Floats) -> None:
         arms, chances = scratch(lanes, np.uint32), scratch(lanes, np.float64)
@@ -49,27 +50,37 @@ class Exp3State(NamedTuple):
             note[RATE, lane] = step / (chances[lane] + exploration)
 
     def update(self, lanes: Lanes, parameters: Floats, note: Floats, loss: Floats) -> None:
-        arms, values = scratch(lanes, np.uint32), scratch(lanes, np.float64)
+        arms = scratch(lanes, np.uint32)
+        estimates, factors = scratch(lanes, np.float64), scratch(lanes, np.float64)
         for lane in lanes:
-            arms[lane], values[lane] = note[ARM, lane], note[RATE, lane] * loss[0, lane]
+            arms[lane], estimates[lane] = note[ARM, lane], note[RATE, lane] * loss[0, lane]
+        decay_all(lanes, estimates, factors)
+        faded = False
         for lane in lanes:
-            before = self.penalties[arms[lane], lane]
-            self.penalties[arms[lane], lane] = values[lane] = before + values[lane]
-            if values[lane] > _REBASE_AT >= before:
-                self.rebase(lane)
-                values[lane] = self.penalties[arms[lane], lane]
-        for lane in lanes:
-            values[lane] = decay(values[lane])
-        for lane in lanes:
-            self.urn.put(arms[lane], lane, values[lane])
+            no_simd()
+            arm = arms[lane]
+            before = self.penalties[arm, lane]
+            self.penalties[arm, lane] = after = before + estimates[lane]
+            self.urn.shrink(arm, lane, factors[lane])
+            if after > _REBASE_AT:
+                no_simd()
+                faded |= before <= _REBASE_AT
+        if faded:
+            self.rebase(lanes)
 
-    def rebase(self, lane: int) -> None:
-        least = math.inf
+    def rebase(self, lanes: Lanes) -> None:
+        """Compute all weights afresh, with 1 for the best action."""
+        least = scratch(lanes, np.float64)
+        for lane in lanes:
+            least[lane] = math.inf
         for arm in range(len(self.penalties)):
-            least = min(least, self.penalties[arm, lane])
+            for lane in lanes:
+                least[lane] = min(least[lane], self.penalties[arm, lane])
         for arm in range(len(self.penalties)):
-            self.penalties[arm, lane] -= least
-            self.urn.put(np.uint32(arm), lane, decay(self.penalties[arm, lane]))
+            for lane in lanes:
+                self.penalties[arm, lane] -= least[lane]
+                self.spare[arm, lane] = decay(self.penalties[arm, lane])
+        self.urn.fill(lanes, self.spare)
 
     def strategy(self, lanes: Lanes, out: Floats) -> None:
         self.urn.chances(lanes, out)
@@ -78,7 +89,7 @@ class Exp3State(NamedTuple):
         for arm in range(len(self.penalties)):
             for lane in lanes:
                 self.penalties[arm, lane] = 0.0
-                self.urn.put(np.uint32(arm), lane, 1.0)
+        self.rebase(lanes)
 
 
 @dataclass(frozen=True)
@@ -119,7 +130,8 @@ class Exp3(Tunable):
         return 2
 
     def start(self, role: Role, lanes: int) -> Exp3State:
-        return Exp3State(np.zeros((role.actions, lanes)), uniform_urn(role.actions, lanes))
+        shape = role.actions, lanes
+        return Exp3State(np.zeros(shape), uniform_urn(*shape), np.zeros(shape))
 
     def plan(self, role: Role, timing: Timing, memory: Memory) -> Plan:
         steps = as_schedule(self.step).steps(role, timing, memory)

@@ -8,7 +8,7 @@ from eqlearn.arrays import Array, Floats
 from eqlearn.jit import Lanes, compiled, kernel, scratch
 from eqlearn.jit.maths import decay
 from eqlearn.jit.streams import Streams
-from eqlearn.learners.urns import RowUrn
+from eqlearn.learners.urns import RowUrn, row_urn
 
 
 @kernel
@@ -36,10 +36,5 @@ class Softmax(NamedTuple):
         self.urn.draw(lanes, rng, drawn, chances)
 
 
-def empty_row_urn(actions: int, lanes: int) -> RowUrn:
-    """When every weight changes before each draw, a row is quicker than a tree at any size."""
-    return RowUrn(np.zeros((actions + -actions % 4, lanes)))
-
-
 def uniform_softmax(actions: int, lanes: int) -> Softmax:
-    return Softmax(np.zeros((actions, lanes)), empty_row_urn(actions, lanes))
+    return Softmax(np.zeros((actions, lanes)), row_urn(actions, lanes))

@@ -25,8 +25,8 @@ from eqlearn.jit.streams import Streams
 from eqlearn.learners.base import Learner, Memory, Plan, Role
 from eqlearn.learners.estimates import NOTE_SIZE, add_estimate, note_draw
 from eqlearn.learners.schedules import log_actions
-from eqlearn.learners.softmax import empty_row_urn, find_least
-from eqlearn.learners.urns import RowUrn
+from eqlearn.learners.softmax import find_least
+from eqlearn.learners.urns import RowUrn, row_urn
 from eqlearn.learners.waiting import waited
 
 TSALLIS, ENTROPY = range(2)  # parameters
@@ -150,7 +150,7 @@ class TsallisInf(Learner):
     def start(self, role: Role, lanes: int) -> TsallisInfState:
         sums, slopes, errors = (np.zeros((role.actions, lanes)) for _ in range(3))
         roots = np.full_like(sums, math.sqrt(role.actions))
-        return TsallisInfState(sums, roots, slopes, errors, roots[0].copy(), empty_row_urn(*sums.shape))
+        return TsallisInfState(sums, roots, slopes, errors, roots[0].copy(), row_urn(*sums.shape))
 
     def plan(self, role: Role, timing: Timing, memory: Memory) -> Plan:
         waits = waited(role, timing, memory, self.skipping) * (1 if self.skipping else 2)

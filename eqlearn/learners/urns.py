@@ -5,11 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eqlearn.arrays import Array, Floats
-from eqlearn.jit import Lanes, compiled, no_simd, scratch
+from eqlearn.jit import Lanes, compiled, scratch
 from eqlearn.jit.streams import Streams
 
 _MOST_IN_A_ROW = 32
 _FEWEST_LANES = 8
+_LEAST_WEIGHT = 1e-150
+"""Shrinking stops here, because arithmetic near underflow is slow."""
 _SHORT_OF_ONE = 1 - 2.0**-46
 """Keeps rounding from carrying a draw past the last action that has any weight."""
 
@@ -20,9 +22,8 @@ class RowUrn(NamedTuple):
 
     weights: Floats  # [action, lane], padded with zeros to a multiple of four actions
 
-    def put(self, action: Any, lane: int, weight: float) -> None:
-        no_simd()
-        self.weights[action, lane] = weight
+    def shrink(self, action: Any, lane: int, factor: float) -> None:
+        self.weights[action, lane] = max(self.weights[action, lane] * factor, _LEAST_WEIGHT)
 
     def fill(self, lanes: Lanes, weights: Floats) -> None:
         """Replace all weights by `weights[action, lane]`."""
@@ -42,24 +43,22 @@ class RowUrn(NamedTuple):
 
     def draw(self, lanes: Lanes, rng: Streams, drawn: Array, chances: Floats) -> None:
         """Write each lane's action, and the probability that it had."""
-        weights, totals, targets = self.weights, scratch(lanes, np.float64), scratch(lanes, np.float64)
+        totals, targets = scratch(lanes, np.float64), scratch(lanes, np.float64)
+        found, passed = scratch(lanes, np.float64), scratch(lanes, np.float64)
         self.add_up(lanes, totals)
         for lane in lanes:
-            targets[lane], drawn[lane] = rng.uniform(lane) * _SHORT_OF_ONE * totals[lane], 0
-        for four in range(len(weights) >> 2):
-            a = np.uint32(4 * four)
+            targets[lane] = rng.uniform(lane) * _SHORT_OF_ONE * totals[lane]
+            found[lane], passed[lane] = 0.0, -1.0
+        for four in range(len(self.weights) >> 2):
             for lane in lanes:
-                target, one = targets[lane], weights[a, lane]
-                two = one + weights[a + 1, lane]
-                three = two + weights[a + 2, lane]
-                all_four = two + (weights[a + 2, lane] + weights[a + 3, lane])
-                drawn[lane] += int(target >= one) + (target >= two) + (target >= three) + (target >= all_four)
-                targets[lane] = target - all_four
+                target, weight, count = targets[lane], found[lane], passed[lane]
+                for step in range(4):
+                    own = self.weights[np.uint32(4 * four + step), lane]
+                    weight, count = (own, count + 1) if target >= 0 else (weight, count)
+                    target -= own
+                targets[lane], found[lane], passed[lane] = target, weight, count
         for lane in lanes:
-            no_simd()
-            chances[lane] = weights[drawn[lane], lane]
-        for lane in lanes:
-            chances[lane] /= totals[lane]
+            drawn[lane], chances[lane] = passed[lane], found[lane] / totals[lane]
 
     def chances(self, lanes: Lanes, out: Floats) -> None:
         totals = scratch(lanes, np.float64)
@@ -71,61 +70,77 @@ class RowUrn(NamedTuple):
 
 @compiled
 class TreeUrn(NamedTuple):
-    """A binary tree of sums, so that a change or a draw costs O(log K)."""
+    """A tree of sums, so that a change or a draw costs O(log K). Four branches halve a draw's latency."""
 
-    sums: Floats  # [node, lane]; the root is node 1, and node n has the children 2n and 2n + 1
+    sums: Floats  # [node, lane]; the root is node 1, and node n has the children 4n to 4n + 3
     depth: int
+    first_leaf: int
 
-    def put(self, action: Any, lane: int, weight: float) -> None:
-        node = np.uint64((1 << self.depth) + int(action))
-        self.sums[node, lane] = weight
-        for _ in range(self.depth):
-            weight += self.sums[node ^ np.uint64(1), lane]
-            node >>= np.uint64(1)
-            self.sums[node, lane] = weight
+    def shrink(self, action: Any, lane: int, factor: float) -> None:
+        sums, node = self.sums, np.uint32(self.first_leaf + action)
+        sums[node, lane] = weight = max(sums[node, lane] * factor, _LEAST_WEIGHT)
+        while node > 1:
+            cousins = sums[np.uint32(node ^ 2), lane] + sums[np.uint32(node ^ 3), lane]
+            weight += sums[np.uint32(node ^ 1), lane] + cousins
+            node = np.uint32(node >> 2)
+            sums[node, lane] = weight
 
     def fill(self, lanes: Lanes, weights: Floats) -> None:
-        sums, leaves = self.sums, 1 << self.depth
-        for action in range(len(weights)):
+        sums, first, count = self.sums, self.first_leaf, len(weights)
+        for action in range(count):
             for lane in lanes:
-                sums[np.uint32(leaves + action), lane] = weights[action, lane]
-        for index in range(1, leaves):
-            node, left = np.uint32(leaves - index), np.uint32(2 * (leaves - index))
-            for lane in lanes:
-                sums[node, lane] = sums[left, lane] + sums[np.uint32(left + 1), lane]
+                sums[np.uint32(first + action), lane] = weights[action, lane]
+        while first > 1:
+            first, count = first >> 2, (count + 3) >> 2
+            for node in range(first, first + count):
+                child = np.uint32(4 * node)
+                for lane in lanes:
+                    pair = sums[child, lane] + sums[child + 1, lane]
+                    sums[np.uint32(node), lane] = pair + (sums[child + 2, lane] + sums[child + 3, lane])
 
     def draw(self, lanes: Lanes, rng: Streams, drawn: Array, chances: Floats) -> None:
-        targets = scratch(lanes, np.float64)
+        sums, targets = self.sums, scratch(lanes, np.float64)
         for lane in lanes:
-            targets[lane], drawn[lane] = rng.uniform(lane) * _SHORT_OF_ONE * self.sums[1, lane], 1
+            targets[lane], drawn[lane] = rng.uniform(lane) * _SHORT_OF_ONE * sums[1, lane], 1
+            chances[lane] = 1 / sums[1, lane]
         for _ in range(self.depth):
             for lane in lanes:
-                left = np.uint32(2 * drawn[lane])
-                goes_right = int(targets[lane] >= self.sums[left, lane])
-                targets[lane] -= goes_right * self.sums[left, lane]
-                drawn[lane] = left + goes_right
+                child, target = np.uint32(4 * drawn[lane]), targets[lane]
+                one = sums[child, lane]
+                two = one + sums[child + 1, lane]
+                three = two + sums[child + 2, lane]
+                passed = one if target >= one else 0.0
+                passed = two if target >= two else passed
+                targets[lane] = target - (three if target >= three else passed)
+                drawn[lane] = child + (target >= one) + (target >= two) + (target >= three)
         for lane in lanes:
-            chances[lane] = self.sums[drawn[lane], lane] / self.sums[1, lane]
-            drawn[lane] -= 1 << self.depth
+            chances[lane] *= sums[drawn[lane], lane]
+            drawn[lane] -= self.first_leaf
 
     def chances(self, lanes: Lanes, out: Floats) -> None:
         for action in range(len(out)):
             for lane in lanes:
-                out[action, lane] = self.sums[(1 << self.depth) + action, lane] / self.sums[1, lane]
+                out[action, lane] = self.sums[self.first_leaf + action, lane] / self.sums[1, lane]
 
 
 Urn = RowUrn | TreeUrn
 
 
+def row_urn(actions: int, lanes: int) -> RowUrn:
+    """A row in which every action has weight 1. It beats a tree at any size if all weights keep changing."""
+    weights = np.zeros((actions + -actions % 4, lanes))
+    weights[:actions] = 1
+    return RowUrn(weights)
+
+
 def uniform_urn(actions: int, lanes: int) -> Urn:
-    """An urn in which every action has weight 1."""
+    """The quicker kind of urn, with weight 1 on every action."""
     if actions <= _MOST_IN_A_ROW and lanes >= _FEWEST_LANES:
-        weights = np.zeros((actions + -actions % 4, lanes))
-        weights[:actions] = 1
-        return RowUrn(weights)
-    depth = (actions - 1).bit_length()
-    sums = np.zeros((2 << depth, lanes))
-    sums[1 << depth :][:actions] = 1
-    for width in (1 << level for level in reversed(range(depth))):
-        sums[width : 2 * width] = sums[2 * width : 4 * width].reshape(width, 2, lanes).sum(axis=1)
-    return TreeUrn(sums, depth)
+        return row_urn(actions, lanes)
+    depth = ((actions - 1).bit_length() + 1) // 2
+    sums = np.zeros((4**depth + actions + 3, lanes))
+    for level in range(depth + 1):
+        leaves_each = 4 ** (depth - level)
+        leaves = np.minimum(np.arange(actions, 0, -leaves_each), leaves_each)
+        sums[4**level :][: len(leaves)] = leaves[:, None]
+    return TreeUrn(sums, depth, 4**depth)

@@ -1,0 +1,162 @@
+"""A zero-sum game whose gap can be worked out or searched for: learn, and look from time to time."""
+
+import copy
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from eqlearn.analysis.gaps import nash_gap
+from eqlearn.analysis.zero_sum import DualityGap, solve_zero_sum
+from eqlearn.approximate.zero_sum.dynamics import (
+    Dynamics,
+    Extragradient,
+    MatrixRegretMatching,
+    NetworkRegretMatching,
+    match_positions,
+)
+from eqlearn.approximate.zero_sum.result import ApproximateNash, Look, NashHistory
+from eqlearn.arrays import Floats, frozen
+from eqlearn.engine.match import Match
+from eqlearn.errors import SolverError
+from eqlearn.games.base import Game
+from eqlearn.games.finite import FiniteGame
+from eqlearn.games.polymatrix import PolymatrixGame
+from eqlearn.games.saddle import SaddleGame
+from eqlearn.progress import Report
+
+_MATCHING_ROUNDS = 20_000
+_GRADIENT_ROUNDS = 1000
+"""After this many rounds with full information, a solver is the quicker way on."""
+_GROWTH = 1.25
+_COSTLY_GROWTH = 2
+"""A look at a saddle game takes convex programs or searches."""
+
+
+class _BudgetSpentError(Exception):
+    pass
+
+
+class _Meter:
+    """Counts queries. If the game is a black box, `game` is a copy that pays for every call."""
+
+    def __init__(self, game: Any, budget: int, report: Report) -> None:
+        self.game, self.budget, self.queries, self.note, self._report = game, budget, 0, "", report
+        self.black_box = isinstance(game, SaddleGame) and game.form is None
+        if self.black_box:
+            self._original, self.game = game, copy.copy(game)
+            self.game.query = self._query
+            self.budget -= 1  # For the value.
+
+    def charge(self, queries: int) -> None:
+        if self.queries + queries > self.budget:
+            raise _BudgetSpentError
+        self.queries += queries
+
+    def report(self, pending: int = 0) -> None:
+        self._report(self.queries - pending, self.note)
+
+    def _query(self, profiles: Floats, rng: np.random.Generator) -> Floats:
+        self.charge(len(profiles))
+        self.report()
+        return self._original.query(profiles, rng)  # type: ignore[no-any-return]
+
+
+_Stage = tuple[str, list[Floats], list[Floats] | None]
+"""A method's name, its strategies and its iterates."""
+
+
+def known_nash(
+    game: Game,
+    target: float,
+    budget: int,
+    play: dict[str, Any] | None,
+    rng: np.random.Generator,
+    report: Report,
+) -> ApproximateNash:
+    """`play` holds the learners and delays of bandit play, or is None for full information."""
+    meter = _Meter(game, budget, report)
+    growth = _COSTLY_GROWTH if isinstance(game, SaddleGame) else _GROWTH
+    stages = _informed(meter, growth, rng) if play is None else _bandit(meter, growth, play, rng)
+    looks: list[Look] = []
+    best: tuple[DualityGap, list[Floats], str] | None = None
+    with suppress(_BudgetSpentError):
+        for method, strategies, iterates in stages:
+            looks.append(Look(meter.queries, strategies, iterates))
+            for field, own in ("gap", strategies), ("iterate_gap", iterates):
+                if own is not None:
+                    found = nash_gap(meter.game, own)
+                    gap = DualityGap(found.per_player, found.exact)
+                    looks[-1] = looks[-1]._replace(**{field: gap.value})  # type: ignore[arg-type]
+                    if (own is strategies or play is None) and (best is None or gap.value < best[0].value):
+                        best = gap, own, method
+            assert best is not None
+            meter.note = f"gap {best[0].value:.3g}"
+            if best[0].value <= target:
+                break
+    if best is None:  # The budget did not cover one look at a black box.
+        looks = looks or [Look(0, [own.center for own in game.action_sets])]
+        best = DualityGap(np.full(2, np.nan), exact=False), looks[-1].strategies, "no search"
+    gap, strategies, method = best
+    # A search for best replies may miss some, so the gains that it finds bound nothing.
+    bound = gap.value if gap.exact else float(game.ranges[0])
+    return ApproximateNash(
+        strategies=[frozen(own.copy()) for own in strategies],
+        gap_bound=bound,
+        certified=bound <= target,
+        queries=meter.queries + meter.black_box,
+        value=_value(game, strategies, rng),
+        epsilon=target,
+        confidence=1.0,
+        gap_estimate=gap.value,
+        method=method,
+        history=NashHistory.of(looks),
+        game=game,
+    )
+
+
+def _strides(last: int, growth: float) -> Iterator[int]:
+    """Growing numbers of rounds that add up to `last`."""
+    done = 0
+    while done < last:
+        yield (stride := min(max(int(done * (growth - 1)), 1), last - done))
+        done += stride
+
+
+def _bandit(meter: _Meter, growth: float, play: dict[str, Any], rng: np.random.Generator) -> Iterator[_Stage]:
+    match = Match(meter.game, max(meter.budget, 1), rng=rng, **play)
+    for stride in _strides(meter.budget, growth):
+        stop = match.played + stride
+        meter.charge(stride)
+        match.play_until(stop, lambda played, stop=stop: meter.report(stop - played))  # type: ignore[misc]
+        yield "bandit play", *match_positions(match)
+
+
+def _informed(meter: _Meter, growth: float, rng: np.random.Generator) -> Iterator[_Stage]:
+    game, rounds = meter.game, _MATCHING_ROUNDS
+    dynamics: Dynamics
+    if isinstance(game, FiniteGame):
+        dynamics = MatrixRegretMatching(game.payoffs[0])
+    elif isinstance(game, PolymatrixGame):
+        dynamics = NetworkRegretMatching(game)
+    else:
+        dynamics, rounds = Extragradient(game, rng), _GRADIENT_ROUNDS
+    for stride in _strides(min(rounds, meter.budget), growth):
+        meter.charge(0 if meter.black_box else stride)
+        dynamics.advance(stride)
+        meter.report()
+        yield dynamics.name, *dynamics.positions()
+    if meter.budget > rounds:
+        with suppress(SolverError):
+            yield f"{dynamics.name}, then solve_zero_sum", solve_zero_sum(game).strategies, None
+
+
+def _value(game: Any, strategies: list[Floats], rng: np.random.Generator) -> float:
+    if isinstance(game, FiniteGame):
+        x, y = strategies
+        usual = game.payoffs[0, x.argmax(), y.argmax()]
+        return float(usual + x @ (game.payoffs[0] - usual) @ y)
+    if isinstance(game, PolymatrixGame):
+        return float(sum(strategies[0] @ payoff @ strategies[j] for i, j, payoff in game.edges if i == 0))
+    return float(game.query(np.concatenate(strategies)[None], rng)[0, 1])

@@ -1,0 +1,109 @@
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+from eqlearn.cli import options, output
+
+if TYPE_CHECKING:
+    from eqlearn.approximate.nash import ApproximateNash
+
+_FIELDS = (
+    "gap_bound",
+    "certified",
+    "queries",
+    "value",
+    "strategies",
+    "epsilon",
+    "confidence",
+    "exact",
+    "method",
+)
+_MOST_PLAYERS = 20
+_MOST_ACTIONS = 8
+
+
+@click.command("nash")
+@options.game
+@click.option("--epsilon", type=float, help="The duality gap to reach. By default, 1% of the payoff range.")
+@click.option("--confidence", default=0.95, help="The chance that a noisy simulator's bound holds: 0.95.")
+@click.option("--max-queries", type=options.Count(), help="The most plays or rounds to spend.")
+@click.option("--bandit", is_flag=True, help="Let bandit learners play. --delay and --learner imply it.")
+@options.delays
+@options.learners
+@click.option(
+    "--plot",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Save a plot of the gap, and of the last iterate beside the ergodic average.",
+)
+@click.option("--progress/--no-progress", default=None, help="Show the gap live. By default, on a terminal.")
+@options.seed
+@options.as_json
+def command(source: str, plot: Path | None, seed: int | None, as_json: bool, **settings: Any) -> None:
+    """Find a Nash equilibrium of the zero-sum GAME, with a bound on its duality gap.
+
+    GAME is a file, module.py:name or a catalog name: a matrix, polymatrix or saddle game, or a simulator.
+
+    \b
+    Examples:
+      eqlearn nash blotto:coins=6 --epsilon 1e-6
+      eqlearn nash games/league.csv --delay power:0.5 --plot league.png
+    """
+    from eqlearn.approximate.nash import approximate_nash
+    from eqlearn.cli.sources import find_game
+    from eqlearn.plots.saving import check_figure_path, save_figure
+
+    if plot:
+        check_figure_path(plot)
+    if click.get_current_context().get_parameter_source("delays") is ParameterSource.DEFAULT:
+        del settings["delays"]
+    with output.stdout_reserved():
+        result = approximate_nash(find_game(source), rng=seed, **settings)
+    if as_json:
+        estimate = None if math.isnan(result.gap_estimate) else result.gap_estimate
+        output.print_json({**{name: getattr(result, name) for name in _FIELDS}, "gap_estimate": estimate})
+    else:
+        _summarise(result)
+    if plot:
+        save_figure(result.plot, plot)
+    raise click.exceptions.Exit(output.DONE if result.certified else output.NOT_REACHED)
+
+
+def _summarise(result: "ApproximateNash") -> None:
+    from eqlearn.arrays import brief
+    from eqlearn.games.base import DiscreteGame
+
+    game = result.game
+    output.print_game(game)
+    verdict = "Certified" if result.certified else "Not certified"
+    click.echo(f"{verdict} after {result.queries:,} queries of {result.method} (target {result.epsilon:.4g})")
+    click.echo(_gap(result))
+    if isinstance(game, DiscreteGame):
+        about = "" if result.exact else "about "
+        click.echo(f"{output.printable(game.player_labels[0])} gets {about}{result.value:.6g}")
+        shown = list(map(_mixture, result.strategies[:_MOST_PLAYERS], game.action_labels))
+    else:
+        click.echo(f"The cost is {result.value:.6g}")
+        shown = list(map(brief, result.strategies))
+    output.print_table(["player", "strategy"], zip(game.player_labels, shown, strict=False))
+    if game.players > len(shown):
+        click.echo(f"({game.players - len(shown):,} more; --json lists all)")
+
+
+def _gap(result: "ApproximateNash") -> str:
+    if result.exact:
+        return f"Duality gap {result.gap_bound:.4g}, computed exactly"
+    estimate = "unknown" if math.isnan(result.gap_estimate) else f"about {result.gap_estimate:.4g}"
+    if result.confidence == 1:
+        return f"Duality gap {estimate}: a numerical search proves no bound, but a CVXPY `expression` would"
+    return f"Duality gap at most {result.gap_bound:.4g} with {100 * result.confidence:.10g}% confidence; {estimate}"
+
+
+def _mixture(chances: Any, labels: tuple[str, ...]) -> str:
+    order = [k for k in (-chances).argsort(kind="stable") if chances[k] >= 5e-5]
+    parts = [f"{labels[k]} {chances[k]:.4f}" for k in order[:_MOST_ACTIONS]]
+    if rest := order[_MOST_ACTIONS:]:
+        parts.append(f"{len(rest):,} more {chances[rest].sum():.4f}")
+    return ", ".join(parts) or f"spread over {len(chances):,} actions"

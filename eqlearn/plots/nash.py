@@ -1,0 +1,84 @@
+"""How a search for a Nash equilibrium went."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib import pyplot
+from matplotlib.axes import Axes
+
+from eqlearn.checks import whole_number
+from eqlearn.errors import InputError
+from eqlearn.games.simulator import SimulatorGame
+
+if TYPE_CHECKING:
+    from eqlearn.approximate.zero_sum.result import ApproximateNash
+
+_MOST_PATHS = 6
+_LONGEST_LABEL = 18
+
+
+def nash_search(result: "ApproximateNash", ax: Axes | None = None, player: int = 0) -> list[Axes]:
+    """The gap, and below it one player's last iterate beside its average. They take the place of `ax`."""
+    whole_number(player, "player", 0, result.game.players - 1)
+    ax = ax or pyplot.subplots(figsize=(8, 6), layout="constrained")[1]
+    if (place := ax.get_subplotspec()) is None:
+        raise InputError("this plot has several panels, so it needs axes from pyplot.subplots")
+    kinds = [False] if result.history.iterates is None else [True, False]
+    grid, figure = place.subgridspec(2, len(kinds)), ax.figure
+    ax.remove()
+    panels = [nash_gaps(result, figure.add_subplot(grid[0, :]))]
+    for column, iterates in enumerate(kinds):
+        below = figure.add_subplot(grid[1, column], sharey=panels[1] if column else None)
+        panels.append(nash_paths(result, below, player, iterates))
+    if len(kinds) > 1:
+        panels[1].get_legend().remove()  # type: ignore[union-attr]
+        panels[2].set_ylabel("")
+    return panels
+
+
+def nash_gaps(result: "ApproximateNash", ax: Axes | None = None) -> Axes:
+    """The duality gap of the averages and of the last iterate, against the queries spent."""
+    ax = ax or pyplot.subplots(layout="constrained")[1]
+    history, sampled = result.history, isinstance(result.game, SimulatorGame)
+    curves = (_name(result), history.gap, "C0"), ("last iterate", history.iterate_gap, "C1")
+    for label, gaps, colour in curves:
+        if (known := ~np.isnan(gaps)).any():
+            marker = "o" if known.sum() < 12 else None
+            ax.plot(history.queries[known], gaps[known], color=colour, marker=marker, label=label)
+    ax.axhline(result.epsilon, color="0.5", linestyle=":", label="target")
+    kind = "" if result.exact else "bound on the " if sampled else "estimated "
+    ax.set(xscale="log", xlabel="queries", ylabel=f"{kind}duality gap")
+    ax.set_yscale("log", nonpositive="clip")
+    ax.set_title(": ".join(filter(None, [result.game.title, result.method])), parse_math=False, wrap=False)
+    ax.legend(frameon=False)
+    return ax
+
+
+def nash_paths(
+    result: "ApproximateNash", ax: Axes | None = None, player: int = 0, iterates: bool = False
+) -> Axes:
+    """A player's average or last iterate against the queries spent. Only the largest entries are drawn."""
+    game, history = result.game, result.history
+    player = whole_number(player, "player", 0, game.players - 1)
+    if (paths := history.iterates if iterates else history.strategies) is None:
+        raise InputError(f"{result.method} has no iterates; ask for bandit play")
+    ax = ax or pyplot.subplots(layout="constrained")[1]
+    labels: Any = getattr(game, "action_labels", None)
+    shown = np.sort(np.argsort(-np.abs(result.strategies[player]), kind="stable")[:_MOST_PATHS])
+    lines = ax.plot(history.queries, paths[player][:, shown], marker="." if len(history.queries) < 12 else "")
+    names = [_short(labels[player][k]) if labels else f"coordinate {k}" for k in shown]
+    legend = ax.legend(lines, names, frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+    kind = "last iterate" if iterates else _name(result)
+    ax.set_title(f"{_short(game.player_labels[player])}: {kind}", parse_math=False, fontsize="medium")
+    ax.set(xscale="log", xlabel="queries", ylabel="probability" if labels else "position")
+    return ax
+
+
+def _name(result: "ApproximateNash") -> str:
+    return "candidate" if result.history.iterates is None else "ergodic average"
+
+
+def _short(label: str) -> str:
+    return label if len(label) <= _LONGEST_LABEL else f"{label[: _LONGEST_LABEL - 3]}..."

@@ -70,7 +70,7 @@ def _repair(game: DiscreteGame, rows: Rows, given: JointDistribution) -> JointDi
     # Profiles are kept or dropped in groups, so that the program stays small whatever the support.
     ranks = np.argsort(np.argsort(-given.weights))
     groups = ranks * min(_GROUPS, len(ranks)) // len(ranks)
-    masses = np.bincount(groups, given.weights)
+    masses = np.asarray(np.bincount(groups, given.weights), np.float64)
     shares = given.weights / np.maximum(masses[groups], 1e-300)
     members = sparse.csc_array((shares, (groups, np.arange(len(groups)))))
     means = np.zeros((len(masses), rows.count))

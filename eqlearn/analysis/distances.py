@@ -13,14 +13,15 @@ from eqlearn.analysis.programs.candidates import Verdict
 from eqlearn.analysis.programs.checked import minimise
 from eqlearn.analysis.programs.constraints import Restricted
 from eqlearn.analysis.programs.incentives import Incentives
-from eqlearn.analysis.programs.objectives import NORMS, Linear, RelativeEntropy
+from eqlearn.analysis.programs.objectives import NORMS, Linear, Metric, RelativeEntropy
 from eqlearn.analysis.zero_sum import known_metric
 from eqlearn.arrays import Floats
 from eqlearn.distributions import JointDistribution, as_distribution
+from eqlearn.errors import SolverError
 from eqlearn.games.base import Game
 from eqlearn.games.finite import FiniteGame
 
-_METRICS = {**NORMS, "kl": RelativeEntropy}
+_METRICS: dict[str, type[Metric]] = {**NORMS, "kl": RelativeEntropy}
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,11 +92,14 @@ def _project(game: FiniteGame, target: Floats, metric: str, swaps: bool) -> Verd
     if metric != "kl" or target.all():
         return minimise(lambda coarse: (incentives(coarse), _METRICS[metric](target)))
     leaving = minimise(lambda coarse: (incentives(coarse), Linear((target == 0).astype(np.float64))))
-    if leaving.value > 1e-10:
-        return leaving._replace(value=math.inf, lower=math.inf)
     support, p = np.flatnonzero(target), np.zeros(len(target))
-    inside = minimise(
-        lambda coarse: (Restricted(incentives(coarse), support), _METRICS[metric](target[support]))
-    )
-    p[support] = inside.p
-    return inside._replace(p=p)
+    if leaving.value <= 1e-10:
+        inside = RelativeEntropy(target[support])
+        try:
+            found = minimise(lambda coarse: (Restricted(incentives(coarse), support), inside))
+            p[support] = found.p
+            return found._replace(p=p)
+        except SolverError:
+            if not leaving.value:  # Otherwise the little that leaves is needed, to weigh an outlier.
+                raise
+    return leaving._replace(value=math.inf, lower=math.inf)

@@ -113,7 +113,7 @@ def _from_sheet(sheet: Sheet, game: DiscreteGame) -> Play:
         players = _indices(who, lines, game.player_labels, "a player")
         strategies = []
         for player, actions in enumerate(game.shape):
-            own = np.flatnonzero(players == player)
+            own = np.flatnonzero(players == player).tolist()
             played = _actions([what[row] for row in own], [lines[row] for row in own], game, player)
             strategies.append(np.bincount(played, chances[own], actions))
         return _strategies(strategies, game)

@@ -46,8 +46,13 @@ def judge(constraints: Constraints, objective: Objective, candidate: Candidate) 
     # An outlier in a cell leaves rounding errors in proportion, in its gains and in its charge.
     excess = rows.excess(constraints.gains(p)) - _ROUNDING * float((p * heights).sum())
     charges = constraints.charges(multipliers)
-    charges += _ROUNDING * (heights - 1) + candidate.level
-    bound = objective.bound(charges) - candidate.level - rows.allowance(multipliers)
-    value, lower = objective.measure(objective.value(p)), objective.measure(bound)
-    error = max(abs(value - lower) / (abs(value) + objective.resolution), _GAIN_WEIGHT * excess)
+    charges += candidate.level
+    owed = candidate.level + rows.allowance(multipliers)
+    value = objective.measure(objective.value(p))
+    lower = lenient = objective.measure(objective.bound(charges) - owed)
+    if heights.max() > 1:
+        lenient = objective.measure(objective.bound(charges + _ROUNDING * (heights - 1)) - owed)
+    # A value under the bound is as wrong as one over it: p must then be breaking a constraint.
+    apart = max(value - lenient, lower - value) / (abs(value) + objective.resolution)
+    error = max(apart, _GAIN_WEIGHT * excess, 0)
     return Verdict(p, value, min(lower, value), error if math.isfinite(error) else math.inf)

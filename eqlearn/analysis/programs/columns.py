@@ -68,5 +68,5 @@ def _cheapest(costs: Floats, count: int, under: float = np.inf) -> Integers:
     while any(count % factor == 0 for factor in range(2, 14)):  # Classes then cut across the axes.
         count += 1
     padded = np.append(costs, np.full(count - len(costs) % count, np.inf))
-    cells = padded.reshape(-1, count).argmin(axis=0) * count + np.arange(count)
+    cells: Integers = padded.reshape(-1, count).argmin(axis=0) * count + np.arange(count)
     return cells[padded[cells] < under]

@@ -14,7 +14,6 @@ from eqlearn.analysis.programs.objectives import Objective, Smooth
 from eqlearn.arrays import Floats
 
 _NEWTON_STEPS = 80
-_MAX_NEWTON_ROWS = 1200
 
 
 class _Point(NamedTuple):
@@ -32,6 +31,7 @@ def ascend_dual(constraints: Constraints, objective: Objective) -> Iterator[Cand
     rows = constraints.rows
 
     def evaluate(multipliers: Floats) -> _Point:
+        multipliers = np.nan_to_num(multipliers, posinf=0)  # L-BFGS-B's last step can break down.
         p, least = objective.respond(constraints.charges(multipliers))
         loss = float(multipliers @ rows.limits) - least
         return _Point(multipliers, p, loss, rows.limits - constraints.gains(p))
@@ -46,11 +46,12 @@ def ascend_dual(constraints: Constraints, objective: Objective) -> Iterator[Cand
 
     point = quasi_newton(np.zeros(rows.count), 10 if constraints.size < 1000 and rows.count < 200 else 60)
     yield Candidate(point.p, point.multipliers)
-    damping = 1e-3
+    # With more rows than this, choosing a step costs much more than forming the Hessian.
+    damping, affordable = 1e-3, max(300, np.cbrt(constraints.size * sum(rows.shape) ** 2 / 3))
     for _ in range(_NEWTON_STEPS):
         working = np.flatnonzero((point.multipliers > 0) | (point.gradient < 1e-6))
-        if rows.count > MAX_DENSE_ROWS or not 0 < len(working) <= _MAX_NEWTON_ROWS:
-            point = quasi_newton(point.multipliers, 5000)
+        if rows.count > MAX_DENSE_ROWS or not 0 < len(working) <= affordable:
+            point = quasi_newton(point.multipliers, 1000 if rows.count <= MAX_DENSE_ROWS else 20_000)
             yield Candidate(point.p, point.multipliers)
             return
         weights = objective.sensitivity(point.p)

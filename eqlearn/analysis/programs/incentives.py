@@ -127,7 +127,7 @@ class Incentives(Constraints):
     def _alternatives(self, player: int, index: tuple[slice, ...]) -> Floats:
         """The player's payoff for each of its actions, on a new first axis, against the others in a slab."""
         whole = self.tables[player][(*index[:player], slice(None), *index[player + 1 :])]
-        return whole[None].swapaxes(0, player + 1)
+        return np.asarray(whole[None].swapaxes(0, player + 1))
 
     def _differences(self, profiles: Integers) -> list[Floats]:
         return [table_differences(table, profiles, player) for player, table in enumerate(self.tables)]

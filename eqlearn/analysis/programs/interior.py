@@ -51,8 +51,8 @@ class _Path:
     def __init__(self, constraints: Constraints, objective: Objective) -> None:
         self.constraints, self.objective = constraints, objective
         rows, size = constraints.rows, constraints.size
-        self.spare = sparse.csr_array(sparse.hstack([sparse.eye(rows.count), rows.auxiliary]))
-        self.spare.resize(rows.count + 1, self.spare.shape[1])
+        auxiliary = sparse.eye(rows.count + 1, rows.count) @ rows.auxiliary
+        self.spare = sparse.csr_array(sparse.hstack([sparse.eye(rows.count + 1, rows.count), auxiliary]))
         self.limits = np.append(rows.limits, 1)
         self.is_norm = isinstance(objective, Manhattan | Chebyshev)
         target = objective.target if isinstance(objective, Metric) else np.zeros(size)
@@ -106,7 +106,7 @@ class _Path:
                 self.pivot = ((stiffness * self.both + product) / (stiffness + self.both)).sum()
                 stiffness = stiffness + self.both
         self.give = 1 / stiffness
-        normal = (self.spare.multiply(1 / of_w) @ self.spare.T).toarray()
+        normal = sparse.csr_array(self.spare.multiply(1 / of_w) @ self.spare.T).toarray()
         normal[:-1, :-1] += self.constraints.gram(self.give)
         normal[-1] = normal[:, -1] = self._forward(self.give)
         if isinstance(objective, Chebyshev):

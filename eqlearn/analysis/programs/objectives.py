@@ -139,7 +139,7 @@ class Euclidean(Smooth):
         return (p - self.target) / self._unit, 1 / self._unit
 
     def sensitivity(self, response: Floats) -> Floats:
-        return (response > 0) * self._unit
+        return np.where(response > 0, self._unit, 0.0)
 
     def expression(self, cp: Any, p: Any) -> Any:
         return cp.sum_squares(p - self.target) / (2 * self._unit)

@@ -28,7 +28,7 @@ class Rows:
                 np.fill_diagonal(block, 1)  # Obeying gains nothing, and these empty rows must not bind.
             if self.slack.any():
                 maxima = sparse.block_diag([sparse.kron(sparse.eye(n), -np.ones((n, 1))) for n in shape])
-                sums = sparse.block_diag([np.ones((1, n)) for n in shape])
+                sums = sparse.block_diag([sparse.csr_array(np.ones((1, n))) for n in shape])
                 self.auxiliary = sparse.csr_array(sparse.vstack([maxima, sums]))
                 self.limits = np.concatenate([self.limits, self.slack])
         self.count = len(self.limits)

@@ -106,13 +106,15 @@ def test_fast_and_plain_methods_agree(swaps, slack, kind, special):
 
 
 @pytest.mark.parametrize("swaps", [False, True])
-@pytest.mark.parametrize("share", [1, 0.05])
-def test_contractions_match_the_matrix(swaps, share, monkeypatch):
+@pytest.mark.parametrize(("share", "many_actions"), [(1, 100), (0.05, 100), (1, 0)])
+def test_contractions_match_the_matrix(swaps, share, many_actions, monkeypatch):
+    monkeypatch.setattr("eqlearn.analysis.programs.incentives._MANY_ACTIONS", many_actions)
     monkeypatch.setattr("eqlearn.analysis.programs.incentives._ENTRIES_AT_ONCE", 1000)
     constraints, rng = Incentives(random_game((3, 5, 9, 4, 7)), swaps, np.zeros(5)), np.random.default_rng(0)
     matrix = constraints.columns(np.arange(constraints.size)).toarray().T
     weights, multipliers = rng.random(constraints.size), rng.random(len(matrix))
     weights[weights > share] = 0
+    weights[::1000] = 500
     np.testing.assert_allclose(constraints.gains(weights), matrix @ weights, atol=1e-10)
     np.testing.assert_allclose(constraints.charges(multipliers), multipliers @ matrix, atol=1e-10)
     np.testing.assert_allclose(constraints.gram(weights), matrix * weights @ matrix.T, atol=1e-10)

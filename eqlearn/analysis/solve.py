@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from eqlearn.analysis.dense import from_vector
 from eqlearn.analysis.gaps import cce_gap
 from eqlearn.analysis.known_payoffs import as_table
+from eqlearn.analysis.minimax import minimax
 from eqlearn.analysis.programs.checked import minimise
 from eqlearn.analysis.programs.incentives import Incentives
 from eqlearn.analysis.programs.objectives import Euclidean, Linear, Objective, RelativeEntropy
@@ -111,13 +112,23 @@ def _solve(game: FiniteGame, goal: Goal, epsilon: ArrayLike, swaps: bool) -> Equ
     if slack.shape not in {(), (game.players,)} or (slack < 0).any():
         raise InputError(f"epsilon must be a number of at least 0, or one for each player, not {epsilon!r}")
     slack = np.broadcast_to(slack, game.players)
-    p = minimise(lambda coarse: (Incentives(game, swaps, slack, coarse), _objective(game, goal, coarse))).p
+    guess = _nash_if_welfare_is_constant(game) if isinstance(goal, str) and "_welfare" in goal else None
+    p = minimise(
+        lambda coarse: (Incentives(game, swaps, slack, coarse), _objective(game, goal, coarse)), guess
+    ).p
     joint, likeliest = from_vector(p, game.shape), p.argmax()
     tables = game.payoffs.reshape(game.players, -1)
     used = np.flatnonzero(p)
     payoffs = np.array([own[likeliest] + (own[used] - own[likeliest]) @ p[used] for own in tables])
     gap = (ce_gap if swaps else cce_gap)(game, joint)
     return Equilibrium(joint, float(payoffs.sum()), frozen(payoffs), gap.value)
+
+
+def _nash_if_welfare_is_constant(game: FiniteGame) -> Floats | None:
+    """Every equilibrium then ties, which slows the linear program down, and this one is quick to find."""
+    if game.players != 2 or _weighted_payoffs(game, np.ones(2), coarse=True).costs.any():
+        return None
+    return np.outer(*minimax(game.payoffs[0])).ravel()
 
 
 def _objective(game: FiniteGame, goal: Goal, coarse: bool) -> Objective:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from eqlearn.analysis.programs.constraints import Constraints
 from eqlearn.analysis.programs.linear_algebra import MAX_DENSE_ROWS
 from eqlearn.analysis.programs.objectives import Linear, Manhattan, Metric, Objective, Smooth
 from eqlearn.analysis.programs.plain import state_plainly
+from eqlearn.arrays import Floats
 from eqlearn.errors import InputError, SolverError
 
 Method = Callable[[Constraints, Objective], Iterator[Candidate]]
@@ -18,8 +20,8 @@ Method = Callable[[Constraints, Objective], Iterator[Candidate]]
 MAX_PLAIN_ENTRIES = 3 * 10**7
 
 
-def minimise(pose: Callable[[bool], tuple[Constraints, Objective]]) -> Verdict:
-    """Solve the program that `pose(coarse)` states.
+def minimise(pose: Callable[[bool], tuple[Constraints, Objective]], guess: Floats | None = None) -> Verdict:
+    """Solve the program that `pose(coarse)` states, trying first a `guess` that needs no multipliers.
 
     It is first posed in units that resolve ordinary payoffs beside an outlier. If rounding defeats every
     method there, it is posed again with `coarse` set, in units of the whole range.
@@ -27,7 +29,7 @@ def minimise(pose: Callable[[bool], tuple[Constraints, Objective]]) -> Verdict:
     least = math.inf
     for coarse in False, True:
         constraints, objective = pose(coarse)
-        for method in methods(constraints, objective):
+        for method in chain([] if guess is None else [_offering(guess)], methods(constraints, objective)):
             best = best_of(method, constraints, objective)
             if best is not None and best.error <= ACCEPTABLE:
                 return best._replace(coarse=coarse)
@@ -60,7 +62,7 @@ def methods(constraints: Constraints, objective: Objective) -> Iterator[Method]:
     if isinstance(objective, Metric):
         excess = rows.excess(constraints.gains(objective.target))
         if excess < 1e-13:
-            yield _stay
+            yield _offering(objective.target)
         # Roughly how many cells an L1 projection must empty. The simplex method pivots on each.
         moving = np.count_nonzero(objective.target) * min(excess * 2, 1)
     if isinstance(objective, Linear) or (
@@ -84,6 +86,5 @@ def methods(constraints: Constraints, objective: Objective) -> Iterator[Method]:
         yield state_plainly
 
 
-def _stay(constraints: Constraints, objective: Objective) -> Iterator[Candidate]:
-    assert isinstance(objective, Metric)
-    yield Candidate(objective.target, np.zeros(constraints.rows.count))
+def _offering(p: Floats) -> Method:
+    return lambda constraints, objective: iter([Candidate(p, np.zeros(constraints.rows.count))])

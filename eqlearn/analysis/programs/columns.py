@@ -7,6 +7,7 @@ from scipy import sparse
 
 from eqlearn.analysis.programs.candidates import Candidate
 from eqlearn.analysis.programs.constraints import Constraints
+from eqlearn.analysis.programs.linear_algebra import MAX_DENSE_ROWS
 from eqlearn.analysis.programs.master import Master
 from eqlearn.analysis.programs.objectives import Linear, Manhattan, Objective
 from eqlearn.arrays import Floats, Integers
@@ -40,12 +41,15 @@ def generate_columns(constraints: Constraints, objective: Objective) -> Iterator
             removable, base = support, objective.target
             master.add(sparse.csr_array(constraints.gains(base)[None]), 0, 1, 1)
 
-    batch = min(max(constraints.rows.count // 2, 40), 200)
+    # Ties can make the simplex method crawl. It gives way once an interior point would have been cheaper.
+    count = constraints.rows.count
+    patience = 1e10 + 1e4 * size + count**3 if count <= MAX_DENSE_ROWS else np.inf
+    batch = min(max(count // 2, 40), 200)
     entering = np.arange(size) if size <= _ALL_AT_ONCE else _cheapest(costs, batch)
     while True:
         add(entering, costs[entering], 0, np.inf)
         addable[entering] = False
-        if (optimum := master.solve()) is None:
+        if master.work > patience or (optimum := master.solve()) is None:
             return
         charges = constraints.charges(optimum.multipliers)
         charges += optimum.level

@@ -46,8 +46,8 @@ def ascend_dual(constraints: Constraints, objective: Objective) -> Iterator[Cand
 
     point = quasi_newton(np.zeros(rows.count), 10 if constraints.size < 1000 and rows.count < 200 else 60)
     yield Candidate(point.p, point.multipliers)
-    # With more rows than this, choosing a step costs much more than forming the Hessian.
-    damping, affordable = 1e-3, max(300, np.cbrt(constraints.size * sum(rows.shape) ** 2 / 3))
+    # With more rows than this, choosing a step costs more than a step of the interior-point method.
+    damping, affordable = 1e-3, 300 if rows.swaps else 700
     for _ in range(_NEWTON_STEPS):
         working = np.flatnonzero((point.multipliers > 0) | (point.gradient < 1e-6))
         if rows.count > MAX_DENSE_ROWS or not 0 < len(working) <= affordable:

@@ -15,6 +15,7 @@ from eqlearn.arrays import Floats, Integers
 from eqlearn.games.finite import FiniteGame
 
 _ENTRIES_AT_ONCE = 2**17
+_MANY_ACTIONS = 120
 
 
 class Incentives(Constraints):
@@ -50,8 +51,7 @@ class Incentives(Constraints):
                 earned = np.tensordot(chances, table, ([0, 2], [0, 2]))
                 block[:] = earned - earned.diagonal()[:, None]
             else:
-                others = _mix(np.ones((1, self.shape[player])), chances)
-                block[:] = np.einsum("xay,xy->a", table, others[:, 0]) - np.vdot(table, chances)
+                block[:] = self._deviating(player, p) - np.vdot(table, chances)
         return gains
 
     def charges(self, multipliers: Floats) -> Floats:
@@ -69,11 +69,18 @@ class Incentives(Constraints):
 
     def columns(self, cells: Integers) -> sparse.csr_array:
         profiles = np.column_stack(np.unravel_index(cells, self.shape))
-        return self.rows.columns(profiles, self._differences(profiles))
+        gains = [table_differences(table, profiles, player) for player, table in enumerate(self.tables)]
+        return self.rows.columns(profiles, gains)
 
     def gram(self, weights: Floats) -> Floats:
         if np.count_nonzero(weights) * 8 < self.size:
             return self._gram_of_few(weights)
+        if not self.rows.swaps and self.rows.count > _MANY_ACTIONS:
+            # Expanding squares cancels digits, so the cells that outweigh the rest are kept out of it.
+            heavy = weights * (
+                weights > 100 * np.quantile(weights, max(1 - 2 * self.rows.count / self.size, 0))
+            )
+            return self._gram_of_few(heavy) + self._gram_expanded(weights - heavy)
         roots = np.sqrt(weights).reshape(self.shape)
         return self._gram_of_swaps(roots) if self.rows.swaps else self._gram_of_fixed(roots)
 
@@ -95,6 +102,27 @@ class Incentives(Constraints):
             flat = part.reshape(len(part), -1)
             gram += flat @ flat.T
         return gram
+
+    def _gram_expanded(self, weights: Floats) -> Floats:
+        """A gain is a deviation's payoff less the payoff. Products of those terms are cheap contractions."""
+        gram, starts = np.zeros((self.rows.count,) * 2), self.rows.starts
+        weighted = weights.reshape(self.shape)
+        for i, j in combinations_with_replacement(range(len(self.shape)), 2):
+            first, second = self.tables[i], self.tables[j]
+            if i == j:
+                own = self._around(first, i)
+                block = np.tensordot(own * self._around(weights, i).sum(1, keepdims=True), own, ([0, 2],) * 2)
+            else:
+                left, middle, right = (
+                    np.moveaxis(each, (i, j), (-2, -1)).reshape(-1, self.shape[i], self.shape[j])
+                    for each in (first, weighted, second)
+                )
+                block = np.tensordot(left @ middle.swapaxes(1, 2), right, ([0, 2], [0, 1]))
+            block -= self._deviating(i, weighted * second)[:, None] + self._deviating(j, weighted * first)
+            gram[starts[i] : starts[i + 1], starts[j] : starts[j + 1]] = block + np.vdot(
+                weighted * first, second
+            )
+        return np.triu(gram) + np.triu(gram, 1).T
 
     def _gram_of_swaps(self, roots: Floats) -> Floats:
         """The swaps of a and of a' meet only in the cells that recommend both."""
@@ -129,8 +157,10 @@ class Incentives(Constraints):
         whole = self.tables[player][(*index[:player], slice(None), *index[player + 1 :])]
         return np.asarray(whole[None].swapaxes(0, player + 1))
 
-    def _differences(self, profiles: Integers) -> list[Floats]:
-        return [table_differences(table, profiles, player) for player, table in enumerate(self.tables)]
+    def _deviating(self, player: int, p: Floats) -> Floats:
+        """What each of the player's actions earns against the others' part of `p`."""
+        others = _mix(np.ones((1, self.shape[player])), self._around(p, player))[:, 0]
+        return np.asarray(np.einsum("xay,xy->a", self._around(self.tables[player], player), others))
 
     def _around(self, values: Floats, player: int) -> Floats:
         """A view indexed by [earlier players, this player, later players]."""

@@ -65,7 +65,7 @@ def approximate_nash(
     play = None
     if bandit or delays is not None or learners is not None:
         play = {"learners": learners, "delays": 1 if delays is None else delays}
-    with reporting(progress, budget, "queries") as report:
+    with reporting(progress, budget, "queries", budget=True) as report:
         if isinstance(game, SimulatorGame):
             return simulated_nash(game, target, risk, budget, play, source, report)
         return known_nash(game, target, budget, play, source, report)

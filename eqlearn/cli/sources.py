@@ -1,6 +1,7 @@
 """The GAME argument."""
 
 import importlib.util
+import re
 import sys
 from pathlib import Path
 
@@ -10,12 +11,16 @@ from eqlearn.io.files import load_game
 
 
 def find_game(source: str) -> Game:
-    """A file, or `module.py:name`, where name is a game or a function that returns one."""
+    """A file, `module.py:name` where name is a game or a function that returns one, or a catalog name."""
     path, _, name = source.rpartition(":")
     if path.endswith(".py"):
         return _from_module(Path(path), name)
     if source.endswith(".py"):
         raise InputError(f"say which game in {source} to run, as in {source}:game")
+    if re.fullmatch(r"[\w-]{1,50}(:[^/\\]{0,200})?", source, re.ASCII) and not Path(source).is_file():
+        from eqlearn.catalog import by_name
+
+        return by_name(source)
     return load_game(source)
 
 

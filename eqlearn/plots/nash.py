@@ -9,12 +9,12 @@ from matplotlib.axes import Axes
 from eqlearn.checks import whole_number
 from eqlearn.errors import InputError
 from eqlearn.games.simulator import SimulatorGame
+from eqlearn.plots.text import legend, literal
 
 if TYPE_CHECKING:
     from eqlearn.approximate.zero_sum.result import ApproximateNash
 
 _MOST_PATHS = 6
-_LONGEST_LABEL = 18
 
 
 def nash_search(result: "ApproximateNash", ax: Axes | None = None, player: int = 0) -> list[Axes]:
@@ -49,7 +49,7 @@ def nash_gaps(result: "ApproximateNash", ax: Axes | None = None) -> Axes:
     kind = "" if result.exact else "bound on the " if sampled else "estimated "
     ax.set(xscale="log", xlabel="queries", ylabel=f"{kind}duality gap")
     ax.set_yscale("log", nonpositive="clip")
-    ax.set_title(": ".join(filter(None, [result.game.title, result.method])), parse_math=False, wrap=False)
+    ax.set_title(": ".join(filter(None, [literal(result.game.title), result.method])))
     ax.legend(frameon=False)
     return ax
 
@@ -66,19 +66,14 @@ def nash_paths(
     labels: Any = getattr(game, "action_labels", None)
     shown = np.sort(np.argsort(-np.abs(result.strategies[player]), kind="stable")[:_MOST_PATHS])
     lines = ax.plot(history.queries, paths[player][:, shown], marker="." if len(history.queries) < 12 else "")
-    names = [_short(labels[player][k]) if labels else f"coordinate {k}" for k in shown]
-    legend = ax.legend(lines, names, frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
-    for text in legend.get_texts():
-        text.set_parse_math(False)
+    for line, k in zip(lines, shown, strict=True):
+        line.set_label(literal(labels[player][k], 18) if labels else f"coordinate {k}")
+    legend(ax, lines, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
     kind = "last iterate" if iterates else _name(result)
-    ax.set_title(f"{_short(game.player_labels[player])}: {kind}", parse_math=False, fontsize="medium")
+    ax.set_title(f"{literal(game.player_labels[player], 18)}: {kind}", fontsize="medium")
     ax.set(xscale="log", xlabel="queries", ylabel="probability" if labels else "position")
     return ax
 
 
 def _name(result: "ApproximateNash") -> str:
     return "candidate" if result.history.iterates is None else "ergodic average"
-
-
-def _short(label: str) -> str:
-    return label if len(label) <= _LONGEST_LABEL else f"{label[: _LONGEST_LABEL - 3]}..."

@@ -95,10 +95,11 @@ def _summarise(result: "ApproximateNash") -> None:
 def _gap(result: "ApproximateNash") -> str:
     if result.exact:
         return f"Duality gap {result.gap_bound:.4g}, computed exactly"
-    estimate = "unknown" if math.isnan(result.gap_estimate) else f"about {result.gap_estimate:.4g}"
+    estimate = "unknown" if math.isnan(result.gap_estimate) else f"{result.gap_estimate:.4g}"
     if result.confidence == 1:
-        return f"Duality gap {estimate}: a numerical search proves no bound, but a CVXPY `expression` would"
-    return f"Duality gap at most {result.gap_bound:.4g} with {100 * result.confidence:.10g}% confidence; {estimate}"
+        return f"The duality gap is estimated at {estimate}; to prove it, give the game a CVXPY expression"
+    chance = f"{100 * result.confidence:.10g}% confidence"
+    return f"Duality gap at most {result.gap_bound:.4g} with {chance}; the estimate is {estimate}"
 
 
 def _mixture(chances: Any, labels: tuple[str, ...]) -> str:

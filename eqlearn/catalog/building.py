@@ -1,0 +1,45 @@
+"""What the families of games share."""
+
+from typing import Any
+
+import numpy as np
+
+from eqlearn.checks import finite_array, whole_number
+from eqlearn.errors import InputError
+from eqlearn.games.finite import FiniteGame
+from eqlearn.games.simulator import SimulatorGame
+from eqlearn.io.limits import check_shape
+
+MAX_PLAYERS = 100_000
+MAX_ACTIONS = 100_000
+
+_BATCH = 2**16
+
+
+def sizes(players: Any, actions: Any, name: str = "actions") -> tuple[int, int]:
+    """Checked numbers of players and of each one's actions, which the game calls `name`."""
+    counts = whole_number(players, "players", 2, MAX_PLAYERS), whole_number(actions, name, 1, MAX_ACTIONS)
+    whole_number(counts[0] * counts[1], f"players times {name}", most=10**7)
+    return counts
+
+
+def number(value: Any, name: str, low: float = -np.inf, high: float = np.inf) -> float:
+    if isinstance(value, str | bool) or finite_array(value, name).ndim:
+        raise InputError(f"{name} must be a number, not {value!r}")
+    if not low <= value <= high:
+        raise InputError(f"{name} must lie between {low:g} and {high:g}, not {value!r}")
+    return float(value)
+
+
+def numbered(noun: str, count: int) -> list[str]:
+    return [f"{noun} {index}" for index in range(1, count + 1)]
+
+
+def tabulated(game: SimulatorGame) -> FiniteGame:
+    """The table of a vectorized simulator that has no noise."""
+    check_shape(game.shape)
+    payoffs, rng = np.empty((game.players, game.profile_count)), np.random.default_rng(0)
+    for first in range(0, game.profile_count, _BATCH):
+        cells = np.arange(first, min(first + _BATCH, game.profile_count))
+        payoffs[:, cells] = game.query(np.column_stack(np.unravel_index(cells, game.shape)), rng).T
+    return FiniteGame(payoffs.reshape(-1, *game.shape), game.player_labels, game.action_labels, game.title)

@@ -1,0 +1,61 @@
+"""Catalog games by name, as the command line writes them."""
+
+import difflib
+import inspect
+from collections.abc import Callable
+
+from eqlearn.errors import InputError
+from eqlearn.games.base import Game
+from eqlearn.io.specs import _value
+
+
+def _builders() -> dict[str, Callable[..., Game]]:
+    from eqlearn import catalog
+
+    public = {name: getattr(catalog, name) for name in catalog.__all__}
+    return {name: function for name, function in public.items() if function.__module__ != __name__}
+
+
+def names() -> list[str]:
+    """The name of every game in the catalog."""
+    return list(_builders())
+
+
+def summary(name: str) -> tuple[str, str]:
+    """A game's parameters with their defaults, and a line on what it is."""
+    builder = _builder(name)
+    parameters = inspect.signature(builder).parameters.values()
+    return ":".join(f"{own.name}={own.default}" for own in parameters), str(builder.__doc__).splitlines()[0]
+
+
+def by_name(spec: str) -> Game:
+    """The game `name`, `name:value` or `name:keyword=value`, with a colon before each further setting.
+
+    Examples
+    --------
+    >>> by_name("blotto:coins=3:fields=2").shape
+    (4, 4)
+    """
+    name, *settings = spec.split(":")
+    builder = _builder(name)
+    pairs = [setting.split("=", 1) for setting in settings if "=" in setting]
+    if len(keywords := {key: None if text == "None" else _value(text) for key, text in pairs}) < len(pairs):
+        raise InputError(f"{spec!r} gives a parameter twice")
+    arguments = [_value(setting) for setting in settings if "=" not in setting]
+    try:
+        inspect.signature(builder).bind(*arguments, **keywords)
+    except TypeError as error:
+        defaults = summary(name)[0]
+        usage = f"its defaults are {name}:{defaults}" if defaults else f"{name} has no parameters"
+        raise InputError(f"{spec!r}: {error}; {usage}") from None
+    return builder(*arguments, **keywords)
+
+
+def _builder(name: str) -> Callable[..., Game]:
+    builders, wanted = _builders(), name.lower().replace("-", "_")
+    if wanted in builders:
+        return builders[wanted]
+    near = [own for own in builders if len(wanted) > 2 and wanted in own]
+    near = near or difflib.get_close_matches(wanted, builders)
+    hint = f"did you mean {' or '.join(near)}?" if near else "`eqlearn info` lists the catalog"
+    raise InputError(f"there is no file or catalog game named {name!r}; {hint}")

@@ -3,13 +3,33 @@
 import gc
 import importlib
 import pkgutil
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
 
 from eqlearn.cli import commands
-from eqlearn.cli.output import BAD_INPUT, INTERRUPTED, NOT_REACHED, printable
+from eqlearn.cli.output import BAD_INPUT, INTERRUPTED, NOT_REACHED
 from eqlearn.errors import EqlearnError, InputError
+from eqlearn.labels import printable
+
+
+@contextmanager
+def _plain_warnings() -> Iterator[None]:
+    """A warning that is meant for the user needs no file name and no line of source."""
+    in_full = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
+        if issubclass(category, UserWarning):
+            click.echo(f"Warning: {printable(' '.join(str(message).split()))}", err=True)
+        else:
+            in_full(message, category, *place, **more)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show  # type: ignore[assignment]
+        yield
 
 
 class Commands(click.Group):
@@ -25,7 +45,8 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with _plain_warnings():
+                return super().invoke(ctx)
         except EqlearnError as error:
             click.echo(f"Error: {printable(str(error))}", err=True)
             ctx.exit(BAD_INPUT if isinstance(error, InputError) else NOT_REACHED)

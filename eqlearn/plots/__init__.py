@@ -1,1 +1,21 @@
-"""Figures. Each function takes Matplotlib axes, or makes them, and returns them."""
+"""Figures. Each function takes Matplotlib axes as `ax`, or makes them, and returns them."""
+
+from eqlearn.plots.convergence import convergence, regret
+from eqlearn.plots.joint import joint_distribution
+from eqlearn.plots.network import network_gaps
+from eqlearn.plots.paths import strategy_paths
+from eqlearn.plots.region import payoff_region
+from eqlearn.plots.shares import strategies
+from eqlearn.plots.waiting import feedback, outstanding
+
+__all__ = [
+    "convergence",
+    "feedback",
+    "joint_distribution",
+    "network_gaps",
+    "outstanding",
+    "payoff_region",
+    "regret",
+    "strategies",
+    "strategy_paths",
+]

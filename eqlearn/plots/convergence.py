@@ -2,48 +2,79 @@
 
 from typing import Any
 
-from matplotlib import pyplot
 from matplotlib.axes import Axes
 
 from eqlearn.arrays import Floats
-from eqlearn.engine.run import Run
+from eqlearn.engine.run import Curve, Run
+from eqlearn.errors import InputError
+from eqlearn.plots.common import MOST_LINES, axes, require_run
+from eqlearn.plots.text import legend, literal
 
-_MOST_IN_LEGEND = 10
+_ROUNDING = 1e-12  # Of the largest gap. A logarithmic axis would stretch to show what is really 0.
 
 
 def convergence(run: Run, ax: Axes | None = None) -> Axes:
-    """Plot the gaps against the round, with a band for their range over replicas.
+    """Plot the gaps against the round: their mean over replicas, in a band from the lowest to the highest.
 
-    A simulator has no known gap, so its players' mean payoffs are drawn instead.
+    Tracked functions are drawn too. Where no gap is known or tracked, mean payoffs are drawn instead.
     """
-    ax = ax or pyplot.subplots(layout="constrained")[1]
-    history = run.history
-
-    def draw(label: str, mean: Floats, *band: Any) -> None:
-        (line,) = ax.plot(history.rounds, mean, label=label.replace("$", r"\$"))
-        if band and run.replicas > 1:
-            ax.fill_between(history.rounds, *band, color=line.get_color(), alpha=0.2, linewidth=0)
-
+    require_run(run)
+    ax, history = axes(ax), run.history
     gaps = {"CCE gap": history.cce_gap, "Nash gap of the averages": history.nash_gap}
-    for label, curve in gaps.items():
-        if curve is not None:
-            draw(label, curve.mean, curve.low, curve.high)
+    lines = [
+        _banded(ax, run, label, curve.mean, curve.low, curve.high)
+        for label, curve in gaps.items()
+        if curve is not None
+    ]
     if history.pooled_gap is not None and run.replicas > 1:
-        draw(f"CCE gap of all {run.replicas:,} replicas together", history.pooled_gap)
+        lines += ax.plot(history.rounds, history.pooled_gap, "--", label="CCE gap of the pooled replicas")
     for label, values in history.tracked.items():
-        draw(label, values)
-    if not ax.lines:
-        payoffs = history.payoffs
-        for label, *columns in zip(
-            run.player_labels, payoffs.mean.T, payoffs.low.T, payoffs.high.T, strict=True
-        ):
-            draw(label, *columns)
-        ax.set_ylabel("weighted mean payoff")
-    else:
-        ax.set_ylabel("gap, in payoff units")
-        if ax.dataLim.ymax > 0:
-            ax.set_yscale("log", nonpositive="mask")
+        lines += ax.plot(history.rounds, values, label=literal(str(label), 48))
+    if not lines:
+        return _by_player(ax, run, history.payoffs, "weighted mean payoff")
+    ax.set_ylabel("tracked value" if not any(gaps.values()) else "gap, in payoff units")
+    _scale(ax, [value for line in lines for value in line.get_ydata()])
+    return _finish(ax, run, lines, banded=any(gaps.values()))
+
+
+def regret(run: Run, ax: Axes | None = None) -> Axes:
+    """Plot each player's regret so far against the round, in a band for its range over replicas."""
+    require_run(run)
+    if run.history.regret is None:
+        raise InputError("this run has no regret to plot, since its game's payoffs are not known")
+    return _by_player(axes(ax), run, run.history.regret, "regret, in payoff units")
+
+
+def _banded(ax: Axes, run: Run, label: str, mean: Floats, low: Floats, high: Floats) -> Any:
+    (line,) = ax.plot(run.history.rounds, mean, label=label, marker="o" if len(mean) == 1 else "")
+    if (low < high).any():
+        ax.fill_between(run.history.rounds, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
+    return line
+
+
+def _by_player(ax: Axes, run: Run, curve: Curve, quantity: str) -> Axes:
+    ax.set_ylabel(quantity)
+    if len(run.player_labels) > MOST_LINES:
+        label = f"mean and range over {len(run.player_labels):,} players"
+        line = _banded(ax, run, label, curve.mean.mean(1), curve.mean.min(1), curve.mean.max(1))
+        return _finish(ax, run, [line], banded=False)
+    columns = zip(map(literal, run.player_labels), curve.mean.T, curve.low.T, curve.high.T, strict=True)
+    return _finish(ax, run, [_banded(ax, run, *column) for column in columns], banded=True)
+
+
+def _scale(ax: Axes, values: list[float]) -> None:
+    """Logarithmic where that hides nothing but zeros, which run off the bottom."""
+    top = max(values)
+    if top > 0 and min(values) >= 0:
+        ax.set_yscale("log")
+        least = min(value for value in values if value > _ROUNDING * top)
+        if ax.get_ylim()[0] < least / 4 and not ax.get_shared_y_axes().get_siblings(ax)[1:]:
+            ax.set_ylim(least / 4, 1.5 * ax.dataLim.ymax, auto=None)
+
+
+def _finish(ax: Axes, run: Run, lines: list[Any], banded: bool) -> Axes:
     ax.set(xscale="log", xlabel="round")
-    if len(ax.lines) <= _MOST_IN_LEGEND:
-        ax.legend(ax.lines, [str(line.get_label()) for line in ax.lines], frameon=False)
+    ax.grid(alpha=0.25, linewidth=0.5)
+    title = f"bands: range over {run.replicas:,} replicas" if banded and run.replicas > 1 else None
+    legend(ax, lines, title=title, title_fontsize="small", alignment="left")
     return ax

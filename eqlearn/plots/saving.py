@@ -1,29 +1,28 @@
 """Figures as files, with no window and no global state."""
 
+import io
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from eqlearn.errors import InputError
+from matplotlib.figure import Figure
 
-_FORMATS = ".png", ".pdf", ".svg"
+from eqlearn.io.atomic import replacing
+from eqlearn.reports.destinations import FIGURES, checked_path
 
 
 def check_figure_path(path: Path) -> None:
-    """Refuse a path before the work that would be lost with it."""
-    if path.suffix.lower() not in _FORMATS:
-        raise InputError(f"cannot write {path}: a plot's name must end in one of {', '.join(_FORMATS)}")
-    if not path.parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+    checked_path(path, FIGURES)
 
 
-def save_figure(draw: Callable[[Any], object], path: Path) -> None:
-    """Call `draw` on fresh axes, and save them."""
-    from matplotlib.figure import Figure
+def rendered(draw: Callable[..., object], kind: str) -> bytes:
+    """Call `draw` on fresh axes, and return a file of this kind."""
+    figure, buffer = Figure((6, 4.2), layout="constrained"), io.BytesIO()
+    draw(ax=figure.subplots())
+    figure.savefig(buffer, format=kind, dpi=200)
+    return buffer.getvalue()
 
-    figure = Figure(layout="constrained")
-    draw(figure.subplots())
-    try:
-        figure.savefig(path, dpi=150)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+def save_figure(draw: Callable[..., object], path: Path) -> None:
+    content = rendered(draw, path.suffix[1:].lower())
+    with replacing(path) as file:
+        file.write(content)

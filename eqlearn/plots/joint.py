@@ -1,0 +1,101 @@
+"""What the players do together."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from eqlearn.arrays import offsets
+from eqlearn.distributions import JointDistribution, as_distribution
+from eqlearn.games.base import DiscreteGame, Game, require_game
+from eqlearn.plots.common import axes, chosen_players, grouped, name_rows
+from eqlearn.plots.text import literal
+from eqlearn.point_clouds import PointCloud, as_cloud
+from eqlearn.reports.parts import likeliest
+
+_MOST_ROWS = 20
+_MOST_ANNOTATED = 10
+_MOST_BARS = 12
+_MOST_DOTS = 200
+
+
+def joint_distribution(game: Game, play: Any, players: Any = None, ax: Axes | None = None) -> Axes:
+    """Plot a distribution, or that of a result: a heat map for two players, or the likeliest profiles.
+
+    `players` picks two, by number or label, for a map of what they do together. In a continuous game
+    the map is of their first coordinates.
+    """
+    require_game(game)
+    play = getattr(play, "distribution", play)
+    pair = None if players is None else chosen_players(game, players, 2)
+    if not isinstance(game, DiscreteGame):
+        cloud = as_cloud(play, game.action_sets)
+        return _density(axes(ax), game, cloud, pair or [0, 1][: game.players])
+    joint = as_distribution(play, game.shape)
+    if pair or game.players == 2:
+        return _heat_map(axes(ax), game, joint, pair or [0, 1])
+    return _bars(axes(ax), game, joint)
+
+
+def _heat_map(ax: Axes, game: DiscreteGame, joint: JointDistribution, pair: list[int]) -> Axes:
+    marginals = joint.marginals()
+    (rows, row_names), (columns, column_names) = (
+        grouped(marginals[player], game.action_labels[player], _MOST_ROWS) for player in pair
+    )
+    table = np.zeros((len(row_names), len(column_names)))
+    np.add.at(table, (rows[joint.profiles[:, pair[0]]], columns[joint.profiles[:, pair[1]]]), joint.weights)
+    # Merged actions may outweigh the others together, and would leave them all pale.
+    single = table[: len(table) - (len(rows) > _MOST_ROWS), : table.shape[1] - (len(columns) > _MOST_ROWS)]
+    top = single.max() or table.max()
+    image = ax.imshow(table, cmap="Blues", vmin=0, vmax=top, aspect="auto", interpolation="none")
+    ax.figure.colorbar(image, ax=ax, label="probability", extend="max" if table.max() > top else "neither")
+    if max(table.shape) <= _MOST_ANNOTATED:
+        for (row, column), chance in np.ndenumerate(table):
+            if chance >= 0.0005:
+                colour = "white" if chance > 0.6 * top else "black"
+                ax.text(column, row, f"{chance:.3f}", ha="center", va="center", color=colour, size="small")
+    name_rows(ax, row_names)
+    crowded = max(map(len, column_names)) * len(column_names) > 48
+    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    ax.set_xticks(range(len(column_names)), column_names, size="small" if crowded else None, **slant)
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(True)
+    ax.set(ylabel=literal(game.player_labels[pair[0]]), xlabel=literal(game.player_labels[pair[1]]))
+    return ax
+
+
+def _bars(ax: Axes, game: DiscreteGame, joint: JointDistribution) -> Axes:
+    profiles, weights = likeliest(joint)
+    names = [
+        literal(", ".join(labels[a] for labels, a in zip(game.action_labels, profile, strict=True)), 44)
+        for profile in profiles[:_MOST_BARS]
+    ]
+    bars = ax.barh(range(len(names)), weights[:_MOST_BARS], 0.7)
+    ax.bar_label(bars, fmt="%.3g", padding=3, fontsize="small")
+    name_rows(ax, names)
+    rest = weights[_MOST_BARS:]
+    note = f"\n(the other {len(rest):,} profiles have {rest.sum():.3g} in all)" if len(rest) else ""
+    ax.set(xlabel=f"probability{note}", ylabel="profile" if game.players > 1 else "action")
+    ax.margins(x=0.15)
+    return ax
+
+
+def _density(ax: Axes, game: Game, cloud: PointCloud, players: list[int]) -> Axes:
+    coordinates = [(player, 0) for player in players] + [(players[0], 1)] * (cloud.sizes[players[0]] > 1)
+    values = [cloud.profiles[:, offsets(cloud.sizes)[player] + index] for player, index in coordinates[:2]]
+    names = [coordinate_name(game, *coordinate) for coordinate in coordinates]
+    if len(values) == 1:
+        ax.hist(values[0], 40, weights=cloud.weights)
+        names.append("probability")
+    elif len(cloud.weights) <= _MOST_DOTS:
+        dots = ax.scatter(values[0], values[1], c=cloud.weights, cmap="Blues", vmin=0, edgecolors="0.3")
+        ax.figure.colorbar(dots, ax=ax, label="probability")
+    else:
+        cells = ax.hist2d(values[0], values[1], 40, weights=cloud.weights, cmap="Blues", rasterized=True)[3]
+        ax.figure.colorbar(cells, ax=ax, label="probability of a cell")
+    ax.set(xlabel=names[0], ylabel=names[1])
+    return ax
+
+
+def coordinate_name(game: Game, player: int, index: int) -> str:
+    return literal(game.player_labels[player]) + f", coordinate {index}" * (game.action_sets[player].size > 1)

@@ -1,0 +1,78 @@
+"""Where on a network players would rather deviate."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from eqlearn.analysis.gaps import cce_gap, nash_gap
+from eqlearn.arrays import Floats
+from eqlearn.checks import finite_array
+from eqlearn.errors import InputError
+from eqlearn.games.polymatrix import PolymatrixGame
+from eqlearn.plots.common import axes
+from eqlearn.plots.text import literal
+
+_MOST_NAMED = 30
+_MOST_LAID_OUT = 300  # Past this, a layout by distances takes many seconds.
+
+
+def network_gaps(
+    game: PolymatrixGame, play: Any, ax: Axes | None = None, *, positions: Mapping[Any, Any] | None = None
+) -> Axes:
+    """Plot a polymatrix game's graph, with each player coloured by what it gains by deviating.
+
+    `play` is a distribution, for CCE gains, a list of strategies, for Nash gains, or a result that holds
+    one of them. `positions` maps each node to (x, y), as networkx's layouts do.
+    """
+    if not isinstance(game, PolymatrixGame):
+        raise InputError(f"this plot needs a PolymatrixGame, not a {type(game).__name__}")
+    play = getattr(play, "distribution", getattr(play, "strategies", play))
+    independent = isinstance(play, list | tuple)
+    gains = np.maximum((nash_gap if independent else cce_gap)(game, play).per_player, 0)
+    pairs = sorted({(min(edge[:2]), max(edge[:2])) for edge in game.edges})
+    places = _layout(game.players, pairs) if positions is None else _given(game, positions)
+    ax, crowding = axes(ax), max(1, game.players / _MOST_NAMED)
+    links = [places[list(pair)] for pair in pairs]
+    ax.add_collection(LineCollection(links, colors="0.7", lw=crowding**-0.4, rasterized=len(links) > 2000))
+    order = gains.argsort()  # The worst on top.
+    style: dict[str, Any] = {"cmap": "YlOrRd", "edgecolors": "0.3", "linewidths": 0.6 / crowding**0.5}
+    x, y = places[order].T
+    dots = ax.scatter(
+        x, y, 240 / crowding**0.8, gains[order], vmin=0, vmax=gains.max() or 1, zorder=2, **style
+    )
+    ax.figure.colorbar(
+        dots, ax=ax, shrink=0.8, label=f"{'Nash' if independent else 'CCE'} gain from deviating"
+    )
+    box = {"boxstyle": "round,pad=0.1", "facecolor": "white", "alpha": 0.75, "linewidth": 0}
+    for player in order if game.players <= _MOST_NAMED else order[-3:]:
+        name = literal(game.player_labels[player], 20)
+        ax.annotate(
+            name, places[player], (0, 11), textcoords="offset points", ha="center", size="small", bbox=box
+        )
+    ax.margins(0.1)
+    ax.set_axis_off()
+    return ax
+
+
+def _layout(players: int, pairs: list[tuple[int, int]]) -> Floats:
+    import networkx as nx
+
+    graph = nx.empty_graph(players)
+    graph.add_edges_from(pairs)
+    if players <= _MOST_LAID_OUT:
+        layout = nx.kamada_kawai_layout(graph) if nx.is_connected(graph) else nx.spring_layout(graph, seed=0)
+        return np.array([layout[player] for player in range(players)])
+    # A spiral in the order of a search keeps neighbours near each other, in linear time.
+    turns = np.sqrt(np.argsort(list(nx.dfs_preorder_nodes(graph))) + 1.0)
+    angles = 2 * np.sqrt(np.pi) * turns
+    return np.column_stack([turns * np.cos(angles), turns * np.sin(angles)])
+
+
+def _given(game: PolymatrixGame, positions: Mapping[Any, Any]) -> Floats:
+    for node in game.nodes:
+        if node not in positions or np.shape(positions[node]) != (2,):
+            raise InputError(f"positions must map each node to (x, y), but does not for {node!r}")
+    return finite_array([positions[node] for node in game.nodes], "positions")

@@ -1,0 +1,130 @@
+"""Where the players' strategies went."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from eqlearn.arrays import Floats, Integers
+from eqlearn.engine.run import Run
+from eqlearn.errors import InputError
+from eqlearn.games.base import DiscreteGame, Game
+from eqlearn.plots.common import FAINT, MOST_LINES, axes, chosen_players, grouped, require_run
+from eqlearn.plots.joint import coordinate_name
+from eqlearn.plots.text import legend, literal
+from eqlearn.reports.parts import require_match, widths
+
+_CORNERS = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])
+_MOST_PATHS = 4
+
+
+def strategy_paths(
+    game: Game, run: Run, players: Any = None, ax: Axes | None = None, *, iterates: bool = False
+) -> Axes:
+    """Plot the path of the players' ergodic averages, from a hollow marker to a filled one.
+
+    Three actions make a triangle. Two players with two actions, or with one coordinate, share a plane,
+    and so do points with two coordinates. Anything else is drawn against the round.
+
+    Parameters
+    ----------
+    players
+        One or several, by number or label. By default, the first and up to three more that fit beside it.
+    iterates
+        Draw where the learners stood instead of their averages. It needs `simulate(..., iterates=True)`.
+    """
+    require_run(run)
+    require_match(game, run)
+    paths = run.history.iterates if iterates else run.history.strategies
+    if paths is None:
+        raise InputError("this run kept no iterates: pass iterates=True to simulate")
+    sizes, discrete = widths(game), isinstance(game, DiscreteGame)
+    if players is None:
+        alike = [player for player, size in enumerate(sizes) if size == sizes[0]]
+        players = alike[: _MOST_PATHS if sizes[0] - discrete <= 2 else 1]
+    shown = {player: paths[player] for player in chosen_players(game, players)}
+    freedom = {sizes[player] - discrete for player in shown}
+    ax = axes(ax)
+    if freedom == {1} and len(shown) == 2:
+        _shared_plane(ax, game, shown)
+    elif freedom == {2}:
+        _own_planes(ax, game, shown)
+    else:
+        _against_rounds(ax, game, shown, run.history.rounds)
+    return ax
+
+
+def trail(ax: Axes, points: Floats, label: str, **style: Any) -> Line2D:
+    """A path whose start is hollow and whose end is filled."""
+    (line,) = ax.plot(*points.T, marker=".", markersize=3, linewidth=1.1, label=label, **style)
+    ends: dict[str, Any] = {"color": line.get_color(), "clip_on": False, "zorder": 4}
+    ax.plot(*points[0], "o", markerfacecolor="white", **ends)
+    ax.plot(*points[-1], "o", markersize=8, markeredgecolor="white", **ends)
+    return line
+
+
+def _key(ax: Axes, lines: list[Line2D]) -> None:
+    start = Line2D(
+        [], [], color="0.3", marker="o", linestyle="", markerfacecolor="white", label="first round"
+    )
+    end = Line2D([], [], color="0.3", marker="o", linestyle="", label="last round")
+    legend(ax, [*lines, start, end], loc="best" if ax.axison else "upper left")
+
+
+def _shared_plane(ax: Axes, game: Game, shown: dict[int, Floats]) -> None:
+    trail(ax, np.column_stack([path[:, 0] for path in shown.values()]), "")
+    if isinstance(game, DiscreteGame):
+        names = [f"{literal(game.player_labels[i])}: P({literal(game.action_labels[i][0])})" for i in shown]
+        ax.set(xlim=(0, 1), ylim=(0, 1), aspect="equal")
+        ax.spines[:].set_visible(True)
+    else:
+        names = [coordinate_name(game, player, 0) for player in shown]
+    ax.set(xlabel=names[0], ylabel=names[1])
+    ax.grid(alpha=0.25, linewidth=0.5)
+    _key(ax, [])
+
+
+def _own_planes(ax: Axes, game: Game, shown: dict[int, Floats]) -> None:
+    if isinstance(game, DiscreteGame):
+        _triangle(ax, [game.action_labels[player] for player in shown])
+        shown = {player: path @ _CORNERS for player, path in shown.items()}
+    else:
+        ax.set(xlabel="coordinate 0", ylabel="coordinate 1")
+        ax.grid(alpha=0.25, linewidth=0.5)
+    _key(ax, [trail(ax, path, literal(game.player_labels[player], 24)) for player, path in shown.items()])
+
+
+def _triangle(ax: Axes, labels: list[tuple[str, ...]]) -> None:
+    for corner in range(3):
+        here, left, right = np.roll(_CORNERS, -corner, axis=0)
+        for share in 0.2, 0.4, 0.6, 0.8:
+            ends = share * here + (1 - share) * np.array([left, right])
+            ax.plot(*ends.T, color="0.9", linewidth=0.6, zorder=0)
+        names = dict.fromkeys(literal(own[corner], 24) for own in labels)
+        place, side = (6, "bottom") if corner == 2 else (-6, "top")
+        ax.annotate("\n".join(names), here, (0, place), textcoords="offset points", ha="center", va=side)
+    ax.fill(*_CORNERS.T, facecolor="none", edgecolor="0.3", linewidth=1)
+    ax.set(aspect="equal", xlim=(-0.12, 1.12), ylim=(-0.08, 0.94))
+    ax.set_axis_off()
+
+
+def _against_rounds(ax: Axes, game: Game, shown: dict[int, Floats], rounds: Integers) -> None:
+    lines: list[Line2D] = []
+    for player, path in shown.items():
+        owner = f"{literal(game.player_labels[player], 24)}: " * (len(shown) > 1)
+        if isinstance(game, DiscreteGame):
+            groups, names = grouped(path[-1], game.action_labels[player], MOST_LINES)
+            if len(names) == 2 and owner:  # The second line would only mirror the first.
+                names = names[:1]
+        else:
+            groups = np.minimum(np.arange(path.shape[1]), MOST_LINES)
+            names = [f"coordinate {index}" for index in range(min(path.shape[1], MOST_LINES))]
+            names += [f"({path.shape[1] - MOST_LINES:,} others)"] * (path.shape[1] > MOST_LINES)
+        for group, name in enumerate(names):
+            columns = path[:, groups == group]
+            style: dict[str, Any] = {"color": FAINT, "lw": 0.6, "zorder": 1} if columns.shape[1] > 1 else {}
+            lines.append(ax.plot(rounds, columns, label=owner + name, **style)[0])
+    ax.set(xscale="log", xlabel="round", ylabel="probability" if isinstance(game, DiscreteGame) else "value")
+    title = literal(game.player_labels[next(iter(shown))], 24) if len(shown) == 1 else None
+    legend(ax, lines, title=title, loc="upper left", bbox_to_anchor=(1, 1), alignment="left")

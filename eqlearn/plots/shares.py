@@ -1,0 +1,61 @@
+"""Each player's own strategy."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from eqlearn.arrays import Floats
+from eqlearn.distributions import as_strategies
+from eqlearn.games.base import DiscreteGame, Game, require_game
+from eqlearn.plots.common import FAINT, MOST_LINES, axes, first_players, grouped
+from eqlearn.plots.text import legend, literal
+from eqlearn.point_clouds import as_profile
+from eqlearn.reports.parts import strategies_of
+
+_LETTERS_ACROSS = 64
+_MOST_SEGMENTS = 11
+
+
+def strategies(game: Game, play: Any, ax: Axes | None = None) -> Axes:
+    """Plot each player's mixed strategy as a divided bar, or the coordinates of its point.
+
+    `play` is a list of strategies, a distribution, whose marginals are drawn, or a result that holds either.
+    """
+    require_game(game)
+    if not isinstance(game, DiscreteGame):
+        return _points(axes(ax), game, as_profile(strategies_of(play), game.action_sets).means())
+    mixed = as_strategies(strategies_of(play), game.shape)
+    ax = axes(ax)
+    for player in range(first_players(ax, game.player_labels)):
+        groups, names = grouped(mixed[player], game.action_labels[player], _MOST_SEGMENTS)
+        shares = np.bincount(groups, mixed[player])
+        colours = [f"C{groups.tolist().index(group)}" for group in range(len(names))]
+        if len(names) < len(groups):
+            colours[-1] = FAINT
+        lefts = shares.cumsum() - shares
+        ax.barh(player, shares, 0.7, lefts, color=colours, alpha=0.55, edgecolor="white")
+        for name, share, left in zip(names, shares, lefts, strict=True):
+            room = share * _LETTERS_ACROSS
+            text = f"{name}\n{share:.2f}" if game.players <= 8 and room >= 4 else name
+            if room >= len(name) or (game.players <= 3 and share > 0.04 and len(name) < 14):
+                upright = room < len(name)
+                style: dict[str, Any] = {"ha": "center", "va": "center", "rotation": 90 * upright}
+                ax.text(left + share / 2, player, name if upright else text, fontsize="small", **style)
+    ax.set(xlim=(0, 1), xlabel="probability")
+    return ax
+
+
+def _points(ax: Axes, game: Game, points: list[Floats]) -> Axes:
+    if all(len(point) == 1 for point in points):
+        rows = first_players(ax, game.player_labels)
+        ax.plot(np.concatenate(points[:rows]), range(rows), "o")
+        ax.grid(alpha=0.25, linewidth=0.5)
+        ax.set_xlabel("point")
+        return ax
+    shown = list(zip(game.player_labels, points, strict=True))[:MOST_LINES]
+    lines = [ax.plot(point, "o:", linewidth=0.8, label=literal(label))[0] for label, point in shown]
+    ax.set(xlabel="coordinate", ylabel="value")
+    ax.locator_params(axis="x", integer=True)
+    legend(ax, lines, title=f"the first of {game.players:,} players" if game.players > MOST_LINES else None)
+    return ax

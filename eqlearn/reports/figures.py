@@ -1,0 +1,45 @@
+"""Which figures suit a result."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from os import PathLike
+from typing import Any
+
+from eqlearn import plots
+from eqlearn.engine.run import Run
+from eqlearn.games.base import Game
+from eqlearn.games.finite import FiniteGame
+from eqlearn.games.polymatrix import PolymatrixGame
+from eqlearn.plots.saving import save_figure
+from eqlearn.reports.destinations import FIGURES, checked_path
+from eqlearn.reports.parts import distribution_of, require_match, strategies_of
+
+_REGION_PROFILES = 2500  # Past this, the programs for the region could take longer than the result did.
+
+
+def figures(game: Game, result: Any) -> Iterator[tuple[str, Callable[..., object]]]:
+    """Captions, each with a function of `ax` that draws its figure. The main one comes first."""
+    joint, played = distribution_of(result), isinstance(result, Run)
+    if played:
+        yield "How the run converged.", partial(plots.convergence, result)
+        yield "The paths of the ergodic averages.", partial(plots.strategy_paths, game, result)
+    if joint is not None:
+        yield "The joint distribution.", partial(plots.joint_distribution, game, joint)
+    yield "Each player's own strategy.", partial(plots.strategies, game, strategies_of(result))
+    if isinstance(game, PolymatrixGame):
+        play = joint or strategies_of(result)
+        yield "What each player gains by deviating.", partial(plots.network_gaps, game, play)
+    small = isinstance(game, FiniteGame) and game.players > 1 and game.profile_count <= _REGION_PROFILES
+    if small and joint is not None and hasattr(result, "payoffs"):
+        yield "The payoffs of all coarse correlated equilibria.", partial(plots.payoff_region, game, result)
+    if played and (result.history.outstanding.any() or result.feedback.discarded.any()):
+        yield "Feedback that was still on its way.", partial(plots.outstanding, result)
+        yield "What became of the samples.", partial(plots.feedback, result)
+
+
+def save_plot(game: Game, result: Any, path: str | PathLike[str]) -> None:
+    """Save a result's main figure as .png, .pdf or .svg: its convergence, distribution or strategies."""
+    target = checked_path(path, FIGURES)
+    require_match(game, result)
+    _, draw = next(figures(game, result))
+    save_figure(draw, target)

@@ -1,0 +1,82 @@
+"""A result as one page that needs nothing else."""
+
+import base64
+import html
+from os import PathLike
+from typing import Any
+
+from eqlearn.games.base import Game
+from eqlearn.io.atomic import write_text
+from eqlearn.labels import printable
+from eqlearn.plots.saving import rendered
+from eqlearn.reports.destinations import PAGES, checked_path
+from eqlearn.reports.figures import figures
+from eqlearn.reports.markup import escaped, tables_html
+from eqlearn.reports.parts import require_match
+from eqlearn.reports.tables import game_tables, result_tables
+
+_PAGE = """<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<title>{title}</title>
+<style>{style}</style>
+</head>
+<body>
+<h1>{heading}</h1>
+<p>An eqlearn report. Payoffs and gaps are in the game's own units.</p>
+<h2>Result</h2>
+<section>{result}</section>
+<h2>Figures</h2>
+<section class="figures">{figures}</section>
+<h2>Game</h2>
+<section>{game}</section>
+</body>
+</html>
+"""
+_STYLE = """
+body { font: 15px/1.45 system-ui, sans-serif; color: #1c2128; background: white;
+       max-width: 72rem; margin: 2rem auto; padding: 0 1.2rem; }
+h1 { margin-bottom: 0; overflow-wrap: anywhere; }
+h2 { margin: 2rem 0 0.4rem; border-bottom: 1px solid #d0d7de; }
+p { margin: 0.4rem 0; }
+small, figcaption, h1 + p { color: #57606a; }
+section { display: flex; flex-wrap: wrap; gap: 0.8rem 3rem; align-items: flex-start; }
+.figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(26rem, 100%), 1fr)); }
+.table { max-width: 100%; overflow-x: auto; }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
+th, td { padding: 0.2rem 0.7rem; }
+th { font-weight: 500; color: #57606a; border-bottom: 1px solid #8c959f; }
+tbody tr:nth-child(even) { background: #f6f8fa; }
+figure { margin: 0.6rem 0; }
+figure, .table { break-inside: avoid; }
+img { width: 100%; }
+figcaption { text-align: center; }
+"""
+
+
+def save_report(game: Game, result: Any, path: str | PathLike[str]) -> None:
+    """Write one HTML page with the tables and figures of a result. It has no scripts and makes no requests.
+
+    `result` is a run, anything else that holds a distribution or strategies, or one of those itself.
+    """
+    target = checked_path(path, PAGES)
+    require_match(game, result)
+    title = game.title or "Untitled game"
+    page = _PAGE.format(
+        title=html.escape(printable(title)),
+        heading=escaped(title),
+        style=_STYLE,
+        result=tables_html(result_tables(result, game)),
+        figures="\n".join(_figure(caption, rendered(draw, "svg")) for caption, draw in figures(game, result)),
+        game=tables_html(game_tables(game)),
+    )
+    write_text(target, page)
+
+
+def _figure(caption: str, svg: bytes) -> str:
+    source, text = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}", html.escape(caption)
+    return f'<figure><img src="{source}" alt="{text}"><figcaption>{text}</figcaption></figure>'

@@ -1,0 +1,63 @@
+"""The parts that results have in common, whatever their class."""
+
+from typing import Any
+
+import numpy as np
+
+from eqlearn.arrays import Floats, Integers
+from eqlearn.distributions import JointDistribution
+from eqlearn.errors import InputError
+from eqlearn.games.base import DiscreteGame, Game, require_game
+from eqlearn.point_clouds import PointCloud
+
+
+def widths(game: Game) -> tuple[int, ...]:
+    """How many numbers make up each player's strategy."""
+    return game.shape if isinstance(game, DiscreteGame) else tuple(own.size for own in game.action_sets)
+
+
+def distribution_of(result: Any) -> JointDistribution | PointCloud | None:
+    found = getattr(result, "distribution", getattr(result, "nearest", result))
+    if isinstance(found, np.ndarray):
+        return JointDistribution.from_dense(found)
+    return found if isinstance(found, JointDistribution | PointCloud) else None
+
+
+def strategies_of(result: Any) -> list[Floats] | None:
+    """Those that a result holds, or else the marginals of its distribution."""
+    found = getattr(result, "strategies", getattr(result, "nearest", result))
+    if isinstance(found, list | tuple):
+        return list(found)
+    joint = distribution_of(result)
+    if joint is None:
+        return None
+    return joint.means() if isinstance(joint, PointCloud) else joint.marginals()
+
+
+def payoffs_of(game: Game, result: Any) -> Floats:
+    if not isinstance(payoffs := getattr(result, "payoffs", None), np.ndarray) or payoffs.ndim != 1:
+        raise InputError(f"expected a result with payoffs, such as a Run, not a {type(result).__name__}")
+    require_match(game, result)
+    return payoffs
+
+
+def require_match(game: Game, result: Any) -> None:
+    """Refuse a result that holds no play, or that of a game of another shape."""
+    require_game(game)
+    if (strategies := strategies_of(result)) is None:
+        raise InputError(
+            f"expected a result with a distribution or strategies, not a {type(result).__name__}"
+        )
+    # A history holds a row of strategies for each round.
+    sizes = tuple(np.atleast_1d(own).shape[-1] for own in strategies)
+    if sizes != widths(game):
+        raise InputError(f"the result is of a game of shape {sizes}, but this one has {widths(game)}")
+
+
+def likeliest(joint: JointDistribution) -> tuple[Integers, Floats]:
+    """The distinct profiles and their probabilities, heaviest first."""
+    rows = joint.profiles.view(np.dtype((np.void, joint.profiles[0].nbytes))).ravel()
+    _, firsts, places = np.unique(rows, return_index=True, return_inverse=True)
+    weights = np.asarray(np.bincount(places, joint.weights), np.float64)
+    order = np.lexsort((firsts, -weights))[: np.count_nonzero(weights)]
+    return joint.profiles[firsts[order]], weights[order]

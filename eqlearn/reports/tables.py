@@ -1,0 +1,149 @@
+"""What there is to say about a game or a result, as tables that a page and a notebook share."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import fields, is_dataclass
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from eqlearn.arrays import Floats, brief
+from eqlearn.distributions import JointDistribution
+from eqlearn.engine.run import Run
+from eqlearn.games.base import DiscreteGame, Game
+from eqlearn.games.finite import FiniteGame
+from eqlearn.labels import shortened
+from eqlearn.point_clouds import PointCloud
+from eqlearn.reports.parts import distribution_of, likeliest, strategies_of
+
+_MOST_ROWS = 12
+_MOST_LISTED = 6
+
+# Fields whose own names would not say whether they are bounds or estimates.
+_NAMES = {
+    "gap_bound": "gap, at most",
+    "gap_estimate": "gap, estimated",
+    "lower": "at least",
+    "upper": "at most",
+    "lower_per_player": "gain, at least",
+    "upper_per_player": "gain, at most",
+    "per_player": "best gain",
+    "epsilon": "target gap",
+    "payoffs": "mean payoff",
+}
+
+
+class Table(NamedTuple):
+    """Cells are plain text or numbers."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    note: str = ""
+
+
+def game_tables(game: Game) -> Iterator[Table]:
+    facts: dict[str, Any] = {"players": game.players}
+    if isinstance(game, DiscreteGame):
+        count = game.profile_count
+        facts["profiles"] = count if count < 10**12 else f"about 1e{math.log10(count):.0f}"
+        choices = [_listed(labels) for labels in game.action_labels[:_MOST_ROWS]]
+    else:
+        choices = [shortened(repr(own), 80) for own in game.action_sets[:_MOST_ROWS]]
+    yield _facts(type(game).__name__ + f": {game.title}" * bool(game.title), facts)
+    columns = {"actions": choices, "lowest payoff": game.bounds[:, 0], "highest payoff": game.bounds[:, 1]}
+    yield _by_player("Players", game.player_labels, columns)
+    if isinstance(game, FiniteGame) and game.players == 2 and max(game.shape) <= _MOST_ROWS:
+        rows = [
+            [label, *(f"{mine:.4g}, {theirs:.4g}" for mine, theirs in game.payoffs[:, row].T)]
+            for row, label in enumerate(game.action_labels[0])
+        ]
+        note = "{} picks a row and gets the first number; {} picks a column.".format(*game.player_labels)
+        yield Table("Payoffs", ["", *game.action_labels[1]], rows, note)
+
+
+def result_tables(result: Any, game: Game | None = None) -> Iterator[Table]:
+    """A result does not keep its game, without which players and actions go by their numbers."""
+    joint, strategies = distribution_of(result), strategies_of(result)
+    values = _values(result)
+    facts = {name: value for name, value in values.items() if isinstance(value, Real | str | np.bool_)}
+    if facts:
+        yield _facts(type(result).__name__, facts, _standing(result))
+    columns: dict[str, Any] = {name: own for name, own in values.items() if isinstance(own, np.ndarray)}
+    players = len(strategies or next(iter(columns.values()), ()))
+    labels = getattr(game or result, "player_labels", None) or [f"Player {i}" for i in range(players)]
+    if columns:
+        yield _by_player("By player", labels, columns)
+    if isinstance(result, Run):
+        counts = {name.replace("_", " "): own for name, own in vars(result.feedback).items()}
+        yield _by_player("Feedback", labels, counts)
+    if strategies and (isinstance(game, DiscreteGame) or isinstance(joint, JointDistribution)):
+        mixes = [_mix(own, game, player) for player, own in enumerate(strategies[:_MOST_ROWS])]
+        yield _by_player("Strategies", labels, {"likeliest actions": mixes})
+    elif strategies:
+        name = "mean point" if isinstance(joint, PointCloud) else "strategy"
+        yield _by_player("Strategies", labels, {name: [brief(np.asarray(own)) for own in strategies]})
+    if isinstance(joint, JointDistribution):
+        yield _profiles(joint, game)
+
+
+def _values(result: Any) -> dict[str, Any]:
+    if isinstance(result, Run):
+        gaps = result.history.pooled_gap
+        found = {"rounds": result.rounds, "replicas": result.replicas}
+        found |= {} if gaps is None else {"CCE gap": gaps[-1]}
+        found |= {name: getattr(result, name) for name in ("payoffs", "regret", "discounted_regret")}
+    elif isinstance(result, JointDistribution | PointCloud):
+        found = {"support": len(result.weights)}
+    else:
+        names = ["value", *(field.name for field in fields(result))] if is_dataclass(result) else []
+        found = {name: getattr(result, name, None) for name in names}
+    return {_NAMES.get(name, name.replace("_", " ")): value for name, value in found.items()}
+
+
+def _standing(result: Any) -> str:
+    """Which numbers are exact."""
+    if isinstance(result, Run):
+        return "Exact for the rounds that were played; numbers by player are means over replicas."
+    if (confidence := getattr(result, "confidence", 1)) < 1:
+        return f"Bounds hold with {100 * confidence:.10g}% confidence. Other gaps and payoffs are estimates."
+    if getattr(result, "exact", True):
+        return "Computed, not sampled." * hasattr(result, "exact")
+    return "Not exact: see the bounds." if hasattr(result, "confidence") else "Not exact: found by search."
+
+
+def _facts(title: str, facts: dict[str, Any], note: str = "") -> Table:
+    return Table(title, list(facts), [list(facts.values())], note)
+
+
+def _by_player(title: str, labels: Sequence[str], columns: dict[str, Any]) -> Table:
+    rows = list(zip(labels[:_MOST_ROWS], *columns.values(), strict=False))
+    note = f"The first {len(rows)} of {len(labels):,} players." * (len(labels) > len(rows))
+    return Table(title, ["player", *columns], rows, note)
+
+
+def _action(game: Game | None, player: int, action: int) -> str:
+    return game.action_labels[player][action] if isinstance(game, DiscreteGame) else str(action)
+
+
+def _listed(items: Sequence[str], total: int = 0) -> str:
+    rest = (total or len(items)) - _MOST_LISTED
+    return ", ".join(items[:_MOST_LISTED]) + f" and {rest:,} more" * (rest > 0)
+
+
+def _mix(strategy: Floats, game: Game | None, player: int) -> str:
+    used = np.count_nonzero(strategy)
+    order = np.argsort(-np.asarray(strategy), kind="stable")[: min(used, _MOST_LISTED)]
+    return _listed([f"{_action(game, player, a)} ({strategy[a]:.3g})" for a in order], int(used))
+
+
+def _profiles(joint: JointDistribution, game: Game | None) -> Table:
+    profiles, weights = likeliest(joint)
+    rows = [
+        [weight, shortened(", ".join(_action(game, *own) for own in enumerate(profile)), 160)]
+        for profile, weight in zip(profiles[:_MOST_ROWS], weights, strict=False)
+    ]
+    rest = weights[_MOST_ROWS:]
+    note = f"The other {len(rest):,} profiles have {rest.sum():.4g} in all." * (len(rest) > 0)
+    return Table("Likeliest profiles", ["probability", "profile"], rows, note)

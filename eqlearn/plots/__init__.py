@@ -2,6 +2,7 @@
 
 from eqlearn.plots.convergence import convergence, regret
 from eqlearn.plots.joint import joint_distribution
+from eqlearn.plots.nash import nash_gaps, nash_paths, nash_search
 from eqlearn.plots.network import network_gaps
 from eqlearn.plots.paths import strategy_paths
 from eqlearn.plots.region import payoff_region
@@ -12,6 +13,9 @@ __all__ = [
     "convergence",
     "feedback",
     "joint_distribution",
+    "nash_gaps",
+    "nash_paths",
+    "nash_search",
     "network_gaps",
     "outstanding",
     "payoff_region",

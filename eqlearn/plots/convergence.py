@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from eqlearn.arrays import Floats
@@ -20,7 +21,8 @@ def convergence(run: Run, ax: Axes | None = None) -> Axes:
     """
     require_run(run)
     ax, history = axes(ax), run.history
-    gaps = {"CCE gap": history.cce_gap, "Nash gap of the averages": history.nash_gap}
+    each = " of a replica" * (run.replicas > 1)
+    gaps = {f"CCE gap{each}": history.cce_gap, "Nash gap of the averages": history.nash_gap}
     lines = [
         _banded(ax, run, label, curve.mean, curve.low, curve.high)
         for label, curve in gaps.items()
@@ -32,8 +34,8 @@ def convergence(run: Run, ax: Axes | None = None) -> Axes:
         lines += ax.plot(history.rounds, values, label=literal(str(label), 48))
     if not lines:
         return _by_player(ax, run, history.payoffs, "weighted mean payoff")
-    ax.set_ylabel("tracked value" if not any(gaps.values()) else "gap, in payoff units")
-    _scale(ax, [value for line in lines for value in line.get_ydata()])
+    ax.set_ylabel("value" if history.tracked else "gap, in payoff units")
+    _scale(ax, lines)
     return _finish(ax, run, lines, banded=any(gaps.values()))
 
 
@@ -62,14 +64,19 @@ def _by_player(ax: Axes, run: Run, curve: Curve, quantity: str) -> Axes:
     return _finish(ax, run, [_banded(ax, run, *column) for column in columns], banded=True)
 
 
-def _scale(ax: Axes, values: list[float]) -> None:
+def _scale(ax: Axes, lines: list[Any]) -> None:
     """Logarithmic where that hides nothing but zeros, which run off the bottom."""
-    top = max(values)
-    if top > 0 and min(values) >= 0:
-        ax.set_yscale("log")
-        least = min(value for value in values if value > _ROUNDING * top)
-        if ax.get_ylim()[0] < least / 4 and not ax.get_shared_y_axes().get_siblings(ax)[1:]:
-            ax.set_ylim(least / 4, 1.5 * ax.dataLim.ymax, auto=None)
+    values = np.concatenate([line.get_ydata() for line in lines])
+    values = values[np.isfinite(values)]
+    if not values.any() or values.min() < 0:
+        return
+    ax.set_yscale("log")
+    least = values[values > _ROUNDING * values.max()].min()
+    if ax.get_ylim()[0] < least / 4 and len(ax.get_shared_y_axes().get_siblings(ax)) == 1:
+        ax.set_ylim(least / 4, 1.5 * ax.dataLim.ymax, auto=None)
+    for line in lines:
+        if line.get_ydata()[-1] < least:
+            line.set_label(f"{line.get_label()} (ends at 0)")
 
 
 def _finish(ax: Axes, run: Run, lines: list[Any], banded: bool) -> Axes:

@@ -15,7 +15,9 @@ from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.plots.common import axes
 from eqlearn.plots.text import literal
 
+_ROUNDING = 1e-6  # Of the payoff range. A solver's leftovers should not look like gains.
 _MOST_NAMED = 30
+_PIVOTS = 40
 _MOST_LAID_OUT = 300  # Past this, a layout by distances takes many seconds.
 
 
@@ -39,10 +41,9 @@ def network_gaps(
     ax.add_collection(LineCollection(links, colors="0.7", lw=crowding**-0.4, rasterized=len(links) > 2000))
     order = gains.argsort()  # The worst on top.
     style: dict[str, Any] = {"cmap": "YlOrRd", "edgecolors": "0.3", "linewidths": 0.6 / crowding**0.5}
+    top = max(gains.max(), _ROUNDING * game.loss_units.max())
     x, y = places[order].T
-    dots = ax.scatter(
-        x, y, 240 / crowding**0.8, gains[order], vmin=0, vmax=gains.max() or 1, zorder=2, **style
-    )
+    dots = ax.scatter(x, y, 240 / crowding**0.8, gains[order], vmin=0, vmax=top, zorder=2, **style)
     ax.figure.colorbar(
         dots, ax=ax, shrink=0.8, label=f"{'Nash' if independent else 'CCE'} gain from deviating"
     )
@@ -65,10 +66,20 @@ def _layout(players: int, pairs: list[tuple[int, int]]) -> Floats:
     if players <= _MOST_LAID_OUT:
         layout = nx.kamada_kawai_layout(graph) if nx.is_connected(graph) else nx.spring_layout(graph, seed=0)
         return np.array([layout[player] for player in range(players)])
-    # A spiral in the order of a search keeps neighbours near each other, in linear time.
-    turns = np.sqrt(np.argsort(list(nx.dfs_preorder_nodes(graph))) + 1.0)
-    angles = 2 * np.sqrt(np.pi) * turns
-    return np.column_stack([turns * np.cos(angles), turns * np.sin(angles)])
+    return _pivot_layout(nx.to_scipy_sparse_array(graph))
+
+
+def _pivot_layout(adjacency: Any) -> Floats:
+    """Multidimensional scaling of the distances to a few players (Brandes and Pich 2007), in linear time."""
+    from scipy.sparse.csgraph import dijkstra
+
+    players = adjacency.shape[0]
+    hops = dijkstra(adjacency, indices=np.linspace(0, players - 1, _PIVOTS).astype(int), unweighted=True).T
+    squares = np.minimum(hops, hops[np.isfinite(hops)].max() + 1) ** 2
+    centred = squares - squares.mean(axis=0) - squares.mean(axis=1, keepdims=True) + squares.mean()
+    places = np.linalg.svd(centred, full_matrices=False)[0][:, :2]
+    # Players with the same distances, such as the leaves on one branch, would hide each other.
+    return places + np.random.default_rng(0).normal(0, 0.03 * places.std(), places.shape)  # type: ignore[no-any-return]
 
 
 def _given(game: PolymatrixGame, positions: Mapping[Any, Any]) -> Floats:

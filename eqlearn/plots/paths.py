@@ -1,5 +1,6 @@
 """Where the players' strategies went."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ from eqlearn.games.base import DiscreteGame, Game
 from eqlearn.plots.common import FAINT, MOST_LINES, axes, chosen_players, grouped, require_run
 from eqlearn.plots.joint import coordinate_name
 from eqlearn.plots.text import legend, literal
-from eqlearn.reports.parts import require_match, widths
+from eqlearn.reports.parts import entry_labels, require_match, widths
+from eqlearn.sets import ConvexSet, Simplex
 
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])
 _MOST_PATHS = 4
@@ -24,8 +26,8 @@ def strategy_paths(
 ) -> Axes:
     """Plot the path of the players' ergodic averages, from a hollow marker to a filled one.
 
-    Three actions make a triangle. Two players with two actions, or with one coordinate, share a plane,
-    and so do points with two coordinates. Anything else is drawn against the round.
+    A simplex with three corners is a triangle. Two players with two actions, or one coordinate, share a
+    plane, and so do points with two coordinates. Anything else is drawn against the round.
 
     Parameters
     ----------
@@ -39,17 +41,20 @@ def strategy_paths(
     paths = run.history.iterates if iterates else run.history.strategies
     if paths is None:
         raise InputError("this run kept no iterates: pass iterates=True to simulate")
-    sizes, discrete = widths(game), isinstance(game, DiscreteGame)
+    kinds = [(size, _on_simplex(game, player)) for player, size in enumerate(widths(game))]
     if players is None:
-        alike = [player for player, size in enumerate(sizes) if size == sizes[0]]
-        players = alike[: _MOST_PATHS if sizes[0] - discrete <= 2 else 1]
+        alike = [player for player, kind in enumerate(kinds) if kind == kinds[0]]
+        players = alike[: _MOST_PATHS if kinds[0][0] - kinds[0][1] <= 2 else 1]
     shown = {player: paths[player] for player in chosen_players(game, players)}
-    freedom = {sizes[player] - discrete for player in shown}
-    ax = axes(ax)
-    if freedom == {1} and len(shown) == 2:
+    drawn, ax = {kinds[player] for player in shown}, axes(ax)
+    if drawn <= {(1, False), (2, True)} and len(shown) == 2:
         _shared_plane(ax, game, shown)
-    elif freedom == {2}:
-        _own_planes(ax, game, shown)
+    elif drawn == {(3, True)}:
+        _triangle(ax, [entry_labels(game, player) for player in shown])
+        _trails(ax, game, {player: path @ _CORNERS for player, path in shown.items()})
+    elif drawn == {(2, False)}:
+        _borders(ax, [game.action_sets[player] for player in shown])
+        _trails(ax, game, shown)
     else:
         _against_rounds(ax, game, shown, run.history.rounds)
     return ax
@@ -62,6 +67,10 @@ def trail(ax: Axes, points: Floats, label: str, **style: Any) -> Line2D:
     ax.plot(*points[0], "o", markerfacecolor="white", **ends)
     ax.plot(*points[-1], "o", markersize=8, markeredgecolor="white", **ends)
     return line
+
+
+def _on_simplex(game: Game, player: int) -> bool:
+    return isinstance(game.action_sets[player], Simplex) or isinstance(game, DiscreteGame)
 
 
 def _key(ax: Axes, lines: list[Line2D]) -> None:
@@ -85,17 +94,21 @@ def _shared_plane(ax: Axes, game: Game, shown: dict[int, Floats]) -> None:
     _key(ax, [])
 
 
-def _own_planes(ax: Axes, game: Game, shown: dict[int, Floats]) -> None:
-    if isinstance(game, DiscreteGame):
-        _triangle(ax, [game.action_labels[player] for player in shown])
-        shown = {player: path @ _CORNERS for player, path in shown.items()}
-    else:
-        ax.set(xlabel="coordinate 0", ylabel="coordinate 1")
-        ax.grid(alpha=0.25, linewidth=0.5)
+def _trails(ax: Axes, game: Game, shown: dict[int, Floats]) -> None:
     _key(ax, [trail(ax, path, literal(game.player_labels[player], 24)) for player, path in shown.items()])
 
 
-def _triangle(ax: Axes, labels: list[tuple[str, ...]]) -> None:
+def _borders(ax: Axes, sets: list[ConvexSet]) -> None:
+    angles = np.linspace(0, 2 * np.pi, 1441)
+    rays = np.array([np.cos(angles), np.sin(angles)])
+    for own in sets:
+        if own.dimension == 2:
+            reach = 1 if own.faces is None else (own.faces @ rays).max(axis=0)
+            ax.plot(*(own.center[:, None] + own.basis @ (rays / reach)), color="0.6", linewidth=0.8)
+    ax.set(xlabel="coordinate 0", ylabel="coordinate 1")
+
+
+def _triangle(ax: Axes, labels: list[Sequence[str]]) -> None:
     for corner in range(3):
         here, left, right = np.roll(_CORNERS, -corner, axis=0)
         for share in 0.2, 0.4, 0.6, 0.8:
@@ -119,7 +132,7 @@ def _against_rounds(ax: Axes, game: Game, shown: dict[int, Floats], rounds: Inte
                 names = names[:1]
         else:
             groups = np.minimum(np.arange(path.shape[1]), MOST_LINES)
-            names = [f"coordinate {index}" for index in range(min(path.shape[1], MOST_LINES))]
+            names = list(entry_labels(game, player)[:MOST_LINES])
             names += [f"({path.shape[1] - MOST_LINES:,} others)"] * (path.shape[1] > MOST_LINES)
         for group, name in enumerate(names):
             columns = path[:, groups == group]

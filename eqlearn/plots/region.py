@@ -12,7 +12,7 @@ from eqlearn.engine.run import Run
 from eqlearn.games.base import Game, require_game
 from eqlearn.plots.common import axes, chosen_players
 from eqlearn.plots.paths import trail
-from eqlearn.plots.text import legend, literal
+from eqlearn.plots.text import ABOVE, legend, literal
 from eqlearn.reports.parts import payoffs_of
 
 _RESOLUTION = 1e-4  # Of the payoff ranges: well under a pixel.
@@ -22,8 +22,8 @@ _MOST_PROGRAMS = 120
 def payoff_region(game: Game, result: Any = None, players: Any = (0, 1), ax: Axes | None = None) -> Axes:
     """Plot two players' payoffs under all CCEs, inside those under all distributions.
 
-    A run is drawn on it as the path of its mean payoffs, and any other result with payoffs as a point.
-    Each corner of the region costs about two calls of `solve_cce`.
+    A run is drawn on it as the path of its mean payoffs, which ends at the large dot, and any other result
+    with payoffs as a point. Each corner of the region costs about two calls of `solve_cce`.
     """
     from eqlearn.analysis.known_payoffs import as_table
     from eqlearn.analysis.solve import solve_cce
@@ -47,14 +47,12 @@ def payoff_region(game: Game, result: Any = None, players: Any = (0, 1), ax: Axe
     if np.ptp(stable / unit, axis=0).max() < 0.02:  # Too small to see as an area.
         keys[1:] = ax.plot(*stable.mean(axis=0), "D", color="C0", markersize=10, label="CCE")
     if isinstance(result, Run):
-        keys.append(
-            trail(ax, result.history.payoffs.mean[:, pair], "the run, up to the large dot", color="C1")
-        )
+        keys.append(trail(ax, result.history.payoffs.mean[:, pair], "the run", color="C1"))
     elif reached is not None:
         keys += ax.plot(*reached, "o", color="C1", markersize=8, markeredgecolor="white", label="the result")
     x, y = (f"payoff of {literal(game.player_labels[player])}" for player in pair)
     ax.set(xlabel=x, ylabel=y)
-    legend(ax, keys)
+    legend(ax, keys, **ABOVE)
     return ax
 
 

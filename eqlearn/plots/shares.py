@@ -13,8 +13,8 @@ from eqlearn.plots.text import legend, literal
 from eqlearn.point_clouds import as_profile
 from eqlearn.reports.parts import strategies_of
 
-_LETTERS_ACROSS = 64
-_MOST_SEGMENTS = 11
+_LETTERS_PER_INCH = 12
+_MOST_SEGMENTS = 10
 
 
 def strategies(game: Game, play: Any, ax: Axes | None = None) -> Axes:
@@ -27,21 +27,24 @@ def strategies(game: Game, play: Any, ax: Axes | None = None) -> Axes:
         return _points(axes(ax), game, as_profile(strategies_of(play), game.action_sets).means())
     mixed = as_strategies(strategies_of(play), game.shape)
     ax = axes(ax)
+    letters = _LETTERS_PER_INCH * ax.bbox.width / ax.figure.dpi
     for player in range(first_players(ax, game.player_labels)):
         groups, names = grouped(mixed[player], game.action_labels[player], _MOST_SEGMENTS)
         shares = np.bincount(groups, mixed[player])
-        colours = [f"C{groups.tolist().index(group)}" for group in range(len(names))]
+        colours = [f"C{group}" for group in range(len(names))]
         if len(names) < len(groups):
             colours[-1] = FAINT
         lefts = shares.cumsum() - shares
         ax.barh(player, shares, 0.7, lefts, color=colours, alpha=0.55, edgecolor="white")
         for name, share, left in zip(names, shares, lefts, strict=True):
-            room = share * _LETTERS_ACROSS
-            text = f"{name}\n{share:.2f}" if game.players <= 8 and room >= 4 else name
-            if room >= len(name) or (game.players <= 3 and share > 0.04 and len(name) < 14):
-                upright = room < len(name)
-                style: dict[str, Any] = {"ha": "center", "va": "center", "rotation": 90 * upright}
-                ax.text(left + share / 2, player, name if upright else text, fontsize="small", **style)
+            room, middle = float(share * letters), left + share / 2
+            style: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": "small"}
+            if room >= len(name) + 0.5:
+                ax.text(
+                    middle, player, name + f"\n{share:.2f}" * (game.players <= 8 and room >= 4.5), **style
+                )
+            elif room >= 2 and len(name) * game.players <= 36:
+                ax.text(middle, player, name, rotation=90, **style)
     ax.set(xlim=(0, 1), xlabel="probability")
     return ax
 

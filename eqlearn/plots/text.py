@@ -9,6 +9,9 @@ from matplotlib.axes import Axes
 
 from eqlearn.labels import printable, shortened
 
+ABOVE: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 1), "ncols": 3, "borderaxespad": 0}
+"""The place for the legend of a figure that has no empty corner."""
+
 _TEX = str.maketrans(
     {letter: f"\\{letter}" for letter in "#$%&_{}"}
     | {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}"}

@@ -6,7 +6,7 @@ from matplotlib.ticker import PercentFormatter
 
 from eqlearn.engine.run import Run
 from eqlearn.plots.common import FAINT, MOST_LINES, axes, first_players, require_run
-from eqlearn.plots.text import legend, literal
+from eqlearn.plots.text import ABOVE, legend, literal
 
 
 def outstanding(run: Run, ax: Axes | None = None) -> Axes:
@@ -49,7 +49,7 @@ def feedback(run: Run, ax: Axes | None = None) -> Axes:
     delays.tick_params(length=0)
     ax.set(xlim=(0, 1), xlabel=f"share of the {run.rounds:,} samples")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    legend(ax, bars, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
+    legend(ax, bars, **ABOVE)
     return ax
 
 

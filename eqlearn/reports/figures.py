@@ -20,8 +20,9 @@ _REGION_PROFILES = 2500  # Past this, the programs for the region could take lon
 def figures(game: Game, result: Any) -> Iterator[tuple[str, Callable[..., object]]]:
     """Captions, each with a function of `ax` that draws its figure. The main one comes first."""
     joint, played = distribution_of(result), isinstance(result, Run)
+    if hasattr(result, "plot"):
+        yield "How play converged.", result.plot
     if played:
-        yield "How the run converged.", partial(plots.convergence, result)
         yield "The paths of the ergodic averages.", partial(plots.strategy_paths, game, result)
     if joint is not None:
         yield "The joint distribution.", partial(plots.joint_distribution, game, joint)
@@ -31,7 +32,7 @@ def figures(game: Game, result: Any) -> Iterator[tuple[str, Callable[..., object
         yield "What each player gains by deviating.", partial(plots.network_gaps, game, play)
     small = isinstance(game, FiniteGame) and game.players > 1 and game.profile_count <= _REGION_PROFILES
     if small and joint is not None and hasattr(result, "payoffs"):
-        yield "The payoffs of all coarse correlated equilibria.", partial(plots.payoff_region, game, result)
+        yield "What coarse correlated equilibria can pay.", partial(plots.payoff_region, game, result)
     if played and (result.history.outstanding.any() or result.feedback.discarded.any()):
         yield "Feedback that was still on its way.", partial(plots.outstanding, result)
         yield "What became of the samples.", partial(plots.feedback, result)

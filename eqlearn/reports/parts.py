@@ -1,5 +1,6 @@
 """The parts that results have in common, whatever their class."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,13 @@ from eqlearn.point_clouds import PointCloud
 def widths(game: Game) -> tuple[int, ...]:
     """How many numbers make up each player's strategy."""
     return game.shape if isinstance(game, DiscreteGame) else tuple(own.size for own in game.action_sets)
+
+
+def entry_labels(game: Game, player: int) -> Sequence[str]:
+    """What a player's strategy has an entry for."""
+    if isinstance(game, DiscreteGame):
+        return game.action_labels[player]
+    return [f"coordinate {index}" for index in range(game.action_sets[player].size)]
 
 
 def distribution_of(result: Any) -> JointDistribution | PointCloud | None:

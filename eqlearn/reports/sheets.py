@@ -1,6 +1,7 @@
 """Results as CSV, with every row and every digit."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from typing import Any
 
@@ -8,12 +9,12 @@ import numpy as np
 
 from eqlearn.arrays import Array
 from eqlearn.distributions import JointDistribution
-from eqlearn.engine.run import Curve, History
+from eqlearn.engine.run import Curve
 from eqlearn.games.base import DiscreteGame, Game
 from eqlearn.io.safe_csv import write_csv
 from eqlearn.point_clouds import PointCloud
 from eqlearn.reports.destinations import SHEETS, checked_path
-from eqlearn.reports.parts import distribution_of, likeliest, require_match, strategies_of, widths
+from eqlearn.reports.parts import distribution_of, entry_labels, likeliest, require_match, strategies_of
 
 Rows = Iterator[list[Any]]
 
@@ -24,14 +25,14 @@ def export_csv(game: Game, result: Any, path: str | PathLike[str]) -> None:
     Parameters
     ----------
     result
-        `run.history` gives a row for each recorded round. A distribution, or a result that holds one,
+        A result's `history` gives a row for each recorded round. A distribution, or a result that holds one,
         gives a row for each profile. Strategies, or a result that holds only those, give a row for each
         action or coordinate.
     """
     target = checked_path(path, SHEETS)
     require_match(game, result)
     joint = distribution_of(result)
-    if isinstance(result, History):
+    if hasattr(result, "iterates"):
         rows = _history(game, result)
     elif isinstance(joint, JointDistribution):
         rows = _profiles(game, joint)
@@ -42,9 +43,8 @@ def export_csv(game: Game, result: Any, path: str | PathLike[str]) -> None:
     write_csv(target, rows, "\t" if target.suffix.lower() == ".tsv" else ",")
 
 
-def _entries(game: Game) -> list[Any]:
-    """What each player's strategy has an entry for."""
-    return list(game.action_labels if isinstance(game, DiscreteGame) else map(range, widths(game)))
+def _entries(game: Game) -> list[Sequence[str]]:
+    return [entry_labels(game, player) for player in range(game.players)]
 
 
 def _names(game: Game) -> list[str]:
@@ -78,26 +78,25 @@ def _strategies(game: Game, strategies: list[Any]) -> Rows:
             yield [player, entry, value]
 
 
-def _history(game: Game, history: History) -> Rows:
-    columns: list[tuple[str, Array]] = [("round", history.rounds)]
+def _history(game: Game, history: Any) -> Rows:
+    names, columns = zip(
+        *(own for field in vars(history).items() for own in _columns(game, *field)), strict=True
+    )
+    yield list(names)
+    for row in zip(*(values.tolist() for values in columns), strict=True):
+        yield [None if math.isnan(value) else value for value in row]
 
-    def add(name: str, values: Any) -> None:
-        if isinstance(values, Curve):
-            for statistic, own in vars(values).items():
-                add(f"{name}_{statistic}", own)
-        elif values is not None and values.ndim == 1:
-            columns.append((name, values))
-        elif values is not None:
-            columns.extend(
-                (f"{name}: {who}", own) for who, own in zip(game.player_labels, values.T, strict=True)
-            )
 
-    for name in "cce_gap", "pooled_gap", "nash_gap", "regret", "discounted_regret", "payoffs", "outstanding":
-        add(name, getattr(history, name))
-    for name, values in history.tracked.items():
-        add(f"tracked: {name}", values)
-    for name, paths in ("strategy", history.strategies), ("iterate", history.iterates):
-        if paths is not None:
-            columns.extend(zip((f"{name}: {own}" for own in _names(game)), np.hstack(paths).T, strict=True))
-    yield [name for name, _ in columns]
-    yield from map(list, zip(*(values.tolist() for _, values in columns), strict=True))
+def _columns(game: Game, name: str, values: Any) -> Iterator[tuple[str, Array]]:
+    """The columns of one field of a history, which keep its name."""
+    if isinstance(values, Curve):
+        for statistic, own in vars(values).items():
+            yield from _columns(game, f"{name}_{statistic}", own)
+    elif isinstance(values, Mapping):
+        yield from ((f"{name}: {key}", own) for key, own in values.items())
+    elif isinstance(values, list):
+        yield from zip((f"{name}: {own}" for own in _names(game)), np.hstack(values).T, strict=True)
+    elif np.ndim(values) == 2:
+        yield from zip((f"{name}: {own}" for own in game.player_labels), values.T, strict=True)
+    elif values is not None:
+        yield name, values

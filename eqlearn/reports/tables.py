@@ -64,7 +64,8 @@ def game_tables(game: Game) -> Iterator[Table]:
 
 
 def result_tables(result: Any, game: Game | None = None) -> Iterator[Table]:
-    """A result does not keep its game, without which players and actions go by their numbers."""
+    """Few results keep their game, without which actions go by their numbers."""
+    game = game or getattr(result, "game", None)
     joint, strategies = distribution_of(result), strategies_of(result)
     values = _values(result)
     facts = {name: value for name, value in values.items() if isinstance(value, Real | str | np.bool_)}
@@ -92,7 +93,9 @@ def _values(result: Any) -> dict[str, Any]:
     if isinstance(result, Run):
         gaps = result.history.pooled_gap
         found = {"rounds": result.rounds, "replicas": result.replicas}
-        found |= {} if gaps is None else {"CCE gap": gaps[-1]}
+        found |= (
+            {} if gaps is None else {"CCE gap" + " of the pooled replicas" * (result.replicas > 1): gaps[-1]}
+        )
         found |= {name: getattr(result, name) for name in ("payoffs", "regret", "discounted_regret")}
     elif isinstance(result, JointDistribution | PointCloud):
         found = {"support": len(result.weights)}
@@ -109,8 +112,10 @@ def _standing(result: Any) -> str:
     if (confidence := getattr(result, "confidence", 1)) < 1:
         return f"Bounds hold with {100 * confidence:.10g}% confidence. Other gaps and payoffs are estimates."
     if getattr(result, "exact", True):
-        return "Computed, not sampled." * hasattr(result, "exact")
-    return "Not exact: see the bounds." if hasattr(result, "confidence") else "Not exact: found by search."
+        return "These numbers are exact, up to rounding." * hasattr(result, "exact")
+    if hasattr(result, "confidence") or hasattr(result, "lower"):
+        return "The bounds leave nothing to chance. Other gaps and payoffs may be estimates."
+    return "Estimates: best replies were found by numerical search."
 
 
 def _facts(title: str, facts: dict[str, Any], note: str = "") -> Table:

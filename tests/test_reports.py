@@ -118,7 +118,9 @@ def test_tables_say_which_numbers_are_bounds():
     shown = dict(zip(facts.header, Page(fragment(found)).cells[len(facts.header) :], strict=False))
     assert shown.items() >= {"gap, at most": "0.25", "certified": "no", "gap, estimated": "unknown"}.items()
     assert "99% confidence" in facts.note
-    assert "exact" in fragment(dataclasses.replace(found, confidence=1, gap_estimate=0.25))
+    exact = fragment(dataclasses.replace(found, confidence=1, gap_estimate=0.25))
+    assert "Exact" in exact
+    assert "estimated" not in exact
 
 
 def test_a_large_result_shows_a_few_rows_and_counts_the_rest():

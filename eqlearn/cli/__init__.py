@@ -28,7 +28,7 @@ def _plain_warnings() -> Iterator[None]:
             in_full(message, category, *place, **more)
 
     with warnings.catch_warnings():
-        warnings.showwarning = show  # type: ignore[assignment]
+        warnings.showwarning = show
         yield
 
 

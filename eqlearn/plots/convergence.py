@@ -29,7 +29,7 @@ def convergence(run: Run, ax: Axes | None = None) -> Axes:
         if curve is not None
     ]
     if history.pooled_gap is not None and run.replicas > 1:
-        lines += ax.plot(history.rounds, history.pooled_gap, "--", label="CCE gap of the pooled replicas")
+        lines += ax.plot(history.rounds, history.pooled_gap, "--", label="pooled CCE gap")
     for label, values in history.tracked.items():
         lines += ax.plot(history.rounds, values, label=literal(str(label), 48))
     if not lines:

@@ -98,4 +98,5 @@ def _density(ax: Axes, game: Game, cloud: PointCloud, players: list[int]) -> Axe
 
 
 def coordinate_name(game: Game, player: int, index: int) -> str:
-    return literal(game.player_labels[player]) + f", coordinate {index}" * (game.action_sets[player].size > 1)
+    name = literal(game.player_labels[player])
+    return f"{name}, coordinate {index}" if game.action_sets[player].size > 1 else name

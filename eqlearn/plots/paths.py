@@ -13,7 +13,7 @@ from eqlearn.errors import InputError
 from eqlearn.games.base import DiscreteGame, Game
 from eqlearn.plots.common import FAINT, MOST_LINES, axes, chosen_players, grouped, require_run
 from eqlearn.plots.joint import coordinate_name
-from eqlearn.plots.text import legend, literal
+from eqlearn.plots.text import ABOVE, legend, literal
 from eqlearn.reports.parts import entry_labels, require_match, widths
 from eqlearn.sets import ConvexSet, Simplex
 
@@ -78,7 +78,8 @@ def _key(ax: Axes, lines: list[Line2D]) -> None:
         [], [], color="0.3", marker="o", linestyle="", markerfacecolor="white", label="first round"
     )
     end = Line2D([], [], color="0.3", marker="o", linestyle="", label="last round")
-    legend(ax, [*lines, start, end], loc="best" if ax.axison else "upper left")
+    corner = {"loc": "upper right", "bbox_to_anchor": (0.3, 1)}  # What a triangle leaves empty.
+    legend(ax, [*lines, start, end], **(ABOVE if ax.axison else corner))
 
 
 def _shared_plane(ax: Axes, game: Game, shown: dict[int, Floats]) -> None:

@@ -37,7 +37,7 @@ def payoff_region(game: Game, result: Any = None, players: Any = (0, 1), ax: Axe
     def best_cce(direction: Floats) -> Floats:
         weights = np.zeros(game.players)
         weights[pair] = direction / unit
-        return (solve_cce(table, weights).payoffs[pair] - low) / unit  # type: ignore[no-any-return]
+        return (solve_cce(table, weights).payoffs[pair] - low) / unit
 
     feasible = low + unit * outline(lambda direction: outcomes[(outcomes @ direction).argmax()])
     stable = low + unit * outline(best_cce)

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from matplotlib import rcParams
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from eqlearn.labels import printable, shortened
@@ -27,9 +26,9 @@ def literal(label: str, longest: int = 32) -> str:
     return text.replace("$", r"\$") if rcParams["text.parse_math"] else text
 
 
-def legend(ax: Axes, artists: Iterable[Artist], **placement: Any) -> None:
+def legend(ax: Axes, artists: Iterable[Any], **placement: Any) -> None:
     """A legend of these artists, even those whose labels begin with the underscore that would hide them."""
     handles = list(artists)
-    box = ax.legend(handles, [" "] * len(handles), **{"frameon": False, "fontsize": "small", **placement})
+    box = ax.legend(handles, [" "] * len(handles), **{"edgecolor": "none", "fontsize": "small", **placement})
     for text, handle in zip(box.get_texts(), handles, strict=True):
         text.set_text(str(handle.get_label()))

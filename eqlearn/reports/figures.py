@@ -6,13 +6,14 @@ from os import PathLike
 from typing import Any
 
 from eqlearn import plots
+from eqlearn.distributions import JointDistribution
 from eqlearn.engine.run import Run
 from eqlearn.games.base import Game
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.plots.saving import save_figure
 from eqlearn.reports.destinations import FIGURES, checked_path
-from eqlearn.reports.parts import distribution_of, require_match, strategies_of
+from eqlearn.reports.parts import distribution_of, likeliest, require_match, strategies_of
 
 _REGION_PROFILES = 2500  # Past this, the programs for the region could take longer than the result did.
 
@@ -24,7 +25,7 @@ def figures(game: Game, result: Any) -> Iterator[tuple[str, Callable[..., object
         yield "How play converged.", result.plot
     if played:
         yield "The paths of the ergodic averages.", partial(plots.strategy_paths, game, result)
-    if joint is not None:
+    if joint is not None and not _diffuse(game, joint):
         yield "The joint distribution.", partial(plots.joint_distribution, game, joint)
     yield "Each player's own strategy.", partial(plots.strategies, game, strategies_of(result))
     if isinstance(game, PolymatrixGame):
@@ -36,6 +37,11 @@ def figures(game: Game, result: Any) -> Iterator[tuple[str, Callable[..., object
     if played and (result.history.outstanding.any() or result.feedback.discarded.any()):
         yield "Feedback that was still on its way.", partial(plots.outstanding, result)
         yield "What became of the samples.", partial(plots.feedback, result)
+
+
+def _diffuse(game: Game, joint: Any) -> bool:
+    """Whether a list of the likeliest profiles would show next to nothing."""
+    return game.players > 2 and isinstance(joint, JointDistribution) and likeliest(joint)[1][0] < 0.02
 
 
 def save_plot(game: Game, result: Any, path: str | PathLike[str]) -> None:

@@ -92,16 +92,16 @@ def result_tables(result: Any, game: Game | None = None) -> Iterator[Table]:
 def _values(result: Any) -> dict[str, Any]:
     if isinstance(result, Run):
         gaps = result.history.pooled_gap
-        found = {"rounds": result.rounds, "replicas": result.replicas}
-        found |= (
-            {} if gaps is None else {"CCE gap" + " of the pooled replicas" * (result.replicas > 1): gaps[-1]}
-        )
+        found: dict[str, Any] = {"rounds": result.rounds, "replicas": result.replicas}
+        found |= {} if gaps is None else {"pooled " * (result.replicas > 1) + "CCE gap": gaps[-1]}
         found |= {name: getattr(result, name) for name in ("payoffs", "regret", "discounted_regret")}
     elif isinstance(result, JointDistribution | PointCloud):
         found = {"support": len(result.weights)}
     else:
         names = ["value", *(field.name for field in fields(result))] if is_dataclass(result) else []
         found = {name: getattr(result, name, None) for name in names}
+        if "gap_bound" in found and result.exact:
+            found |= {"gap": found.pop("gap_bound"), "gap_estimate": None, "confidence": None}
     return {_NAMES.get(name, name.replace("_", " ")): value for name, value in found.items()}
 
 
@@ -112,7 +112,7 @@ def _standing(result: Any) -> str:
     if (confidence := getattr(result, "confidence", 1)) < 1:
         return f"Bounds hold with {100 * confidence:.10g}% confidence. Other gaps and payoffs are estimates."
     if getattr(result, "exact", True):
-        return "These numbers are exact, up to rounding." * hasattr(result, "exact")
+        return "Exact for the play that is described, up to rounding." * hasattr(result, "exact")
     if hasattr(result, "confidence") or hasattr(result, "lower"):
         return "The bounds leave nothing to chance. Other gaps and payoffs may be estimates."
     return "Estimates: best replies were found by numerical search."

@@ -29,6 +29,7 @@ def printed(*arguments):
         ("a.csv", "My play\n\nprobability;Bob;Ann\n0,25;2;UP\n0,75;1;down\n"),
         ("a.csv", ",a,b,weight\n0,up,2.0,1/4\n1,down,1.0,1/2\n2,down,1,1/4\n"),
         ("a.tsv", "Ann\tBob\tp\nup\t2\t25%\ndown\t1\t75%\nTotal\t\t100%\n"),
+        ("a.csv", "Ann,Bob,probability,note\nup,2,0.25,rare\ndown,1,0.75,usual\n"),
         ("a.txt", "0 0.25 0\n0.75 0 0\n"),
         ("a.json", json.dumps(JOINT)),
         ("a.json", json.dumps({"distribution": JOINT})),

@@ -20,7 +20,7 @@ import eqlearn as eq
 from benchmarks.harness import Row, installed, peak_megabytes, seconds
 from eqlearn.analysis.programs.incentives import Incentives
 
-LIMIT = 12
+LIMIT = 8
 """Seconds for a direct solve, or 12 times what eqlearn took if that is more."""
 JOBS = ["max_welfare", "l2", "l1", "linf", "max_entropy", "max_gini"]
 

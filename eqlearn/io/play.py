@@ -117,6 +117,9 @@ def _from_sheet(sheet: Sheet, game: DiscreteGame) -> Play:
             played = _actions([what[row] for row in own], [lines[row] for row in own], game, player)
             strategies.append(np.bincount(played, chances[own], actions))
         return _strategies(strategies, game)
+    players_named = [column for column in others if headings[column] in map(label_key, game.player_labels)]
+    if headed and len(players_named) == game.players:  # Any other column is a note.
+        others = players_named
     if len(others) != game.players:
         raise InputError(
             f"the table has {width} columns; expected one for each of the {game.players} players and one "

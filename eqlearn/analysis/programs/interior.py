@@ -4,6 +4,7 @@ What is left has one unknown for each row, so a step costs one weighted Gram mat
 the special methods, but takes every objective, and ties or a set without interior do not trouble it.
 """
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from eqlearn.analysis.programs.linear_algebra import cholesky
 from eqlearn.analysis.programs.objectives import Chebyshev, Linear, Manhattan, Metric, Objective, Smooth
 from eqlearn.arrays import Floats
 
-_STEPS = 200
+_REFINEMENTS = 20
 
 
 class _Direction(NamedTuple):
@@ -28,7 +29,7 @@ class _Direction(NamedTuple):
 
 def follow_path(constraints: Constraints, objective: Objective) -> Iterator[Candidate]:
     path, judged = _Path(constraints, objective), 0
-    for _ in range(_STEPS):
+    for _ in range(150 + 2 * math.isqrt(constraints.size)):
         try:
             with np.errstate(over="raise", invalid="raise", divide="raise"):
                 path.advance()
@@ -125,11 +126,24 @@ class _Path:
             push_t = (push_t if isinstance(self.objective, Manhattan) else push_t.sum(keepdims=True)) - 1
         of_w = self._split(self.ratios)[0]
         dw, (dp, dt), dy = push_w / of_w, self._yield_to(push_p, push_t), np.zeros(len(self.y))
-        for _ in range(1 + refine):
-            missed = self.residual + self._forward(dp) + self.spare @ dw
-            more = cho_solve((self.factor, True), missed, check_finite=False)
-            less_p, less_t = self._yield_to(self._transposed(more), np.zeros(1))
-            dw, dp, dt, dy = dw - self.spare.T @ more / of_w, dp - less_p, dt - less_t, dy + more
+        missed = self.residual + self._forward(dp) + self.spare @ dw
+        # Conjugate gradients recover the digits that the factor loses as the system turns singular.
+        search, last_size = dy, np.inf
+        for _ in range(_REFINEMENTS if refine else 1):
+            solved = cho_solve((self.factor, True), missed, check_finite=False)
+            if not (size := missed @ solved):
+                break
+            search, last_size = solved + size / last_size * search, size
+            less_w = self.spare.T @ search / of_w
+            less_p, less_t = self._yield_to(self._transposed(search), np.zeros(1))
+            effect = self._forward(less_p) + self.spare @ less_w
+            if (curvature := search @ effect) <= 0:
+                break
+            step = size / curvature
+            dw, dp, dt = dw - step * less_w, dp - step * less_p, dt - step * less_t
+            dy, missed = dy + step * search, missed - step * effect
+            if np.abs(missed).max() < 1e-14 + 1e-3 * np.abs(self.residual).max():
+                break
         dx = np.concatenate([dw, dp, dt - dp, dt + dp] if self.is_norm else [dw, dp])
         return _Direction(dx, wanted - self.z - self.ratios * dx, dy)
 

@@ -41,6 +41,8 @@ class Master:
         if extra := rows.auxiliary.shape[1]:
             _add_columns(self._highs, sparse.csr_array(rows.auxiliary.T), np.zeros(extra))
         self._first, self._stretch = 1 + extra, np.empty(0)
+        # The primal method suits added columns, but stalls where thousands of rows tie at 0.
+        self._warm_strategy = _PRIMAL_SIMPLEX if rows.count < 1500 else _DUAL_SIMPLEX
         self.penalty, self.work = penalty, 0
 
     def add(
@@ -77,7 +79,7 @@ class Master:
             self._highs.run()
             self.work += self._highs.getInfo().simplex_iteration_count * self._highs.getNumNz()
             if self._highs.getModelStatus() == highspy.HighsModelStatus.kOptimal:
-                self._highs.setOptionValue("simplex_strategy", _PRIMAL_SIMPLEX)  # It suits added columns.
+                self._highs.setOptionValue("simplex_strategy", self._warm_strategy)
                 solution = self._highs.getSolution()
                 values, duals = np.array(solution.col_value), -np.array(solution.row_dual)
                 weights = values[self._first :] / self._stretch

@@ -1,4 +1,7 @@
-"""What every learner must do, bare or wrapped. Enrol one in `FINITE` or `CONVEX`, with a naive version."""
+"""What every learner must do. Enrol one in `FINITE` or `CONVEX`, with a naive version.
+
+test_wrapper_contract.py then plays it under anonymous feedback too, inside each wrapper.
+"""
 
 import math
 from functools import cache
@@ -19,9 +22,12 @@ from eqlearn.learners import (
     Gold,
     GradientDescent,
     Hedge,
+    PhasedElimination,
+    PhasedUcb,
+    SharedBlocks,
     TsallisInf,
 )
-from tests.naive import anytime, centred_tsallis, convex, doubling, exp3, hedge
+from tests.naive import anytime, centred_tsallis, composite, convex, doubling, exp3, hedge
 from tests.naive import play as naive
 from tests.support import random_game
 
@@ -99,6 +105,15 @@ FINITE = {
     "Doubling(Exp3)": (Doubling(Exp3()), doubled_exp3(1)),
     "Doubling(Exp3.proven)": (Doubling(Exp3.proven()), doubled_exp3(math.exp(-2) / 2, discard_late=True)),
     "Doubling(Hedge)": (Doubling(Hedge()), doubled_hedge),
+    "PhasedUcb": (PhasedUcb(2, 9), lambda k, d: composite.Summing(composite.phased_ucb(k, 2, 9), k)),
+    "PhasedElimination": (
+        PhasedElimination(1, 4),
+        lambda k, d: composite.Summing(composite.phased_elimination(k, 1, 4), k),
+    ),
+    "SharedBlocks(Exp3)": (
+        SharedBlocks(Exp3(lambda t: 0.9 / t**0.5), 6),
+        lambda k, d: composite.TimedBlocks(exp3.Exp3(k, 0.9 / T**0.5, None), 6),
+    ),
     "Custom": (Custom(Greedy), lambda k, d: NaiveCustom(Greedy(k))),
 }
 """Each learner, and a function of the number of actions and the delays that makes its naive version."""
@@ -221,6 +236,9 @@ def check_against_naive(run, replicas):
         strategies = np.mean([learners[player].strategies for learners in replicas], axis=0)
         averages = np.cumsum(weights[:, None] * strategies, axis=0) / np.cumsum(weights)[:, None]
         assert path == pytest.approx(averages[run.history.rounds - 1], abs=1e-7)
+
+
+def check_discards(run, replicas):
     assert run.feedback.discarded.tolist() == [getattr(learner, "discarded", 0) for learner in replicas[0]]
 
 
@@ -230,6 +248,7 @@ def check_finite(names, shape, replicas):
         random_game(shape), ROUNDS, learners, delays_of(len(shape)), replicas, rng=1, mixed=True
     )
     check_against_naive(run, naive_replicas(names, shape)[:replicas])
+    check_discards(run, naive_replicas(names, shape))
 
 
 @pytest.mark.usefixtures("chunking")
@@ -244,7 +263,7 @@ def test_self_play_matches_the_naive_version(name, replicas):
 @pytest.mark.parametrize("first", range(3))
 def test_different_learners_share_a_game(first, replicas):
     names = tuple(FINITE)[first::3]
-    check_finite(names, (2, 3, 4, 2, 3)[: len(names)], replicas)
+    check_finite(names, (2, 3, 4, 2, 3, 2)[: len(names)], replicas)
 
 
 @pytest.mark.usefixtures("chunking")
@@ -253,6 +272,7 @@ def test_different_learners_share_a_game(first, replicas):
 def test_different_learners_on_convex_sets_match_their_naive_versions(names, replicas):
     run = eq.simulate(SADDLE, ROUNDS, [CONVEX[name][0] for name in names], delays_of(2), replicas, rng=1)
     check_against_naive(run, naive_saddle_replicas(names)[:replicas])
+    check_discards(run, naive_saddle_replicas(names))
 
 
 @pytest.mark.parametrize("name", [name for name in FINITE | CONVEX if not name.startswith("Custom")])
@@ -273,10 +293,27 @@ def test_one_action_one_round_and_no_feedback_are_no_trouble(name):
         assert run.strategies[1].sum() == pytest.approx(1)
 
 
-@pytest.mark.parametrize("name", FINITE)
+@pytest.mark.parametrize("name", CONVEX)
+def test_one_round_and_no_feedback_are_no_trouble_on_convex_sets(name):
+    for rounds, delay in (1, 1), (40, math.inf):
+        run = eq.simulate(SADDLE, rounds, CONVEX[name][0], delay, LANES, rng=0)
+        assert all(ball.contains(point) for ball, point in zip(BALLS, run.strategies, strict=True))
+
+
+@pytest.mark.parametrize("name", FINITE | CONVEX)
 def test_a_learner_keeps_nothing_from_one_run_to_the_next(name):
+    game, learner = random_game((3, 4)) if name in FINITE else SADDLE, (FINITE | CONVEX)[name][0]
+
     def play(rounds, delay):
-        return eq.simulate(random_game((3, 4)), rounds, FINITE[name][0], delay, rng=3, mixed=True).strategies
+        return eq.simulate(game, rounds, learner, delay, rng=3, mixed=name in FINITE).strategies
 
     first, _, again = play(60, 2), play(90, 5), play(60, 2)
     assert np.array_equal(np.concatenate(first), np.concatenate(again))
+
+
+def test_every_learner_is_enrolled():
+    exported = (getattr(eq.learners, name) for name in dir(eq.learners))
+    kinds = {kind for kind in exported if isinstance(kind, type) and issubclass(kind, eq.learners.Learner)}
+    enrolled = {type(learner) for learner, _ in (FINITE | CONVEX).values()}
+    # CompositeWrapper takes anonymous feedback only, and plays in every case of test_wrapper_contract.py.
+    assert kinds - enrolled == {eq.learners.Learner, eq.learners.CompositeWrapper}

@@ -80,3 +80,41 @@ def composite_wrapper(inner, stream, span, heads):
             inner.update(step, 1 - sum(heard[-span:]) / (2 * span))
             step += 1
             action = inner.act(step, stream)
+
+
+class Summing:
+    """A generator as a learner under ordinary delays. It is sent the sum of the rewards that arrive."""
+
+    def __init__(self, player, arms):
+        self.player, self.arms, self.total, self.strategies = player, arms, None, []
+
+    def act(self, t, stream):
+        arm, self.total = self.player.send(self.total), 0.0
+        self.strategies.append(np.eye(self.arms)[arm])
+        return arm
+
+    def update(self, s, loss):
+        self.total += 1 - loss
+
+
+class TimedBlocks:
+    """Shared blocks under ordinary delays: the mean of the losses that arrive within their own block."""
+
+    def __init__(self, inner, block):
+        self.inner, self.block, self.steps = inner, block, np.repeat(inner.steps, block)[: len(inner.steps)]
+        self.current, self.losses, self.discarded, self.strategies = 0, [], 0, []
+
+    def act(self, t, stream):
+        if (t - 1) % self.block == 0:
+            if self.losses:
+                self.inner.update(self.current, np.mean(self.losses))
+            self.current, self.losses = self.current + 1, []
+            self.held = self.inner.act(self.current, stream)
+        self.strategies.append(self.inner.strategies[-1])
+        return self.held
+
+    def update(self, s, loss):
+        if math.ceil(s / self.block) == self.current:
+            self.losses.append(loss)
+        else:
+            self.discarded += 1

@@ -73,6 +73,14 @@ def test_bad_bandits_are_refused(arguments, message):
         eq.simulate(eq.StochasticBandit(*arguments), 5, Listener(np.zeros((1, 2))), replicas=2)
 
 
+def test_the_table_of_means_serves_the_analysers():
+    table = eq.StochasticBandit([2, 8, 5], bounds=(0, 10), arm_labels=list("abc")).to_finite()
+    assert table.action_labels == (("a", "b", "c"),)
+    assert eq.ce_gap(table, [0.5, 0.25, 0.25]).value == pytest.approx(0.5 * 6 + 0.25 * 3)
+    assert eq.solve_cce(table).welfare == pytest.approx(8)
+    assert eq.distance_to_cce(table, [0.5, 0.25, 0.25]).distance == pytest.approx(1.5)
+
+
 def test_the_exact_quotas():
     assert quotas(10, 10**5, up_to=1000) == [0, 53, 199, 639, 1921]
 

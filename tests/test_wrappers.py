@@ -77,9 +77,9 @@ def test_players_agree_on_blocks_unless_they_hear_too_late_to_react():
     delays = [Composite(4), Composite(11), 3, 5000, Composite(2)]
     game, named = random_game((2, 4, 2, 2, 2)), [None, None, None, None, SharedBlocks(Exp3())]
     lineup = [cohort.learner for cohort in match.Match(game, 40_000, named, delays, 3).agenda.cohorts]
-    assert lineup[:3] == [SharedBlocks(TsallisInf(), 100)] * 3
+    assert lineup[:3] == [SharedBlocks(TsallisInf(), 50)] * 3
     assert not isinstance(lineup[3], SharedBlocks)
-    assert lineup[4] == SharedBlocks(Exp3(), 100)
+    assert lineup[4] == SharedBlocks(Exp3(), 50)
 
 
 @pytest.mark.parametrize("other", [Composite(6, "last"), 1, eq.delays.Geometric(5)], ids=repr)

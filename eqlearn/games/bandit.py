@@ -10,6 +10,7 @@ from eqlearn.arrays import Integers, brief, frozen
 from eqlearn.checks import finite_array, positive_number
 from eqlearn.errors import InputError
 from eqlearn.games.base import DiscreteGame, Labels
+from eqlearn.games.finite import FiniteGame
 from eqlearn.games.simulator import SimulatorGame
 
 
@@ -73,6 +74,10 @@ class StochasticBandit(DiscreteGame):
         self.simulator = (
             SimulatorGame(self._pull, self.shape, self.bounds, vectorized) if callable(rewards) else None
         )
+
+    def to_finite(self) -> FiniteGame:
+        """The table of mean rewards, which every analyser takes."""
+        return FiniteGame(self.means[None], self.player_labels, self.action_labels, self.title)
 
     def _pull(self, profiles: Integers, rng: np.random.Generator) -> Any:
         assert callable(self.rewards)

@@ -26,8 +26,9 @@ class SharedBlocks(Holding):
     ----------
     inner
         Any bandit learner. The default, `TsallisInf()`, is the quickest of those with a regret bound.
+        That bound is on the mean record over replicas; `AdaptiveExp3(high_probability=True)` bounds each run.
     block
-        B. By default, the players agree on ((d - 1)^2 T / K)^(1/3), for a gap of order (d K / T)^(1/3).
+        B. By default, the players agree on ((d - 1)^2 T / K)^(1/3) / 2, for a gap of order (d K / T)^(1/3).
     """
 
     block: int | None = None
@@ -57,7 +58,8 @@ def block_length(roles: Sequence[Role]) -> int:
     delays = [role.delays.delay for role in roles]
     stray = max((delay.span - 1 for delay in delays if isinstance(delay, Composite)), default=0)
     actions = max(own if isinstance(own := role.action_set, int) else own.dimension for role in roles)
-    balanced = math.ceil((stray**2 * roles[0].horizon / actions) ** (1 / 3))
+    # Half of what minimises the bound. It adds a seventh to the bound, but few splits stray that far.
+    balanced = math.ceil((stray**2 * roles[0].horizon / actions) ** (1 / 3) / 2)
     return min(max(balanced, 2 * stray, *(2 * typical_delay(role) - 1 for role in roles)), roles[0].horizon)
 
 

@@ -116,3 +116,8 @@ def test_the_default_bounds_leave_unit_losses_as_they_are():
 def test_bad_losses_are_refused(arguments, message):
     with pytest.raises(eq.InputError, match=message):
         eq.simulate(eq.Adversary(*arguments), 5, Exp3())
+
+
+def test_a_function_without_a_number_of_actions_is_told_how_to_give_one():
+    with pytest.raises(eq.InputError, match=r"Adversary\(function, actions=3\)"):
+        eq.Adversary(lambda t, played, rng: [0, 1])

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 
+import eqlearn as eq
 from eqlearn.feedback.timing import Timing
 from eqlearn.jit import Span, bind, kernel
 from eqlearn.jit.maths import logarithm
@@ -64,3 +65,9 @@ def test_skipping_counts_the_same_in_chunks_of_any_size(seed, chunk, choices):
 @given(st.floats(1e-300, 1e300) | st.floats(0.5, 2))
 def test_the_vectorised_logarithm_is_accurate(x):
     assert logarithm(x) == pytest.approx(math.log(x), rel=1e-14, abs=0)
+
+
+@pytest.mark.parametrize("kind", [eq.learners.TsallisInf, eq.learners.AdaptiveExp3])
+def test_a_step_is_not_taken_for_a_switch(kind):
+    with pytest.raises(eq.InputError, match=f"of {kind.__name__} must be True or False, not 0.1"):
+        kind(0.1)

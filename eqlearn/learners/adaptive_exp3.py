@@ -12,7 +12,7 @@ from eqlearn.arrays import Array, Floats
 from eqlearn.feedback.timing import Timing
 from eqlearn.jit import Lanes, compiled, scratch
 from eqlearn.jit.streams import Streams
-from eqlearn.learners.base import Learner, Memory, Plan, Role
+from eqlearn.learners.base import Learner, Memory, Plan, Role, require_switches
 from eqlearn.learners.estimates import NOTE_SIZE, add_estimate, note_draw
 from eqlearn.learners.schedules import log_actions
 from eqlearn.learners.softmax import Softmax, uniform_softmax
@@ -56,6 +56,9 @@ class AdaptiveExp3(Learner):
 
     high_probability: bool = False
     skipping: bool = False
+
+    def __post_init__(self) -> None:
+        require_switches(self, "high_probability", "skipping")
 
     def note_size(self, role: Role) -> int:
         return NOTE_SIZE

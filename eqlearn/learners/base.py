@@ -123,3 +123,10 @@ def require_learner(learner: Any) -> Learner:
     if not isinstance(learner, Learner):
         raise InputError(f"expected a learner, such as eq.learners.Exp3(), not {learner!r}")
     return learner
+
+
+def require_switches(learner: Learner, *names: str) -> None:
+    """`Exp3(0.1)` sets a step, so the same call must not just turn on another learner's first option."""
+    for name in names:
+        if (value := getattr(learner, name)) not in (True, False):
+            raise InputError(f"{name} of {type(learner).__name__} must be True or False, not {value!r}")

@@ -22,7 +22,7 @@ from eqlearn.feedback.timing import Timing
 from eqlearn.jit import Lanes, compiled, kernel, scratch
 from eqlearn.jit.maths import logarithm
 from eqlearn.jit.streams import Streams
-from eqlearn.learners.base import Learner, Memory, Plan, Role
+from eqlearn.learners.base import Learner, Memory, Plan, Role, require_switches
 from eqlearn.learners.estimates import NOTE_SIZE, add_estimate, note_draw
 from eqlearn.learners.schedules import log_actions
 from eqlearn.learners.softmax import find_least
@@ -143,6 +143,9 @@ class TsallisInf(Learner):
     """
 
     skipping: bool = True
+
+    def __post_init__(self) -> None:
+        require_switches(self, "skipping")
 
     def note_size(self, role: Role) -> int:
         return NOTE_SIZE

@@ -192,3 +192,16 @@ def test_the_command_line_runs_the_trial():
     refused = run_cli(*trial, "--learner", "exp3")
     assert refused.exit_code == 2
     assert "SharedBlocks" in refused.stderr
+
+
+def test_text_may_hold_shares_defaults_and_the_wrapper_that_a_refusal_suggests():
+    assert parse_delays("3,composite:2:[0.7,0.3],composite:2:[[1,0],[0,1]],1")[1:3] == [
+        Composite(2, [0.7, 0.3]),
+        Composite(2, [[1, 0], [0, 1]]),
+    ]
+    assert parse_learners("default,SharedBlocks(Exp3())") == [
+        None,
+        eq.learners.SharedBlocks(eq.learners.Exp3()),
+    ]
+    with pytest.raises(eq.InputError, match="gives a setting twice"):
+        parse_delays("composite:span=2:span=3")

@@ -1,11 +1,12 @@
 """Delays and learners written as text: `name:value:keyword=value`, with commas between players.
 
 A wrapper takes its inner learner in brackets, as in `sharedblocks(exp3:step=0.1):block=100`, or if it has no
-settings of its own, after a colon: `doubling:exp3.proven`.
+settings of its own, after a colon: `doubling:exp3.proven`. The learner `default` leaves the choice to eqlearn.
 """
 
 import inspect
 import json
+import re
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
@@ -14,18 +15,25 @@ from eqlearn import delays, learners
 from eqlearn.errors import InputError
 from eqlearn.feedback.delays import as_delay
 
+_BETWEEN_PLAYERS = re.compile(r",(?![^:]*\])")
+"""A comma that is not inside a list, such as the shares in `composite:2:[0.7,0.3]`."""
+
 
 def parse_delays(text: str) -> Any:
     return _for_players(text, _delay)
 
 
 def parse_learners(text: str) -> Any:
-    return _for_players(text, lambda spec: _build(spec, learners, learners.Learner))
+    return _for_players(text, _learner)
 
 
 def _for_players(text: str, parse: Callable[[str], Any]) -> Any:
-    parsed = [parse(spec.strip()) for spec in text.split(",")]
+    parsed = [parse(spec.strip()) for spec in _BETWEEN_PLAYERS.split(text)]
     return parsed if len(parsed) > 1 else parsed[0]
+
+
+def _learner(spec: str) -> Any:
+    return None if spec.lower() == "default" else _build(spec, learners, learners.Learner)
 
 
 def _delay(spec: str) -> delays.Delay:
@@ -35,6 +43,7 @@ def _delay(spec: str) -> delays.Delay:
 
 def _build(spec: str, module: ModuleType, base: type) -> Any:
     """`name` is a subclass of `base` in `module`, in any letter case, or `name.preset` for a classmethod."""
+    spec = spec.removesuffix("()")  # As in Python, and so in the advice of error messages.
     outer, bracket, rest = spec.partition("(")
     inner, closed, after = rest.rpartition(")")
     if not bracket or ":" in outer:  # Brackets in a value, as in t^(1/4), are part of it.
@@ -62,6 +71,8 @@ def _build(spec: str, module: ModuleType, base: type) -> Any:
     elif takes_inner and settings and "=" not in settings[0]:  # The short form: all the rest is the inner's.
         return factory(_build(":".join(settings), module, base))
     keywords = {key: _value(value) for key, is_set, value in (s.partition("=") for s in settings) if is_set}
+    if len(keywords) < sum("=" in setting for setting in settings):
+        raise InputError(f"{spec!r} gives a setting twice")
     try:
         inspect.signature(factory).bind(*arguments, **keywords)
     except TypeError as error:

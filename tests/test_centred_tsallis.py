@@ -147,3 +147,15 @@ def test_it_beats_the_recorded_gaps_of_tsallis_inf_with_a_quarter_of_the_rounds(
     tables = shared_module("suite").tables().values()
     gaps = [max(mean_gap(eq.FiniteGame(table), 25_000, delay=delay), 0.001) for table in tables]
     assert np.exp(np.log(gaps).mean()) < recorded[f"tsallis_inf, delay {delay}"]["geometric_mean"]
+
+
+@pytest.mark.parametrize("slow", [eq.delays.Linear(), eq.delays.LogLinear()], ids=repr)
+@pytest.mark.parametrize("prompt_opponent", [False, True])
+def test_it_beats_uniform_play_under_the_longest_delays(slow, prompt_opponent):
+    rng, ratios = np.random.default_rng(4), []
+    for actions in 2, 2, 2, 2, 3, 3, 5, 10:
+        game = eq.FiniteGame.zero_sum(rng.random((actions, actions)))
+        run = eq.simulate(game, 100_000, delays=[slow, 1 if prompt_opponent else slow], rng=rng)
+        uniform = np.full((2, actions), 1 / actions)
+        ratios.append(eq.duality_gap(game, run.strategies).value / eq.duality_gap(game, uniform).value)
+    assert np.median(ratios) < 0.6

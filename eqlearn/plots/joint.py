@@ -73,6 +73,7 @@ def _bars(ax: Axes, game: DiscreteGame, joint: JointDistribution) -> Axes:
     bars = ax.barh(range(len(names)), weights[:_MOST_BARS], 0.7)
     ax.bar_label(bars, fmt="%.3g", padding=3, fontsize="small")
     name_rows(ax, names)
+    ax.set_ylim(max(len(names), 5) - 0.5, -0.5)  # A lone bar would fill the figure.
     rest = weights[_MOST_BARS:]
     note = f"\n(the other {len(rest):,} profiles have {rest.sum():.3g} in all)" if len(rest) else ""
     ax.set(xlabel=f"probability{note}", ylabel="profile" if game.players > 1 else "action")

@@ -173,6 +173,7 @@ def test_splits_and_wrappers_can_be_written_as_text():
     written = {
         "phaseducb:phase=1": PhasedUcb(phase=1),
         "doubling": Doubling(),
+        "doubling()": Doubling(),
         "doubling:exp3.proven": Doubling(Exp3.proven()),
         "compositewrapper:exp3:step=0.1": CompositeWrapper(Exp3(0.1)),
         "sharedblocks:block=9": SharedBlocks(block=9),
@@ -180,7 +181,7 @@ def test_splits_and_wrappers_can_be_written_as_text():
         "shared_blocks(exp3.table2:t^(1/4)):block=9": SharedBlocks(Exp3.table2("t^(1/4)"), 9),
     }
     assert parse_learners(",".join(written)) == list(written.values())
-    for text in "sharedblocks(exp3", "sharedblocks(exp3)9", "exp3(0.1)", "doubling()", "doubling:nobody":
+    for text in "sharedblocks(exp3", "sharedblocks(exp3)9", "exp3(0.1)", "doubling( )", "doubling:nobody":
         with pytest.raises(eq.InputError):
             parse_learners(text)
 

@@ -1,7 +1,7 @@
 """Delays and learners written as text: `name:value:keyword=value`, with commas between players.
 
 A wrapper takes its inner learner in brackets, as in `sharedblocks(exp3:step=0.1):block=100`, or if it has no
-settings of its own, after a colon: `doubling:exp3.proven`. The learner `default` leaves the choice to eqlearn.
+settings of its own, after a colon: `doubling:exp3.proven`. The word `default` names no learner.
 """
 
 import inspect

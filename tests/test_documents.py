@@ -114,6 +114,13 @@ def test_an_experiment_is_the_call_that_it_describes(tmp_path):
     assert experiment.run(rounds=300).regret.tolist() == by_hand.regret.tolist() == printed["regret"]
 
 
+def test_an_experiment_may_name_a_catalog_game(tmp_path):
+    (tmp_path / "a.toml").write_text('rounds = 9\ngame = "blotto:coins=3:fields=2"')
+    expected = eq.catalog.blotto(coins=3, fields=2).payoffs.tolist()
+    assert load_experiment(tmp_path / "a.toml").game.payoffs.tolist() == expected
+    assert eq.load_game(tmp_path / "a.toml").payoffs.tolist() == expected
+
+
 def test_run_prints_what_simulate_prints_and_takes_another_game(tmp_path):
     (tmp_path / "a.json").write_text(
         '{"version": 1.0, "rounds": 2e2, "delays": [3, "linear"], "seed": 5, "learners": "exp3"}'
@@ -134,6 +141,7 @@ def test_run_prints_what_simulate_prints_and_takes_another_game(tmp_path):
         (f'rounds = 9\nlearners = "exp4"\n{PENNIES}', "learners: unknown learner"),
         ('rounds = 9\ngame = "a.toml"', "an experiment, not a game"),
         ('rounds = 9\ngame = "gone.nfg"', "gone.nfg: no such file"),
+        ('rounds = 9\ngame = "bloto"', "did you mean blotto"),
         ('rounds = 9\ngame = "code.py:game"', "never runs code"),
         ('kind = "finite"\npayoffs = [[1]]', "a game, not an experiment"),
     ],

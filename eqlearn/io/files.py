@@ -58,14 +58,18 @@ def _read_described(file: Path) -> Game:
 
 
 def game_of_experiment(file: Path, given: Any) -> Game:
-    """`given` is a game's document, or the path of a game file from the experiment's folder."""
+    """`given` is a game's document, a catalog name, or a game file's path from the experiment's folder."""
     if not given or (isinstance(given, str) and re.search(r"\.py(:\w+)?$", given)):
         raise InputError(
-            "the key 'game' must name a game file or hold a game; a file never runs code, so pass a "
-            "Python game as `eqlearn run EXPERIMENT --game module.py:name`"
+            "the key 'game' must name a game file or a catalog game, or hold a game; a file never runs code, "
+            "so pass a Python game as `eqlearn run EXPERIMENT --game module.py:name`"
         )
     if not isinstance(given, str):
         return forms.from_document(given, "game")
+    if not Path(given.partition(":")[0]).suffix and not {"/", "\\"} & set(given):
+        from eqlearn.catalog import by_name
+
+        return by_name(given)
     with reading(file.parent / given) as named:
         if not named.is_file():
             raise InputError("no such file; the path starts from the experiment's folder")

@@ -8,9 +8,16 @@ from eqlearn.io.tables import parse_table
 MATRIX = [[0.5, 0.25, -1.5], [0.75, 0.5, 1200], [1, 0.125, 0.5]]
 CLEAN = ",Zoé,Bo,Cy\nZoé,0.5,0.25,-1.5\nBo,0.75,0.5,1200\nCy,1,0.125,0.5\n"
 LONG = "Al action,Bo action,Al payoff,Bo payoff\nx,p,1,2\nx,q,3,4\ny,p,5,6\ny,q,7,8\n"
+ROWS = LONG.splitlines()[1:]
+LEAGUE = ",A,B,C\nA,_,.6,.3\nB,.4,_,.8\nC,.7,.2,_\n"
+WIN_RATES = [[0.5, 0.6, 0.3], [0.4, 0.5, 0.8], [0.7, 0.2, 0.5]]
 LONG_PAYOFFS = [[[1, 3], [5, 7]], [[2, 4], [6, 8]]]
 
 pytestmark = pytest.mark.filterwarnings("error")
+
+
+def table(header, form="{row}", rows=ROWS):
+    return "\n".join([header, *(form.format(row=row, index=index) for index, row in enumerate(rows))])
 
 
 @pytest.mark.parametrize(
@@ -31,6 +38,12 @@ pytestmark = pytest.mark.filterwarnings("error")
         CLEAN.replace("Zoé", "ZOE\u0301", 1),
         "Team,Cy,Zoé,Notes,Bo\nZoé,-1.5,0.5,new,0.25\nBo,1200,0.75,,0.5\nCy,0.5,1,ill,0.125\n",
         "Cy,Bo,Zoé,\n-1.5,0.25,0.5,Zoé\n1200,0.5,0.75,Bo\n0.5,0.125,1,Cy\n",
+        CLEAN + "Source: our runs, 2024",
+        CLEAN + ",,,\nGames per pair,100,,\nPlayed in spring",
+        CLEAN.replace("0.5,1200", "½,1200").replace("-1.5", "-1½"),
+        table(",Team,Zoé,Bo,Cy,Elo", "{index},{row},1500", CLEAN.splitlines()[1:]),
+        table("Rank,Team,Zoé,Bo,Cy", "1,{row}", CLEAN.splitlines()[1:]),
+        table("| |Zoé|Bo|Cy|\n|---|:---|---:|---|", "|{row}|", CLEAN.replace(",", " | ").splitlines()[1:]),
     ],
 )
 def test_a_matrix_as_spreadsheets_save_it(tmp_path, text):
@@ -45,6 +58,13 @@ def test_a_matrix_as_spreadsheets_save_it(tmp_path, text):
     [
         ("1,2,3\n4,5,6", "01", "012"),
         ("Season 2024\n1 2 3\n4 5 6", "01", "012"),
+        ("#payoffs in 2024\n1 2 3\n4 5 6", "01", "012"),
+        ('"V1" "V2" "V3"\n"1" 1 2 3\n"2" 4 5 6', "12", ["V1", "V2", "V3"]),
+        ("bid\\ask,a,b,c\n5,1,2,3\n6,4,5,6", "56", "abc"),
+        ("Team,7,8,9\nx,1,2,3\ny,4,5,6", "xy", "789"),
+        (",low score,high score,mid\nx,1,2,3\ny,4,5,6", "xy", ["low score", "high score", "mid"]),
+        (",s1,s2,other\nx,1,2,3\ny,4,5,6", "xy", ["s1", "s2", "other"]),
+        (",None,All,Half\nx,1,2,3\ny,4,5,6", "xy", ["None", "All", "Half"]),
         ("a,b,c\n1,2,3\n4,5,6", "01", "abc"),
         ("x,1,2,3\ny,4,5,6", "xy", "012"),
         (",7,8,9\n0,1,2,3\n1,4,5,6", "01", "789"),
@@ -75,10 +95,59 @@ def test_either_set_of_labels_may_be_absent_or_numeric(text, rows, columns):
         ",p1,p2,r1,r2\n0,x,p,1,2\n1,x,q,3,4\n2,y,p,5,6\n3,y,q,7,8",
         "run,action_al,action_bo,reward_bo,reward_al\nA,x,p,2,1\nB,x,q,4,3\nC,y,p,6,5\nD,y,q,8,7",
         "player1,player2,payoff1,payoff2\nx,p,1,2\nx,q,3,4\ny,p,5,6\ny,q,7,8",
+        LONG + "\nMeasured in spring",
+        table("seed,row,col,first,second", "{index},{row}"),
+        table("Unnamed: 0,date,env,row,col,first,second", "{index},May {index},pong,{row}"),
+        table("a1,a2,payoff1,payoff2,payoff1_std,payoff2_std,total_payoff", "{row},.1,.2,9"),
+        table("SD,LA,payoff_SD,payoff_LA"),
+        table('"a1" "a2" "u1" "u2"', '"{index}" {row}').replace(",", " "),
+        table("seed,price1,price2,profit1,profit2", "7,{row}", ["0,0,1,2", "0,1,3,4", "1,0,5,6", "1,1,7,8"]),
     ],
 )
 def test_long_form(text):
     assert parse_table(text).payoffs.tolist() == LONG_PAYOFFS
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "row,col,u_col,u_row",
+        "RowAction,ColAction,ColPayoff,RowPayoff",
+        "row_strategy,column_strategy,col_payoff,row_payoff",
+        "attacker_policy,defender_policy,def_reward,att_reward",
+        "agent_a,agent_b,score_b,score_a",
+        "home_team,away_team,away_goals,home_goals",
+        "policy,opponent_policy,opponent_reward,reward",
+    ],
+)
+def test_payoffs_go_to_the_player_whom_their_heading_names(header):
+    assert parse_table(table(header)).payoffs.tolist() == LONG_PAYOFFS[::-1]
+
+
+@pytest.mark.parametrize("last", ["mean,std", "reward,reward_sem", "result,seed", "win_rate,n_games"])
+def test_seeds_and_error_bars_are_not_the_second_players_payoffs(last):
+    game = parse_table(table(f"agent,opponent,{last}", "{row},5", [row[:-2] for row in ROWS]))
+    assert game.payoffs[0].tolist() == LONG_PAYOFFS[0] == (-game.payoffs[1]).tolist()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(LEAGUE.replace("_", mark) for mark in ["", "-", "\u2014", "X", "NA"]),
+        "home,away,win rate\nA,B,.6\nB,A,.4\nA,C,.3\nC,A,.7\nB,C,.8\nC,B,.2",
+    ],
+)
+def test_a_league_without_a_diagonal_gets_even_results(text):
+    with pytest.warns(UserWarning, match="taken as 0.5"):
+        game = parse_table(text)
+    assert game.payoffs[0].tolist() == WIN_RATES
+    assert game.action_labels == (tuple("ABC"),) * 2
+
+
+@pytest.mark.parametrize(("there", "back", "even"), [(3, -3, 0), (62, 38, 50), ("62%", "39%", 0.5)])
+def test_an_even_result_is_in_the_leagues_own_units(there, back, even):
+    with pytest.warns(UserWarning, match="against itself"):
+        assert parse_table(f",A,B\nA,-,{there}\nB,{back},-").payoffs[0].diagonal().tolist() == [even] * 2
 
 
 def test_long_form_with_one_payoff_is_zero_sum():
@@ -96,6 +165,20 @@ def test_long_form_with_one_payoff_is_zero_sum():
         (CLEAN.replace("0.75", ""), "line 3, row 'Bo', column 'Zoé': the payoff is missing"),
         (CLEAN.replace(",1200", ""), "line 3, row 'Bo', column 'Cy': the payoff is missing"),
         (CLEAN.replace("0.25", "#DIV/0!"), "line 2.*'#DIV/0!' is not a finite number"),
+        (CLEAN.replace("0.25", "10³"), "'10³' is not"),
+        (LEAGUE.replace("_", "").replace(".8", ".1"), "the diagonal is missing"),
+        (LEAGUE.replace("_", "", 1).replace("_", ".5"), "row 'A', column 'A': the payoff is missing"),
+        (CLEAN.replace("Cy,1,0.125,0.5", "\nCy"), "row 'Cy', column 'Zoé': the payoff is missing"),
+        (",a,b,All\na,1,2,1.5\nb,3,4,3.5\nAll,2,3,2.5", "row 'All' sums up"),
+        (",Mean win rate,a,b\nx,.55,.5,.6\ny,.45,.4,.5", "column 'Mean win rate' sums up"),
+        (",a,b,Mean,SD\nx,1,2,1.5,.7\ny,3,5,4,1.4", "column 'Mean' sums up"),
+        (table("agent,opponent,wins,losses"), "'losses' holds costs or losses"),
+        (table("agent,opponent,win_rate,reward"), "two measures of one player"),
+        ("player,action,payoff\nA,x,1\nB,y,2\nA,y,3\nB,x,4", "a row for each player"),
+        ("x,y,value\n0,0,1\n0,1,2\n1,0,3\n1,1,4", "ambiguous: the first 2 columns"),
+        ("0,0,1,2\n0,1,3,4\n1,0,5,6\n1,1,7,8\n" * 2, "ambiguous: the first 2 columns"),
+        ("m,n,u1,u2\n0,0,1,2\n0,1,3,4\n1,0,5,6\n1,1,7,8", "ambiguous"),
+        ("a1,a2,win rate\nx,p,50%\nx,q,55", "'55' stands among percentages"),
         (CLEAN.replace("0.25", "1_0"), "'1_0' is not"),
         (CLEAN.replace("0.25", "0,25"), "line 2 has 5 cells"),
         (",a,b\na,0,5,0,6\nb,0,4,0,5", "line 1 has 3 cells"),
@@ -130,6 +213,13 @@ def test_what_is_missing_or_ambiguous_is_named(text, message):
     [
         (CLEAN.replace("\nCy", "\nCyy"), "but not 'Cyy', 'Cy'"),
         (',C,D\nC,"3,3","0,5"\nD,"5,0","1,1"', "pairs"),
+        (",C,D\nC,3/3,0/5\nD,5/1,1/1", "pairs"),
+        (LEAGUE.replace("_", "0"), "the diagonal holds 0"),
+        (";p;q;Summe\nx;1;2;3\ny;4;5;9\nSumme;5;7;12", "'Summe' seem to sum up"),
+        ("0,1,2\n5,2,3\n4,1,6\n7,8,0", "first row is read as payoffs"),
+        ("lr,p,q,r\n0.1,.5,.6,.3\n0.01,.4,.5,.8\n0.001,.7,.2,.5", "first column is read as payoffs"),
+        (table("firm1,firm2,reward1,rew2"), "'rew2' is left out"),
+        (table("a1,a2,u1,u2,count", "{row},1{index}"), "'count' is left out"),
     ],
 )
 def test_a_likely_slip_gets_a_warning(text, message):

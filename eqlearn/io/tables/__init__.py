@@ -20,7 +20,7 @@ __all__ = ["format_table", "parse_table"]
 
 
 def parse_table(text: str) -> FiniteGame:
-    sheet = read_sheet(text)
+    sheet = read_sheet(text).without_row_numbers()
     roles = find_roles(sheet)
     return read_long_form(sheet, roles) if roles else read_matrix(sheet)
 

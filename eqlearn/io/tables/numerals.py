@@ -13,15 +13,20 @@ from eqlearn.errors import InputError
 from eqlearn.io.tokens import to_number
 
 _SIGNS = str.maketrans("\u2212\u2013\u2044\u2019", "--/'", "$€£¥₹")
+_RAISED = re.compile("[²³¹¼-¾\u2070-\u209f\u2150-\u215f]")
+_QUARTERS = {"¼": "25", "½": "5", "¾": "75"}
 _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([ '{other}])\d{{3}}(?:\1\d{{3}})*(?:[{mark}]\d*)?")
     for mark, other in (".,", ",.")
 }
+_NOT_THOUSANDS = re.compile(r"[.,](?!\d{3}\b)|\b0[.,]")
 _ABSENT = re.compile(r"[-?\u2013\u2014]*|[+-]?(?:nan|inf|infinity|∞)|n/?a|null|none|#\S+[!?]|#n/a", re.I)
 
 
 def value(cell: str, mark: str) -> float:
     """The number in `cell` if `mark` starts the decimals, or else NaN."""
+    if _RAISED.search(cell):  # Normalising would turn 10³ into 103, and 1½ into 11/2.
+        cell = _RAISED.sub(lambda found: mark + _QUARTERS[found[0]] if found[0] in _QUARTERS else "?", cell)
     text = unicodedata.normalize("NFKC", cell).translate(_SIGNS).strip()
     if text.startswith("(") and text.endswith(")") and not re.search(r",(?!\d{3})", text):  # (3,0) is a pair.
         text = f"-{text[1:-1]}"
@@ -40,18 +45,26 @@ def is_number(cell: str) -> bool:
     return not (math.isnan(value(cell, ".")) and math.isnan(value(cell, ",")))
 
 
+def is_absent(cell: str) -> bool:
+    return bool(_ABSENT.fullmatch(cell))
+
+
 def is_word(cell: str) -> bool:
     """Whether `cell` is neither a number nor a sign that one is absent."""
-    return not is_number(cell) and not _ABSENT.fullmatch(cell)
+    return not is_number(cell) and not is_absent(cell)
 
 
 def read_numbers(cells: Sequence[str], delimiter: str, place: Callable[[int], str]) -> Floats:
     """Read all cells with one decimal mark, which they must settle. `place` names a cell by its index."""
-    if delimiter != ";" and "_" not in "".join(cells):
+    joined = "\n".join(cells)
+    marks = {mark for mark in ".," if mark in joined}
+    is_settled = not marks or (marks == {"."} and delimiter != ";") or _NOT_THOUSANDS.search(joined)
+    if is_settled and len(marks) < 2 and "_" not in joined:
         with suppress(ValueError):
-            plain = np.array(cells, dtype=np.float64)
-            if np.isfinite(plain).all():
-                return plain
+            plain = joined.replace(",", ".").split("\n") if "," in marks else cells
+            numbers = np.fromiter(map(float, plain), np.float64)
+            if len(numbers) == len(cells) and np.isfinite(numbers).all():
+                return numbers
     distinct = {cell: index for index, cell in enumerate(dict.fromkeys(cells))}
     both = np.array([(value(cell, "."), value(cell, ",")) for cell in distinct])
     point, comma = both[[distinct[cell] for cell in cells]].T
@@ -76,4 +89,8 @@ def read_numbers(cells: Sequence[str], delimiter: str, place: Callable[[int], st
                     f"{shown(index)} could be {point[index]:g} or {comma[index]:g}; save the numbers "
                     "without thousands separators, and with more or fewer than three decimals"
                 )
-    return np.array(point if by_point.all() else comma)
+    numbers = np.array(point if by_point.all() else comma)
+    for index in np.flatnonzero(abs(numbers) > 1) if "%" in joined else []:
+        if "%" not in cells[index]:
+            raise InputError(f"{shown(index)} stands among percentages; give every payoff a % sign, or none")
+    return numbers

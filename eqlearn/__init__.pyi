@@ -41,3 +41,6 @@ from .io.experiments import load_experiment as load_experiment
 from .io.files import load_game as load_game
 from .io.files import save_game as save_game
 from .point_clouds import PointCloud as PointCloud
+from .reports.figures import save_plot as save_plot
+from .reports.page import save_report as save_report
+from .reports.sheets import export_csv as export_csv

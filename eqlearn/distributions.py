@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from eqlearn.arrays import Floats, Integers, Seed, frozen
 from eqlearn.checks import finite_array, generator, whole_number
 from eqlearn.errors import InputError
+from eqlearn.notebook import Displayed
 
 MAX_DENSE_PROFILES = 10**9
 _SUM_TOLERANCE = 1e-6
@@ -18,7 +19,7 @@ _ROUNDING = 1e-9  # Solvers return zeros that are this far below 0.
 
 
 @dataclass(frozen=True, eq=False, init=False)
-class JointDistribution:
+class JointDistribution(Displayed):
     """A probability distribution over the profiles of a finite game.
 
     Parameters

@@ -11,13 +11,14 @@ from eqlearn.arrays import Floats, Seed, frozen, offsets
 from eqlearn.checks import finite_array, generator, whole_number
 from eqlearn.distributions import probabilities
 from eqlearn.errors import InputError
+from eqlearn.notebook import Displayed
 from eqlearn.sets import ConvexSet
 
 _SOLVER_SLACK = 1e-6
 
 
 @dataclass(frozen=True, eq=False, init=False)
-class PointCloud:
+class PointCloud(Displayed):
     """A probability distribution on finitely many profiles of a continuous game.
 
     Parameters

@@ -18,6 +18,7 @@ from eqlearn.errors import InputError
 from eqlearn.games.base import DiscreteGame, Game, require_game
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.simulator import SimulatorGame
+from eqlearn.notebook import Displayed
 from eqlearn.progress import Progress, reporting
 
 NOISY_QUERIES = 10**5
@@ -29,7 +30,7 @@ _MOST_AXES = 32
 
 
 @dataclass(frozen=True, eq=False)
-class Certificate:
+class Certificate(Displayed):
     """Bounds on a gap, in the game's units. All of them hold together with probability `confidence`.
 
     Attributes

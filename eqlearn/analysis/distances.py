@@ -20,12 +20,13 @@ from eqlearn.distributions import JointDistribution, as_distribution
 from eqlearn.errors import SolverError
 from eqlearn.games.base import Game
 from eqlearn.games.finite import FiniteGame
+from eqlearn.notebook import Displayed
 
 _METRICS: dict[str, type[Metric]] = {**NORMS, "kl": RelativeEntropy}
 
 
 @dataclass(frozen=True, eq=False)
-class Distance:
+class Distance(Displayed):
     """The distance from a distribution to a set of equilibria, which lies between `lower` and `upper`.
 
     Attributes

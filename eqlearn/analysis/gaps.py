@@ -6,10 +6,11 @@ from typing import Any
 from eqlearn.analysis.dispatch import ByKind
 from eqlearn.arrays import Floats, brief
 from eqlearn.games.base import Game
+from eqlearn.notebook import Displayed
 
 
 @dataclass(frozen=True, eq=False)
-class Gap:
+class Gap(Displayed):
     """The best gain of each player, in the game's units.
 
     Attributes

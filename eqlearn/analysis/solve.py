@@ -23,6 +23,7 @@ from eqlearn.distributions import JointDistribution
 from eqlearn.errors import InputError
 from eqlearn.games.base import Game
 from eqlearn.games.finite import FiniteGame
+from eqlearn.notebook import Displayed
 
 Goal = str | ArrayLike | Callable[[Any], Any]
 
@@ -35,7 +36,7 @@ _NAMED: dict[str, Callable[[FiniteGame, bool], Objective]] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Equilibrium:
+class Equilibrium(Displayed):
     """An optimal equilibrium, checked against a duality bound. Numbers are exact for `distribution`.
 
     Attributes

@@ -9,10 +9,11 @@ from eqlearn.analysis.gaps import Gap, nash_gap
 from eqlearn.arrays import Floats, brief
 from eqlearn.errors import InputError
 from eqlearn.games.base import Game
+from eqlearn.notebook import Displayed
 
 
 @dataclass(frozen=True, eq=False)
-class ZeroSumSolution:
+class ZeroSumSolution(Displayed):
     """A Nash equilibrium, checked before it is returned.
 
     Attributes
@@ -46,7 +47,7 @@ class DualityGap(Gap):
 
 
 @dataclass(frozen=True, eq=False)
-class NashDistance:
+class NashDistance(Displayed):
     """How far strategies are from the whole set of equilibria, and the `nearest` of those."""
 
     distance: float

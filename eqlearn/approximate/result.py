@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from eqlearn.arrays import Floats
+from eqlearn.notebook import Displayed
 
 
 @dataclass(frozen=True, eq=False)
-class ApproximateCce:
+class ApproximateCce(Displayed):
     """A distribution with a bound on its CCE gap, in the game's units.
 
     Attributes

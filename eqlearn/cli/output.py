@@ -9,14 +9,11 @@ from typing import Any
 
 import click
 
+from eqlearn.labels import printable as printable
+
 DONE, NOT_REACHED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
 _LIKELIEST = 8
-
-
-def printable(text: str) -> str:
-    """Escape control characters, so that a label cannot drive the terminal."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
 
 
 def stdout_reserved() -> AbstractContextManager[Any]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from eqlearn.arrays import Floats, Integers, brief
+from eqlearn.notebook import Displayed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -87,7 +88,7 @@ class History:
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class Run(Displayed):
     """What the learners did. Numbers are in the game's units, and exact for the rounds that were played.
 
     Attributes

@@ -10,11 +10,12 @@ import numpy as np
 from eqlearn.arrays import Floats, frozen
 from eqlearn.checks import finite_array
 from eqlearn.errors import InputError
+from eqlearn.notebook import Displayed
 
 Labels = Iterable[Any]
 
 
-class Game:
+class Game(Displayed):
     """Players, what each may do, and the range of each one's payoffs.
 
     Attributes

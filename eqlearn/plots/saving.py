@@ -7,11 +7,6 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from eqlearn.io.atomic import replacing
-from eqlearn.reports.destinations import FIGURES, checked_path
-
-
-def check_figure_path(path: Path) -> None:
-    checked_path(path, FIGURES)
 
 
 def rendered(draw: Callable[..., object], kind: str) -> bytes:

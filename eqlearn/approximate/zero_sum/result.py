@@ -8,6 +8,7 @@ import numpy as np
 
 from eqlearn.arrays import Floats, Integers, brief, frozen
 from eqlearn.games.base import Game
+from eqlearn.notebook import Displayed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -65,7 +66,7 @@ def _by_player(profiles: Sequence[list[Floats]]) -> list[Floats]:
 
 
 @dataclass(frozen=True, eq=False)
-class ApproximateNash:
+class ApproximateNash(Displayed):
     """Strategies with a bound on their duality gap, in the game's units.
 
     Attributes

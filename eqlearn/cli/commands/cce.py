@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from eqlearn.cli import options, output
+from eqlearn.cli import exports, options, output
 
 if TYPE_CHECKING:
     from eqlearn.approximate.result import ApproximateCce
@@ -28,9 +28,10 @@ _FIELDS = "gap_bound", "certified", "queries", "epsilon", "confidence", "exact",
     default=None,
     help="Show queries and the bound live. By default, on a terminal.",
 )
+@exports.options()
 @options.seed
 @options.as_json
-def command(source: str, seed: int | None, as_json: bool, **settings: Any) -> None:
+def command(source: str, save: exports.Save, seed: int | None, as_json: bool, **settings: Any) -> None:
     """Find a coarse correlated equilibrium of GAME, with a bound on its gap.
 
     GAME is a file, module.py:name or a catalog name.
@@ -52,6 +53,7 @@ def command(source: str, seed: int | None, as_json: bool, **settings: Any) -> No
         output.print_json({**fields, "gap_estimate": estimate, **vars(result.distribution)})
     else:
         _summarise(game, result)
+    save(game, result)
     raise click.exceptions.Exit(output.DONE if result.certified else output.NOT_REACHED)
 
 

@@ -1,11 +1,10 @@
 import math
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
-from eqlearn.cli import options, output
+from eqlearn.cli import exports, options, output
 
 if TYPE_CHECKING:
     from eqlearn.approximate.nash import ApproximateNash
@@ -33,15 +32,11 @@ _MOST_ACTIONS = 8
 @click.option("--bandit", is_flag=True, help="Let bandit learners play. --delay and --learner imply it.")
 @options.delays
 @options.learners
-@click.option(
-    "--plot",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Save a plot of the gap, and of the last iterate beside the ergodic average.",
-)
 @click.option("--progress/--no-progress", default=None, help="Show the gap live. By default, on a terminal.")
+@exports.options(history=True)
 @options.seed
 @options.as_json
-def command(source: str, plot: Path | None, seed: int | None, as_json: bool, **settings: Any) -> None:
+def command(source: str, save: exports.Save, seed: int | None, as_json: bool, **settings: Any) -> None:
     """Find a Nash equilibrium of the zero-sum GAME, with a bound on its duality gap.
 
     GAME is a file, module.py:name or a catalog name: a matrix, polymatrix or saddle game, or a simulator.
@@ -53,10 +48,7 @@ def command(source: str, plot: Path | None, seed: int | None, as_json: bool, **s
     """
     from eqlearn.approximate.nash import approximate_nash
     from eqlearn.cli.sources import find_game
-    from eqlearn.plots.saving import check_figure_path, save_figure
 
-    if plot:
-        check_figure_path(plot)
     if click.get_current_context().get_parameter_source("delays") is ParameterSource.DEFAULT:
         del settings["delays"]
     with output.stdout_reserved():
@@ -66,8 +58,7 @@ def command(source: str, plot: Path | None, seed: int | None, as_json: bool, **s
         output.print_json({**{name: getattr(result, name) for name in _FIELDS}, "gap_estimate": estimate})
     else:
         _summarise(result)
-    if plot:
-        save_figure(result.plot, plot)
+    save(result.game, result)
     raise click.exceptions.Exit(output.DONE if result.certified else output.NOT_REACHED)
 
 

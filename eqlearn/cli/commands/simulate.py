@@ -1,9 +1,8 @@
-from pathlib import Path
 from typing import Any
 
 import click
 
-from eqlearn.cli import options, output
+from eqlearn.cli import exports, options, output
 
 
 @click.command("simulate")
@@ -14,10 +13,10 @@ from eqlearn.cli import options, output
 @options.learners
 @click.option("--mixed", is_flag=True, help="Record mixed strategies instead of the actions drawn.")
 @click.option("--workers", type=int, help="The most threads to use. By default, one for each core.")
-@click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), help="Save a convergence plot.")
+@exports.options(history=True)
 @options.seed
 @options.as_json
-def command(source: str, plot: Path | None, seed: int | None, as_json: bool, **settings: Any) -> None:
+def command(source: str, save: exports.Save, seed: int | None, as_json: bool, **settings: Any) -> None:
     """Let learners play GAME for a fixed number of rounds.
 
     GAME is a file, or module.py:name.
@@ -29,10 +28,7 @@ def command(source: str, plot: Path | None, seed: int | None, as_json: bool, **s
     from eqlearn.arrays import brief
     from eqlearn.cli.sources import find_game
     from eqlearn.engine.simulate import simulate
-    from eqlearn.plots.saving import check_figure_path, save_figure
 
-    if plot:
-        check_figure_path(plot)
     with output.stdout_reserved():
         game = find_game(source)
         run = simulate(game, rng=seed, **settings)
@@ -56,5 +52,4 @@ def command(source: str, plot: Path | None, seed: int | None, as_json: bool, **s
         else:
             points = zip(game.player_labels, map(brief, run.strategies), strict=True)
             output.print_table(["player", "mean point"], points)
-    if plot:
-        save_figure(run.plot, plot)
+    save(game, run)

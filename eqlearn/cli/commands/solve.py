@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from eqlearn.cli import options, output
+from eqlearn.cli import exports, options, output
 
 _OBJECTIVES = "max_welfare", "min_welfare", "max_entropy", "max_gini"
 
@@ -20,10 +20,17 @@ _OBJECTIVES = "max_welfare", "min_welfare", "max_entropy", "max_gini"
     help="Which equilibrium. By default max_welfare. With nash, only max_entropy applies.",
 )
 @click.option("--epsilon", default=0.0, help="The gain from deviating that a cce or ce may leave.")
+@exports.options()
 @options.seed
 @options.as_json
 def command(
-    source: str, concept: str | None, objective: str | None, epsilon: float, seed: int | None, as_json: bool
+    source: str,
+    save: exports.Save,
+    concept: str | None,
+    objective: str | None,
+    epsilon: float,
+    seed: int | None,
+    as_json: bool,
 ) -> None:
     """Compute an exact equilibrium of GAME, whose payoffs must be known.
 
@@ -41,14 +48,14 @@ def command(
         game = find_game(source)
     concept = concept or ("cce" if isinstance(game, DiscreteGame) else "nash")
     if concept != "nash":
-        _correlated(game, concept, objective or "max_welfare", epsilon, as_json)
+        save(game, _correlated(game, concept, objective or "max_welfare", epsilon, as_json))
     elif epsilon or objective not in {None, "max_entropy"}:
         raise click.UsageError("--concept nash takes no --epsilon, and no --objective but max_entropy")
     else:
-        _nash(game, objective is not None, as_json)
+        save(game, _nash(game, objective is not None, as_json))
 
 
-def _correlated(game: Any, concept: str, objective: str, epsilon: float, as_json: bool) -> None:
+def _correlated(game: Any, concept: str, objective: str, epsilon: float, as_json: bool) -> Any:
     from eqlearn.analysis.solve import solve_cce, solve_ce
 
     with output.stdout_reserved():
@@ -56,14 +63,15 @@ def _correlated(game: Any, concept: str, objective: str, epsilon: float, as_json
     if as_json:
         numbers = {"welfare": found.welfare, "payoffs": found.payoffs, "gap": found.gap}
         output.print_json({"concept": concept, "objective": objective, **numbers, **vars(found.distribution)})
-        return
+        return found
     output.print_game(game)
     click.echo(f"{concept.upper()} with {objective}: welfare {found.welfare:.9g}, gap {found.gap:.3g}")
     output.print_table(["player", "payoff"], zip(game.player_labels, found.payoffs.tolist(), strict=True))
     output.print_likeliest(game, found.distribution)
+    return found
 
 
-def _nash(game: Any, max_entropy: bool, as_json: bool) -> None:
+def _nash(game: Any, max_entropy: bool, as_json: bool) -> Any:
     from eqlearn.analysis.zero_sum import solve_zero_sum
     from eqlearn.arrays import brief
 
@@ -71,14 +79,14 @@ def _nash(game: Any, max_entropy: bool, as_json: bool) -> None:
         found = solve_zero_sum(game, max_entropy)
     if as_json:
         output.print_json({"concept": "nash", **vars(found)})
-        return
+        return found
     output.print_game(game)
     kind = "" if found.exact else " (estimated)"
     click.echo(f"Nash equilibrium: value {found.value:.9g}, duality gap {found.gap:.3g}{kind}")
     if not hasattr(game, "action_labels"):
         points = zip(game.player_labels, map(brief, found.strategies), strict=True)
         output.print_table(["player", "point"], points)
-        return
+        return found
     played = [
         (player, action, chance)
         for player, actions, own in zip(game.player_labels, game.action_labels, found.strategies, strict=True)
@@ -86,3 +94,4 @@ def _nash(game: Any, max_entropy: bool, as_json: bool) -> None:
         if chance > 1e-9
     ]
     output.print_table(["player", "action", "probability"], played)
+    return found

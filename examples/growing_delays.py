@@ -1,6 +1,7 @@
-"""Nash convergence under growing delays: the learners circle the equilibrium, and their averages close in.
+"""Nash convergence under growing delays: averages close in, whether or not the learners settle.
 
 With d_t = t, the payoff of round t is heard in round 2t, so half of all feedback is always on its way.
+The average still converges, but so slowly that ten million rounds leave it far from the target.
 
 Saves growing_delays.png. Pass --quick for a short run.
 """

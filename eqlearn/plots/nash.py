@@ -28,7 +28,7 @@ def nash_search(result: "ApproximateNash", ax: Axes | None = None, player: int =
     ax.remove()
     panels = [nash_gaps(result, figure.add_subplot(grid[0, :]))]
     for column, iterates in enumerate(kinds):
-        below = figure.add_subplot(grid[1, column], sharey=panels[1] if column else None)
+        below = figure.add_subplot(grid[1, column], sharex=panels[0], sharey=panels[1] if column else None)
         panels.append(nash_paths(result, below, player, iterates))
     if len(kinds) > 1:
         panels[1].get_legend().remove()  # type: ignore[union-attr]

@@ -15,8 +15,8 @@ from eqlearn.arrays import Floats, Integers
 _LOOK_GROWTH = 0.25
 _BATCH = 2**16
 _LEAST_DRAWS = 16
-_SAMPLES_PER_NOISE = 6
-"""Sampling a table to a gap g takes about this many times actions * variance / g^2 queries."""
+_SAMPLES_PER_NOISE = 25
+"""For a target g, a table is worth this many times actions * variance / g^2 queries before an audit."""
 
 
 class Candidate(NamedTuple):

@@ -29,6 +29,8 @@ from eqlearn.progress import Report
 _MATCHING_ROUNDS = 20_000
 _GRADIENT_ROUNDS = 1000
 """After this many rounds with full information, a solver is the quicker way on."""
+_LEAST_STRIDE = 5
+"""A look costs about as much as this many such rounds."""
 _GROWTH = 1.25
 _COSTLY_GROWTH = 2
 """A look at a saddle game takes convex programs or searches."""
@@ -116,11 +118,11 @@ def known_nash(
     )
 
 
-def _strides(last: int, growth: float) -> Iterator[int]:
+def _strides(last: int, growth: float, least: int = 1) -> Iterator[int]:
     """Growing numbers of rounds that add up to `last`."""
     done = 0
     while done < last:
-        yield (stride := min(max(int(done * (growth - 1)), 1), last - done))
+        yield (stride := min(max(int(done * (growth - 1)), least), last - done))
         done += stride
 
 
@@ -142,7 +144,7 @@ def _informed(meter: _Meter, growth: float, rng: np.random.Generator) -> Iterato
         dynamics = NetworkRegretMatching(game)
     else:
         dynamics, rounds = Extragradient(game, rng), _GRADIENT_ROUNDS
-    for stride in _strides(min(rounds, meter.budget), growth):
+    for stride in _strides(min(rounds, meter.budget), growth, _LEAST_STRIDE):
         meter.charge(0 if meter.black_box else stride)
         dynamics.advance(stride)
         meter.report()

@@ -69,7 +69,7 @@ def tabulated(oracle: Oracle, share: float, looks: list[Look]) -> Iterator[Candi
         needs = (np.add.outer(x / len(y), y / len(x)) + 0.5 / table.size).ravel()
         more = max(min(spent, int(enough) + 1 - spent, oracle.remaining // 3), 1)
         for size in np.diff([*range(0, more, _BATCH), more]):
-            sample(oracle.rng.choice(table.size, size, p=needs / needs.sum()))
+            sample(oracle.rng.choice(table.size, int(size), p=needs / needs.sum()))
 
 
 def _ask_in_batches(oracle: Oracle, profiles: Integers) -> Floats:
@@ -100,7 +100,9 @@ def double_oracle(memo: Memo, looks: list[Look]) -> Iterator[tuple[list[Floats],
                 np.vstack([faced[player], payoffs]),
             )
         mixtures = minimax(faced[0][:, chosen[1], 0])
-        strategies = [np.bincount(*own) for own in zip(chosen, mixtures, shape, strict=True)]
+        strategies = [
+            np.bincount(*own).astype(np.float64) for own in zip(chosen, mixtures, shape, strict=True)
+        ]
         replies = [mixtures[1 - player] @ faced[1 - player][..., player] for player in (0, 1)]
         gains = np.array([(own.max() - own) @ mixed for own, mixed in zip(replies, strategies, strict=True)])
         looks.append(Look(memo.queries, strategies, None, float(gains.sum())))

@@ -98,7 +98,7 @@ def known_nash(
             if best[0].value <= target:
                 break
     if best is None:  # The budget did not cover one look at a black box.
-        looks = looks or [Look(0, [own.center for own in game.action_sets])]
+        looks = looks or [Look(meter.queries + 1, [own.center for own in game.action_sets])]
         best = DualityGap(np.full(2, np.nan), exact=False), looks[-1].strategies, "no search"
     gap, strategies, method = best
     # A search for best replies may miss some, so the gains that it finds bound nothing.

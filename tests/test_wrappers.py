@@ -98,3 +98,5 @@ def test_players_on_convex_sets_are_wrapped_too():
     assert run.history.iterates[0][-1] == pytest.approx([0.8, 0.2], abs=0.15)
     with pytest.raises(eq.InputError, match="by arm needs finitely many"):
         eq.simulate(game, 10, delays=Composite(2, "by_arm"), replicas=3)
+    with pytest.raises(eq.InputError, match=r"SharedBlocks\(Fkm\(\)\)"):
+        eq.simulate(game, 10, eq.learners.GradientDescent(), Composite(2))

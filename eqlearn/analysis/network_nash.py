@@ -150,7 +150,7 @@ def _minimiser(strategies: Any, objective: Any, constraints: list[Any]) -> Float
     for options in _LINEAR if objective.is_pwl() else _CONIC:
         # The caller checks the answer, so a warning that it may be inaccurate adds nothing.
         with suppress(cvxpy.SolverError), warnings.catch_warnings(action="ignore", category=UserWarning):
-            problem.solve(warm_start=False, **options)  # type: ignore[no-untyped-call]
+            problem.solve(warm_start=False, **options)
             if problem.status in {cvxpy.OPTIMAL, cvxpy.OPTIMAL_INACCURATE}:
                 return np.asarray(strategies.value)
     raise SolverError(f"no solver finished its search of the set of equilibria (status: {problem.status})")

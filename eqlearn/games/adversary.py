@@ -47,7 +47,7 @@ class Adversary(DiscreteGame):
         title: str = "",
     ) -> None:
         if callable(losses) and actions is None:
-            raise InputError("a function of losses needs their number, as in Adversary(function, actions=3)")
+            raise InputError("actions must be a whole number, as in Adversary(function, actions=3)")
         self.function = losses if callable(losses) else None
         self.sequence = None if callable(losses) else frozen(_sequence(losses, actions))
         low, high = 0.0, 1.0

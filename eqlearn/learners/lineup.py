@@ -18,7 +18,7 @@ def line_up(game: Game, named: Sequence[Any], roles: Sequence[Role]) -> list[Lea
     """Each player's learner, given those that the user named and None for the rest."""
     for player, (learner, role) in enumerate(zip(named, roles, strict=True)):
         if learner is not None and require_learner(learner).needs_timestamps and role.anonymous:
-            raise InputError(f"player {player}, {_refusal(learner)}")
+            raise InputError(f"player {player}, {_refusal(learner, role)}")
     if isinstance(game, StochasticBandit) and named[0] is None and roles[0].anonymous:
         return [PhasedUcb()]
     block = _common_block(named, roles)
@@ -50,11 +50,11 @@ def _learner(named: Learner | None, role: Role, block: int) -> Learner:
     return default_learner(role)
 
 
-def _refusal(learner: Learner) -> str:
+def _refusal(learner: Learner, role: Role) -> str:
     name = type(learner).__name__
     need, inner = "to know which round each payoff is from", name
     if learner.full_information:
-        need, inner = "full information", "TsallisInf"
+        need, inner = "full information", "TsallisInf" if isinstance(role.action_set, int) else "Fkm"
     return (
         f"{name}: it needs {need}, but Composite feedback gives only totals, without timestamps; use a "
         f"wrapper, as in SharedBlocks({inner}()) for a game or CompositeWrapper({inner}()) for a lone "

@@ -173,6 +173,7 @@ def test_an_openspiel_simulator_repeats_itself_after_pickling(pyspiel):
         ("kuhn_poker", {"name": "text"}, "policy 'name' of player 0 is a str"),
         ("kuhn_poker", [lambda state, player: 7], "chose 7.*legal actions"),
         ("kuhn_poker", [lambda state, player: {0: 0.2}], "not a distribution"),
+        ("kuhn_poker", [lambda state, player: np.full(2, 0.5)], "or a dict"),
     ],
 )
 def test_openspiel_mistakes_are_named(pyspiel, name, policies, message):

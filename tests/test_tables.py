@@ -219,6 +219,7 @@ def test_what_is_missing_or_ambiguous_is_named(text, message):
         ("0,1,2\n5,2,3\n4,1,6\n7,8,0", "first row is read as payoffs"),
         ("lr,p,q,r\n0.1,.5,.6,.3\n0.01,.4,.5,.8\n0.001,.7,.2,.5", "first column is read as payoffs"),
         (table("firm1,firm2,reward1,rew2"), "'rew2' is left out"),
+        (table("agent,opponent,result,duration"), "'duration' are read as the players' payoffs"),
         (table("a1,a2,u1,u2,count", "{row},1{index}"), "'count' is left out"),
     ],
 )

@@ -116,8 +116,11 @@ def _act(policy: Any, state: Any, player: int, rng: np.random.Generator) -> int:
         if not abs(sum(answer.values()) - 1) < _ROUNDING or min(answer.values()) < 0:
             raise InputError(f"the policy of player {player} gave {answer}, which is not a distribution")
         answer = _draw(answer.items(), rng)
-    if answer not in legal:
-        raise InputError(f"the policy of player {player} chose {answer!r}, but the legal actions are {legal}")
+    if getattr(answer, "ndim", 0) or answer not in legal:
+        raise InputError(
+            f"the policy of player {player} chose {answer!r}, but the legal actions are {legal}; "
+            "return one of them, or a dict from them to probabilities"
+        )
     return int(answer)
 
 

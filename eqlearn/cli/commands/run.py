@@ -9,7 +9,7 @@ from eqlearn.cli.commands import simulate
 
 @click.command("run", params=[own for own in simulate.command.params if isinstance(own, click.Option)])
 @click.argument("path", metavar="EXPERIMENT")
-@click.option("--game", "source", metavar="GAME", help="Play this game instead: a file, or module.py:name.")
+@click.option("--game", "source", metavar="GAME", help="Play this game instead, named as for `simulate`.")
 @click.pass_context
 def command(context: click.Context, /, path: str, source: str | None, **options: Any) -> None:
     """Play the experiment in a TOML or JSON file.

@@ -163,9 +163,22 @@ def _paired(header: list[str], actions: list[int], payoffs: list[int]) -> Roles:
         payoffs = [payoffs[owners.index(player)] for player in order if player in owners]
     elif any(owner not in {None, player} for player, owner in enumerate(owners)):
         raise InputError(f"the columns of payoffs do not name the same players as the actions; {_ADVICE}")
+    elif not _are_alike([header[index] for index in payoffs]):
+        warnings.warn(
+            f"the columns {', '.join(repr(header[index]) for index in payoffs)} are read as the players' "
+            "payoffs, in that order; put the word payoff in the heading of each that is one",
+            stacklevel=2,
+        )
     players = [f"Player {names[own]}" if names[own].isdecimal() else names[own] for own in order]
     is_named = all(players) and len(set(players)) == len(players)
     return Roles([actions[player] for player in order], payoffs, players if is_named else None)
+
+
+def _are_alike(names: list[str]) -> bool:
+    """Whether these headings differ as those of players do, unlike `result` and `duration`."""
+    words = [set(words_of(name)) for name in names]
+    is_series = all(len(name) <= 2 for name in names) or "first" in words[0]
+    return is_series or all(map(PAYOFF.search, names)) or len(names) == 1 or bool(set.intersection(*words))
 
 
 def _telling(names: list[list[str]]) -> list[list[str]]:

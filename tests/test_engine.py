@@ -146,6 +146,16 @@ def test_feedback_counts_follow_their_definitions(delays):
     assert missing * (missing + 1) / 2 <= feedback.total_delay[0] <= horizon * (horizon + 1) / 2
 
 
+@pytest.mark.usefixtures("chunking")
+@pytest.mark.parametrize("delay", [1, 2, 37, 50, 120, 199, 200, 10**12])
+def test_a_constant_delay_plays_like_the_same_delays_listed(delay):
+    game = random_game((3, 3))
+    ring, listed = (eq.simulate(game, 200, delays=own, rng=0) for own in (delay, np.full(200, delay)))
+    assert np.array_equal(ring.distribution.weights, listed.distribution.weights)
+    assert np.array_equal(ring.history.outstanding, listed.history.outstanding)
+    assert repr(ring.feedback) == repr(listed.feedback)
+
+
 def test_a_seed_gives_the_same_run_on_any_number_of_threads():
     play = functools.partial(
         eq.simulate, random_game((3, 4)), 2000, delays=eq.delays.Pareto(1.5), replicas=300

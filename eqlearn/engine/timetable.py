@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqlearn.arrays import Floats, Integers, lengthened
-from eqlearn.feedback.delays import NEVER
+from eqlearn.feedback.delays import NEVER, Constant
 from eqlearn.feedback.timing import DelaySequence, Timing
 from eqlearn.jit import Span, bind, compiled, kernel
 
@@ -38,6 +38,40 @@ class Wheel(NamedTuple):
     played: Integers  # [slot]
     counters: Integers
     delay_sum: Floats  # [1]
+
+
+@kernel
+def _counted(delay: int, delay_sum: float) -> float:
+    """What a delay adds to `Timing.delay_sum`."""
+    return delay if float(delay) ** 2 <= delay_sum else min(delay, 1 + math.sqrt(delay_sum))
+
+
+@kernel
+def _schedule_constant(
+    span: Span,
+    wheel: Wheel,
+    timetable: Timetable,
+    horizon: int,
+    delays: Integers,
+    outstanding: Integers,
+    delay_sums: Floats,
+) -> None:
+    """Under one delay the slots form a ring: each round takes over the slot that is delivered in it."""
+    counters, delay, delay_sum = wheel.counters, delays[0], wheel.delay_sum[0]
+    played = counters[ROUND]
+    slot, early = played % delay, min(max(delay - played, 0), span.stop)
+    for index in range(span.stop):
+        slot = slot + 1 if slot < delay else 1
+        timetable.first_due[index] = position = np.uint32(max(index - early, 0))
+        timetable.due[position] = slot
+        timetable.slots[index] = slot if played + index + delay < horizon else NOWHERE
+        outstanding[index] = min(played + index, delay - 1)
+        delay_sums[index] = delay_sum = delay_sum + _counted(delay, delay_sum)
+    timetable.first_due[span.stop] = span.stop - early
+    counters[ROUND] += span.stop
+    counters[DELIVERED] += span.stop - early
+    counters[SLOTS] = 1 + max(min(counters[ROUND], delay, horizon - delay), 0)
+    wheel.delay_sum[0] = delay_sum
 
 
 @kernel
@@ -88,7 +122,7 @@ def _schedule(
             arrival[slot], wheel.played[slot] = t + delay, t
             stored += 1
         if delay < NEVER:
-            delay_sum += delay if float(delay) ** 2 <= delay_sum else min(delay, 1 + math.sqrt(delay_sum))
+            delay_sum += _counted(delay, delay_sum)
         timetable.slots[index] = slot
         outstanding[index] = t - 1 - delivered - count
         delay_sums[index] = delay_sum
@@ -125,17 +159,21 @@ class Scheduler:
     def extend(self, rounds: Integers) -> Timing:
         """Fill the timetable for the next `rounds`."""
         delays = self.sequence.at(rounds)
-        self.longest = max(self.longest, int(delays.max()))
-        waiting = int(self.wheel.counters[STORED])
-        if (needed := min(waiting + len(rounds), self.longest) + 1) > len(self.wheel.older):
-            self._grow(needed)
+        constant = isinstance(self.sequence.delay, Constant)
+        if not constant:
+            self._make_room(delays)
         timing = Timing(rounds, delays, np.empty_like(rounds), np.empty(len(rounds)))
         results = delays, timing.outstanding, timing.delay_sum
-        bind(_schedule, self.wheel, self.timetable, self.sequence.horizon, *results)(Span(0, len(rounds)))
+        schedule = _schedule_constant if constant else _schedule
+        bind(schedule, self.wheel, self.timetable, self.sequence.horizon, *results)(Span(0, len(rounds)))
         self.waited += int(timing.outstanding.sum())
         return timing
 
-    def _grow(self, needed: int) -> None:
+    def _make_room(self, delays: Integers) -> None:
+        self.longest = max(self.longest, int(delays.max()))
+        needed = min(int(self.wheel.counters[STORED]) + len(delays), self.longest) + 1
+        if needed <= len(self.wheel.older):
+            return
         size = 1 << (needed - 1).bit_length()
         older, arrival, played = (lengthened(array, size) for array in self.wheel[1:4])
         waiting = np.flatnonzero(arrival)

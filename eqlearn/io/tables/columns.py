@@ -194,10 +194,10 @@ def _owner(words: list[str], players: list[list[str]]) -> int | None:
         return min(len(first), len(second)) > 2 and first.isalpha() and first.startswith(second)
 
     for fits in (
-        lambda own: own == words,
-        lambda own: own and set(own) <= set(words),
-        lambda own: any(shortens(a, b) or shortens(b, a) for a in own for b in words),
+        [own == words for own in players],
+        [bool(own) and set(own) <= set(words) for own in players],
+        [any(shortens(a, b) or shortens(b, a) for a in own for b in words) for own in players],
     ):
-        if len(found := [player for player, own in enumerate(players) if fits(own)]) == 1:
-            return found[0]
+        if sum(fits) == 1:
+            return fits.index(True)
     return None

@@ -91,6 +91,6 @@ def read_numbers(cells: Sequence[str], delimiter: str, place: Callable[[int], st
                 )
     numbers = np.array(point if by_point.all() else comma)
     for index in np.flatnonzero(abs(numbers) > 1) if "%" in joined else []:
-        if "%" not in cells[index]:
+        if "%" not in cells[int(index)]:
             raise InputError(f"{shown(index)} stands among percentages; give every payoff a % sign, or none")
     return numbers

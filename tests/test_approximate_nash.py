@@ -51,6 +51,14 @@ def test_a_short_budget_returns_the_best_look_with_its_true_gap(play):
     assert found.history.iterate_gap[-1] == pytest.approx(naive_gap(game.payoffs[0], last))
 
 
+def test_a_solver_finishes_a_tight_target_unless_the_budget_is_small():
+    game = catalog.random_zero_sum(30)
+    solved, learnt = (eq.approximate_nash(game, 1e-6, max_queries=budget) for budget in (None, 10**5))
+    assert (solved.method.endswith("solve_zero_sum"), learnt.method) == (True, "predictive regret matching+")
+    assert solved.queries < learnt.queries
+    assert max(naive_gap(game.payoffs[0], found.strategies) for found in (solved, learnt)) <= 1e-6
+
+
 def test_delays_ask_for_the_play_that_simulate_gives():
     game, delays = catalog.rock_paper_scissors(2), [3, eq.delays.Power(0.5)]
     found = eq.approximate_nash(game, 1e-9, max_queries=5000, delays=delays, rng=1)

@@ -1,7 +1,8 @@
 """`approximate_nash` on random matrices in [-1, 1], beside peers, and on simulators, beside plain sampling.
 
-Nashpy's linear program and QuantEcon's minmax are exact, so they are set beside a target of 1e-6, and beside
-the default of 1% of the range. OpenSpiel's regret matching and Nashpy's fictitious play take a number of
+Nashpy's linear program and QuantEcon's minmax are exact, so they are set beside a target of 1e-6, at which
+`solve_zero_sum` finishes the job, and beside the default of 1% of the range.
+OpenSpiel's regret matching and Nashpy's fictitious play take a number of
 rounds: it is doubled until the gap is within 1%, and only that last run is timed. A peer that passes its
 time limit first is marked, and the ratio is then a lower bound.
 

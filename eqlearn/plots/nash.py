@@ -40,7 +40,12 @@ def nash_gaps(result: "ApproximateNash", ax: Axes | None = None) -> Axes:
     """The duality gap of the averages and of the last iterate, against the queries spent."""
     ax = ax or pyplot.subplots(layout="constrained")[1]
     history, sampled = result.history, isinstance(result.game, SimulatorGame)
-    curves = (_name(result), history.gap, "C0"), ("last iterate", history.iterate_gap, "C1")
+    solved = np.isnan(history.iterates[0][:, 0]) if history.iterates else False
+    curves = [
+        (_name(result), np.where(solved, np.nan, history.gap), "C0"),
+        ("last iterate", history.iterate_gap, "C1"),
+        ("solver", np.where(solved, history.gap, np.nan), "C2"),
+    ]
     for label, gaps, colour in curves:
         if (known := ~np.isnan(gaps)).any():
             marker = "o" if known.sum() < 12 else None
@@ -48,7 +53,11 @@ def nash_gaps(result: "ApproximateNash", ax: Axes | None = None) -> Axes:
     ax.axhline(result.epsilon, color="0.5", linestyle=":", label="target")
     kind = "" if result.exact else "bound on the " if sampled else "estimated "
     ax.set(xscale="log", xlabel="queries", ylabel=f"{kind}duality gap")
-    ax.set_yscale("log", nonpositive="clip")
+    if ax.dataLim.ymin > 1e-4 * result.epsilon:
+        ax.set_yscale("log")
+    else:  # Gaps at or near 0 would fall off a logarithmic axis, or flatten the rest.
+        ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(result.epsilon) - 1))
+        ax.set_ylim(-0.002 * result.epsilon, 2 * max(ax.dataLim.ymax, result.epsilon))
     ax.set_title(": ".join(filter(None, [literal(result.game.title), result.method])))
     ax.legend(frameon=False)
     return ax

@@ -26,9 +26,8 @@ from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.games.saddle import SaddleGame
 from eqlearn.progress import Report
 
-_MATCHING_ROUNDS = 20_000
-_GRADIENT_ROUNDS = 1000
-"""After this many rounds with full information, a solver is the quicker way on."""
+_MOST_ROUNDS = 100_000
+"""With full information."""
 _LEAST_STRIDE = 5
 """A look costs about as much as this many such rounds."""
 _GROWTH = 1.25
@@ -122,7 +121,7 @@ def _strides(last: int, growth: float, least: int = 1) -> Iterator[int]:
     """Growing numbers of rounds that add up to `last`."""
     done = 0
     while done < last:
-        yield (stride := min(max(int(done * (growth - 1)), least), last - done))
+        yield (stride := min(max(int(done * (growth - 1)), least if done else 1), last - done))
         done += stride
 
 
@@ -136,22 +135,27 @@ def _bandit(meter: _Meter, growth: float, play: dict[str, Any], rng: np.random.G
 
 
 def _informed(meter: _Meter, growth: float, rng: np.random.Generator) -> Iterator[_Stage]:
-    game, rounds = meter.game, _MATCHING_ROUNDS
+    """After `patience` rounds a solver is the quicker way on. A small budget keeps to the dynamics."""
+    game = meter.game
     dynamics: Dynamics
     if isinstance(game, FiniteGame):
-        dynamics = MatrixRegretMatching(game.payoffs[0])
+        dynamics, patience = MatrixRegretMatching(game.payoffs[0]), 200
     elif isinstance(game, PolymatrixGame):
-        dynamics = NetworkRegretMatching(game)
+        dynamics, patience = NetworkRegretMatching(game), 10_000
     else:
-        dynamics, rounds = Extragradient(game, rng), _GRADIENT_ROUNDS
-    for stride in _strides(min(rounds, meter.budget), growth, _LEAST_STRIDE):
+        dynamics, patience = Extragradient(game, rng), 1000
+    played = 0
+    for stride in _strides(min(_MOST_ROUNDS, meter.budget), growth, _LEAST_STRIDE):
         meter.charge(0 if meter.black_box else stride)
         dynamics.advance(stride)
         meter.report()
         yield dynamics.name, *dynamics.positions()
-    if meter.budget > rounds:
-        with suppress(SolverError):
-            yield f"{dynamics.name}, then solve_zero_sum", solve_zero_sum(game).strategies, None
+        played += stride
+        if played >= patience and meter.budget > _MOST_ROUNDS:
+            with suppress(SolverError):
+                yield f"{dynamics.name}, then solve_zero_sum", solve_zero_sum(game).strategies, None
+                return
+            patience = _MOST_ROUNDS + 1
 
 
 def _value(game: Any, strategies: list[Floats], rng: np.random.Generator) -> float:

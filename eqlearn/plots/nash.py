@@ -40,7 +40,7 @@ def nash_gaps(result: "ApproximateNash", ax: Axes | None = None) -> Axes:
     """The duality gap of the averages and of the last iterate, against the queries spent."""
     ax = ax or pyplot.subplots(layout="constrained")[1]
     history, sampled = result.history, isinstance(result.game, SimulatorGame)
-    solved = np.isnan(history.iterates[0][:, 0]) if history.iterates else False
+    solved = _solved(result)
     curves = [
         (_name(result), np.where(solved, np.nan, history.gap), "C0"),
         ("last iterate", history.iterate_gap, "C1"),
@@ -74,7 +74,8 @@ def nash_paths(
     ax = ax or pyplot.subplots(layout="constrained")[1]
     labels: Any = getattr(game, "action_labels", None)
     shown = np.sort(np.argsort(-np.abs(result.strategies[player]), kind="stable")[:_MOST_PATHS])
-    lines = ax.plot(history.queries, paths[player][:, shown], marker="." if len(history.queries) < 12 else "")
+    rows = ~_solved(result)
+    lines = ax.plot(history.queries[rows], paths[player][rows][:, shown], marker="." * (len(rows) < 12))
     for line, k in zip(lines, shown, strict=True):
         line.set_label(literal(labels[player][k], 18) if labels else f"coordinate {k}")
     legend(ax, lines, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
@@ -82,6 +83,12 @@ def nash_paths(
     ax.set_title(f"{literal(game.player_labels[player], 18)}: {kind}", fontsize="medium")
     ax.set(xscale="log", xlabel="queries", ylabel="probability" if labels else "position")
     return ax
+
+
+def _solved(result: "ApproximateNash") -> Any:
+    """Which rows of the history come from a solver that took over from the learners."""
+    history = result.history
+    return np.isnan(history.iterates[0][:, 0]) if history.iterates else np.zeros(len(history.gap), bool)
 
 
 def _name(result: "ApproximateNash") -> str:

@@ -74,11 +74,11 @@ def test_bad_bandits_are_refused(arguments, message):
 
 
 def test_the_table_of_means_serves_the_analysers():
-    table = eq.StochasticBandit([2, 8, 5], bounds=(0, 10), arm_labels=list("abc")).to_finite()
-    assert table.action_labels == (("a", "b", "c"),)
-    assert eq.ce_gap(table, [0.5, 0.25, 0.25]).value == pytest.approx(0.5 * 6 + 0.25 * 3)
-    assert eq.solve_cce(table).welfare == pytest.approx(8)
-    assert eq.distance_to_cce(table, [0.5, 0.25, 0.25]).distance == pytest.approx(1.5)
+    game = eq.StochasticBandit([2, 8, 5], bounds=(0, 10), arm_labels=list("abc"))
+    assert game.to_finite().action_labels == (("a", "b", "c"),)
+    assert eq.ce_gap(game, [0.5, 0.25, 0.25]).value == pytest.approx(0.5 * 6 + 0.25 * 3)
+    assert eq.solve_cce(game).welfare == pytest.approx(8)
+    assert eq.distance_to_cce(game, [0.5, 0.25, 0.25]).distance == pytest.approx(1.5)
 
 
 def test_the_exact_quotas():

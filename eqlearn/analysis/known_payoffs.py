@@ -7,6 +7,7 @@ import numpy as np
 
 from eqlearn.arrays import Floats, Integers
 from eqlearn.errors import InputError
+from eqlearn.games.bandit import StochasticBandit
 from eqlearn.games.base import DiscreteGame, require_game
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.polymatrix import PolymatrixGame
@@ -20,6 +21,8 @@ _ENTRIES_AT_ONCE = 2**20
 
 def require_known_payoffs(game: Any) -> DiscreteGame:
     require_game(game)
+    if isinstance(game, StochasticBandit):
+        return game.to_finite()
     if isinstance(game, SimulatorGame) and not game.deterministic:
         raise InputError(
             "this needs known payoffs, but the simulator may be noisy: bound a gap with certify, "
@@ -37,6 +40,8 @@ def is_enumerable(game: DiscreteGame) -> bool:
 
 def as_table(game: Any) -> FiniteGame:
     """The game with all its payoffs written out."""
+    if isinstance(game, StochasticBandit):
+        return game.to_finite()
     if isinstance(game, FiniteGame):
         return game
     if not is_enumerable(require_known_payoffs(game)):

@@ -121,6 +121,15 @@ def test_an_experiment_may_name_a_catalog_game(tmp_path):
     assert eq.load_game(tmp_path / "a.toml").payoffs.tolist() == expected
 
 
+def test_run_builds_its_game_once(tmp_path):
+    (tmp_path / "a.toml").write_text('rounds = 9\nlearners = "exp3"')
+    (tmp_path / "loud.py").write_text(
+        f"import eqlearn as eq\nprint('built')\ngame = eq.load_game({str(GAMES / 'shapley.nfg')!r})"
+    )
+    ran = run_cli("run", tmp_path / "a.toml", "--game", f"{tmp_path / 'loud.py'}:game")
+    assert (ran.exit_code, ran.output.count("built")) == (0, 1)
+
+
 def test_run_prints_what_simulate_prints_and_takes_another_game(tmp_path):
     (tmp_path / "a.json").write_text(
         '{"version": 1.0, "rounds": 2e2, "delays": [3, "linear"], "seed": 5, "learners": "exp3"}'

@@ -29,4 +29,5 @@ def command(context: click.Context, /, path: str, source: str | None, **options:
     for name in options.keys() & settings.keys():
         if context.get_parameter_source(name) is ParameterSource.DEFAULT:
             options[name] = settings[name]
+    context.obj = settings["game"]
     context.invoke(simulate.command, source=source or path, **options)

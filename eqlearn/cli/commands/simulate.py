@@ -30,7 +30,7 @@ def command(source: str, save: exports.Save, seed: int | None, as_json: bool, **
     from eqlearn.engine.simulate import simulate
 
     with output.stdout_reserved():
-        game = find_game(source)
+        game = click.get_current_context().obj or find_game(source)  # `run` has loaded its game.
         run = simulate(game, rng=seed, **settings)
     gap = None if run.history.pooled_gap is None else run.history.pooled_gap[-1]
     regrets = {"regret": run.regret, "discounted_regret": run.discounted_regret}

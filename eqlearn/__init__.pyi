@@ -24,6 +24,8 @@ from .approximate.cce import approximate_cce as approximate_cce
 from .approximate.nash import ApproximateNash as ApproximateNash
 from .approximate.nash import approximate_nash as approximate_nash
 from .distributions import JointDistribution as JointDistribution
+from .engine.live import LiveGame as LiveGame
+from .engine.live import LiveLearner as LiveLearner
 from .engine.run import Run as Run
 from .engine.simulate import simulate as simulate
 from .errors import EqlearnError as EqlearnError
@@ -35,11 +37,13 @@ from .games.bandit import StochasticBandit as StochasticBandit
 from .games.convex import ConvexGame as ConvexGame
 from .games.finite import FiniteGame as FiniteGame
 from .games.polymatrix import PolymatrixGame as PolymatrixGame
+from .games.program import Program as Program
 from .games.saddle import SaddleGame as SaddleGame
 from .games.simulator import SimulatorGame as SimulatorGame
 from .io.experiments import load_experiment as load_experiment
 from .io.files import load_game as load_game
 from .io.files import save_game as save_game
+from .io.results import load_run as load_run
 from .point_clouds import PointCloud as PointCloud
 from .reports.figures import save_plot as save_plot
 from .reports.page import save_report as save_report

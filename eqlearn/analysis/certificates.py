@@ -12,14 +12,17 @@ from eqlearn.analysis.deviations import Deviations
 from eqlearn.analysis.gaps import Gap, cce_gap, nash_gap
 from eqlearn.analysis.oracle import Memo, Oracle
 from eqlearn.arrays import Floats, Integers, Seed, frozen
-from eqlearn.checks import generator, positive_number, real_array, whole_number
+from eqlearn.checks import positive_number, real_array, whole_number
 from eqlearn.distributions import JointDistribution, as_distribution, as_strategies
 from eqlearn.errors import InputError
 from eqlearn.games.base import DiscreteGame, Game, require_game
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.simulator import SimulatorGame
+from eqlearn.io.archive import File
+from eqlearn.jobs.job import CHECKPOINT_SECONDS, Job
 from eqlearn.notebook import Displayed
 from eqlearn.progress import Progress, reporting
+from eqlearn.saving import Saveable
 
 NOISY_QUERIES = 10**5
 DETERMINISTIC_QUERIES = 10**6
@@ -30,7 +33,7 @@ _MOST_AXES = 32
 
 
 @dataclass(frozen=True, eq=False)
-class Certificate(Displayed):
+class Certificate(Displayed, Saveable):
     """Bounds on a gap, in the game's units. All of them hold together with probability `confidence`.
 
     Attributes
@@ -71,6 +74,12 @@ def certify(
     *,
     epsilon: float | None = None,
     progress: Progress = None,
+    executor: Any = None,
+    in_flight: int | None = None,
+    retries: int | None = None,
+    timeout: float | None = None,
+    checkpoint: File | None = None,
+    checkpoint_every: float = CHECKPOINT_SECONDS,
 ) -> Certificate:
     """Bound the most that any player gains by a lone deviation from `distribution`.
 
@@ -87,6 +96,8 @@ def certify(
         Never exceeded. By default 100,000, or a million for a deterministic simulator.
     epsilon
         Stop as soon as the gap is shown to be at most this, or above it.
+    executor, in_flight, retries, timeout, checkpoint, checkpoint_every
+        As in `simulate`. Every sample that is asked for is waited for, so the bound holds as it is.
 
     Examples
     --------
@@ -97,10 +108,13 @@ def certify(
     True
     """
     require_game(game)
-    risk, source = risk_of(confidence), generator(rng)
+    risk = risk_of(confidence)
     goal = 0.0 if epsilon is None else positive_number(epsilon, "epsilon")
     budget = None if max_queries is None else whole_number(max_queries, "max_queries")
     independent = _lists_strategies(game, distribution)
+    aims = {"confidence": confidence, "max_queries": budget, "epsilon": epsilon}
+    settings = {"call": "certify", "distribution": distribution, **aims}
+    job = Job(game, rng, settings, executor, in_flight, retries, timeout, checkpoint, checkpoint_every)
     if not isinstance(game, SimulatorGame):
         return _from_gap(game, (nash_gap if independent else cce_gap)(game, distribution), 0)
     play = (
@@ -109,10 +123,11 @@ def certify(
         else as_distribution(distribution, game.shape)
     )
     budget = budget or (DETERMINISTIC_QUERIES if game.deterministic else NOISY_QUERIES)
-    with reporting(progress, budget, "queries") as report:
+    with job, reporting(progress, budget, "queries") as report:
+        job.begin()
         if not game.deterministic:
-            return _sampled(Deviations(Oracle(game, budget, source, report)), play, risk, goal)
-        oracle = Memo(game, budget, source, report)
+            return _sampled(Deviations(Oracle(job.attended(game), budget, job.rng, report)), play, risk, goal)
+        oracle = Memo(job.attended(game), budget, job.rng, report)
         deviations = Deviations(oracle)
         exact = exact_gains(oracle, deviations, play) if isinstance(play, JointDistribution) else None
         if exact is not None:

@@ -100,11 +100,11 @@ class Candidates:
 
     def _play(self, stop: int) -> JointDistribution:
         """Triple the play, and again until it has had its share beside the audit that its record needs."""
-        deviations, oracle, match = self.deviations, self._oracle, self.players.match
+        deviations, oracle = self.deviations, self._oracle
         while True:
-            rounds = min(2 * match.played, stop - oracle.queries)
-            record = self.players.play(rounds)
-            if rounds <= 0 or oracle.queries + match.played // 4 >= stop or match.played == match.horizon:
+            rounds = min(2 * (before := self.players.match.played), stop - oracle.queries)
+            record, match = self.players.play(rounds), self.players.match
+            if rounds <= 0 or oracle.queries + match.played // 4 >= stop or match.played == before:
                 return record
             size = max(match.played // (16 * deviations.count), 2 * _PILOT_PROFILES)
             size = min(size, 256, deviations.most_profiles(deviations.count))

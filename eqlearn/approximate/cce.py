@@ -1,5 +1,6 @@
 """An approximate CCE, with a bound on its gap."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,18 +10,20 @@ from eqlearn.analysis.deviations import Deviations
 from eqlearn.analysis.oracle import Memo, Oracle
 from eqlearn.approximate.candidates import Candidates
 from eqlearn.approximate.exact import exact_cce
-from eqlearn.approximate.known import play_to_target
-from eqlearn.approximate.play import Players
+from eqlearn.approximate.known import known_cce
+from eqlearn.approximate.play import Players, RestartingPlayers, is_anonymous
 from eqlearn.approximate.pool import MAX_DEVIATIONS
 from eqlearn.approximate.result import ApproximateCce
 from eqlearn.approximate.sampled import sampled_cce
 from eqlearn.arrays import Floats, Seed, frozen
-from eqlearn.checks import generator, one_per_player, positive_number, whole_number
+from eqlearn.checks import one_per_player, positive_number, whole_number
 from eqlearn.engine.arenas import arena_for
-from eqlearn.engine.match import MAX_ROUNDS, Match
+from eqlearn.engine.match import MAX_ROUNDS
 from eqlearn.errors import InputError
 from eqlearn.games.base import Game, require_game
 from eqlearn.games.simulator import SimulatorGame
+from eqlearn.io.archive import File
+from eqlearn.jobs.job import CHECKPOINT_SECONDS, Job
 from eqlearn.progress import Progress, reporting
 
 __all__ = ["ApproximateCce", "approximate_cce"]
@@ -42,6 +45,12 @@ def approximate_cce(
     refine: bool = True,
     prefer_welfare: bool = False,
     progress: Progress = None,
+    executor: Any = None,
+    in_flight: int | None = None,
+    retries: int | None = None,
+    timeout: float | None = None,
+    checkpoint: File | None = None,
+    checkpoint_every: float = CHECKPOINT_SECONDS,
 ) -> ApproximateCce:
     """Find a distribution from which no player gains more than `epsilon` by deviating, and prove it.
 
@@ -66,6 +75,8 @@ def approximate_cce(
         False keeps to pure bandit play: the result is the learners' own record.
     prefer_welfare
         For a deterministic simulator: search on for a CCE with a higher sum of payoffs.
+    executor, in_flight, retries, timeout, checkpoint, checkpoint_every
+        As in `simulate`. Every sample that is asked for is waited for, so the bound holds as it is.
 
     Examples
     --------
@@ -77,7 +88,7 @@ def approximate_cce(
     True
     """
     require_game(game)
-    targets, risk, source = frozen(_targets(game, epsilon)), risk_of(confidence), generator(rng)
+    targets, risk = frozen(_targets(game, epsilon)), risk_of(confidence)
     budget = _budget(game, max_queries)
     refine = refine and isinstance(game, SimulatorGame) and sum(game.shape) <= MAX_DEVIATIONS
     if prefer_welfare and not (refine and isinstance(game, SimulatorGame) and game.deterministic):
@@ -85,15 +96,29 @@ def approximate_cce(
             f"prefer_welfare needs refine=True and a deterministic simulator with at most {MAX_DEVIATIONS:,} "
             "actions in all; for a known game, use solve_cce"
         )
-    with reporting(progress, budget, "queries", budget=True) as report:
+    aims = {
+        "epsilon": epsilon,
+        "confidence": confidence,
+        "max_queries": budget,
+        "prefer_welfare": prefer_welfare,
+    }
+    settings = {"call": "approximate_cce", "learners": learners, "delays": delays, "refine": refine, **aims}
+    with (
+        Job(game, rng, settings, executor, in_flight, retries, timeout, checkpoint, checkpoint_every) as job,
+        reporting(progress, budget, "queries", budget=True) as report,
+    ):
         if not isinstance(game, SimulatorGame):
-            return play_to_target(Match(game, budget, learners, delays, rng=source), targets, report)
-        oracle = (Memo if game.deterministic else Oracle)(game, budget, source, report)
-        deviations, players = Deviations(oracle), Players(oracle, budget, learners, delays)
+            return known_cce(job, budget, learners, delays, targets, job.ticking(report))
+        oracle = (Memo if game.deterministic else Oracle)(job.attended(game), budget, job.rng, report)
+        kind = RestartingPlayers if is_anonymous(delays, game.players) else Players
+        players = kind(oracle, budget, learners, delays, job.desk if job.pool else None)
+        deviations = Deviations(oracle)
+        job.begin()
         if refine and isinstance(oracle, Memo) and deviations.cost(deviations.count) <= budget:
             enough = np.zeros(game.players) if epsilon is None else targets
             return exact_cce(oracle, deviations, players, targets, enough, prefer_welfare)
-        return sampled_cce(Candidates(deviations, players, targets, risk, refine), targets, risk)
+        found = sampled_cce(Candidates(deviations, players, targets, risk, refine), targets, risk)
+        return replace(found, observed_delays=players.match.observed_delays())
 
 
 def _targets(game: Game, epsilon: Any) -> Floats:

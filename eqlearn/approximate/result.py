@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from eqlearn.arrays import Floats
+from eqlearn.arrays import Floats, Integers
 from eqlearn.notebook import Displayed
+from eqlearn.saving import Saveable
 
 
 @dataclass(frozen=True, eq=False)
-class ApproximateCce(Displayed):
+class ApproximateCce(Displayed, Saveable):
     """A distribution with a bound on its CCE gap, in the game's units.
 
     Attributes
@@ -26,6 +27,8 @@ class ApproximateCce(Displayed):
     payoffs
         Each player's mean payoff: an estimate, unless the game is a table or an exact gap was found for a
         deterministic simulator.
+    observed_delays
+        Those of the learners' play, as in `Run`.
     """
 
     distribution: Any
@@ -36,6 +39,7 @@ class ApproximateCce(Displayed):
     confidence: float
     gap_estimate: float
     payoffs: Floats
+    observed_delays: Integers | None = None
 
     @property
     def exact(self) -> bool:

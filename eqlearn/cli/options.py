@@ -1,8 +1,11 @@
 """Arguments that several commands share."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 
 class Count(click.ParamType):  # type: ignore[type-arg]
@@ -20,13 +23,21 @@ class Count(click.ParamType):  # type: ignore[type-arg]
 def _delays(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
     from eqlearn.io.specs import parse_delays
 
-    return None if text is None else parse_delays(text)
+    if text is None or ctx.get_parameter_source(str(param.name)) is ParameterSource.DEFAULT:
+        return 1  # With workers, this asks for the delays that occur.
+    return parse_delays(text)
 
 
 def _learners(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
     from eqlearn.io.specs import parse_learners
 
     return None if text is None else parse_learners(text)
+
+
+def _in_a_folder(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
+    if path and not path.parent.is_dir():
+        raise click.BadParameter(f"there is no folder {str(path.parent)!r}")
+    return path
 
 
 game = click.argument("source", metavar="GAME")
@@ -54,3 +65,34 @@ learners = click.option(
     "phaseducb. A wrapper is followed by its inner learner, as in doubling:exp3, or takes it in brackets and "
     "then its own settings, as in 'sharedblocks(exp3):block=100'.",
 )
+
+
+def facilities(command: Callable[..., None]) -> Callable[..., None]:
+    """The options that `cli.facilities.provided` acts on, and --save."""
+    file = click.Path(dir_okay=False, path_type=Path)
+    for option in (
+        click.option(
+            "--save",
+            "result_file",
+            type=file,
+            callback=_in_a_folder,
+            help="Write the result to this file, for eq.load_run.",
+        ),
+        click.option("--checkpoint", type=file, help="Keep the work in this file. The same command resumes."),
+        click.option("--timeout", type=float, metavar="SECONDS", help="Retry a query that takes longer."),
+        click.option(
+            "--retries", type=int, help="How often a failed query is repeated. With workers, twice."
+        ),
+        click.option(
+            "--in-flight", type=int, help="Queries to keep running. By default, one for each worker."
+        ),
+        click.option("--scheduler", metavar="ADDRESS", help="Use the workers of this Dask scheduler."),
+        click.option(
+            "--workers",
+            type=click.IntRange(1, 4096),
+            metavar="N",
+            help="Run a simulator's queries in N processes. For a compiled game, the most threads to use.",
+        ),
+    ):
+        command = option(command)
+    return command

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -69,9 +69,12 @@ class Agenda:
         weighting: Callable[[Any], Any] | None,
         chunk: int,
         rng: np.random.Generator,
+        scheduler_type: Any = Scheduler,
     ) -> None:
         self.horizon, self.chunk, self._weighting = horizon, chunk, weighting
-        self.cohorts = _form_cohorts(game, horizon, learners, delays, chunk, rng)
+        self.cohorts = _form_cohorts(
+            game, horizon, learners, delays, partial(scheduler_type, chunk=chunk), rng
+        )
         self.distinct_cohorts = list(dict.fromkeys(self.cohorts))
         self.schedulers = list(dict.fromkeys(cohort.scheduler for cohort in self.cohorts))
         self.weights = np.zeros(chunk)
@@ -125,7 +128,12 @@ def _weights(weighting: Callable[[Any], Any], rounds: Integers) -> Floats:
 
 
 def _form_cohorts(
-    game: Game, horizon: int, learners: Any, delays: Any, chunk: int, rng: np.random.Generator
+    game: Game,
+    horizon: int,
+    learners: Any,
+    delays: Any,
+    schedule: Callable[[DelaySequence], Scheduler],
+    rng: np.random.Generator,
 ) -> list[Cohort]:
     schedulers: dict[Hashable, Scheduler] = {}
     cohorts: dict[Hashable, Cohort] = {}
@@ -143,7 +151,7 @@ def _form_cohorts(
         )
     for player, (learner, role) in enumerate(zip(line_up(game, named, roles), roles, strict=True)):
         if (key := (_identity(role.delays.delay), role.delays.seed)) not in schedulers:
-            schedulers[key] = Scheduler(role.delays, chunk)
+            schedulers[key] = schedule(role.delays)
         plan = _identity(learner), role.seed if learner.random_plan else 0
         if (kin := (plan, _identity(role.action_set), schedulers[key])) not in cohorts:
             cohorts[kin] = Cohort(learner, role, schedulers[key], player)

@@ -27,6 +27,8 @@ def log_spaced(horizon: int) -> Integers:
 class Historian:
     """Looks at a match from time to time. Looks are summarised together, which is quicker."""
 
+    transient = ("_match", "_track")
+
     def __init__(self, match: Match, track: Tracked, iterates: bool = False) -> None:
         if not isinstance(track, Mapping) or not all(map(callable, track.values())):
             raise InputError("track must map names to functions of (game, distribution)")
@@ -44,7 +46,7 @@ class Historian:
         self.rounds.append(match.played)
         self.outstanding.append(match.outstanding())
         if self.iterates is not None:
-            self.iterates.append([seat.strategy()[:, 0].copy() for seat in match.blocks[0].seats])
+            self.iterates.append(match.iterates())
         self.held.append((totals, np.array([match.played, match.total_weight])))
         if len(self.held) * totals.means.size > _HELD_ENTRIES:
             self._summarise()

@@ -2,14 +2,13 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Seed
+from eqlearn.arrays import Floats, Integers, Seed
 from eqlearn.checks import generator, whole_number
 from eqlearn.engine.agenda import Agenda
 from eqlearn.engine.arenas import arena_for
@@ -34,6 +33,11 @@ class Match:
     """All replicas of a game, played up to some round. The arguments are those of `simulate`.
 
     How replicas fall into blocks depends on their number alone, so threads never change a result.
+
+    Attributes
+    ----------
+    at_rest
+        Called whenever all blocks have stopped at the same round, so that a snapshot can be taken.
     """
 
     def __init__(
@@ -47,7 +51,9 @@ class Match:
         workers: int | None = None,
         mixed: bool = False,
         weights: Callable[[Any], Any] | None = None,
+        share: slice = slice(None),
     ) -> None:
+        """`share` picks the blocks that are played here, if others are played elsewhere."""
         require_game(game)
         self.horizon = whole_number(horizon, "rounds", most=MAX_ROUNDS)
         self.replicas = whole_number(replicas, "replicas", most=MAX_REPLICAS)
@@ -55,18 +61,22 @@ class Match:
         self.arena = arena_for(game)
         self.arena.check_horizon(self.horizon)
         actions_per_round = self.replicas * int(self.arena.column_offsets[-1])
-        chunk = min(max(_CHUNK_ACTIONS // actions_per_round, 16), _CHUNK_ROUNDS, self.horizon)
+        self.chunk = min(max(_CHUNK_ACTIONS // actions_per_round, 16), _CHUNK_ROUNDS, self.horizon)
         source = generator(rng)
-        self.agenda = Agenda(game, self.horizon, learners, delays, weights, chunk, source)
+        self.agenda = self._agenda(learners, delays, weights, source)
         check_memory([cohort.role.delays.delay for cohort in self.agenda.cohorts], self.replicas)
         seeds = draw_seeds(source, self.replicas, game.players + 1)
         count = -(-self.replicas // (MAX_LANES if self.arena.calls_python else _LANES))
         self.blocks = [
-            Block(self.arena, self.agenda, own, mixed, count) for own in np.array_split(seeds, count)
+            Block(self.arena, self.agenda, own, mixed, count) for own in np.array_split(seeds, count)[share]
         ]
         self.played = 0
         self.total_weight = 0.0
+        self.at_rest: Callable[[], None] = lambda: None
         self._pool = ThreadPoolExecutor(self.workers)
+
+    def _agenda(self, learners: Any, delays: Any, weights: Any, rng: np.random.Generator) -> Agenda:
+        return Agenda(self.arena.game, self.horizon, learners, delays, weights, self.chunk, rng)
 
     def play_until(self, last_round: int, report: Callable[[int], None] = lambda played: None) -> None:
         """Play on, calling `report` with the number of rounds played several times a second."""
@@ -74,8 +84,8 @@ class Match:
         while self.played < last_round:
             if self.played == agenda.prepared:
                 agenda.prepare_chunk()
-                for block in self.blocks:
-                    block.refit()
+            for block in self.blocks:
+                block.refit()
             start = self.played % agenda.chunk
             stop = start + min(last_round, agenda.prepared) - self.played
             threaded = min(self.workers, len(self.blocks)) > 1 and self.blocks[0].compiled
@@ -83,6 +93,7 @@ class Match:
             play(start, stop, int(agenda.shortest_delays[start:stop].min()), report)
             self.total_weight += float(agenda.weights[start:stop].sum())
             self.played += stop - start
+            self.at_rest()
             report(self.played)
 
     def _play_in_turn(
@@ -115,9 +126,7 @@ class Match:
 
     def totals(self) -> Totals:
         """The sums of every replica so far."""
-        return Totals.combine(
-            [block.tally.totals() for block in self.blocks], partial(np.concatenate, axis=-1)
-        )
+        return Totals.combine([block.tally.totals() for block in self.blocks], _side_by_side)
 
     def distribution(self) -> Any:
         """The weighted record of play so far, averaged over replicas."""
@@ -131,6 +140,14 @@ class Match:
         index = (self.played - 1) % agenda.chunk
         return [int(agenda.timings[cohort.scheduler].outstanding[index]) for cohort in agenda.cohorts]
 
+    def iterates(self) -> list[Floats]:
+        """Each player's mixed strategy or central point in the latest round, in the first replica."""
+        return [seat.strategy()[:, 0].copy() for seat in self.blocks[0].seats]
+
+    def observed_delays(self) -> Integers | None:
+        """The delay of each round so far, if delays are whatever occurs."""
+        return None
+
     def feedback(self) -> Feedback:
         """What became of each player's samples. Call it at the horizon."""
         cohorts = self.agenda.cohorts
@@ -138,3 +155,8 @@ class Match:
         discarded = np.array([cohort.discarded for cohort in cohorts])
         total_delay = np.array([self.played + cohort.scheduler.waited for cohort in cohorts])
         return Feedback(delivered - discarded, self.played - delivered, discarded, total_delay)
+
+
+def _side_by_side(parts: Sequence[Floats]) -> Floats:
+    """In C order, as a saved array is: the layout sets the order of later sums, and so their rounding."""
+    return np.ascontiguousarray(np.concatenate(parts, axis=-1))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from eqlearn.arrays import Floats, Integers, brief
 from eqlearn.notebook import Displayed
+from eqlearn.saving import Saveable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -88,7 +89,7 @@ class History:
 
 
 @dataclass(frozen=True, eq=False)
-class Run(Displayed):
+class Run(Displayed, Saveable):
     """What the learners did. Numbers are in the game's units, and exact for the rounds that were played.
 
     Attributes
@@ -97,6 +98,9 @@ class Run(Displayed):
         The discounted ergodic distribution: the weighted record of play, averaged over replicas.
     total_weight
         W, the sum of the rounds' weights. By default round 1 has weight 1.
+    observed_delays
+        With an executor, unless delays were set: after how many rounds each round's feedback was heard.
+        One that the end of the run cut short counts up to the round after the last.
     """
 
     rounds: int
@@ -106,6 +110,7 @@ class Run(Displayed):
     history: History
     feedback: Feedback
     player_labels: tuple[str, ...]
+    observed_delays: Integers | None = None
 
     @property
     def strategies(self) -> list[Floats]:

@@ -91,6 +91,8 @@ def _reveal(span: Span, lanes: Lanes, state: State, out: Floats) -> None:
 
 
 class Seat:
+    transient = ("_bound", "choose", "post")  # A restored seat binds its steps anew.
+
     def __init__(
         self, cohort: Cohort, place: Place, board: Board, gradients: Floats, seeds: Array, unit: float
     ) -> None:

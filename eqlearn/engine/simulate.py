@@ -1,14 +1,17 @@
 """Let learners play."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from eqlearn.arrays import Seed
+from eqlearn.engine.drivers import keep, open_match
 from eqlearn.engine.history import Historian, Tracked, log_spaced
-from eqlearn.engine.match import Match
+from eqlearn.engine.relay import Relay
 from eqlearn.engine.run import Run
 from eqlearn.errors import InputError
 from eqlearn.games.base import Game
+from eqlearn.io.archive import File
+from eqlearn.jobs.job import CHECKPOINT_SECONDS, Job
 from eqlearn.progress import Progress, reporting
 
 
@@ -26,6 +29,12 @@ def simulate(
     track: Tracked | None = None,
     iterates: bool = False,
     progress: Progress = None,
+    executor: Any = None,
+    in_flight: int | None = None,
+    retries: int | None = None,
+    timeout: float | None = None,
+    checkpoint: File | None = None,
+    checkpoint_every: float = CHECKPOINT_SECONDS,
 ) -> Run:
     """Play `game` for `rounds` rounds, with each player hearing only its own payoff, late.
 
@@ -50,6 +59,15 @@ def simulate(
         Also record where the learners stand, and not only their averages. See `History.iterates`.
     progress
         By default, a bar on a terminal. True, False, or a function(done, total) to call instead.
+    executor, in_flight
+        A `concurrent.futures.Executor` or a Dask client, and how many queries to keep running on it: by
+        default, one for each worker. Each result is heard when it lands, unless `delays` is other than 1.
+        A compiled game sends its replicas there instead, with the same result as on one machine.
+    retries, timeout
+        How often a query is repeated if it fails, or takes more than `timeout` seconds on the executor.
+        By default twice with an executor, and never without.
+    checkpoint, checkpoint_every
+        A file that is written every so many seconds, and when the run ends or fails. The same call resumes.
 
     Examples
     --------
@@ -61,12 +79,19 @@ def simulate(
     """
     if weights is not None and not callable(weights):
         raise InputError(f"weights must be a function of the round t, not {weights!r}")
-    match = Match(game, rounds, learners, delays, replicas, rng, workers, mixed, weights)
-    historian = Historian(match, track or {}, iterates)
-    with reporting(progress, match.horizon, "rounds") as report:
-        for mark in log_spaced(match.horizon).tolist():
-            match.play_until(mark, report)
-            historian.look()
+    play = {"learners": learners, "delays": delays, "replicas": replicas, "mixed": mixed, "weights": weights}
+    looks = {"track": list(track) if isinstance(track, Mapping) else [], "iterates": iterates}
+    settings = {"call": "simulate", "rounds": rounds, **play, **looks}
+    with Job(game, rng, settings, executor, in_flight, retries, timeout, checkpoint, checkpoint_every) as job:
+        match = open_match(job, rounds, workers=workers, **play)
+        historian, marks = Historian(match, track or {}, iterates), log_spaced(match.horizon).tolist()
+        if isinstance(match, Relay):
+            match.run_ahead(marks if iterates else [])
+        keep(job, match, historian)
+        with reporting(progress, match.horizon, "rounds") as report:
+            for mark in marks[len(historian.rounds) :]:
+                match.play_until(mark, job.ticking(report))
+                historian.look()
     return Run(
         match.horizon,
         match.replicas,
@@ -75,4 +100,5 @@ def simulate(
         historian.history(),
         match.feedback(),
         game.player_labels,
+        match.observed_delays(),
     )

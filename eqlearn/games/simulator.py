@@ -11,7 +11,7 @@ from eqlearn.checks import real_array, whole_number
 from eqlearn.errors import InputError, SimulatorError
 from eqlearn.games.base import DiscreteGame, Labels
 from eqlearn.games.compiled import Caller, make_calls
-from eqlearn.games.dice import make_dice
+from eqlearn.games.dice import Dice, make_dice
 from eqlearn.jit import Span
 
 MAX_ACTIONS = 10**7
@@ -85,6 +85,11 @@ class SimulatorGame(DiscreteGame):
             step(Span(0, len(calls)))
             caller.check()
             return payoffs
+        return self.call_in_turn(calls, states, dice, tick)
+
+    def call_in_turn(self, calls: Integers, states: Array, dice: Dice, tick: Callable[[int], None]) -> Floats:
+        """`query_from_states`, with the calls made from Python."""
+        payoffs = np.empty(calls.shape)
         asked, answers = (calls, payoffs) if self.vectorized else (calls[:, 0], payoffs[:, 0])
         (rng, state), due = dice, time.monotonic() + _TICK_SECONDS
         for index, profiles in enumerate(asked):

@@ -1,4 +1,5 @@
 import math
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -28,10 +29,18 @@ _FIELDS = "gap_bound", "certified", "queries", "epsilon", "confidence", "exact",
     default=None,
     help="Show queries and the bound live. By default, on a terminal.",
 )
+@options.facilities
 @exports.options()
 @options.seed
 @options.as_json
-def command(source: str, save: exports.Save, seed: int | None, as_json: bool, **settings: Any) -> None:
+def command(
+    source: str,
+    save: exports.Save,
+    result_file: Path | None,
+    seed: int | None,
+    as_json: bool,
+    **settings: Any,
+) -> None:
     """Find a coarse correlated equilibrium of GAME, with a bound on its gap.
 
     GAME is a file, module.py:name or a catalog name.
@@ -42,11 +51,16 @@ def command(source: str, save: exports.Save, seed: int | None, as_json: bool, **
       eqlearn cce games/shapley.nfg --delay 20
     """
     from eqlearn.approximate.cce import approximate_cce
+    from eqlearn.cli.facilities import provided
     from eqlearn.cli.sources import find_game
 
     with output.stdout_reserved():
         game = find_game(source)
-        result = approximate_cce(game, rng=seed, **settings)
+        with provided(game, source, **settings) as arguments:
+            arguments.pop("workers", None)  # There is one replica, and so one thread.
+            result = approximate_cce(game, rng=seed, **arguments)
+    if result_file:
+        result.save(result_file)
     if as_json:
         estimate = None if math.isnan(result.gap_estimate) else result.gap_estimate
         fields = {name: getattr(result, name) for name in _FIELDS}
@@ -59,6 +73,7 @@ def command(source: str, save: exports.Save, seed: int | None, as_json: bool, **
 
 def _summarise(game: "Game", result: "ApproximateCce") -> None:
     from eqlearn.arrays import brief
+    from eqlearn.cli.facilities import print_delays
     from eqlearn.distributions import JointDistribution
 
     output.print_game(game)
@@ -67,6 +82,7 @@ def _summarise(game: "Game", result: "ApproximateCce") -> None:
     verdict = "Certified" if result.certified else "Not certified"
     click.echo(f"{verdict} after {result.queries:,} queries (target {target})")
     click.echo(_bound(result))
+    print_delays(result.observed_delays)
     columns = {"player": game.player_labels, "mean payoff": result.payoffs.tolist()}
     finite = isinstance(result.distribution, JointDistribution)
     if not finite:

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 import click
@@ -12,11 +13,18 @@ from eqlearn.cli import exports, options, output
 @options.delays
 @options.learners
 @click.option("--mixed", is_flag=True, help="Record mixed strategies instead of the actions drawn.")
-@click.option("--workers", type=int, help="The most threads to use. By default, one for each core.")
+@options.facilities
 @exports.options(history=True)
 @options.seed
 @options.as_json
-def command(source: str, save: exports.Save, seed: int | None, as_json: bool, **settings: Any) -> None:
+def command(
+    source: str,
+    save: exports.Save,
+    result_file: Path | None,
+    seed: int | None,
+    as_json: bool,
+    **settings: Any,
+) -> None:
     """Let learners play GAME for a fixed number of rounds.
 
     GAME is a file, or module.py:name.
@@ -26,16 +34,20 @@ def command(source: str, save: exports.Save, seed: int | None, as_json: bool, **
       eqlearn simulate games/shapley.nfg --rounds 1e6 --delay 1,geometric:50 --replicas 16
     """
     from eqlearn.arrays import brief
+    from eqlearn.cli.facilities import print_delays, provided
     from eqlearn.cli.sources import find_game
     from eqlearn.engine.simulate import simulate
 
     with output.stdout_reserved():
         game = click.get_current_context().obj or find_game(source)  # `run` has loaded its game.
-        run = simulate(game, rng=seed, **settings)
+        with provided(game, source, **settings) as arguments:
+            run = simulate(game, rng=seed, **arguments)
+    if result_file:
+        run.save(result_file)
     gap = None if run.history.pooled_gap is None else run.history.pooled_gap[-1]
     regrets = {"regret": run.regret, "discounted_regret": run.discounted_regret}
     if as_json:
-        sizes = {"rounds": run.rounds, "replicas": run.replicas}
+        sizes = {"rounds": run.rounds, "replicas": run.replicas, "observed_delays": run.observed_delays}
         averages = {"cce_gap": gap, "payoffs": run.payoffs, "strategies": run.strategies}
         output.print_json(
             {**sizes, **averages, **regrets, "feedback": vars(run.feedback), **vars(run.distribution)}
@@ -44,6 +56,7 @@ def command(source: str, save: exports.Save, seed: int | None, as_json: bool, **
         output.print_game(game)
         measured = "" if gap is None else f": CCE gap {gap:.4g}"
         click.echo(f"{run.rounds:,} rounds, {run.replicas:,} replica{'s' * (run.replicas > 1)}{measured}")
+        print_delays(run.observed_delays)
         columns = {"player": game.player_labels, "payoff": run.payoffs, **regrets, **vars(run.feedback)}
         known = {name.replace("_", " "): column for name, column in columns.items() if column is not None}
         output.print_table(list(known), zip(*known.values(), strict=True))

@@ -1,0 +1,109 @@
+"""From --workers and --scheduler to an executor."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from eqlearn.arrays import Integers
+from eqlearn.cli.output import printable
+from eqlearn.engine.arenas import arena_for
+from eqlearn.errors import InputError, SimulatorError
+from eqlearn.games.base import Game
+from eqlearn.jobs.job import can_query
+
+_CONNECT_SECONDS = 10
+
+
+@contextmanager
+def provided(
+    game: Game, source: str, workers: int | None, scheduler: str | None, **settings: Any
+) -> Iterator[dict[str, Any]]:
+    """Yield `settings`, with an executor if the options call for one, or else the number of threads."""
+    if workers and scheduler:
+        raise InputError("give --workers or --scheduler, not both; --in-flight limits the use of a cluster")
+    with ExitStack() as stack:
+        if scheduler or (workers and can_query(game) and arena_for(game).calls_python):
+            _send_by_value(source)
+            settings["executor"] = stack.enter_context(
+                _cluster(scheduler) if scheduler else _processes(workers)
+            )
+        elif workers:
+            settings["workers"] = workers
+        if settings.get("executor") or settings["retries"]:
+            logger, handler = logging.getLogger("eqlearn"), _Warnings()
+            logger.addHandler(handler)
+            stack.callback(logger.removeHandler, handler)
+        try:
+            yield settings
+        except SimulatorError as error:
+            if error.__cause__ and (settings.get("executor") or settings["checkpoint"]):
+                for line in "".join(traceback.format_exception(error.__cause__)).splitlines():
+                    click.echo(printable(line), err=True)
+            raise
+
+
+def print_delays(delays: Integers | None) -> None:
+    if delays is not None and len(delays):
+        click.echo(f"Delays that occurred: {delays.mean():.3g} rounds on average, {delays.max():,} at most")
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(f"Warning: {printable(record.getMessage())}", err=True)
+
+
+def _send_by_value(source: str) -> None:
+    """Workers need no copy of the game's module: its code travels with the game."""
+    import cloudpickle
+
+    file = Path(source.rpartition(":")[0])
+    for name in file.stem, f"game_in_{file.stem}":
+        if file.suffix == ".py" and getattr(sys.modules.get(name), "__file__", None) == str(file.absolute()):
+            cloudpickle.register_pickle_by_value(sys.modules[name])
+
+
+@contextmanager
+def _processes(workers: int | None) -> Iterator[Any]:
+    from concurrent.futures import ProcessPoolExecutor
+
+    others = set(multiprocessing.active_children())
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _become_worker) as pool:
+        try:
+            yield pool
+        finally:  # Nobody wants what is still running, which may never end.
+            for process in set(multiprocessing.active_children()) - others:
+                process.terminate()
+
+
+def _become_worker() -> None:
+    """Leave Ctrl-C and standard output to the command, and do not outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.dup2(2, 1)
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+
+def _cluster(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask: pip install 'eqlearn[dask]'") from None
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None

@@ -1,0 +1,186 @@
+"""Live play, for a system that asks for actions and reports their payoffs when it has them."""
+
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from eqlearn.arrays import Floats, Integers, Seed
+from eqlearn.checks import finite_array, whole_number
+from eqlearn.engine.by_round import ByRound, Round
+from eqlearn.errors import InputError
+from eqlearn.games.base import DiscreteGame, Game
+from eqlearn.games.convex import ConvexGame
+from eqlearn.games.simulator import ROUNDING, SimulatorGame
+from eqlearn.sets import ConvexSet
+
+
+class LiveGame:
+    """The learners of a whole game. Any number of rounds may be open, and any thread may call.
+
+    Parameters
+    ----------
+    actions
+        Each player's number of actions, or each one's convex set.
+    bounds
+        (low, high) for every payoff, or one such pair for each player.
+    learners
+        As in `simulate`.
+    rounds
+        The most rounds that will be asked for. Only learners that are tuned to a horizon need it.
+    expected_delay
+        About how many rounds will be open at once. Only learners that are tuned to the delays need it.
+
+    Examples
+    --------
+    >>> import eqlearn as eq
+    >>> live = eq.LiveGame([2, 3], bounds=(0, 1), rng=0)
+    >>> profile, ticket = live.ask()
+    >>> live.tell(ticket, [0.2, 0.9])
+    >>> live.pending
+    []
+    """
+
+    def __init__(
+        self,
+        actions: Sequence[Any],
+        bounds: Any = (0, 1),
+        learners: Any = None,
+        *,
+        rounds: int = 10**9,
+        expected_delay: int = 1,
+        rng: Seed = None,
+    ) -> None:
+        convex = isinstance(actions, Sequence) and any(isinstance(own, ConvexSet) for own in actions)
+        self._game: Game = (ConvexGame if convex else SimulatorGame)(_told_from_outside, actions, bounds)
+        delay = whole_number(expected_delay, "expected_delay")
+        self._match = ByRound(self._game, rounds, delay, learners=learners, rng=rng)
+        self._open: dict[int, Round] = {}
+        self._lock = threading.Lock()
+
+    def ask(self) -> tuple[Any, int]:
+        """A profile, as a tuple of action numbers or of points, and its ticket: the number of the round."""
+        match = self._match
+        with self._lock:
+            if match.opened == match.horizon:
+                raise InputError(f"all {match.horizon:,} rounds have been asked for; raise `rounds`")
+            chosen = match.open()
+            match.tally(chosen)  # Only actions are read from the record, and a payoff may never come.
+            self._open[chosen.number] = chosen
+        row = chosen.profiles[0][0]
+        finite = isinstance(self._game, DiscreteGame)
+        profile = row.tolist() if finite else np.split(row.copy(), match.arena.column_offsets[1:-1])
+        return tuple(profile), chosen.number
+
+    def tell(self, ticket: int, payoffs: Any) -> None:
+        """Report each player's payoff. If they are refused, the ticket stays open."""
+        ticket = whole_number(ticket, "a ticket")
+        with self._lock:
+            if ticket > self._match.opened:
+                raise InputError(f"ticket {ticket} is unknown: {self._match.opened:,} have been given out")
+            if ticket not in self._open:
+                raise InputError(f"ticket {ticket} has been told already")
+            self._open[ticket].payoffs[0][0] = self._checked(payoffs, ticket)
+            self._match.settle(self._open.pop(ticket))
+
+    @property
+    def pending(self) -> list[int]:
+        """The tickets that have not been told."""
+        with self._lock:
+            return list(self._open)
+
+    @property
+    def observed_delays(self) -> Integers | None:
+        """After how many rounds each round was heard. One that is unheard counts up to the next round."""
+        with self._lock:
+            return self._match.observed_delays()
+
+    @property
+    def strategies(self) -> list[Floats]:
+        """Each player's mixed strategy, or central point, in the latest round."""
+        with self._lock:
+            return self._started().iterates()
+
+    @property
+    def distribution(self) -> Any:
+        """The weighted record of all the profiles that were asked for, as in `Run.distribution`."""
+        with self._lock:
+            self._started().collect()
+            return self._match.distribution()
+
+    def _started(self) -> ByRound:
+        if not self._match.opened:
+            raise InputError("nothing has been played yet; call ask() first")
+        return self._match
+
+    def _checked(self, payoffs: Any, ticket: int) -> Floats:
+        game, values = self._game, np.atleast_1d(finite_array(payoffs, f"the payoffs of ticket {ticket}"))
+        if values.shape != (game.players,):
+            raise InputError(f"ticket {ticket} needs {game.players} payoff(s), not shape {values.shape}")
+        for player, (value, (low, high)) in enumerate(
+            zip(values.tolist(), game.bounds.tolist(), strict=True)
+        ):
+            if not low - ROUNDING * (high - low) <= value <= high + ROUNDING * (high - low):
+                raise InputError(
+                    f"ticket {ticket} pays player {player} {value}, outside its bounds ({low:g}, {high:g})"
+                )
+        return values
+
+    def __repr__(self) -> str:
+        counts = f"asked={self._match.opened:,}, pending={len(self._open):,}"
+        return f"LiveGame(players={self._game.players}, {counts})"
+
+
+class LiveLearner:
+    """One learner, with a number of actions or a convex set. The other arguments are those of `LiveGame`.
+
+    Examples
+    --------
+    >>> import eqlearn as eq
+    >>> seller = eq.LiveLearner(5, bounds=(0, 100), rng=0)
+    >>> price, ticket = seller.ask()
+    >>> seller.tell(ticket, 42.0)
+    """
+
+    def __init__(
+        self,
+        actions: Any,
+        bounds: Any = (0, 1),
+        learner: Any = None,
+        *,
+        rounds: int = 10**9,
+        expected_delay: int = 1,
+        rng: Seed = None,
+    ) -> None:
+        self._live = LiveGame(
+            [actions], bounds, [learner], rounds=rounds, expected_delay=expected_delay, rng=rng
+        )
+
+    def ask(self) -> tuple[Any, int]:
+        """An action number or a point, and its ticket."""
+        (action,), ticket = self._live.ask()
+        return action, ticket
+
+    def tell(self, ticket: int, payoff: float) -> None:
+        self._live.tell(ticket, payoff)
+
+    @property
+    def pending(self) -> list[int]:
+        return self._live.pending
+
+    @property
+    def observed_delays(self) -> Integers | None:
+        return self._live.observed_delays
+
+    @property
+    def strategy(self) -> Floats:
+        """The mixed strategy, or the central point, of the latest round."""
+        return self._live.strategies[0]
+
+    def __repr__(self) -> str:
+        return repr(self._live).replace("LiveGame(players=1, ", "LiveLearner(")
+
+
+def _told_from_outside(profile: Any, rng: np.random.Generator) -> Any:
+    raise RuntimeError("a live game has no payoff function")

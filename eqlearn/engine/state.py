@@ -1,0 +1,45 @@
+"""Snapshots of a match."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from eqlearn.engine.arenas.base import Arena
+from eqlearn.engine.match import Match
+from eqlearn.feedback.timing import DelaySequence
+from eqlearn.games.base import Game
+from eqlearn.jobs.snapshot import Snapshot, capture, restore
+from eqlearn.learners.base import Learner, Role
+from eqlearn.sets import ConvexSet
+
+_SETTINGS = Arena, Game, ConvexSet, Learner, Role, DelaySequence
+
+
+def state_of(match: Match, *others: Any, share: slice = slice(None)) -> Snapshot:
+    """Of a match at rest, with this share of its blocks, and of `others` that follow it."""
+    return capture(_roots(match, others, share), _SETTINGS, _tables(tuple(vars(match.arena).values())))
+
+
+def set_state(match: Match, snapshot: Snapshot, *others: Any, share: slice = slice(None)) -> None:
+    """The match must not have played in this process."""
+    roots = _roots(match, others, share)
+    restore(roots, snapshot)
+    match.played, match.total_weight = roots[1:3]
+
+
+def horizon_of(snapshot: Snapshot) -> int:
+    return int(snapshot.nodes[1][1])
+
+
+def _roots(match: Match, others: tuple[Any, ...], share: slice) -> list[Any]:
+    return [match.horizon, match.played, match.total_weight, match.agenda, match.blocks[share], *others]
+
+
+def _tables(value: Any) -> Iterator[Any]:
+    """An arena's own arrays hold the game, which is large and never changes."""
+    if isinstance(value, np.ndarray):
+        yield value
+    elif isinstance(value, tuple):
+        for member in value:
+            yield from _tables(member)

@@ -1,0 +1,76 @@
+"""Saved results. docs/slow-simulators.md describes the format."""
+
+import importlib
+import math
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from eqlearn.arrays import Array, frozen
+from eqlearn.errors import InputError
+from eqlearn.io.archive import File, read_archive, write_archive
+
+CLASSES = {
+    "ApproximateCce": "eqlearn.approximate.result",
+    "Certificate": "eqlearn.analysis.certificates",
+    "Curve": "eqlearn.engine.run",
+    "Feedback": "eqlearn.engine.run",
+    "History": "eqlearn.engine.run",
+    "JointDistribution": "eqlearn.distributions",
+    "PointCloud": "eqlearn.point_clouds",
+    "Run": "eqlearn.engine.run",
+}
+"""The dataclasses that a file may hold, and their modules. Give a new field a default, so old files open."""
+
+
+def save_result(result: Any, path: File) -> None:
+    arrays: list[Array] = []
+    write_archive(path, "result", {"result": _encoded(result, arrays)}, arrays)
+
+
+def load_run(path: File) -> Any:
+    """Read what the `save` of a `Run` or of another result wrote. Loading never runs code."""
+    header, arrays = read_archive(path, "result")
+    try:
+        return _decoded(header["result"], arrays)
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        raise InputError(f"{path} holds no result that this release knows: {error!r}") from None
+
+
+def _encoded(value: Any, arrays: list[Array]) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"float": str(value)}
+    if value is None or isinstance(value, int | float | str):
+        return value
+    if isinstance(value, np.ndarray):
+        arrays.append(value)
+        return {"array": len(arrays) - 1}
+    if isinstance(value, list | tuple):
+        return {"list" if isinstance(value, list) else "tuple": [_encoded(own, arrays) for own in value]}
+    if isinstance(value, Mapping):
+        return {"dict": [[_encoded(part, arrays) for part in pair] for pair in value.items()]}
+    if (name := type(value).__name__) not in CLASSES:
+        raise InputError(f"a {name} cannot be saved")
+    return {name: {field.name: _encoded(getattr(value, field.name), arrays) for field in fields(value)}}
+
+
+def _decoded(node: Any, arrays: list[Array]) -> Any:
+    if not isinstance(node, dict):
+        return node
+    ((kind, content),) = node.items()
+    match kind:
+        case "float":
+            return float(content)
+        case "array":
+            return frozen(arrays[content])
+        case "list" | "tuple":
+            items = [_decoded(own, arrays) for own in content]
+            return items if kind == "list" else tuple(items)
+        case "dict":
+            return {_decoded(key, arrays): _decoded(own, arrays) for key, own in content}
+    cls = getattr(importlib.import_module(CLASSES[kind]), kind)
+    return cls(**{name: _decoded(own, arrays) for name, own in content.items()})

@@ -1,0 +1,314 @@
+import errno
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numba
+import numpy as np
+import pytest
+
+import eqlearn as eq
+from eqlearn.engine import match
+from eqlearn.io.archive import read_archive, write_archive
+from tests.slow import TABLE, Flaky, assert_same, game_of
+from tests.support import ROOT, random_game
+
+FIXTURES = ROOT / "tests" / "fixtures"
+BOX = eq.sets.Box([-1, -1], [1, 1])
+learners, delays = eq.learners, eq.delays
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "run.checkpoint"
+
+
+@pytest.fixture
+def eager(monkeypatch):
+    """Short chunks, and a snapshot after each."""
+    monkeypatch.setattr(match, "_CHUNK_ROUNDS", 128)
+    monkeypatch.setattr("eqlearn.jobs.checkpoint._next_time", lambda began, least: 0)
+    monkeypatch.setattr("eqlearn.jobs.checkpoint._SNAPSHOT_SECONDS", 0)
+
+
+def interrupt_after(rounds):
+    def progress(done, total):
+        if done > rounds:
+            raise KeyboardInterrupt
+
+    return progress
+
+
+def network():
+    import networkx as nx
+
+    graph = nx.DiGraph()
+    graph.add_edges_from([(0, 1), (1, 2)], payoff=TABLE[:3, :3, 0])
+    return eq.PolymatrixGame.zero_sum(graph)
+
+
+def jitted():
+    return eq.SimulatorGame(numba.njit(lambda profile, rng: (profile + rng.random(2)) / 4), [3, 3])
+
+
+def bumpy(points, rng):
+    return [-np.sum((points[0] - points[1]) ** 2) / 8 * rng.random(), -np.sum(points[1] ** 2) / 2]
+
+
+RUNS = {
+    "table": (lambda: random_game((3, 4)), {"delays": [3, delays.Geometric(40)], "iterates": True}),
+    "replicas": (lambda: random_game((3, 4)), {"delays": delays.Power(0.7), "replicas": 130}),
+    "doubling": (lambda: random_game((3, 4)), {"delays": 9, "learners": learners.Doubling()}),
+    "skipping": (
+        lambda: random_game((3, 4)),
+        {"delays": delays.Pareto(1), "learners": learners.TsallisInf()},
+    ),
+    "composite": (lambda: random_game((3, 4)), {"delays": delays.Composite(5, "random")}),
+    "bandit": (lambda: eq.StochasticBandit([0.2, 0.7]), {}),
+    "network": (network, {"delays": 2}),
+    "sequence": (lambda: eq.Adversary(np.random.default_rng(1).random((1000, 3))), {}),
+    "sparse": (
+        lambda: eq.SimulatorGame(lambda a, rng: rng.random(a.shape), [9] * 7, vectorized=True),
+        {"delays": 7},
+    ),
+    "jitted": (jitted, {}),
+    "convex": (lambda: eq.ConvexGame(bumpy, [BOX, BOX], (-1, 0)), {"delays": 4}),
+    "saddle": (lambda: eq.SaddleGame.quadratic(*[np.eye(2)] * 3, [0, 1], [1, 0], [BOX, BOX]), {}),
+}
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_resumed_run_equals_an_uninterrupted_one(name, path, eager):
+    make, settings = RUNS[name]
+    run = partial(eq.simulate, make(), 1000, rng=1, **settings)
+    for stop in 20, 300, 700:
+        with pytest.raises(KeyboardInterrupt):
+            run(checkpoint=path, progress=interrupt_after(stop))
+    seen = []
+    assert_same(run(checkpoint=path, progress=lambda done, total: seen.append(done)), expected := run())
+    assert min(seen) > 630
+    assert_same(run(checkpoint=path), expected)
+
+
+JOBS = {
+    "simulate": lambda game, **more: eq.simulate(game, 600, delays=[5, 8], rng=2, **more),
+    "certify": lambda game, **more: eq.certify(game, np.full((3, 4), 1 / 12), 0.9, 600, rng=2, **more),
+    "cce": lambda game, **more: eq.approximate_cce(game, 0.001, 0.9, 900, delays=4, rng=2, **more),
+}
+
+
+@pytest.mark.parametrize("threads", [0, 4])
+@pytest.mark.parametrize("name", JOBS)
+def test_after_an_exception_no_completed_query_is_asked_again(name, threads, path, eager):
+    job, healthy, flaky = JOBS[name], Flaky(), Flaky({37, 333}, seconds=1e-4)
+    expected = job(game_of(healthy))
+    with ThreadPoolExecutor(4) as pool:
+        resume = partial(job, game_of(flaky), checkpoint=path, executor=pool if threads else None, retries=0)
+        for _ in flaky.failing:
+            with pytest.raises(eq.SimulatorError, match=r"out of luck.*at profile"):
+                resume()
+        assert_same(resume(), expected)
+    assert flaky.completed == healthy.completed
+
+
+def test_a_convex_game_asks_no_completed_query_again(path):
+    flaky = Flaky({150}, function=bumpy)
+    run = partial(eq.simulate, eq.ConvexGame(flaky, [BOX, BOX], (-1, 0)), 200, delays=8, rng=0)
+    with pytest.raises(eq.SimulatorError):
+        run(checkpoint=path)
+    resumed = run(checkpoint=path)
+    assert flaky.completed == 200
+    assert_same(resumed, run())
+
+
+def test_a_run_without_a_seed_resumes_with_the_delays_that_it_met(path):
+    flaky = Flaky({200}, seconds=3e-4)
+    with ThreadPoolExecutor(8) as pool:
+        run = partial(eq.simulate, game_of(flaky), 300, executor=pool, retries=0, checkpoint=path)
+        with pytest.raises(eq.SimulatorError):
+            run()
+        assert_same(run(), run())
+    assert flaky.completed == 300
+
+
+def test_a_payoff_out_of_bounds_is_not_stored(path):
+    flaky = Flaky(function=lambda profile, rng: [2 * (flaky.calls == 30), 0])
+    with pytest.raises(eq.SimulatorError, match="outside its bounds"):
+        eq.simulate(game_of(flaky), 50, delays=20, checkpoint=path)
+    eq.simulate(game_of(flaky), 50, delays=20, checkpoint=path)
+    assert flaky.calls == 51
+
+
+@pytest.mark.parametrize("feedback", [3, delays.Composite(4)])
+def test_the_search_in_a_known_game_resumes(feedback, path, eager):
+    job = partial(eq.approximate_cce, random_game((3, 4)), 1e-9, max_queries=14_000, delays=feedback, rng=0)
+    with pytest.raises(KeyboardInterrupt):
+        job(checkpoint=path, progress=interrupt_after(job().queries // 2))
+    assert_same(job(checkpoint=path), job())
+
+
+class Stubborn:
+    def __init__(self, actions):
+        self.action = 0
+
+    def act(self, rng):
+        return self.action
+
+    def update(self, played, action, loss):
+        self.action = int(loss > 0.5)
+
+
+def test_a_custom_learner_is_replayed_or_refused_at_once(path):
+    run = partial(eq.simulate, rounds=100, learners=learners.Custom(Stubborn), rng=0)
+    with pytest.raises(eq.InputError, match="Stubborn cannot be stored without pickle"):
+        run(random_game((2, 2)), checkpoint=path)
+    game = game_of(Flaky({60}))
+    with pytest.raises(eq.SimulatorError):
+        run(game, checkpoint=path)
+    assert_same(run(game, checkpoint=path), run(game_of()))
+
+
+KILLED = """
+import sys, time, eqlearn as eq
+from tests.slow import Flaky, game_of
+game = game_of(Flaky(seconds=0.003))
+eq.simulate(game, 3000, delays=7, rng=5, checkpoint=sys.argv[1], checkpoint_every=float(sys.argv[2]),
+            progress=lambda done, total: done > 100 and print(flush=True))
+"""
+
+
+@pytest.mark.parametrize(("name", "every"), [("SIGKILL", 0.01), ("SIGTERM", 1000)])
+def test_a_killed_run_resumes(name, every, path):
+    command = [sys.executable, "-c", KILLED, path, str(every)]
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        while name == "SIGKILL" and len(read_archive(path, "checkpoint")[1]) == 1 and process.poll() is None:
+            time.sleep(0.02)
+        process.send_signal(getattr(signal, name))
+    assert process.returncode == {"SIGKILL": -9, "SIGTERM": 143}[name]
+    run, flaky = partial(eq.simulate, rounds=3000, delays=7, rng=5), Flaky()
+    assert_same(run(game_of(flaky), checkpoint=path), run(game_of()))
+    assert 0 < flaky.calls < 3000
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"game": random_game((3, 4), 1)},
+        {"rounds": 101},
+        {"rng": None},
+        {"delays": lambda t: t / 3},
+        {"learners": learners.Exp3(0.2)},
+        {"replicas": 2},
+    ],
+    ids=lambda change: next(iter(change)),
+)
+def test_the_checkpoint_of_another_run_is_refused_and_left_intact(change, path):
+    call = {
+        "game": random_game((3, 4)),
+        "rounds": 100,
+        "rng": 0,
+        "delays": lambda t: t / 2,
+        "checkpoint": path,
+    }
+    eq.simulate(**(call := call | {"learners": learners.Exp3(0.1)}))
+    before = path.read_bytes()
+    with pytest.raises(eq.InputError, match=f"different {next(iter(change))};"):
+        eq.simulate(**call | change)
+    assert path.read_bytes() == before
+
+
+def test_simulators_are_told_apart_by_name_and_tables(path):
+    def paying(table):
+        return game_of(lambda profile, rng: table[tuple(profile)])
+
+    eq.simulate(paying(TABLE), 10, checkpoint=path)
+    eq.simulate(paying(TABLE.copy()), 10, checkpoint=path)
+    for other in paying(TABLE / 2), game_of():
+        with pytest.raises(eq.InputError, match="different game"):
+            eq.simulate(other, 10, checkpoint=path)
+
+
+def test_a_damaged_or_foreign_file_is_refused_and_left_intact(path):
+    run = partial(eq.simulate, game_of(), 50, rng=0, checkpoint=path)
+    run()
+    whole, (header, arrays) = path.read_bytes(), read_archive(path, "checkpoint")
+    flipped = bytearray(whole)
+    flipped[200] ^= 1
+    for damaged in b"", whole[: len(whole) // 2], bytes(flipped):
+        path.write_bytes(damaged)
+        with pytest.raises(eq.InputError, match="damaged"):
+            run()
+        assert path.read_bytes() == damaged
+    for change, message in ({"version": 2}, "format version 2"), ({"engine": 0}, "the release that wrote it"):
+        write_archive(path, "checkpoint", header | change, arrays)
+        with pytest.raises(eq.InputError, match=message):
+            run()
+
+
+def test_a_full_disk_leaves_the_previous_checkpoint_usable(path, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    flaky = Flaky({40})
+    run = partial(eq.simulate, game_of(flaky), 100, rng=0, checkpoint=path)
+    with pytest.raises(eq.SimulatorError):
+        run()
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        with pytest.raises(eq.InputError, match="No space left"):
+            run()
+    assert list(path.parent.iterdir()) == [path]
+    flaky.calls, flaky.failing = 0, ()
+    assert_same(run(), eq.simulate(game_of(), 100, rng=0))
+    assert flaky.calls == 61
+
+
+def test_the_sample_of_version_1_is_read_and_recognised(path):
+    path.write_bytes((FIXTURES / "checkpoint-1.npz").read_bytes())
+    header, arrays = read_archive(path, "checkpoint")
+    assert (header["state"], len(arrays[0])) == (None, 9 * (16 + 2 * 8))
+    with pytest.raises(eq.InputError, match=r"different game|the release that wrote it"):
+        eq.simulate(random_game((3, 4)), 20, rng=0, checkpoint=path)
+
+
+RESULTS = {
+    "run": lambda: eq.simulate(random_game((3, 4)), 50, iterates=True, track={"one": lambda *_: 1}),
+    "cloud": lambda: eq.simulate(RUNS["convex"][0](), 20),
+    "cce": lambda: eq.approximate_cce(game_of(), max_queries=1),
+    "certificate": lambda: JOBS["certify"](game_of()),
+}
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_a_saved_result_comes_back_the_same(name, path):
+    (result := RESULTS[name]()).save(path)
+    assert_same(eq.load_run(path), result)
+    assert repr(eq.load_run(path)) == repr(result)
+
+
+def test_the_saved_run_of_version_1_still_opens():
+    run = eq.load_run(FIXTURES / "run-1.npz")
+    assert (run.rounds, run.feedback.missing.tolist()) == (20, [3, 3])
+    pennies = eq.FiniteGame.zero_sum([[1, -1], [-1, 1]])
+    assert eq.cce_gap(pennies, run.distribution).value == pytest.approx(run.history.pooled_gap[-1])
+
+
+def test_loading_builds_only_results_and_unpickles_nothing(path):
+    write_archive(path, "result", {"result": {"Popen": {"args": "true"}}}, [])
+    with pytest.raises(eq.InputError, match="no result that this release knows"):
+        eq.load_run(path)
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("header.json", json.dumps({"format": "eqlearn result", "version": 1}))
+        with archive.open("0.npy", "w") as member:
+            np.save(member, np.array([{}]))
+    with pytest.raises(eq.InputError, match="Object arrays cannot be loaded"):
+        eq.load_run(path)
+    with pytest.raises(eq.InputError, match="holds an eqlearn checkpoint"):
+        eq.load_run(FIXTURES / "checkpoint-1.npz")

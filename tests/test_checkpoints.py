@@ -177,7 +177,7 @@ def test_a_custom_learner_is_replayed_or_refused_at_once(path):
 KILLED = """
 import sys, time, eqlearn as eq
 from tests.slow import Flaky, game_of
-game = game_of(Flaky(seconds=0.003))
+game = game_of(Flaky(function=lambda profile, rng: time.sleep(0.003) or Flaky()(profile, rng)))
 eq.simulate(game, 3000, delays=7, rng=5, checkpoint=sys.argv[1], checkpoint_every=float(sys.argv[2]),
             progress=lambda done, total: done > 100 and print(flush=True))
 """
@@ -224,13 +224,13 @@ def test_the_checkpoint_of_another_run_is_refused_and_left_intact(change, path):
     assert path.read_bytes() == before
 
 
-def test_simulators_are_told_apart_by_name_and_tables(path):
-    def paying(table):
-        return game_of(lambda profile, rng: table[tuple(profile)])
+def test_simulators_are_told_apart_by_name_and_parameters(path):
+    def paying(table, share=1.0):
+        return game_of(lambda profile, rng: share * table[tuple(profile)])
 
     eq.simulate(paying(TABLE), 10, checkpoint=path)
     eq.simulate(paying(TABLE.copy()), 10, checkpoint=path)
-    for other in paying(TABLE / 2), game_of():
+    for other in paying(TABLE / 2), paying(TABLE, 0.5), game_of():
         with pytest.raises(eq.InputError, match="different game"):
             eq.simulate(other, 10, checkpoint=path)
 
@@ -246,7 +246,11 @@ def test_a_damaged_or_foreign_file_is_refused_and_left_intact(path):
         with pytest.raises(eq.InputError, match="damaged"):
             run()
         assert path.read_bytes() == damaged
-    for change, message in ({"version": 2}, "format version 2"), ({"engine": 0}, "the release that wrote it"):
+    for change, message in (
+        ({"version": 2}, "version 2"),
+        ({"engine": 0}, "release"),
+        ({"code": ""}, "release"),
+    ):
         write_archive(path, "checkpoint", header | change, arrays)
         with pytest.raises(eq.InputError, match=message):
             run()

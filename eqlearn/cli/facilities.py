@@ -64,7 +64,7 @@ class _Warnings(logging.Handler):
 
 def _send_by_value(source: str) -> None:
     """Workers need no copy of the game's module: its code travels with the game."""
-    import cloudpickle
+    import cloudpickle  # type: ignore[import-untyped]
 
     file = Path(source.rpartition(":")[0])
     for name in file.stem, f"game_in_{file.stem}":

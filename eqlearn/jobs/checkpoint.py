@@ -15,11 +15,11 @@ from eqlearn.arrays import Seed
 from eqlearn.checks import positive_number
 from eqlearn.errors import InputError
 from eqlearn.io.archive import File, checked_path, read_archive, write_archive
-from eqlearn.jobs.identity import digest
+from eqlearn.jobs.identity import digest, engine_digest
 from eqlearn.jobs.snapshot import Snapshot
 
 ENGINE_VERSION = 1
-"""Raise it whenever the state of a run, or the queries that a seed leads to, change."""
+"""Raise it whenever the journal, or the queries that a seed leads to, change. Snapshots go by a digest."""
 
 _OVERHEAD = 0.05
 """The share of the time that snapshots may take, and that writing may."""
@@ -74,14 +74,19 @@ class Checkpoint:
         nodes, arrays = snapshot or (None, [])
         answers = np.frombuffer(bytes(journal), np.uint8)
         call = {"settings": self._digests, "seed": str(self._seed), "in_flight": self.in_flight}
-        header = {"engine": ENGINE_VERSION, **call, "state": nodes}
+        header = {
+            "engine": ENGINE_VERSION,
+            "code": engine_digest() if nodes else None,
+            **call,
+            "state": nodes,
+        }
         write_archive(self.path, "checkpoint", header, [answers, *arrays])
         self._on_disk = snapshot, len(answers)
 
     def _read(self, digests: dict[str, str]) -> None:
         header, arrays = read_archive(self.path, "checkpoint")
         advice = "it is left as it was: delete it, or name another file, to start afresh"
-        if header.get("engine") != ENGINE_VERSION:
+        if header.get("engine") != ENGINE_VERSION or header.get("code") not in (None, engine_digest()):
             raise InputError(f"the checkpoint {self.path} needs the release that wrote it; {advice}")
         try:
             differing = [name for name, own in digests.items() if header["settings"].get(name) != own]

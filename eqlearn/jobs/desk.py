@@ -92,7 +92,8 @@ class Desk:
 
     def gather(self, calls: Array, states: Array, report: Callable[[int], None]) -> Floats:
         """The payoffs at `calls[call, row]`: all of them, however slow. `report` hears how many are done."""
-        payoffs, places = np.empty((*calls.shape[:2], self.game.players)), {}
+        payoffs = np.empty((*calls.shape[:2], self.game.players))
+        places: dict[int, int] = {}
         for done in range(len(calls)):
             for place in range(done + len(places), min(done + self.in_flight, len(calls))):
                 places[self.submit(calls[place], states[place])] = place

@@ -1,10 +1,12 @@
 """Digests that tell whether a checkpoint belongs to a call."""
 
 import hashlib
+import math
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from numbers import Real
+from pathlib import Path
 from types import CodeType
 from typing import Any
 
@@ -14,6 +16,7 @@ from eqlearn.games.base import Game
 from eqlearn.games.program import Program
 
 _DEPTH = 12
+_STATEFUL = "engine", "feedback", "jit", "learners"
 
 
 def digest(value: Any) -> str:
@@ -66,7 +69,7 @@ def _members(value: Any, in_game: bool) -> list[Any]:
 
 
 def _function_members(function: Any, in_game: bool) -> list[Any]:
-    """A game's function is known by its name and its tables, so that a bug in it can be mended."""
+    """A game's function is known by its name and its parameters, so that a bug in it can be mended."""
     if isinstance(function, partial):
         own, bound = _function_members(function.func, in_game), [*function.args, *function.keywords.values()]
     else:
@@ -79,7 +82,19 @@ def _function_members(function: Any, in_game: bool) -> list[Any]:
                 bound.append(cell.cell_contents)
         if not in_game or own[0].endswith("<lambda>"):
             own.append(getattr(function, "__code__", None))
-    tables = [
-        part for part in bound if isinstance(part, Game) or (type(part) is np.ndarray and part.size > 1)
-    ]
-    return own + tables + [part for part in bound if not in_game and isinstance(part, Real)]
+    return own + [part for part in bound if _is_parameter(part) or (not in_game and isinstance(part, Real))]
+
+
+def _is_parameter(value: Any) -> bool:
+    """Integers and lists are left out, since a simulator may count or log its calls in them."""
+    if isinstance(value, float):
+        return math.isfinite(value)
+    return isinstance(value, Game) or (type(value) is np.ndarray and value.size > 1)
+
+
+@cache
+def engine_digest() -> str:
+    """Of the code whose private state a snapshot holds."""
+    package = Path(__file__).parents[1]
+    files = sorted(file for folder in _STATEFUL for file in (package / folder).rglob("*.py"))
+    return digest([file.read_text("utf-8") for file in files])

@@ -29,7 +29,7 @@ class Parcel:
 
     @cached_property
     def packed(self) -> bytes:
-        import cloudpickle
+        import cloudpickle  # type: ignore[import-untyped]
 
         try:
             return bytes(cloudpickle.dumps(self.content))

@@ -1,0 +1,238 @@
+import json
+import multiprocessing
+import shutil
+import sys
+import threading
+import time
+import traceback
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+import pytest
+
+import eqlearn as eq
+from tests.slow import TABLE, Flaky, assert_same, game_of, noisy
+from tests.support import ROOT, random_game, run_cli
+
+needs_perl = pytest.mark.skipif(not shutil.which("perl"), reason="Perl is absent")
+
+
+@pytest.fixture(scope="module")
+def threads():
+    with ThreadPoolExecutor(8) as pool:
+        yield pool
+
+
+@pytest.fixture(scope="module")
+def processes():
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        yield pool
+
+
+@pytest.fixture(scope="module")
+def client():
+    distributed = pytest.importorskip("distributed")
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 2, "silence_logs": 50}
+    with (
+        distributed.LocalCluster(n_workers=2, **settings) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.mark.parametrize("pool", ["threads", "processes", "client"])
+def test_with_fixed_delays_a_pool_changes_nothing(pool, request):
+    game = game_of(lambda profile, rng: (profile / 3 + rng.random(2)) / 2)
+    run = partial(eq.simulate, game, 40, delays=[4, eq.delays.Geometric(9)], replicas=2, rng=0, iterates=True)
+    assert_same(run(executor=request.getfixturevalue(pool)), run())
+
+
+@pytest.mark.parametrize("settings", [{"delays": eq.delays.Composite(3)}, {"delays": 6, "mixed": True}])
+def test_nor_does_it_across_chunks(settings, threads, monkeypatch):
+    monkeypatch.setattr("eqlearn.engine.match._CHUNK_ROUNDS", 32)
+    run = partial(eq.simulate, game_of(Flaky(seconds=1e-4)), 150, rng=0, **settings)
+    assert_same(run(executor=threads), run())
+
+
+def test_a_run_equals_one_under_the_delays_that_it_reports(threads):
+    run = partial(eq.simulate, game_of(Flaky(seconds=3e-4)), 400, eq.learners.Exp3(0.1), rng=3)
+    met = run(executor=threads)
+    delays = met.observed_delays
+    assert delays.mean() == pytest.approx(8, abs=0.3)
+    assert (np.diff(delays + np.arange(400)) < 0).any()
+    again = run(delays=delays)
+    for part in "distribution", "history", "feedback":
+        assert_same(getattr(met, part), getattr(again, part))
+
+
+def test_a_straggler_holds_nobody_up_and_still_counts(threads):
+    calls, others_done = iter(range(1000)), threading.Event()
+
+    def simulator(profile, rng):
+        if (call := next(calls)) == 99:
+            others_done.set()
+        return [call == 0 and others_done.wait(20), 0]
+
+    run = eq.simulate(game_of(simulator), 100, executor=threads, in_flight=3)
+    assert run.payoffs[0] == pytest.approx(1 / 100)
+    assert run.observed_delays.max() == 100
+
+
+def test_players_learn_under_real_delays_in_any_kind_of_game(threads):
+    dominant = eq.SimulatorGame(lambda profiles, rng: profiles / 2, [3, 3], vectorized=True)
+    assert eq.simulate(dominant, 600, replicas=3, executor=threads, rng=0).strategies[0][2] > 0.7
+    bowl = eq.ConvexGame(lambda points, rng: [-((points[0][0] - 0.8) ** 2)], [eq.sets.Box([0], [1])], (-1, 0))
+    assert eq.simulate(bowl, 2000, executor=threads, rng=0).strategies[0] == pytest.approx(0.8, abs=0.2)
+
+
+@pytest.mark.parametrize("deterministic", [False, True])
+def test_the_main_job_runs_on_a_pool(deterministic, threads):
+    flaky = Flaky(function=(lambda profile, rng: 0.8 * TABLE[tuple(profile)]) if deterministic else noisy)
+    result = eq.approximate_cce(game_of(flaky, deterministic=deterministic), 0.1, rng=0, executor=threads)
+    gap = eq.cce_gap(eq.FiniteGame(0.8 * np.moveaxis(TABLE, -1, 0)), result.distribution).value
+    assert (result.certified, result.queries) == (True, flaky.calls)
+    assert gap <= result.gap_bound + 1e-12
+    assert (result.observed_delays is None) == deterministic
+
+
+def test_the_certificate_covers_when_running_time_follows_the_payoff(threads):
+    def wins_are_slow(profile, rng):
+        won = rng.random() < 0.3 + 0.4 * profile[0]
+        time.sleep(seconds * won)
+        return [won]
+
+    game = eq.SimulatorGame(wins_are_slow, [2])
+    for seed in range(20):
+        certify, seconds = partial(eq.certify, game, [[1, 0]], 0.95, 300, seed), 0.001
+        found, seconds = certify(executor=threads), 0
+        assert found.lower <= 0.4 <= found.upper
+        assert found.lower > 0
+        assert_same(found, certify())
+
+
+def test_a_failed_query_is_retried_with_the_same_luck(threads, caplog):
+    run = partial(eq.simulate, rounds=60, delays=5, rng=0)
+    assert_same(run(game_of(Flaky({7, 30})), executor=threads), run(game_of()))
+    assert caplog.text.count("trying again") == 2
+    assert_same(run(game_of(Flaky({7, 8, 9})), retries=3), run(game_of()))
+
+
+@pytest.mark.parametrize("pool", ["threads", "processes", "client"])
+def test_after_its_retries_the_run_stops_with_the_profile_and_the_traceback(pool, request):
+    def doomed_simulator(profile, rng):
+        return [1 / int(profile[0] != 2), 0]
+
+    with pytest.raises(eq.SimulatorError, match=r"at profile \(2, \d\) \(attempt 3 of 3\)") as caught:
+        eq.simulate(game_of(doomed_simulator), 500, executor=request.getfixturevalue(pool), rng=0)
+    assert "in doomed_simulator" in "".join(traceback.format_exception(caught.value))
+
+
+def test_a_query_that_hangs_is_retried_and_then_given_up(threads):
+    calls, over = iter(range(1000)), threading.Event()
+
+    def hanging(first, last):
+        return game_of(lambda profile, rng: [first <= next(calls) <= last and over.wait(20), 0])
+
+    try:
+        assert eq.simulate(hanging(3, 3), 20, executor=threads, in_flight=2, timeout=0.2).payoffs[0] == 0
+        with pytest.raises(eq.SimulatorError, match=r"profile .*no answer within 0.05 s.*attempt 2 of 2"):
+            eq.simulate(hanging(0, 1000), 20, executor=threads, in_flight=1, timeout=0.05, retries=1)
+    finally:
+        over.set()
+
+
+def test_replicas_on_a_cluster_equal_those_on_one_machine(client, tmp_path):
+    track = {"gap": lambda game, distribution: eq.cce_gap(game, distribution).value}
+    run = partial(eq.simulate, random_game((3, 4)), 30, delays=3, replicas=300, rng=0, track=track)
+    assert_same(run(executor=client, checkpoint=tmp_path / "run"), run())
+    assert_same(run(checkpoint=tmp_path / "run"), run())
+
+
+def test_killing_a_dask_worker_loses_nothing(client):
+    def simulator(profile, rng):
+        time.sleep(0.01)
+        return rng.random(2)
+
+    def kill_one(done, total):
+        if done > 30 and not killed:
+            killed.append(next(iter(client.cluster.workers.values())).process.process)
+            killed[0].kill()
+
+    killed, run = [], partial(eq.simulate, rounds=100, delays=8, rng=0)
+    found = run(game_of(simulator), executor=client, progress=kill_one)
+    assert killed
+    assert_same(found, run(game_of(lambda profile, rng: rng.random(2))))
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"executor": 4}, "executor must be"),
+        ({"executor": None, "in_flight": 4}, "need an executor"),
+        ({"in_flight": 0}, "in_flight must be"),
+        ({"timeout": -1}, "timeout must be"),
+        ({"checkpoint": 3}, "path of a file"),
+        ({"learners": eq.learners.Doubling()}, "each delay in advance"),
+        ({"game": eq.Adversary(lambda history, rng: [0, 1], actions=2)}, "cannot run on an executor"),
+    ],
+)
+def test_bad_input(settings, message, threads):
+    with pytest.raises(eq.InputError, match=message):
+        eq.simulate(**{"game": game_of(), "rounds": 10, "executor": threads} | settings)
+
+
+def program(body, **settings):
+    head = "import json, sys, time\nfor line in sys.stdin:\n    query = json.loads(line)\n    "
+    return eq.Program([sys.executable, "-S", "-c", head + body], **settings)
+
+
+def test_a_program_plays_as_the_same_function_would(threads):
+    echo = program("print([query['profile'][0] / 2, query['seed'] / 2**53], flush=True)")
+    twin = game_of(lambda profile, rng: [profile[0] / 2, rng.integers(2**53) / 2**53])
+    run = partial(eq.simulate, rounds=100, delays=3, rng=0)
+    with echo:
+        assert_same(run(game_of(echo), executor=threads), run(twin))
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (program("sys.exit('no licence')"), "status 1.*no licence"),
+        (program("print('hello', flush=True)"), "hello.*not a JSON list"),
+        (program("print([0], flush=True)"), "expected shape"),
+        (program("time.sleep(60)", timeout=0.2), "killed after 0.2 s"),
+        (eq.Program("./no-such-program --fast"), "cannot start"),
+    ],
+)
+def test_a_program_that_misbehaves_is_named(function, message):
+    with function, pytest.raises(eq.SimulatorError, match=message):
+        eq.simulate(game_of(function), 5)
+
+
+@needs_perl
+def test_the_command_line_uses_workers_and_keeps_its_work(tmp_path):
+    files = "--checkpoint", tmp_path / "work", "--save", tmp_path / "run"
+    command = "simulate", f"{ROOT}/games/fishery.py:game", "--rounds", 200, "--workers", 2, "--json", *files
+    first, second = (json.loads(run_cli(*command).stdout) for _ in range(2))
+    assert first == second
+    assert eq.load_run(tmp_path / "run").observed_delays.tolist() == first["observed_delays"]
+    assert max(first["observed_delays"]) > 1
+
+
+def test_the_command_line_uses_a_scheduler(client, tmp_path):
+    module = tmp_path / "only_here.py"
+    module.write_text("import eqlearn\ndef pay(a, rng): return a\ngame = eqlearn.SimulatorGame(pay, [2, 2])")
+    options = "--scheduler", client.scheduler.address, "--max-queries", 40, "--save", tmp_path / "found"
+    assert "Delays that occurred" in run_cli("cce", f"{module}:game", *options).stdout
+    assert eq.load_run(tmp_path / "found").queries <= 40
+
+
+@pytest.mark.parametrize("known", [True, False])
+def test_under_anonymous_feedback_a_larger_budget_costs_no_more(known):
+    table = eq.FiniteGame(np.moveaxis(TABLE, -1, 0))
+    game = table if known else game_of(vectorized=True)
+    job = partial(eq.approximate_cce, game, 0.1, delays=eq.delays.Composite(5), refine=False, rng=0)
+    small, large = job(max_queries=10**6), job(max_queries=10**10)
+    assert small.certified
+    assert large.queries == small.queries

@@ -1,4 +1,7 @@
+import itertools
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -7,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 import eqlearn as eq
-from eqlearn.analysis import minimax
+from eqlearn.analysis import minimax, tableau
 from eqlearn.analysis.regret_matching import PredictiveRegretMatching
 from tests.naive import programs as naive
 from tests.support import seeds
@@ -26,21 +29,55 @@ def test_the_value_in_any_units(size, seed, power, max_entropy):
     game = eq.FiniteGame([(matrix + 1e6) * scale, (7 - matrix) * scale])
     found = eq.solve_zero_sum(game, max_entropy)
     assert found.value / scale - 1e6 == pytest.approx(value_of(matrix), abs=1e-7)
-    assert found.gap == eq.duality_gap(game, found.strategies).value < 1e-7 * scale
+    assert found.gap == pytest.approx(eq.duality_gap(game, found.strategies).value, abs=1e-14 * scale)
+    assert found.gap < 1e-7 * scale
 
 
-@pytest.mark.parametrize("size", [(150, 150), (40, 400)])
-def test_large_games_need_no_full_program(size, monkeypatch):
-    monkeypatch.delattr(minimax, "Master")
-    matrix = np.random.default_rng(0).normal(size=size)
+def blotto(troops, fields):
+    plans = np.array(
+        [own for own in itertools.product(range(troops + 1), repeat=fields) if sum(own) == troops]
+    )
+    return np.sign(plans[:, None] - plans).sum(axis=-1)
+
+
+def normal(*size):
+    return np.random.default_rng(0).normal(size=size)
+
+
+@pytest.mark.parametrize(
+    ("matrix", "few_actions", "unused"),
+    [
+        (normal(150, 150), 50, "Tableau"),
+        (np.tile(normal(60, 70), (3, 2)), 50, "Tableau"),
+        (blotto(16, 3), 50, None),
+        (normal(400, 40), 50, "PredictiveRegretMatching"),
+        (blotto(6, 4), 100, "PredictiveRegretMatching"),
+    ],
+)
+def test_large_games_need_no_full_program(matrix, few_actions, unused, monkeypatch):
+    monkeypatch.setattr(minimax, "_FEW_ACTIONS", few_actions)
+    for name in filter(None, ["_by_highs", unused]):
+        monkeypatch.delattr(minimax, name)
     found = eq.solve_zero_sum(eq.FiniteGame.zero_sum(matrix))
     assert (found.value, found.gap) == pytest.approx((value_of(matrix), 0), abs=1e-9)
 
 
-def test_a_large_game_of_duplicates():
-    matrix = np.random.default_rng(0).random((9, 9))
-    found = eq.solve_zero_sum(eq.FiniteGame.zero_sum(np.tile(matrix, (9, 9))))
-    assert (found.value, found.gap) == pytest.approx((value_of(matrix), 0), abs=1e-9)
+@pytest.mark.parametrize("interpreted", [0, np.inf])
+def test_pivots_resume_whether_compiled_or_not(interpreted, monkeypatch):
+    monkeypatch.setattr(tableau, "_work_before_compiling", interpreted)
+    matrix = normal(12, 9).round()
+    pivots = tableau.Tableau(matrix)
+    pivots.advance(2)
+    x, y = pivots.advance(100)
+    assert [(x @ matrix).min() / x.sum(), (matrix @ y).max() / y.sum()] == pytest.approx(
+        [value_of(matrix)] * 2
+    )
+
+
+def test_a_small_game_loads_no_solver():
+    code = "import sys, eqlearn as eq; eq.solve_zero_sum(eq.FiniteGame.zero_sum([[2, 0], [0, 1]]))"
+    loaded = subprocess.check_output([sys.executable, "-c", f"{code}; print(*sys.modules)"], text=True)
+    assert not {"numba", "scipy", "highspy"} & set(loaded.split())
 
 
 def test_an_outlier_costs_no_precision():

@@ -15,6 +15,7 @@ from eqlearn.analysis.known_payoffs import batches, differences
 from eqlearn.analysis.programs.columns import FIRST_PENALTY, LAST_PENALTY, NEGLIGIBLE
 from eqlearn.analysis.programs.master import Master, Optimum
 from eqlearn.analysis.programs.rows import Rows
+from eqlearn.analysis.zero_sum import NORM_ORDERS
 from eqlearn.arrays import Integers
 from eqlearn.distributions import JointDistribution
 from eqlearn.errors import InputError
@@ -27,7 +28,6 @@ _SEARCH_WORK = 4e9
 """Pivots times matrix entries, after which the search for an equilibrium gives up: some seconds."""
 _ROUNDS, _POLISHING_ROUNDS = 200, 5
 _GROUPS = _DRAWS = 400
-_ORDERS = {"l1": 1, "l2": 2, "linf": math.inf}
 
 
 def bound_distance(
@@ -47,7 +47,7 @@ def bound_distance(
     if metric == "kl":
         lower, farthest = least_l1**2 / 2, math.inf  # Pinsker's inequality.
     else:  # Half of the L1 distance is mass that leaves the support.
-        power = 1 / _ORDERS[metric]
+        power = 1 / NORM_ORDERS[metric]
         lower = least_l1 if power == 1 else least_l1 / 2 / len(given.weights) ** (1 - power)
         farthest = 2**power
     nearest = _repair(game, rows, given) if rows.count <= _SEARCH_ROWS else None
@@ -61,7 +61,7 @@ def _between(first: JointDistribution, second: JointDistribution, metric: str) -
     parts = zip(np.split(places.ravel(), [len(first.weights)]), (first, second), strict=True)
     p, q = (np.bincount(own, joint.weights, len(profiles)) for own, joint in parts)
     if metric != "kl":
-        return float(np.linalg.norm(p - q, _ORDERS[metric]))
+        return float(np.linalg.norm(p - q, NORM_ORDERS[metric]))
     p, q = p[p > 0], q[p > 0]
     return float(p @ np.log(p / q)) if q.all() else math.inf
 

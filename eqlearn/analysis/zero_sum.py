@@ -1,5 +1,6 @@
 """Nash equilibria of zero-sum games: matrix, polymatrix and convex-concave."""
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +11,9 @@ from eqlearn.arrays import Floats, brief
 from eqlearn.errors import InputError
 from eqlearn.games.base import Game
 from eqlearn.notebook import Displayed
+
+NORM_ORDERS = {"l1": 1, "l2": 2, "linf": math.inf}
+"""The metrics that are norms, each with its order."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +95,7 @@ def distance_to_nash(game: Game, strategies: Any, metric: str = "l2") -> NashDis
     `metric` is "l1", "l2" or "linf". In place of strategies, a joint distribution stands for its marginals.
     """
     require_zero_sum(game)
-    known_metric(metric, ("l1", "l2", "linf"))
+    known_metric(metric, NORM_ORDERS)
     return find_nearest(game, _own_parts(strategies), metric)
 
 

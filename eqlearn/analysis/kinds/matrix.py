@@ -5,11 +5,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from eqlearn.analysis.minimax import minimax
 from eqlearn.analysis.programs.scaling import middle
 from eqlearn.analysis.zero_sum import (
+    NORM_ORDERS,
     NashDistance,
     ZeroSumSolution,
-    duality_gap,
     find_nearest,
     find_solution,
     require_zero_sum,
@@ -20,7 +21,7 @@ from eqlearn.errors import InputError
 from eqlearn.games.finite import FiniteGame
 
 if TYPE_CHECKING:
-    from eqlearn.analysis.minimax import OptimalStrategies
+    from eqlearn.analysis.optimal_strategies import OptimalStrategies
 
 _OPTIMAL: WeakKeyDictionary[FiniteGame, list["OptimalStrategies"]] = WeakKeyDictionary()
 """Tracking a run asks for many distances in one game."""
@@ -35,6 +36,8 @@ def _require_constant_sum(game: FiniteGame) -> None:
         )
     first, second = game.payoffs / 2
     sums = first + second
+    if sums.min() == sums.max():
+        return
     # Win rates are often stored in single precision, whose rounding is allowed too.
     rounding = 1e-15 * (np.abs(first) + np.abs(second)) + 2e-7 * middle(np.abs(first - middle(first)))
     low, high = int((sums + rounding).argmin()), int((sums - rounding).argmax())
@@ -47,13 +50,12 @@ def _require_constant_sum(game: FiniteGame) -> None:
 
 @find_solution.register
 def _solve_matrix(game: FiniteGame, max_entropy: bool) -> ZeroSumSolution:
-    from eqlearn.analysis.minimax import minimax
-
     matrix = game.payoffs[0]
     x, y = [own.most_even() for own in _optimal_strategies(game)] if max_entropy else minimax(matrix)
-    usual = matrix[x.argmax(), y.argmax()]
-    value = float(usual + x @ (matrix - usual) @ y)
-    return ZeroSumSolution(value, [frozen(x), frozen(y)], duality_gap(game, [x, y]).value)
+    usual = game.payoffs[:, x.argmax(), y.argmax()]  # An offset would cost precision.
+    earned, conceded = (matrix - usual[0]) @ y, x @ (game.payoffs[1] - usual[1])
+    gap = (earned.max() - earned) @ x + (conceded.max() - conceded) @ y
+    return ZeroSumSolution(float(usual[0] + x @ earned), [frozen(x), frozen(y)], float(gap))
 
 
 @find_nearest.register
@@ -64,12 +66,12 @@ def _nearest_in_matrix(game: FiniteGame, strategies: Any, metric: str) -> NashDi
     given = as_strategies(strategies, game.shape)
     pairs = zip(_optimal_strategies(game), given, strict=True)
     nearest = [frozen(optimal.nearest(NORMS[metric], own)) for optimal, own in pairs]
-    whole = NORMS[metric](np.concatenate(given))
-    return NashDistance(whole.measure(whole.value(np.concatenate(nearest))), nearest, metric)
+    distance = np.linalg.norm(np.concatenate(nearest) - np.concatenate(given), NORM_ORDERS[metric])
+    return NashDistance(float(distance), nearest, metric)
 
 
 def _optimal_strategies(game: FiniteGame) -> list["OptimalStrategies"]:
-    from eqlearn.analysis.minimax import OptimalStrategies, minimax
+    from eqlearn.analysis.optimal_strategies import OptimalStrategies
 
     if game not in _OPTIMAL:
         matrix = game.payoffs[0]

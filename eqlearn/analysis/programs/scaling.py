@@ -4,7 +4,8 @@ import numpy as np
 
 from eqlearn.arrays import Floats
 
-_SAMPLE = 1000
+_PLACES = np.arange(255) * 0.6180339887498949 % 1
+"""Where to sample an array. A fixed stride could fall in step with an axis."""
 _OUTLIER = 1000
 """An entry this many times the median does not set the unit: it would hide all the others."""
 _WIDEST = 1e13
@@ -13,8 +14,8 @@ _WIDEST = 1e13
 def middle(values: Floats) -> float:
     """The lower median of a sample of `values`, or 0 if there are none."""
     flat = values.ravel()
-    if len(flat) > _SAMPLE:  # A fixed stride could fall in step with an axis.
-        flat = flat[(np.arange(_SAMPLE) * 0.6180339887498949 % 1 * len(flat)).astype(np.int64)]
+    if len(flat) > len(_PLACES):
+        flat = flat[(_PLACES * len(flat)).astype(np.int64)]
     return float(np.sort(flat)[(len(flat) - 1) // 2]) if len(flat) else 0.0
 
 

@@ -1,0 +1,89 @@
+"""The simplex method for a matrix game, on a dense tableau with steepest-edge pivots."""
+
+import numpy as np
+
+from eqlearn.arrays import Floats, Integers
+from eqlearn.jit import Span, bind, kernel
+
+_PERTURBATION = 1e-9
+_LEAST_PIVOT = 1e-8
+_LEAST_GAIN = 1e-12
+_VECTOR = 16
+
+_work_before_compiling = 30_000
+"""Loading Numba takes far longer than a few small games do. This counts down in entries times pivots."""
+
+
+class Tableau:
+    """A game with payoffs of about unit size, and the pivots made so far.
+
+    With the value shifted above 0, the column player maximises sum(y) subject to `matrix @ y <= 1`, and
+    the row player's strategy is the dual. The limits come twice: perturbed, to break ties, and as they are.
+    """
+
+    def __init__(self, matrix: Floats) -> None:
+        self._turned = matrix.shape[0] > 2 * matrix.shape[1]  # Long rows suit SIMD.
+        matrix = -matrix.T if self._turned else matrix
+        rows, columns = self._shape = matrix.shape
+        width = -(-(columns + 2) // _VECTOR) * _VECTOR  # Columns of zeros fill the last vector.
+        table = self._table = np.zeros((rows + 1, width))
+        np.add(matrix, 0.1 - matrix.min(axis=1).max(), out=table[:-1, :columns])
+        table[:-1, -2] = 1 + _PERTURBATION * np.sin(np.arange(1.0, rows + 1))
+        table[:-1, -1], table[-1, :columns] = 1, -1
+        self._variables = np.arange(width - 2 + rows, dtype=np.int64)
+        self._lengths = 1 + np.einsum("ij,ij->j", table, table)
+
+    def advance(self, pivots: int) -> list[Floats]:
+        """Multiples of the strategies after up to `pivots` more. They are optimal if that is enough."""
+        global _work_before_compiling
+        _work_before_compiling -= self._table.size * min(self._shape)
+        arguments = self._table, self._variables, self._lengths, np.empty_like(self._lengths)
+        if _work_before_compiling > 0:
+            _optimise(Span(0, pivots), *arguments)
+        else:
+            bind(_optimise, *arguments)(Span(0, pivots))
+        columns = len(self._lengths) - 2
+        duals, values = np.zeros((2, len(self._variables)))
+        duals[self._variables[:columns]] = self._table[-1, :-2]
+        values[self._variables[columns:]] = self._table[:-1, -1]
+        return [duals[columns:], values[: self._shape[1]]][:: -1 if self._turned else 1]
+
+
+@kernel
+def _optimise(pivots: Span, tableau: Floats, variables: Integers, lengths: Floats, scratch: Floats) -> None:
+    """`variables` names each column's and then each row's, and `lengths` holds each edge's, squared."""
+    rows, columns = tableau.shape[0] - 1, tableau.shape[1] - 2
+    for _ in range(pivots.stop):
+        entering, steepest = -1, 0.0
+        for column in range(columns):
+            cost = tableau[rows, column]
+            if cost < -_LEAST_GAIN and cost * cost > steepest * lengths[column]:
+                entering, steepest = column, cost * cost / lengths[column]
+        if entering < 0:
+            return
+        leaving, nearest = -1, np.inf
+        for row in range(rows):
+            rate, room = tableau[row, entering], max(tableau[row, columns], 0.0)
+            if rate > _LEAST_PIVOT and room < nearest * rate:
+                leaving, nearest = row, room / rate
+        if leaving < 0:
+            return
+        _pivot(tableau, leaving, entering, lengths, scratch)
+        variables[entering], variables[columns + leaving] = variables[columns + leaving], variables[entering]
+
+
+@kernel
+def _pivot(tableau: Floats, leaving: int, entering: int, lengths: Floats, source: Floats) -> None:
+    """The pivot row is copied to `source`: a loop that reads it in place does not vectorise."""
+    inverse, tableau[leaving, entering] = 1 / tableau[leaving, entering], 1
+    for column in range(len(source)):
+        source[column] = tableau[leaving, column] = tableau[leaving, column] * inverse
+        lengths[column] = 1 + source[column] * source[column]
+    for row in range(len(tableau)):
+        if row != leaving:
+            own = tableau[row]
+            factor, own[entering] = own[entering], 0
+            for column in range(len(own)):
+                entry = own[column] - factor * source[column]
+                own[column] = entry
+                lengths[column] += entry * entry

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
-from numba import cfunc, config, types
+from numba import config, types
 from numba.extending import overload, register_jitable
 
+from eqlearn.jit.cache import CachedFunction
 from eqlearn.jit.fingerprint import fingerprint
 from eqlearn.jit.lowering import call_words, lower_method, unpacker
 from eqlearn.jit.marks import ALLOCATING, CLASSES, KERNELS, Span, methods
@@ -39,7 +40,11 @@ def compile_entry(function: Callable[..., None], layout: Layout) -> Any:
         entry = FunctionType(_entry.__code__, {"__name__": __name__, **names})
         digest = fingerprint(function, layout.classes(), (layout, config.BOUNDSCHECK))
         entry.__qualname__ = f"{function.__name__}_{digest}"  # Numba names its cache files after this.
-        return cfunc(_SIGNATURE, cache=digest is not None, **_FLAGS)(entry)
+        built = CachedFunction(entry, (_SIGNATURE.args, _SIGNATURE.return_type), {}, dict(_FLAGS))
+        if digest is not None:
+            built.enable_caching()
+        built.compile()
+        return built
 
 
 def _teach() -> None:

@@ -1,7 +1,7 @@
 """A block of replicas that one thread plays in lockstep."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from eqlearn.engine.agenda import Agenda
 from eqlearn.engine.arenas.base import Arena
 from eqlearn.engine.seat import Place, Seat
 from eqlearn.engine.tape import Board, Tape
-from eqlearn.jit import Span, repeat
+from eqlearn.jit import Lanes, Span, Step, repeat
 from eqlearn.jit.steps import NativeStep
 
 _TAPE_ENTRIES = 2**13
@@ -39,7 +39,8 @@ class Block:
         )
         strategies = np.zeros((self._window, actions[-1], lanes)) if mixed else None
         gradients = np.zeros((self._window * informed, actions[-1], lanes))
-        self.board = board = Board(range(lanes), tape, strategies, agenda.weights, seeds[:, -1], blocks, [])
+        board = Board(self._lanes(lanes), tape, strategies, agenda.weights, seeds[:, -1], blocks, [])
+        self.board = board
         places = [Place(i, *columns[i : i + 2], *actions[i : i + 2]) for i in range(arena.game.players)]
         self.seats = [
             Seat(cohort, places[i], board, gradients, seeds[:, i], float(arena.game.loss_units[i]))
@@ -66,7 +67,7 @@ class Block:
                 *self.referees,
                 *(seat.post for seat in self.seats),
             ]
-            self._loop = repeat(steps, self.tally.steps, self._pace)
+            self._loop = self._repeat(steps, self.tally.steps)
 
     def play(self, start: int, stop: int, shortest_delay: int) -> Iterator[int]:
         """Play these rounds of the chunk, pausing often to yield how many are done.
@@ -87,4 +88,19 @@ class Block:
             self._windows_per_call = max(1, min(affordable, 16 * self._windows_per_call))
             reached = end
             yield reached - start
+        self._collect(start, stop)
+
+    def fetch_tally(self) -> None:
+        """Bring the tally's arrays up to date, if play runs on a device with its own memory."""
+
+    def fetch_all(self) -> None:
+        """Likewise for every array."""
+
+    def _lanes(self, count: int) -> Lanes:
+        return range(count)
+
+    def _repeat(self, each_batch: Sequence[Step], each_window: Sequence[Step]) -> Step:
+        return repeat(each_batch, each_window, self._pace)
+
+    def _collect(self, start: int, stop: int) -> None:
         self.tally.collect(start, stop)

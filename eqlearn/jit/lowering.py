@@ -15,7 +15,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from eqlearn.jit.marks import CLASSES, MAX_LANES, methods, no_simd, scratch
 from eqlearn.jit.packing import Layout
 
-_WORD, _HALF = ir.IntType(64), ir.IntType(32)
+WORD, _HALF = ir.IntType(64), ir.IntType(32)
 
 
 class LanesType(types.SimpleIterableType):  # type: ignore[misc]
@@ -34,16 +34,16 @@ class LaneIterator(types.SimpleIteratorType):  # type: ignore[misc]
 
 
 _ITERATOR_FIELDS = [("next", types.EphemeralPointer(types.int64)), ("stop", types.int64)]
-register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _WORD))
+register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, WORD))
 register_model(LaneIterator)(lambda manager, kind: models.StructModel(manager, kind, _ITERATOR_FIELDS))
 
 
 def _iterate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     iterator = context.make_helper(builder, signature.return_type)
-    iterator.next = cgutils.alloca_once_value(builder, _WORD(0))
+    iterator.next = cgutils.alloca_once_value(builder, WORD(0))
     # The mask changes nothing, but proves that a lane fits in the unsigned 32 bits that it is given as.
     iterator.stop = (
-        _WORD(1) if signature.args[0].single else builder.and_(arguments[0], _WORD(2 * MAX_LANES - 1))
+        WORD(1) if signature.args[0].single else builder.and_(arguments[0], WORD(2 * MAX_LANES - 1))
     )
     return iterator._getvalue()
 
@@ -53,7 +53,7 @@ def _advance(context: Any, builder: Any, signature: Any, arguments: Any, result:
     lane = builder.load(iterator.next)
     result.set_valid(builder.icmp_signed("<", lane, iterator.stop))
     result.yield_(builder.trunc(lane, _HALF))
-    builder.store(builder.add(lane, _WORD(1), flags=("nuw", "nsw")), iterator.next)
+    builder.store(builder.add(lane, WORD(1), flags=("nuw", "nsw")), iterator.next)
 
 
 lower_builtin("getiter", LanesType)(_iterate)
@@ -62,7 +62,7 @@ lower_builtin("iternext", LaneIterator)(iternext_impl(RefType.BORROWED)(_advance
 
 def _array(context: Any, builder: Any, kind: Any, data: Any, shape: list[Any]) -> Any:
     array = context.make_array(kind)(context, builder)
-    strides = [_WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
+    strides = [WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
     for length in reversed(shape):
         strides.insert(0, builder.mul(strides[0], length))
     context.populate_array(
@@ -75,7 +75,7 @@ def _allocate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
     size = 1 if signature.args[0].single else MAX_LANES
     data = cgutils.alloca_once(builder, context.get_data_type(signature.return_type.dtype), size)
     data.align = 64
-    return _array(context, builder, signature.return_type, data, [_WORD(size)])
+    return _array(context, builder, signature.return_type, data, [WORD(size)])
 
 
 type_callable(scratch)(lambda context: lambda lanes, dtype: types.Array(dtype.dtype, 1, "C"))
@@ -97,12 +97,17 @@ class MethodLookup(AttributeTemplate):  # type: ignore[misc]
 
     key = types.BaseNamedTuple
 
+    @staticmethod
+    def version(method: Callable[..., Any]) -> Any:
+        """What runs in the method's place."""
+        return method
+
     def generic_resolve(self, owner: Any, name: str) -> Any:
         if owner.instance_class not in CLASSES or name not in methods(owner.instance_class):
             return None
 
         class Call(AbstractTemplate):  # type: ignore[misc]
-            key = methods(owner.instance_class)[name]
+            key = self.version(methods(owner.instance_class)[name])
 
             def generic(self, arguments: Any, keywords: Any) -> Any:
                 function = self.context.resolve_value_type(type(self).key)
@@ -121,7 +126,7 @@ def lower_method(method: Callable[..., Any]) -> None:
 
 
 def numba_type(layout: Layout) -> Any:
-    if layout.kind is np.ndarray:
+    if issubclass(layout.kind, np.ndarray):
         dtype, rank, _ = layout.parts
         return types.Array(from_dtype(np.dtype(dtype)), rank, "C")
     if issubclass(layout.kind, tuple):
@@ -135,17 +140,23 @@ def numba_type(layout: Layout) -> Any:
     return {int: types.int64, float: types.float64, type(None): types.none}[layout.kind]
 
 
-def _read(context: Any, builder: Any, layout: Layout, words: Iterator[Any]) -> Any:
-    """Emit the inverse of `packing.pack`."""
+def words_from(builder: Any, first: Any) -> Iterator[Any]:
+    """Emit loads of the words that follow the one at `first`."""
+    return (builder.load(builder.gep(first, [WORD(index)])) for index in count(1))
+
+
+def read(context: Any, builder: Any, layout: Layout, words: Iterator[Any], locate: Callable[..., Any]) -> Any:
+    """Emit the inverse of `packing.pack`. `locate(layout, address, item type, shape)` points to an array."""
     kind = numba_type(layout)
     if isinstance(kind, types.BaseTuple):
         return context.make_tuple(
-            builder, kind, [_read(context, builder, own, words) for own in layout.parts]
+            builder, kind, [read(context, builder, own, words, locate) for own in layout.parts]
         )
     if isinstance(kind, types.Array):
-        data = builder.inttoptr(next(words), context.get_data_type(kind.dtype).as_pointer())
-        *shape, last = (next(words) for _ in range(kind.ndim))
-        return _array(context, builder, kind, data, [*shape, _WORD(1) if layout.parts[-1] else last])
+        address, *shape, last = (next(words) for _ in range(kind.ndim + 1))
+        shape.append(WORD(1) if layout.parts[-1] else last)
+        data = locate(layout, address, context.get_data_type(kind.dtype), shape)
+        return _array(context, builder, kind, data, shape)
     if layout.kind is np.random.Generator:
         generator = context.make_helper(builder, kind)
         bits = context.make_helper(builder, typeof(np.random.PCG64()))
@@ -162,16 +173,18 @@ def unpacker(layout: Layout) -> Callable[[Any], tuple[Any, ...]]:
     """A compiled function from a step's words to its arguments. Word 0 is the step's entry point."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.bitcast(arguments[0], _WORD.as_pointer())
-        words = (builder.load(builder.gep(first, [_WORD(index)])) for index in count(1))
-        return _read(context, builder, layout, words)
+        def locate(own: Layout, address: Any, item: ir.Type, shape: list[Any]) -> Any:
+            return builder.inttoptr(address, item.as_pointer())
+
+        words = words_from(builder, builder.bitcast(arguments[0], WORD.as_pointer()))
+        return read(context, builder, layout, words, locate)
 
     return intrinsic(lambda typing, words: (numba_type(layout)(types.voidptr), emit))  # type: ignore[no-any-return]
 
 
 def _emit_call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     address, span = arguments
-    entry_type = ir.FunctionType(_WORD, [cgutils.voidptr_t, _HALF, _HALF, _HALF])
+    entry_type = ir.FunctionType(WORD, [cgutils.voidptr_t, _HALF, _HALF, _HALF])
     entry = builder.load(builder.inttoptr(address, entry_type.as_pointer().as_pointer()))
     bounds = [builder.trunc(bound, _HALF) for bound in cgutils.unpack_tuple(builder, span)]
     finished = builder.call(entry, [builder.inttoptr(address, cgutils.voidptr_t), *bounds])

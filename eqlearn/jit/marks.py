@@ -57,7 +57,17 @@ def scratch(lanes: Lanes, dtype: type) -> Array:
 
     Compiled, it lies on the stack, or in a register if there is one lane.
     """
-    return np.empty(len(lanes), dtype)
+    return np.empty(lanes[-1] + 1, dtype)
+
+
+class Workspace(np.ndarray[Any, Any]):
+    """An array that lanes use one after another, keeping nothing in it. On a GPU, each gets its own."""
+
+
+@kernel
+def add_shared(array: Array, index: tuple[Any, ...], amount: float) -> None:
+    """Add to an entry that other lanes add to as well. On a GPU it is atomic."""
+    array[index] += amount
 
 
 def no_simd() -> None:

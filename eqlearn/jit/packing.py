@@ -5,12 +5,14 @@ Packing once makes every later call cost nanoseconds, and lets one compiled loop
 
 import ctypes
 import struct
+from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from eqlearn.jit.marks import CLASSES, MAX_LANES, is_jitted
+from eqlearn.arrays import Array
+from eqlearn.jit.marks import CLASSES, MAX_LANES, Workspace, is_jitted
 
 
 class NotCompilableError(Exception):
@@ -34,19 +36,22 @@ _INTEGER = Layout(int)
 
 
 @cache
-def _array_layout(dtype: np.dtype[Any], rank: int, one_lane: bool) -> Layout:
-    return Layout(np.ndarray, (dtype.str, rank, one_lane))
+def _array_layout(dtype: np.dtype[Any], rank: int, one_lane: bool, is_workspace: bool) -> Layout:
+    return Layout(Workspace if is_workspace else np.ndarray, (dtype.str, rank, one_lane))
 
 
-def pack(value: Any, words: list[int]) -> Layout:
+def pack(
+    value: Any, words: list[int], locate: Callable[[Array], int] = lambda array: array.ctypes.data
+) -> Layout:
     """Append `value` to `words`. An array is packed as its address and shape, so it must outlive them."""
     if isinstance(value, np.ndarray):
         if not value.flags.c_contiguous:
             raise TypeError("a kernel takes only C-contiguous arrays")
-        words += (value.ctypes.data, *value.shape)
-        return _array_layout(value.dtype, value.ndim, value.ndim > 1 and value.shape[-1] == 1)
+        words += (locate(value), *value.shape)
+        one_lane = value.ndim > 1 and value.shape[-1] == 1
+        return _array_layout(value.dtype, value.ndim, one_lane, isinstance(value, Workspace))
     if type(value) is tuple or type(value) in CLASSES:
-        return Layout(type(value), tuple([pack(item, words) for item in value]))
+        return Layout(type(value), tuple([pack(item, words, locate) for item in value]))
     if isinstance(value, range):
         if value != range(min(len(value), MAX_LANES)):
             raise TypeError(f"a kernel takes lanes from 0, and at most {MAX_LANES} of them")

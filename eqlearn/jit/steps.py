@@ -11,6 +11,7 @@ import numpy as np
 
 from eqlearn.arrays import Integers
 from eqlearn.errors import SimulatorError
+from eqlearn.jit.cuda.threads import Threads, ThreadStep
 from eqlearn.jit.marks import KERNELS, Span, kernel
 from eqlearn.jit.packing import Layout, NotCompilableError, pack
 
@@ -39,6 +40,8 @@ class NativeStep:
 
 def bind(function: Callable[..., None], *arguments: Any) -> Step:
     """The step that calls `function(span, *arguments)`: compiled if it can be, otherwise interpreted."""
+    if arguments and isinstance(arguments[0], Threads):
+        return ThreadStep(function, arguments[0], arguments[1:])
     if function in KERNELS and not _INTERPRETED:
         try:
             return NativeStep(function, arguments)
@@ -59,8 +62,8 @@ def repeat(each_batch: Sequence[Step], each_window: Sequence[Step], pace: Intege
     """
     steps = [*each_batch, *each_window]
     if not all(isinstance(step, NativeStep) for step in steps):
-        return bind(_repeat, _fused(each_batch), _fused(each_window), pace)
-    return _calling(steps, _repeat, _addresses(each_batch), _addresses(each_window), pace)
+        return bind(rounds, _fused(each_batch), _fused(each_window), pace)
+    return _calling(steps, rounds, _addresses(each_batch), _addresses(each_window), pace)
 
 
 def invoke(step: Any, span: Span) -> None:
@@ -69,19 +72,19 @@ def invoke(step: Any, span: Span) -> None:
 
 
 @kernel
-def _each(span: Span, steps: Sequence[Any]) -> None:
+def each(span: Span, steps: Sequence[Any]) -> None:
     for index in range(len(steps)):
         invoke(steps[index], span)
 
 
 @kernel
-def _repeat(span: Span, each_batch: Sequence[Any], each_window: Sequence[Any], pace: Integers) -> None:
+def rounds(span: Span, each_batch: Sequence[Any], each_window: Sequence[Any], pace: Integers) -> None:
     batch, window = int(pace[0]), int(pace[1])
     for offset in range(span.start, span.stop, window):
         rows = min(window, span.stop - offset)
         for start in range(0, rows, batch):
-            _each(Span(start, min(start + batch, rows), offset), each_batch)
-        _each(Span(0, rows, offset), each_window)
+            each(Span(start, min(start + batch, rows), offset), each_batch)
+        each(Span(0, rows, offset), each_window)
 
 
 def _fused(steps: Sequence[Step]) -> list[Step]:
@@ -89,7 +92,7 @@ def _fused(steps: Sequence[Step]) -> list[Step]:
     fused: list[Step] = []
     for native, group in groupby(steps, lambda step: isinstance(step, NativeStep)):
         members = list(group)
-        fused += [_calling(members, _each, _addresses(members))] if native else members
+        fused += [_calling(members, each, _addresses(members))] if native else members
     return fused
 
 

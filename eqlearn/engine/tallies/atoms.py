@@ -35,6 +35,10 @@ class Atoms(Joint):
         self.masses: list[Floats] = []
         self.thinnings = 0
 
+    @property
+    def collected(self) -> tuple[Array, ...]:
+        return (self._kept,)
+
     def collect(self, start: int, stop: int) -> None:
         self.points.append(self._kept[start:stop].reshape(-1, self._kept.shape[2]).copy())
         self.masses.append(np.repeat(self._weights[start:stop], self._kept.shape[1]))

@@ -30,6 +30,16 @@ class Joint(ABC):
 
     step: Step
 
+    @property
+    def collected(self) -> tuple[Array, ...]:
+        """The arrays of `step` that `collect` reads."""
+        return ()
+
+    @property
+    def adjusted(self) -> tuple[Array, ...]:
+        """Those that it writes."""
+        return ()
+
     def collect(self, start: int, stop: int) -> None:  # noqa: B027
         """Called once `step` has seen these rounds of the chunk."""
 

@@ -11,8 +11,9 @@ from eqlearn.engine.tallies.base import Joint, Tally, Totals
 from eqlearn.engine.tallies.marginals import add_rows
 from eqlearn.engine.tape import Board
 from eqlearn.jit import Lanes, Span, bind, kernel
+from eqlearn.jit.lockstep import common
 
-QUOTA, ROUNDS, TOTAL, CREDIT, COUNT = range(5)  # sieve
+QUOTA, ROUNDS, TOTAL, CREDIT, COUNT = range(5)  # the sieve, which is the same in all lanes
 
 
 @kernel
@@ -20,22 +21,28 @@ def _sample_rounds(
     span: Span, lanes: Lanes, actions: Floats, weights: Floats, sieve: Floats, kept: Floats, masses: Floats
 ) -> None:
     """Keep a quota of rounds; then those with a quota's share of the weight, and a fair sample of others."""
+    quota, rounds = common(lanes, sieve[QUOTA]), common(lanes, sieve[ROUNDS])
+    total, credit = common(lanes, sieve[TOTAL]), common(lanes, sieve[CREDIT])
+    count = int(common(lanes, sieve[COUNT]))
     for row in range(span.start, span.stop):
         weight = weights[span.offset + row]
-        sieve[ROUNDS] += 1
-        sieve[TOTAL] += weight
-        threshold = sieve[TOTAL] / sieve[QUOTA] if sieve[ROUNDS] > sieve[QUOTA] else 0.0
+        rounds += 1
+        total += weight
+        threshold = total / quota if rounds > quota else 0.0
         if weight < threshold:
-            sieve[CREDIT] += weight / threshold
-            if sieve[CREDIT] < 1:
+            credit += weight / threshold
+            if credit < 1:
                 continue
-            sieve[CREDIT] -= 1
-        index = int(sieve[COUNT])
-        sieve[COUNT] += 1
-        masses[index] = max(weight, threshold)
+            credit -= 1
         for lane in lanes:
+            if lane == 0:
+                masses[count] = max(weight, threshold)
             for column in range(actions.shape[1]):
-                kept[index, lane, column] = actions[row, column, lane]
+                kept[count, lane, column] = actions[row, column, lane]
+        count += 1
+    for lane in lanes:
+        sieve[ROUNDS, lane], sieve[TOTAL, lane] = rounds, total
+        sieve[CREDIT, lane], sieve[COUNT, lane] = credit, count
 
 
 class Cloud(Joint):
@@ -47,15 +54,23 @@ class Cloud(Joint):
         self._limit = max(min(MAX_SUPPORT, MAX_ENTRIES // columns), 2**8)
         self._share = max(-(-self._limit // min(board.blocks, 16)), lanes)
         self._kept, self._kept_masses = np.zeros((chunk, lanes, columns)), np.zeros(chunk)
-        self.sieve = np.zeros(COUNT + 1)
+        self.sieve = np.zeros((COUNT + 1, lanes))
         self.sieve[QUOTA] = self._share / lanes
         self.sieve[CREDIT] = np.random.default_rng(self._seed).random()
         self.points, self.masses = [np.zeros((0, columns))], [np.zeros(0)]
         buffers = self.sieve, self._kept, self._kept_masses
         self.step = bind(_sample_rounds, board.lanes, board.tape.actions, board.weights, *buffers)
 
+    @property
+    def collected(self) -> tuple[Array, ...]:
+        return self.sieve, self._kept, self._kept_masses
+
+    @property
+    def adjusted(self) -> tuple[Array, ...]:
+        return (self.sieve,)
+
     def collect(self, start: int, stop: int) -> None:
-        count, (chunk, lanes, columns) = int(self.sieve[COUNT]), self._kept.shape
+        count, (chunk, lanes, columns) = int(self.sieve[COUNT, 0]), self._kept.shape
         self.points.append(self._kept[:count].reshape(-1, columns).copy())
         self.masses.append(self._kept_masses[:count].repeat(lanes))
         self.sieve[COUNT] = 0
@@ -69,7 +84,7 @@ class Cloud(Joint):
 
     def _thinned(self, blocks: Sequence[Self], limit: int) -> tuple[Array, Floats]:
         masses = np.concatenate([part for block in blocks for part in block.masses])
-        rng = np.random.default_rng([*self._seed, int(self.sieve[ROUNDS])])
+        rng = np.random.default_rng([*self._seed, int(self.sieve[ROUNDS, 0])])
         # In the order of play, a systematic sample could fall on the same few lanes in every round.
         order = rng.permutation(len(masses)) if len(masses) > limit else np.arange(len(masses))
         rows, masses = thin(order, masses[order], limit, rng)

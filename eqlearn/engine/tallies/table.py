@@ -11,28 +11,40 @@ from eqlearn.engine.tallies.base import PLAIN, WEIGHTED, Joint
 from eqlearn.engine.tape import Board, Tape, table_strides
 from eqlearn.errors import InputError
 from eqlearn.jit import Lanes, Span, bind, kernel, scratch
+from eqlearn.jit.cuda.threads import Threads
+from eqlearn.jit.marks import add_shared
 
 MAX_CELLS = 2**27
 """The most table entries that all blocks may hold together."""
 
+_SPREAD_CELLS = 2**17
+"""A GPU's lanes share as many copies of a table as make up this many entries, so that few collide."""
+
 
 @kernel
 def _add_profiles(
-    span: Span, lanes: Lanes, tape: Tape, weights: Floats, strides: Integers, table: Floats
+    span: Span, lanes: Lanes, tape: Tape, weights: Floats, strides: Integers, table: Floats, mask: int
 ) -> None:
     cells = scratch(lanes, np.uint32)
     for row in range(span.start, span.stop):
         tape.find_cells(lanes, row, strides, cells)
-        weight, apart = weights[span.offset + row], int(table.shape[1] > 1)
+        weight = weights[span.offset + row]
         for lane in lanes:
-            cell, copy = cells[lane], np.uint32(lane * apart)
-            table[cell, copy, PLAIN] += 1.0
-            table[cell, copy, WEIGHTED] += weight
+            cell, copy = cells[lane], np.uint32(lane & mask)
+            add_shared(table, (cell, copy, PLAIN), 1.0)
+            add_shared(table, (cell, copy, WEIGHTED), weight)
 
 
 @kernel
 def _add_products(
-    span: Span, lanes: Lanes, mixed: Floats, weights: Floats, firsts: Integers, product: Floats, table: Floats
+    span: Span,
+    lanes: Lanes,
+    mixed: Floats,
+    weights: Floats,
+    firsts: Integers,
+    product: Floats,
+    table: Floats,
+    mask: int,
 ) -> None:
     for row in range(span.start, span.stop):
         size = 1
@@ -45,11 +57,12 @@ def _add_products(
                 for lane in lanes:
                     product[cell, lane] = product[parent, lane] * mixed[row, action, lane]
             size *= actions
-        weight, apart = weights[span.offset + row], int(table.shape[1] > 1)
+        weight = weights[span.offset + row]
         for cell in range(size):
             for lane in lanes:
-                table[cell, lane * apart, PLAIN] += product[cell, lane]
-                table[cell, lane * apart, WEIGHTED] += weight * product[cell, lane]
+                copy = np.uint32(lane & mask)
+                add_shared(table, (cell, copy, PLAIN), product[cell, lane])
+                add_shared(table, (cell, copy, WEIGHTED), weight * product[cell, lane])
 
 
 class JointTable(Joint):
@@ -63,13 +76,16 @@ class JointTable(Joint):
                 "profiles times replicas; leave it out to record sampled profiles"
             )
         self.shape = shape
-        self.table = np.zeros((cells, lanes if per_lane else 1, 2))
+        spread = min(_SPREAD_CELLS // cells, lanes) if isinstance(board.lanes, Threads) else 1
+        copies = lanes if per_lane else 1 << (max(spread, 1).bit_length() - 1)
+        self.table = np.zeros((cells, copies, 2))
+        table = self.table, (1 << (copies - 1).bit_length()) - 1  # The mask turns a lane into its copy.
         if board.mixed is None:
             strides = table_strides(shape)
-            self.step = bind(_add_profiles, board.lanes, board.tape, board.weights, strides, self.table)
+            self.step = bind(_add_profiles, board.lanes, board.tape, board.weights, strides, *table)
         else:
             products = offsets(shape), np.zeros((cells, lanes))
-            self.step = bind(_add_products, board.lanes, board.mixed, board.weights, *products, self.table)
+            self.step = bind(_add_products, board.lanes, board.mixed, board.weights, *products, *table)
 
     def pooled(self, others: Sequence[Self]) -> tuple[Array, Floats]:
         dense = np.sum([joint.table[:, :, WEIGHTED].sum(axis=1) for joint in (self, *others)], axis=0)

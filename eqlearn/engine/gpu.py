@@ -1,0 +1,83 @@
+"""All replicas as one block on a GPU, a replica to each thread."""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+from eqlearn.arrays import Array
+from eqlearn.engine.agenda import Agenda
+from eqlearn.engine.arenas.bandit import BanditArena
+from eqlearn.engine.arenas.base import Arena
+from eqlearn.engine.arenas.finite import FiniteArena
+from eqlearn.engine.arenas.polymatrix import PolymatrixArena
+from eqlearn.engine.arenas.quadratic import QuadraticArena
+from eqlearn.engine.block import Block
+from eqlearn.errors import InputError
+from eqlearn.jit import Lanes, Span, Step
+from eqlearn.jit.cuda.threads import Threads, ThreadStep, require_data
+from eqlearn.jit.steps import rounds
+
+_ARENAS = FiniteArena, PolymatrixArena, BanditArena, QuadraticArena
+"""Those whose kernels call no user's function, and in which no lane writes where another reads."""
+
+
+def on_gpu(device: Any, arena: Arena) -> bool:
+    """Whether `device` names the GPU. Refuse an unknown one, or a game that cannot be played there."""
+    if not isinstance(device, str) or device not in ("cpu", "cuda"):
+        raise InputError(f'device must be "cpu" or "cuda", not {device!r}')
+    if device == "cuda" and (arena.calls_python or not isinstance(arena, _ARENAS)):
+        raise InputError(
+            f'device="cuda" cannot play this {type(arena.game).__name__}, whose payoffs come from a function '
+            "or a sequence on the CPU; it plays tables, polymatrix and quadratic games, and Bernoulli or "
+            "Beta bandits"
+        )
+    return device == "cuda"
+
+
+class GpuBlock(Block):
+    """State stays on the GPU. Each chunk's agenda is sent there, and results come back when asked for."""
+
+    transient = ("_loop", "_arguments")
+
+    def __init__(self, arena: Arena, agenda: Agenda, seeds: Array, mixed: bool, blocks: int) -> None:
+        self._threads, self._agenda = Threads(len(seeds)), agenda
+        self._arguments: tuple[Any, ...] = ()
+        super().__init__(arena, agenda, seeds, mixed, blocks)
+        for seat in self.seats:
+            with seat.cohort.blamed():
+                require_data((seat.state, seat.splitter))
+
+    def _lanes(self, count: int) -> Lanes:
+        return cast(Lanes, self._threads)
+
+    def _repeat(self, each_batch: Sequence[Step], each_window: Sequence[Step]) -> Step:
+        from eqlearn.jit.cuda.launch import Launch
+
+        lists, mirror = cast(list[list[ThreadStep]], [each_batch, each_window]), self._threads.mirror
+        self._arguments = tuple(step.arguments for steps in lists for step in steps)
+        mirror.keep_only(self._arguments)
+        launch = Launch(self._threads, rounds, lists, self._pace)
+
+        def loop(span: Span) -> None:
+            mirror.send(self._pace)
+            launch(span)
+
+        return loop
+
+    def refit(self) -> None:
+        agenda, mirror = self._agenda, self._threads.mirror
+        # A seat that needs more room copies its inbox into a longer one.
+        mirror.fetch(*(own.inbox for own in self.seats if own.cohort.scheduler.slots > len(own.inbox.notes)))
+        super().refit()
+        mirror.send(agenda.weights, *(own.parameters for own in agenda.distinct_cohorts))
+        mirror.send(*(own.timetable for own in agenda.schedulers))
+
+    def _collect(self, start: int, stop: int) -> None:
+        self._threads.mirror.fetch(self.tally.joint.collected)
+        super()._collect(start, stop)
+        self._threads.mirror.send(self.tally.joint.adjusted)
+
+    def fetch_tally(self) -> None:
+        self._threads.mirror.fetch(*vars(self.tally).values(), *vars(self.tally.joint).values())
+
+    def fetch_all(self) -> None:
+        self._threads.mirror.fetch(self._arguments)

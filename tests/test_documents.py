@@ -72,7 +72,7 @@ def test_quadratic_games_round_trip(folder, suffix, is_saddle):
         game = eq.ConvexGame.quadratic(hessians, slopes, sets, [1, 2], player_labels=["A", "B"])
     found, points = round_trip(game, folder / f"game{suffix}"), rng.normal(size=(9, 5))
     assert repr(found.sets) == repr(game.sets)
-    assert np.allclose(found.query(points, rng), game.query(points, rng), rtol=0, atol=1e-12)
+    assert np.array_equal(found.query(points, rng), game.query(points, rng))
 
 
 @pytest.mark.parametrize(

@@ -17,13 +17,14 @@ _ROUNDING = 1e-12
 class Quadratic:
     """Player i gets `constants[i] + slopes[i] @ w + w @ hessians[i] @ w / 2`, where w = profile - center.
 
-    The arguments describe it around 0 instead. Each player's payoff must be concave in its own point.
+    The arguments describe it around 0 instead, and `given_slopes` and `given_constants` keep them, since
+    moving back would round them. Each player's payoff must be concave in its own point.
     """
 
     def __init__(
         self, hessians: Floats, slopes: Floats, constants: Floats, sets: Sequence[ConvexSet]
     ) -> None:
-        self.sets = sets
+        self.sets, self.given_slopes, self.given_constants = sets, slopes.copy(), constants.copy()
         self.center = np.concatenate([own.center for own in sets])
         self.columns = [slice(*ends) for ends in itertools.pairwise(offsets([own.size for own in sets]))]
         self.hessians = hessians / 2 + hessians.swapaxes(1, 2) / 2
@@ -81,10 +82,8 @@ class Quadratic:
                 else:
                     gains = np.full(2, np.linalg.svdvals(block).max(initial=0))
                 by_entry = one.extents @ np.abs(block) @ other.extents
-                ends[player] += np.minimum(gains * one.outer_radius * other.outer_radius, by_entry) * [
-                    -0.5,
-                    0.5,
-                ]
+                reach = np.minimum(gains * one.outer_radius * other.outer_radius, by_entry) / 2
+                ends[player] += reach * [-1, 1]
         margins = _ROUNDING * np.ptp(ends, axis=1) + 4 * np.spacing(np.abs(self.constants))
         return np.asarray(ends + self.constants[:, None] + margins[:, None] * [-1, 1])
 

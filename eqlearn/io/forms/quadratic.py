@@ -61,13 +61,13 @@ def _check_size(players: int, coordinates: int) -> None:
 def write(game: ConvexGame, form: Quadratic) -> dict[str, Any]:
     _check_size(game.players, sum(game.sizes))
     players = [{"name": name, **_set(own)} for name, own in zip(game.player_labels, game.sets, strict=True)]
-    slopes = form.slopes - form.hessians @ form.center
+    slopes = form.given_slopes
     if isinstance(game, SaddleGame):
         (x, y), hessian = form.columns, form.hessians[1]
         arrays = {"P": hessian[x, x], "A": hessian[x, y], "Q": 0 - hessian[y, y]}
         kind, arrays = "saddle", {**arrays, "b": slopes[1, x], "c": slopes[1, y]}
     else:
-        constants = form.constants - (slopes + form.slopes) @ form.center / 2
+        constants = form.given_constants
         kind, arrays = "quadratic", {"hessians": form.hessians, "slopes": slopes, "constants": constants}
     return {
         "kind": kind,

@@ -40,6 +40,23 @@ def _polynomials(center: Floats, outputs: list[list[tuple[int, Floats]]]) -> Pol
 
 
 @kernel
+def _linear_form(lanes: Lanes, terms: Polynomials, first: int, end: int, w: Floats, sums: Floats) -> None:
+    """Take terms four at a time, because storing each partial sum costs more than the arithmetic."""
+    columns, factors, whole = terms.columns, terms.factors, end - (end - first) % 4
+    for lane in lanes:
+        sums[lane] = 0.0
+    for term in range(first, whole, 4):
+        i, j, k, m = columns[term], columns[term + 1], columns[term + 2], columns[term + 3]
+        a, b, c, d = factors[term], factors[term + 1], factors[term + 2], factors[term + 3]
+        for lane in lanes:
+            sums[lane] += a * w[i, lane] + b * w[j, lane] + c * w[k, lane] + d * w[m, lane]
+    for term in range(whole, end):
+        i, a = columns[term], factors[term]
+        for lane in lanes:
+            sums[lane] += a * w[i, lane]
+
+
+@kernel
 def _evaluate(span: Span, lanes: Lanes, terms: Polynomials, profiles: Floats, w: Floats, out: Floats) -> None:
     sums = scratch(lanes, np.float64)
     for row in range(span.start, span.stop):
@@ -50,15 +67,10 @@ def _evaluate(span: Span, lanes: Lanes, terms: Polynomials, profiles: Floats, w:
         for output in range(out.shape[1]):
             for lane in lanes:
                 out[row, output, lane] = 0.0
-        first = np.uint32(0)
+        first = 0
         for group in range(len(terms.groups)):
-            target, pivot, end = terms.groups[group, 0], terms.groups[group, 1], terms.groups[group, 2]
-            for lane in lanes:
-                sums[lane] = 0.0
-            for term in range(first, end):
-                other, factor = terms.columns[term], terms.factors[term]
-                for lane in lanes:
-                    sums[lane] += factor * w[other, lane]
+            target, pivot, end = terms.groups[group, 0], terms.groups[group, 1], int(terms.groups[group, 2])
+            _linear_form(lanes, terms, first, end, w, sums)
             for lane in lanes:
                 out[row, target, lane] += w[pivot, lane] * sums[lane]
             first = end

@@ -2,7 +2,7 @@
 
 The proven steps converge in all four, but only in the limit. At a horizon that a computer can reach they
 make no visible progress under the faster delays, and FKM's wide probes even add to the gap. The default
-learners have no proof. They mostly do better, but the default FKM also stalls under delays of t or more.
+learners have no proof. They make progress in all four, though little under the fastest delays.
 
 Saves delay_regimes.png. Pass --quick for a short run.
 """

@@ -13,7 +13,7 @@ from eqlearn.sets import Ball, Box
 from tests.convex_support import KINDS, interpreted, random_saddle, random_set  # noqa: F401
 from tests.naive import convex as naive
 from tests.naive.doubling import Doubling as NaiveDoubling
-from tests.naive.doubling import fkm_guesses
+from tests.naive.doubling import fkm_guesses, full_information_guesses
 from tests.naive.play import engine_streams, play
 
 DISC, REPLICAS = Ball([0, 0], 1), 8
@@ -50,6 +50,13 @@ def doubled(region):
     return NaiveDoubling(fresh, fkm_guesses(region.dimension))
 
 
+def doubled_descent(region, bound):
+    def fresh(horizon, delay):
+        return naive.GradientDescent(region, lambda t: region.diameter / bound / math.sqrt(2 * delay))
+
+    return NaiveDoubling(fresh, full_information_guesses)
+
+
 PAIRS = {
     "fkm": (Fkm(falling, 0.2, baseline=False), lambda own: naive.Fkm(own, falling, 0.2)),
     "fkm with a baseline": (Fkm(falling, 0.2), lambda own: naive.Fkm(own, falling, 0.2, baseline=True)),
@@ -64,6 +71,8 @@ PAIRS = {
         lambda own: naive.Gold(own, falling, lambda t: 0.8 / t**0.25, baseline=True),
     ),
     "gradient descent": (GradientDescent(falling), lambda own: naive.GradientDescent(own, falling)),
+    "doubled descent": (Doubling(GradientDescent()), lambda own: doubled_descent(own, 1)),
+    "doubled proven descent": (Doubling(GradientDescent.proven(0.1)), lambda own: doubled_descent(own, 0.1)),
 }
 
 
@@ -211,6 +220,30 @@ def test_default_play_ends_near_the_saddle_point(kinds):
     assert thinned == pytest.approx(run.history.pooled_gap[-1], abs=1e-4 * game.ranges[0])
 
 
+def centred_saddle(curvature, seed):
+    """A game whose saddle point is inside the balls, so that play can circle it."""
+    rng = np.random.default_rng(seed)
+    coupling, (x, y), own = rng.normal(size=(3, 3)), rng.uniform(-0.4, 0.4, (2, 3)), curvature * np.eye(3)
+    slopes = -own @ x - coupling @ y, own @ y - coupling.T @ x
+    return eq.SaddleGame.quadratic(own, coupling, own, *slopes, [Ball([0, 0, 0], 1)] * 2), np.hstack([x, y])
+
+
+@pytest.mark.parametrize("delays", [eq.delays.Linear(), eq.delays.LogLinear()], ids=repr)
+@pytest.mark.parametrize(("curvature", "share"), [(1, 0.9), (0.1, 1)])
+@pytest.mark.parametrize("learner", [Fkm(), GradientDescent()], ids=repr)
+def test_default_play_gains_under_delays_that_grow_fast(learner, curvature, share, delays):
+    game = centred_saddle(curvature, seed=0)[0]
+    run = eq.simulate(game, 50_000, learner, delays, REPLICAS, rng=0)
+    assert eq.duality_gap(game, run.strategies).value < share * eq.duality_gap(game, np.zeros((2, 3))).value
+
+
+def test_default_play_itself_settles_in_a_game_without_curvature():
+    game, saddle = centred_saddle(0, seed=0)
+    run = eq.simulate(game, 200_000, delays=20, replicas=REPLICAS, rng=0, iterates=True)
+    last = np.hstack([own[-1] for own in run.history.iterates])
+    assert np.linalg.norm(last - saddle) < 0.5 * np.linalg.norm(saddle)
+
+
 @pytest.mark.usefixtures("interpreted")
 @pytest.mark.parametrize(
     ("attempt", "message"),
@@ -223,6 +256,7 @@ def test_default_play_ends_near_the_saddle_point(kinds):
         (lambda: eq.simulate(eq.FiniteGame.zero_sum([[1, 0]]), 5, [None, Fkm()]), "player 1, Fkm.*convex"),
         (lambda: eq.simulate(pull_towards(DISC, 0, 1), 5, eq.learners.Exp3()), "player 0, Exp3.*finitely"),
         (lambda: eq.simulate(pull_towards(DISC, 0, 1), 5, Doubling(Fkm(delta=0.1))), "leave out delta"),
+        (lambda: eq.simulate(pull_towards(DISC, 0, 1), 5, Doubling(GradientDescent(1))), "leave out step"),
         (lambda: eq.simulate(pull_towards(DISC, 0, 1), 5, mixed=True), "mixed=True needs"),
         (lambda: eq.simulate(ConvexAdversary(max, DISC), 5, GradientDescent()), "gradient="),
     ],

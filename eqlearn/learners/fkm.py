@@ -17,17 +17,19 @@ from eqlearn.feedback.timing import Timing
 from eqlearn.jit import Lanes, compiled, scratch
 from eqlearn.jit.streams import Streams
 from eqlearn.learners.base import Memory, Plan, Role
+from eqlearn.learners.governor import Governor, fresh_governor, governed_steps
 from eqlearn.learners.probes import BASELINE_RATE, Baseline, Walker, centred_walker, convex_set, set_constants
 from eqlearn.learners.schedules import TABLE_2, Schedule, Table2, as_schedule
 from eqlearn.learners.tunable import RegretOrder, Tunable, refuse_own_step
 
-STEP, DELTA, SCALES_STEP, NOISE_FACTOR, FORGETTING = range(5)  # parameters
+STEP, DELTA, PACE, NOISE_FACTOR, FORGETTING = range(5)  # parameters
 RATE, OWN_DELTA, DIRECTION = range(3)  # note
 
 MAX_DELTA = 0.9
 """The proven formulas for delta pass 1 on short runs, where a probe would leave the set."""
 
 _WIDEST_DEFAULT = 0.5
+_SAMPLES_PER_AXIS = 6
 _STEP_SCALE = 0.3
 
 
@@ -37,8 +39,8 @@ class FkmState(NamedTuple):
 
     walker: Walker
     baseline: Baseline
+    governor: Governor
     squared_residuals: Floats  # [lane]: their sum
-    squared_estimates: Floats  # [lane]: likewise
     lowest: Floats  # [lane]: of the losses heard
     highest: Floats
     deltas: Floats  # [lane]: of the latest round
@@ -56,7 +58,7 @@ class FkmState(NamedTuple):
 
     def update(self, lanes: Lanes, parameters: Floats, note: Floats, loss: Floats) -> None:
         lengths, dimension = scratch(lanes, np.float64), len(note) - DIRECTION
-        rate, scales_step = parameters[FORGETTING], parameters[SCALES_STEP]
+        rate, pace, per_axis = parameters[FORGETTING], parameters[PACE], 1 / max(dimension, 1)
         for lane in lanes:
             heard, is_first = loss[0, lane], self.baseline.heard[lane] == 0
             self.lowest[lane] = heard if is_first else min(heard, self.lowest[lane])
@@ -64,9 +66,10 @@ class FkmState(NamedTuple):
             residual = self.baseline.residual(heard, rate, lane)
             estimate = dimension * residual / note[OWN_DELTA, lane]
             self.squared_residuals[lane] += residual * residual
-            self.squared_estimates[lane] += estimate * estimate
-            scale = math.sqrt(self.squared_estimates[lane] + 1e-300) if scales_step else 1.0
-            lengths[lane] = note[RATE, lane] * estimate / scale
+            spread = self.highest[lane] - self.lowest[lane]
+            factor = self.governor.factor(pace, per_axis * estimate * estimate, spread * spread, lane)
+            lengths[lane] = note[RATE, lane] * estimate * factor
+        self.governor.damp(lanes, pace, self.walker.position)
         self.walker.descend(lanes, lengths, note[DIRECTION:])
 
     def strategy(self, lanes: Lanes, out: Floats) -> None:
@@ -78,9 +81,10 @@ class FkmState(NamedTuple):
 
     def restart(self, lanes: Lanes) -> None:
         self.walker.restart(lanes)
+        self.governor.restart(lanes)
         for lane in lanes:
             self.baseline.means[lane] = self.baseline.heard[lane] = 0.0
-            self.squared_residuals[lane] = self.squared_estimates[lane] = 0.0
+            self.squared_residuals[lane] = 0.0
 
 
 def proven_tuning(role: Role, horizon: int, total_delay: float) -> tuple[float, float]:
@@ -127,7 +131,8 @@ class Fkm(Tunable):
     ----------
     step
         A number, a non-increasing function of t, or a `Schedule`. By default, it is inversely proportional to
-        the root of the sum of the squared gradient estimates, and shrinks under long delays.
+        the root of the sum of the squared gradient estimates and shrinks under long delays, and x is also
+        drawn towards its own slow average, which stops players from circling an equilibrium.
     delta
         A number in (0, 1). By default t^(-1/2) / 2, or more where noisy losses call for it.
     baseline
@@ -171,21 +176,21 @@ class Fkm(Tunable):
         return DIRECTION + convex_set(role).dimension
 
     def start(self, role: Role, lanes: int) -> FkmState:
-        return FkmState(centred_walker(role, lanes), Baseline(*np.zeros((2, lanes))), *np.zeros((5, lanes)))
+        walker, baseline = centred_walker(role, lanes), Baseline(*np.zeros((2, lanes)))
+        return FkmState(walker, baseline, fresh_governor(role, lanes), *np.zeros((4, lanes)))
 
     def plan(self, role: Role, timing: Timing, memory: Memory) -> Plan:
-        (dimension, diameter), t = set_constants(role), timing.rounds
+        (dimension, _), t = set_constants(role), timing.rounds
         ones = np.ones(len(t))
         if self.step is None:
-            # About 1 / n of an estimate is signal, and only signal adds up while feedback is on its way.
-            steps = _STEP_SCALE * diameter / np.sqrt(1 + timing.delay_sum / t / dimension)
+            steps, paces = governed_steps(role, timing, _SAMPLES_PER_AXIS * dimension, _STEP_SCALE)
         else:
-            steps = as_schedule(self.step).steps(role, timing, memory)
+            steps, paces = as_schedule(self.step).steps(role, timing, memory), 0 * ones
         if self.delta is None:
             deltas, noise_factors = _WIDEST_DEFAULT / np.sqrt(t), dimension / (4 * np.sqrt(t))
         else:
             deltas, noise_factors = as_schedule(self.delta).steps(role, timing, memory), 0 * ones
             if deltas.max() >= 1:
                 raise InputError(f"delta must be below 1, not {deltas.max():g}")
-        switches = ones * (self.step is None), noise_factors, ones * (BASELINE_RATE * self.baseline)
+        switches = paces, noise_factors, ones * (BASELINE_RATE * self.baseline)
         return Plan((steps, deltas, *switches), None if self.step is None else steps)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,18 +12,20 @@ from eqlearn.checks import positive_number
 from eqlearn.feedback.timing import Timing
 from eqlearn.jit import Lanes, compiled, scratch
 from eqlearn.jit.streams import Streams
-from eqlearn.learners.base import Learner, Memory, Plan, Role
+from eqlearn.learners.base import Memory, Plan, Role
+from eqlearn.learners.governor import Governor, fresh_governor, governed_steps
 from eqlearn.learners.probes import Walker, centred_walker, set_constants
-from eqlearn.learners.schedules import Schedule, as_schedule
+from eqlearn.learners.schedules import Schedule, as_schedule, whole_run_delay
+from eqlearn.learners.tunable import RegretOrder, Tunable, refuse_own_step
 from eqlearn.sets.base import squared_norms
 
-STEP, SCALES_STEP = range(2)  # parameters
+STEP, PACE = range(2)  # parameters; the note holds STEP too
 
 
 @compiled
 class DescentState(NamedTuple):
     walker: Walker
-    squares: Floats  # [lane]: the sum of the gradients' squared norms
+    governor: Governor
 
     def act(self, lanes: Lanes, parameters: Floats, rng: Streams, action: Array, note: Floats) -> None:
         self.walker.locate(lanes, action)
@@ -31,17 +33,25 @@ class DescentState(NamedTuple):
             note[STEP, lane] = parameters[STEP]
 
     def update(self, lanes: Lanes, parameters: Floats, note: Floats, loss: Floats) -> None:
-        walker, lengths = self.walker, scratch(lanes, np.float64)
+        walker, lengths, pace = self.walker, scratch(lanes, np.float64), parameters[PACE]
         walker.geometry.pull_back(lanes, loss, walker.work)
         squared_norms(lanes, walker.work, lengths)
         for lane in lanes:
-            self.squares[lane] += lengths[lane]
-            scale = math.sqrt(self.squares[lane] + 1e-300) if parameters[SCALES_STEP] else 1.0
-            lengths[lane] = note[STEP, lane] / scale
+            lengths[lane] = note[STEP, lane] * self.governor.factor(pace, lengths[lane], lengths[lane], lane)
+        self.governor.damp(lanes, pace, walker.position)
         walker.descend(lanes, lengths, walker.work)
 
     def strategy(self, lanes: Lanes, out: Floats) -> None:
         self.walker.locate(lanes, out)
+
+    def restart(self, lanes: Lanes) -> None:
+        self.walker.restart(lanes)
+        self.governor.restart(lanes)
+
+
+def _best_step(role: Role, gradient_bound: float, budget: float) -> float:
+    """The step that minimises the bound (diameter^2 / step + step * gradient_bound^2 * budget) / 2."""
+    return set_constants(role)[1] / gradient_bound / math.sqrt(budget)
 
 
 @dataclass(frozen=True)
@@ -50,14 +60,12 @@ class _Proven(Schedule):
 
     def steps(self, role: Role, timing: Timing, memory: Memory) -> Floats:
         if "step" not in memory:
-            horizon = role.horizon
-            waited = sum(np.minimum(d - 1, horizon - t).sum(dtype=float) for t, d in role.delays.chunks())
-            memory["step"] = set_constants(role)[1] / self.gradient_bound / math.sqrt(horizon + 2 * waited)
+            memory["step"] = _best_step(role, self.gradient_bound, 2 * whole_run_delay(role) - role.horizon)
         return np.full(len(timing.rounds), memory["step"])
 
 
 @dataclass(frozen=True)
-class GradientDescent(Learner):
+class GradientDescent(Tunable):
     """When the gradient of an earlier round arrives, step against it and project. It is no bandit learner.
 
     Steps and gradients are measured in the set's frame, where it holds the unit ball. Losses lie in [0, 1].
@@ -65,8 +73,8 @@ class GradientDescent(Learner):
     Parameters
     ----------
     step
-        A number, a non-increasing function of t, or a `Schedule`. By default it is that of `proven`, with
-        the gradients and delays so far in place of their bounds.
+        A number, a non-increasing function of t, or a `Schedule`. By default it adapts to the gradients and
+        delays, as that of `Fkm` does. `Doubling` takes gradients to be at most 1, or as `proven` was told.
     """
 
     step: float | Callable[[Any], Any] | Schedule | None = None
@@ -84,16 +92,23 @@ class GradientDescent(Learner):
     def full_information(self) -> bool:
         return True
 
+    def regret_order(self, role: Role) -> RegretOrder:
+        return RegretOrder(k1=set_constants(role)[1], d=1 / 2)
+
+    def tuned(self, role: Role, horizon: int, total_delay: int) -> Self:
+        if isinstance(self.step, _Proven):
+            return replace(self, step=_best_step(role, self.step.gradient_bound, 2 * total_delay))
+        refuse_own_step(self.step)
+        return replace(self, step=_best_step(role, 1.0, 2 * total_delay))
+
     def note_size(self, role: Role) -> int:
         return 1
 
     def start(self, role: Role, lanes: int) -> DescentState:
-        return DescentState(centred_walker(role, lanes), np.zeros(lanes))
+        return DescentState(centred_walker(role, lanes), fresh_governor(role, lanes))
 
     def plan(self, role: Role, timing: Timing, memory: Memory) -> Plan:
         if self.step is None:
-            mean_delays = np.maximum(timing.delay_sum / timing.rounds, 1)
-            steps = set_constants(role)[1] / np.sqrt(4 * mean_delays - 2)
-            return Plan((steps, np.ones_like(steps)))
+            return Plan(governed_steps(role, timing, samples=1, scale=2.0))
         steps = as_schedule(self.step).steps(role, timing, memory)
         return Plan((steps, np.zeros_like(steps)), steps)

@@ -8,6 +8,7 @@ import numpy as np
 from eqlearn.arrays import Floats
 from eqlearn.errors import InputError
 from eqlearn.jit import Lanes, compiled, kernel, scratch
+from eqlearn.jit.maths import logarithm
 from eqlearn.jit.streams import Streams
 from eqlearn.learners.base import Role
 from eqlearn.sets.base import ConvexSet, Geometry, rescale, squared_norms
@@ -15,24 +16,10 @@ from eqlearn.sets.base import ConvexSet, Geometry, rescale, squared_norms
 BASELINE_RATE = 0.25
 """The weight of the latest loss in a baseline. It must keep up with the drift that learning causes."""
 
-_ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
-
-
-@kernel
-def _log(x: float) -> float:
-    """ln x for a normal x > 0, to 1e-14. Like `_turn`, it vectorises where the library's does not."""
-    bits = np.float64(x).view(np.int64)
-    exponent = (bits - _ROOT_HALF_BITS) >> 52
-    mantissa = np.int64(bits - (exponent << 52)).view(np.float64)
-    s = (mantissa - 1) / (mantissa + 1)
-    q = s * s
-    tail = 1 / 9 + q * (1 / 11 + q * (1 / 13 + q * (1 / 15 + q * (1 / 17))))
-    return float(exponent * math.log(2) + 2 * s * (1 + q * (1 / 3 + q * (1 / 5 + q * (1 / 7 + q * tail)))))
-
 
 @kernel
 def _turn(share: float) -> tuple[float, float]:
-    """The cosine and sine of 2 pi (share - 1/2), from those of an eighth of that angle."""
+    """The cosine and sine of 2 pi (share - 1/2), from an eighth of that angle. `math.cos` is not SIMD."""
     x = (share - 0.5) * (math.pi / 4)
     q = x * x
     cosine = 1 - q * (1 / 2 - q * (1 / 24 - q * (1 / 720 - q * (1 / 40320 - q * (1 / 3628800)))))
@@ -64,7 +51,7 @@ class Walker(NamedTuple):
         for pair in range((axes + 1) >> 1):
             first, second = np.uint32(2 * pair), np.uint32(min(2 * pair + 1, axes - 1))
             for lane in lanes:
-                length = math.sqrt(-_log(1 - rng.uniform(lane)))  # Box-Muller, less a constant factor
+                length = math.sqrt(-logarithm(1 - rng.uniform(lane)))  # Box-Muller, less a constant factor
                 cosine, sine = _turn(rng.uniform(lane))
                 direction[second, lane] = length * sine
                 direction[first, lane] = length * cosine

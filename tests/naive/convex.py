@@ -64,6 +64,7 @@ class AdaptiveFkm(OnASet):
     def __init__(self, region):
         super().__init__(region, baseline=True)
         self.losses, self.residuals, self.estimates = [], [], []
+        self.anchor, self.lag = np.zeros(self.n), 6 * self.n + 1
 
     def act(self, t, stream):
         noise = np.sqrt(np.mean(np.square(self.residuals))) / np.ptp(self.losses) if t > 2 else 0
@@ -76,9 +77,11 @@ class AdaptiveFkm(OnASet):
         self.losses.append(loss)
         self.residuals.append(self.residual(loss))
         self.estimates.append(self.n / delta * self.residuals[-1])
-        if norm := np.linalg.norm(self.estimates):
-            step = 0.3 * self.region.diameter / math.sqrt(1 + 1 / self.n) / norm / (1 - delta)
-            self.x = project(self.region.faces, self.x - step * self.estimates[-1] * u)
+        if size := np.square(self.estimates).sum() / self.n / self.lag + (5 * np.ptp(self.losses)) ** 2:
+            step = self.region.diameter / (1 / 0.3 + 20 / s) / math.sqrt(size) / self.lag / (1 - delta)
+            lead = (self.x - self.anchor) / self.lag
+            self.anchor = self.anchor + (0.1 + 1 / self.lag) * lead
+            self.x = project(self.region.faces, self.x - 0.4 * lead - step * self.estimates[-1] * u)
 
 
 class Gold(OnASet):

@@ -8,6 +8,7 @@ import numpy as np
 from eqlearn.analysis.gaps import Gap, find_cce_gap, find_nash_gap
 from eqlearn.analysis.responses import respond
 from eqlearn.analysis.zero_sum import (
+    NORM_ORDERS,
     NashDistance,
     ZeroSumSolution,
     find_nearest,
@@ -20,7 +21,6 @@ from eqlearn.games.convex import ConvexGame
 from eqlearn.games.saddle import SaddleGame
 from eqlearn.point_clouds import as_cloud, as_profile
 
-_NORMS = {"l1": 1, "l2": 2, "linf": np.inf}
 _ACCEPTED_GAP = 1e-6
 
 
@@ -67,7 +67,7 @@ def _nearest_saddle_point(game: SaddleGame, strategies: Any, metric: str) -> Nas
     """Where the whole set of equilibria cannot be searched, the distance to one of them is an upper bound."""
     from eqlearn.analysis.saddle_points import nearest_equilibrium
 
-    norm, targets = _NORMS[metric], as_profile(strategies, game.sets).means()
+    norm, targets = NORM_ORDERS[metric], as_profile(strategies, game.sets).means()
     found, exact = _saddle_solution(game), False
     if _is_settled(game, found):
         with suppress(SolverError):

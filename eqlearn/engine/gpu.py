@@ -1,16 +1,18 @@
 """All replicas as one block on a GPU, a replica to each thread."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, cast
 
 from eqlearn.arrays import Array
 from eqlearn.engine.agenda import Agenda
 from eqlearn.engine.arenas.bandit import BanditArena
-from eqlearn.engine.arenas.base import Arena
+from eqlearn.engine.arenas.base import Arena, DiscreteArena
 from eqlearn.engine.arenas.finite import FiniteArena
 from eqlearn.engine.arenas.polymatrix import PolymatrixArena
 from eqlearn.engine.arenas.quadratic import QuadraticArena
 from eqlearn.engine.block import Block
+from eqlearn.engine.tallies.atoms import MAX_SUPPORT
 from eqlearn.errors import InputError
 from eqlearn.jit import Lanes, Span, Step
 from eqlearn.jit.cuda.threads import Threads, ThreadStep, require_data
@@ -31,6 +33,11 @@ def on_gpu(device: Any, arena: Arena) -> bool:
             "Beta bandits"
         )
     return device == "cuda"
+
+
+def has_joint_table(arena: Arena) -> bool:
+    """If so, no memory grows with chunk times replicas, and long chunks spare the GPU waits for the host."""
+    return isinstance(arena, DiscreteArena) and math.prod(arena.shape) <= MAX_SUPPORT
 
 
 class GpuBlock(Block):

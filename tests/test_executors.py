@@ -1,6 +1,8 @@
 import json
 import multiprocessing
+import os
 import shutil
+import signal
 import sys
 import threading
 import time
@@ -149,20 +151,21 @@ def test_replicas_on_a_cluster_equal_those_on_one_machine(client, tmp_path):
     assert_same(run(checkpoint=tmp_path / "run"), run())
 
 
-def test_killing_a_dask_worker_loses_nothing(client):
-    def simulator(profile, rng):
-        time.sleep(0.01)
-        return rng.random(2)
-
+@pytest.mark.parametrize("compiled", [False, True])
+def test_killing_a_dask_worker_loses_nothing(compiled, client):
     def kill_one(done, total):
-        if done > 30 and not killed:
-            killed.append(next(iter(client.cluster.workers.values())).process.process)
-            killed[0].kill()
+        if done > 30 and victim not in killed:
+            os.kill(victim, signal.SIGKILL)
+            killed.append(victim)
 
-    killed, run = [], partial(eq.simulate, rounds=100, delays=8, rng=0)
-    found = run(game_of(simulator), executor=client, progress=kill_one)
+    client.wait_for_workers(2)
+    victim, killed = min(client.run(os.getpid).values()), []
+    game = (
+        random_game((3, 4)) if compiled else game_of(lambda profile, rng: time.sleep(0.005) or rng.random(2))
+    )
+    run = partial(eq.simulate, game, 100, delays=8, replicas=256 if compiled else 1, rng=0)
+    assert_same(run(executor=client, progress=kill_one), run())
     assert killed
-    assert_same(found, run(game_of(lambda profile, rng: rng.random(2))))
 
 
 @pytest.mark.parametrize(

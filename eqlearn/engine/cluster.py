@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from copy import deepcopy
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
@@ -14,41 +14,53 @@ from eqlearn.jobs.pool import Pool
 from eqlearn.jobs.snapshot import Snapshot
 
 _STAGE_SECONDS = 5.0
+_LOCAL_SECONDS = 1.0
 
 
-def _play_stage(arguments: dict[str, Any], share: slice, before: Snapshot, last_round: int) -> Snapshot:
-    match = Match(**{**arguments, "rng": deepcopy(arguments["rng"]), "workers": 1}, share=share)
-    set_state(match, before)
-    match.play_until(last_round)
-    return state_of(match)
+class _Stage:
+    """Some blocks and their state. Not a tuple, which Dask would search item by item."""
+
+    def __init__(self, share: slice, state: Snapshot, last_round: int) -> None:
+        self.share, self.state, self.last_round = share, state, last_round
+
+
+def _play_stage(arguments: dict[str, Any], stage: _Stage) -> _Stage:
+    match = Match(**{**arguments, "rng": deepcopy(arguments["rng"]), "workers": 1}, share=stage.share)
+    set_state(match, stage.state)
+    match.play_until(stage.last_round)
+    return _Stage(stage.share, state_of(match), stage.last_round)
 
 
 class Spread(Match):
     """Ships the state out and back for each stage of a few seconds, so a lost worker costs one stage.
 
     Stages end only where one machine would stop too, which keeps every sum the same to the last bit.
+    The first are too short to be worth the journey, and are played here.
     """
 
     def __init__(self, pool: Pool, **arguments: Any) -> None:
-        untouched = {**arguments, "rng": deepcopy(arguments["rng"])}
+        self._arguments = {**arguments, "rng": deepcopy(arguments["rng"])}
         super().__init__(**arguments)
         ends = np.linspace(0, len(self.blocks), min(pool.in_flight, len(self.blocks)) + 1).astype(int)
         self._shares = [slice(*own) for own in pairwise(ends.tolist())]
-        self._workers, self._chunks, self._stages = pool, 1, 0
-        pool.assign(_play_stage, untouched, lambda share, before, last: f"play up to round {last:,}")
+        self._workers, self._chunks, self._numbers = pool, 1, count()
+        self._local_until = time.monotonic() + _LOCAL_SECONDS
+        pool.assign(_play_stage, self._arguments, lambda stage: f"play up to round {stage.last_round:,}")
 
     def play_until(self, last_round: int, report: Callable[[int], None] = lambda played: None) -> None:
         while self.played < last_round:
             began, before = time.monotonic(), self.played
             stop = min(last_round, (before // self.chunk + self._chunks) * self.chunk)
-            tasks = {self._stages + index: share for index, share in enumerate(self._shares)}
-            self._stages += len(tasks)
-            for number, share in tasks.items():
-                self._workers.start(number, share, state_of(self, share=share), stop)
-            after = dict(self._workers.take(lambda: report(self.played)) for _ in tasks)
-            for number, share in reversed(tasks.items()):  # The first block keeps what all have in common.
-                set_state(self, after[number], share=share)
-            pace = (stop - before) / self.chunk / (time.monotonic() - began)
+            if began < self._local_until and 4 * stop < self.horizon:
+                stages = [_play_stage(self._arguments, _Stage(slice(0, None), state_of(self), stop))]
+            else:
+                for share in self._shares:
+                    self._workers.start(next(self._numbers), _Stage(share, state_of(self, share=share), stop))
+                stages = [self._workers.take(lambda: report(self.played))[1] for _ in self._shares]
+            # The first block goes last, as it keeps what all have in common.
+            for stage in sorted(stages, key=lambda stage: -stage.share.start):
+                set_state(self, stage.state, share=stage.share)
+            pace = (stop - before) / self.chunk / max(time.monotonic() - began, 1e-3)
             self._chunks = max(int(pace * _STAGE_SECONDS), 1)
             self.at_rest()
             report(self.played)

@@ -18,7 +18,11 @@ _SETTINGS = Arena, Game, ConvexSet, Learner, Role, DelaySequence
 
 def state_of(match: Match, *others: Any, share: slice = slice(None)) -> Snapshot:
     """Of a match at rest, with this share of its blocks, and of `others` that follow it."""
-    return capture(_roots(match, others, share), _SETTINGS, _tables(tuple(vars(match.arena).values())))
+    # A sparse record stages a chunk of profiles in a large buffer, which is spent once the match is at rest.
+    joints = [block.tally.joint for block in match.blocks]
+    buffers = [own for joint in joints for own in joint.collected if id(own) not in map(id, joint.adjusted)]
+    fixed = _tables((*vars(match.arena).values(), *buffers))
+    return capture(_roots(match, others, share), _SETTINGS, fixed)
 
 
 def set_state(match: Match, snapshot: Snapshot, *others: Any, share: slice = slice(None)) -> None:

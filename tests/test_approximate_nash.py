@@ -1,10 +1,14 @@
 import json
+import subprocess
+import sys
+from functools import partial
 
 import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 
 import eqlearn as eq
 from eqlearn import catalog
@@ -201,8 +205,6 @@ def test_bad_input_is_named(game, options, message):
 
 
 def test_the_plot_draws_the_history_and_keeps_labels_as_text():
-    from matplotlib.figure import Figure
-
     labels = ["$x_$", "_hidden"]
     game = eq.FiniteGame.zero_sum([[3, -1], [-1, 1]], labels, [labels] * 2, "$x_$")
     found, figure = eq.approximate_nash(game), Figure()
@@ -225,3 +227,49 @@ def test_the_command_reports_and_sets_its_status(tmp_path):
     source, plot = f"{ROOT}/games/penalties.py:game", tmp_path / "gap.svg"
     assert "95% confidence" in run_cli("nash", source, "--epsilon", 0.1, "--plot", plot).stdout
     assert plot.stat().st_size
+
+
+def test_a_matrix_loads_no_compiler_and_no_solver():
+    code = (
+        "import sys, eqlearn as eq; eq.approximate_nash(eq.catalog.random_zero_sum(100)); print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True)
+    assert not {"numba", "scipy", "highspy", "cvxpy", "networkx"} & set(loaded.split())
+
+
+def test_the_default_budget_suits_the_delays(monkeypatch):
+    monkeypatch.setattr("eqlearn.approximate.nash._VARYING_DELAY_ROUNDS", 300)
+    search = partial(eq.approximate_nash, catalog.rock_paper_scissors(2), 0.02, rng=0)
+    assert search(delays=[2, eq.delays.Linear()]).queries == 300
+    assert search(delays=[2, eq.delays.Linear()], max_queries=500).queries == 500
+    assert search(delays=np.full(400, 3)).queries == 400
+    assert search(delays=3).certified
+
+
+@pytest.mark.parametrize("bandit", [False, True])
+def test_a_bound_enters_the_history_when_its_audit_is_paid_for(bandit):
+    found = eq.approximate_nash(catalog.duel(3), 0.1, rng=0, bandit=bandit)
+    history = found.history
+    assert (history.queries[-1], history.gap[-1]) == (found.queries, found.gap_bound)
+    assert (np.diff(history.queries) > 0).all()
+
+
+def test_a_rare_large_payoff_is_covered():
+    """The second row pays 100 once in 500 plays, which a small table of samples misses."""
+
+    def payoffs(profiles, rng):
+        won = np.where(profiles[:, 0], 100.0 * (rng.random(len(profiles)) < 0.002), 0.05)
+        return np.column_stack([won, -won])
+
+    game, means = eq.SimulatorGame(payoffs, [2, 2], (-100, 100), True), np.array([[0.05] * 2, [0.2] * 2])
+    results = [eq.approximate_nash(game, 0.1, 0.9, 600, rng=seed) for seed in range(20)]
+    assert any(naive_gap(means, found.strategies) > 0.1 for found in results)
+    assert all(naive_gap(means, found.strategies) <= found.gap_bound for found in results)
+
+
+def test_the_plots_take_a_player_by_label_and_refuse_other_results():
+    found = eq.approximate_nash(catalog.security())
+    assert eq.plots.nash_paths(found, Figure().subplots(), "Attacker").get_title().startswith("Attacker")
+    for plot in eq.plots.nash_search, eq.plots.nash_gaps, eq.plots.nash_paths:
+        with pytest.raises(eq.InputError, match="result of approximate_nash, not a ZeroSumSolution"):
+            plot(eq.solve_zero_sum(found.game))

@@ -101,6 +101,14 @@ def test_bars_add_up_repeated_profiles(ax):
     assert [label.get_text() for label in ax.get_yticklabels()] == ["0, 1, 0", "1, 1, 1"]
 
 
+def test_long_profiles_are_named_by_what_sets_them_apart(ax):
+    game, profiles = eq.catalog.commute(20, 3), np.zeros((3, 20), int)
+    profiles[1, 9] = profiles[2, 10] = 2
+    plots.joint_distribution(game, eq.JointDistribution(profiles, [0.6, 0.3, 0.1], game.shape), ax=ax)
+    names = [label.get_text() for label in ax.get_yticklabels()]
+    assert names == ["(nobody)", "Driver 10: Road 3", "Driver 11: Road 3"]
+
+
 def test_the_region_of_chicken_has_its_four_known_corners(ax):
     plots.payoff_region(CHICKEN, played(CHICKEN), ax=ax)
     corners = {tuple(corner) for corner in ax.patches[1].get_xy().round(6)}

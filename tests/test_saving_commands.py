@@ -89,3 +89,13 @@ def test_labels_stay_text_in_the_plot_of_a_search():
     game = eq.FiniteGame.zero_sum(np.eye(5), ["$y_$", "other"], [AWKWARD] * 2, "$z_$")
     shown = drawn_text(eq.approximate_nash(game).plot)
     assert all(label in shown for label in [*AWKWARD, "$y_$", "$z_$"])
+
+
+@pytest.mark.parametrize("label", [*AWKWARD, "\x1b[2J"])
+def test_labels_stay_text_in_the_terminal(label, tmp_path):
+    game, play = tmp_path / "game.json", tmp_path / "play.csv"
+    eq.save_game(awkward_game(label), game)
+    for command, least in (["info", game], 4), (["nash", game, "--csv", play], 4), (["check", game, play], 2):
+        shown = run_cli(*command).stdout
+        assert shown.count(label.replace("\x1b", r"\x1b")) >= least
+        assert shown.replace("\n", "").isprintable()

@@ -4,17 +4,21 @@ from typing import Any
 
 from eqlearn.analysis.certificates import risk_of
 from eqlearn.analysis.zero_sum import require_zero_sum
-from eqlearn.approximate.cce import DEFAULT_SHARE, _budget
+from eqlearn.approximate.cce import DEFAULT_SHARE, KNOWN_GAME_QUERIES, _budget
 from eqlearn.approximate.zero_sum.known import known_nash
 from eqlearn.approximate.zero_sum.result import ApproximateNash
 from eqlearn.approximate.zero_sum.simulated import simulated_nash
 from eqlearn.arrays import Seed
 from eqlearn.checks import generator, positive_number
+from eqlearn.feedback.delays import Constant, Listed, for_players
 from eqlearn.games.base import Game, require_game
 from eqlearn.games.simulator import SimulatorGame
 from eqlearn.progress import Progress, reporting
 
 __all__ = ["ApproximateNash", "approximate_nash"]
+
+_VARYING_DELAY_ROUNDS = 10**7
+"""Under d_t = t, ten times as many would keep gigabytes of feedback waiting."""
 
 
 def approximate_nash(
@@ -44,7 +48,7 @@ def approximate_nash(
         The probability with which the bound of a noisy simulator holds.
     max_queries
         Never exceeded. By default 1e6 for a deterministic simulator, 1e7 for any other game that calls a
-        function, and 1e8 for a known game.
+        function, and 1e8 for a known game, or 1e7 if its delays vary.
     bandit
         Let learners play who hear only their own payoffs, and return their ergodic averages.
     delays, learners
@@ -62,6 +66,8 @@ def approximate_nash(
         require_zero_sum(game)
     target = _default_target(game) if epsilon is None else positive_number(epsilon, "epsilon")
     risk, source, budget = risk_of(confidence), generator(rng), _budget(game, max_queries)
+    if max_queries is None and delays is not None and not isinstance(game, SimulatorGame):
+        budget = min(budget, _default_rounds(delays, game.players))
     play = None
     if bandit or delays is not None or learners is not None:
         play = {"learners": learners, "delays": 1 if delays is None else delays}
@@ -73,3 +79,10 @@ def approximate_nash(
 
 def _default_target(game: Game) -> float:
     return DEFAULT_SHARE * float(min(game.ranges[game.ranges > 0], default=1))
+
+
+def _default_rounds(delays: Any, players: int) -> int:
+    """The longest play that suits these delays. It ends with an array of them."""
+    varying = [own for own in for_players(delays, players) if not isinstance(own, Constant)]
+    ends = (len(own.delays) if isinstance(own, Listed) else _VARYING_DELAY_ROUNDS for own in varying)
+    return max(min(ends, default=KNOWN_GAME_QUERIES), 1)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.checks import finite_array, whole_number
+from eqlearn.checks import real_array, whole_number
 from eqlearn.errors import InputError
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.simulator import SimulatorGame
@@ -24,8 +24,8 @@ def sizes(players: Any, actions: Any, name: str = "actions") -> tuple[int, int]:
 
 
 def number(value: Any, name: str, low: float = -np.inf, high: float = np.inf) -> float:
-    if isinstance(value, str | bool) or finite_array(value, name).ndim:
-        raise InputError(f"{name} must be a number, not {value!r}")
+    if isinstance(value, str | bool) or real_array(value, name).ndim or not np.isfinite(value):
+        raise InputError(f"{name} must be a finite number, not {value!r}")
     if not low <= value <= high:
         raise InputError(f"{name} must lie between {low:g} and {high:g}, not {value!r}")
     return float(value)

@@ -13,10 +13,10 @@ from eqlearn.io.files import load_game
 def find_game(source: str) -> Game:
     """A file, `module.py:name` where name is a game or a function that returns one, or a catalog name."""
     path, _, name = source.rpartition(":")
-    if path.endswith(".py"):
+    if path.endswith(".py") and name:
         return _from_module(Path(path), name)
-    if source.endswith(".py"):
-        raise InputError(f"say which game in {source} to run, as in {source}:game")
+    if (file := source.removesuffix(":")).endswith(".py"):
+        raise InputError(f"say which game in {file} to run, as in {file}:game")
     if re.fullmatch(r"[\w-]{1,50}(:[^/\\]{0,200})?", source, re.ASCII) and not Path(source).is_file():
         from eqlearn.catalog import by_name
 

@@ -18,12 +18,15 @@ MOST_LINES = 8
 
 FAINT = "0.8"
 
+PANELS_SIZE = 8, 5.6
+"""In inches, for a figure that returns several axes."""
 
-def axes(ax: Axes | None) -> Axes:
+
+def axes(ax: Axes | None, size: tuple[float, float] | None = None) -> Axes:
     if ax is None:
         from matplotlib import pyplot
 
-        ax = pyplot.subplots(layout="constrained")[1]
+        ax = pyplot.subplots(figsize=size, layout="constrained")[1]
     ax.spines[["top", "right"]].set_visible(False)
     return ax
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from eqlearn.arrays import offsets
+from eqlearn.arrays import Integers, offsets
 from eqlearn.distributions import JointDistribution, as_distribution
 from eqlearn.games.base import DiscreteGame, Game, require_game
 from eqlearn.plots.common import axes, chosen_players, grouped, name_rows
@@ -17,6 +17,7 @@ _MOST_ROWS = 20
 _MOST_ANNOTATED = 10
 _MOST_BARS = 12
 _MOST_DOTS = 200
+_LONGEST_NAME = 44
 
 
 def joint_distribution(game: Game, play: Any, players: Any = None, ax: Axes | None = None) -> Axes:
@@ -66,19 +67,32 @@ def _heat_map(ax: Axes, game: DiscreteGame, joint: JointDistribution, pair: list
 
 def _bars(ax: Axes, game: DiscreteGame, joint: JointDistribution) -> Axes:
     profiles, weights = likeliest(joint)
-    names = [
-        literal(", ".join(labels[a] for labels, a in zip(game.action_labels, profile, strict=True)), 44)
-        for profile in profiles[:_MOST_BARS]
-    ]
+    meaning, names = _profile_names(game, joint, profiles[:_MOST_BARS])
     bars = ax.barh(range(len(names)), weights[:_MOST_BARS], 0.7)
     ax.bar_label(bars, fmt="%.3g", padding=3, fontsize="small")
-    name_rows(ax, names)
+    name_rows(ax, [literal(name, _LONGEST_NAME) for name in names])
     ax.set_ylim(max(len(names), 5) - 0.5, -0.5)  # A lone bar would fill the figure.
-    rest = weights[_MOST_BARS:]
-    note = f"\n(the other {len(rest):,} profiles have {rest.sum():.3g} in all)" if len(rest) else ""
-    ax.set(xlabel=f"probability{note}", ylabel="profile" if game.players > 1 else "action")
-    ax.margins(x=0.15)
+    if len(rest := weights[_MOST_BARS:]):
+        note = f"the other {len(rest):,} profiles have {rest.sum():.3g} in all"
+        ax.set_title(note, loc="right", fontsize="small")
+    ax.set(xlabel="probability", ylabel=meaning)
+    ax.margins(x=0.25)
     return ax
+
+
+def _profile_names(game: DiscreteGame, joint: JointDistribution, profiles: Integers) -> tuple[str, list[str]]:
+    """What the names mean, and the names. Long lists of actions would look alike once they were shortened."""
+    labels, usual = game.action_labels, [own.argmax() for own in joint.marginals()]
+    whole = [", ".join(labels[i][a] for i, a in enumerate(profile)) for profile in profiles]
+    changes = [
+        ", ".join(
+            f"{game.player_labels[i]}: {labels[i][profile[i]]}" for i in np.flatnonzero(profile != usual)
+        )
+        for profile in profiles
+    ]
+    if max(map(len, whole)) > _LONGEST_NAME and sum(map(len, changes)) < sum(map(len, whole)) / 2:
+        return "who departs from its likeliest action", [own or "(nobody)" for own in changes]
+    return "profile" if game.players > 1 else "action", whole
 
 
 def _density(ax: Axes, game: Game, cloud: PointCloud, players: list[int]) -> Axes:

@@ -1,26 +1,27 @@
 """How a search for a Nash equilibrium went."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from matplotlib import pyplot
 from matplotlib.axes import Axes
 
-from eqlearn.checks import whole_number
+from eqlearn.approximate.zero_sum.result import ApproximateNash
 from eqlearn.errors import InputError
+from eqlearn.games.base import DiscreteGame
 from eqlearn.games.simulator import SimulatorGame
+from eqlearn.plots.common import PANELS_SIZE, axes, chosen_players
 from eqlearn.plots.text import legend, literal
-
-if TYPE_CHECKING:
-    from eqlearn.approximate.zero_sum.result import ApproximateNash
+from eqlearn.reports.parts import entry_labels
 
 _MOST_PATHS = 6
+_BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
 
 
-def nash_search(result: "ApproximateNash", ax: Axes | None = None, player: int = 0) -> list[Axes]:
+def nash_search(result: ApproximateNash, ax: Axes | None = None, player: int | str = 0) -> list[Axes]:
     """The gap, and below it one player's last iterate beside its average. They take the place of `ax`."""
-    whole_number(player, "player", 0, result.game.players - 1)
-    ax = ax or pyplot.subplots(figsize=(8, 6), layout="constrained")[1]
+    _require_search(result)
+    (player,) = chosen_players(result.game, player, 1)
+    ax = axes(ax, PANELS_SIZE)
     if (place := ax.get_subplotspec()) is None:
         raise InputError("this plot has several panels, so it needs axes from pyplot.subplots")
     kinds = [False] if result.history.iterates is None else [True, False]
@@ -36,9 +37,10 @@ def nash_search(result: "ApproximateNash", ax: Axes | None = None, player: int =
     return panels
 
 
-def nash_gaps(result: "ApproximateNash", ax: Axes | None = None) -> Axes:
+def nash_gaps(result: ApproximateNash, ax: Axes | None = None) -> Axes:
     """The duality gap of the averages and of the last iterate, against the queries spent."""
-    ax = ax or pyplot.subplots(layout="constrained")[1]
+    _require_search(result)
+    ax = axes(ax)
     history, sampled = result.history, isinstance(result.game, SimulatorGame)
     solved = _solved(result)
     curves = [
@@ -58,38 +60,45 @@ def nash_gaps(result: "ApproximateNash", ax: Axes | None = None) -> Axes:
     else:  # Gaps at or near 0 would fall off a logarithmic axis, or flatten the rest.
         ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(result.epsilon) - 1))
         ax.set_ylim(-0.002 * result.epsilon, 2 * max(ax.dataLim.ymax, result.epsilon))
-    ax.set_title(": ".join(filter(None, [literal(result.game.title), result.method])))
-    ax.legend(frameon=False)
+    ax.set_title(": ".join(filter(None, [literal(result.game.title, 40), result.method])), fontsize="medium")
+    legend(ax, ax.lines, **_BESIDE)
     return ax
 
 
 def nash_paths(
-    result: "ApproximateNash", ax: Axes | None = None, player: int = 0, iterates: bool = False
+    result: ApproximateNash, ax: Axes | None = None, player: int | str = 0, iterates: bool = False
 ) -> Axes:
     """A player's average or last iterate against the queries spent. Only the largest entries are drawn."""
+    _require_search(result)
     game, history = result.game, result.history
-    player = whole_number(player, "player", 0, game.players - 1)
+    (player,) = chosen_players(game, player, 1)
     if (paths := history.iterates if iterates else history.strategies) is None:
         raise InputError(f"{result.method} has no iterates; ask for bandit play")
-    ax = ax or pyplot.subplots(layout="constrained")[1]
-    labels: Any = getattr(game, "action_labels", None)
+    ax, labels = axes(ax), entry_labels(game, player)
     shown = np.sort(np.argsort(-np.abs(result.strategies[player]), kind="stable")[:_MOST_PATHS])
     rows = ~_solved(result)
     lines = ax.plot(history.queries[rows], paths[player][rows][:, shown], marker="." * (len(rows) < 12))
     for line, k in zip(lines, shown, strict=True):
-        line.set_label(literal(labels[player][k], 18) if labels else f"coordinate {k}")
-    legend(ax, lines, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
+        line.set_label(literal(labels[k], 18))
+    legend(ax, lines, **_BESIDE)
     kind = "last iterate" if iterates else _name(result)
     ax.set_title(f"{literal(game.player_labels[player], 18)}: {kind}", fontsize="medium")
-    ax.set(xscale="log", xlabel="queries", ylabel="probability" if labels else "position")
+    ax.set(
+        xscale="log", xlabel="queries", ylabel="probability" if isinstance(game, DiscreteGame) else "position"
+    )
     return ax
 
 
-def _solved(result: "ApproximateNash") -> Any:
+def _require_search(result: Any) -> None:
+    if not isinstance(result, ApproximateNash):
+        raise InputError(f"this plot needs the result of approximate_nash, not a {type(result).__name__}")
+
+
+def _solved(result: ApproximateNash) -> Any:
     """Which rows of the history come from a solver that took over from the learners."""
     history = result.history
     return np.isnan(history.iterates[0][:, 0]) if history.iterates else np.zeros(len(history.gap), bool)
 
 
-def _name(result: "ApproximateNash") -> str:
+def _name(result: ApproximateNash) -> str:
     return "candidate" if result.history.iterates is None else "ergodic average"

@@ -7,12 +7,14 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from eqlearn.io.atomic import replacing
+from eqlearn.plots.common import PANELS_SIZE
 
 
 def rendered(draw: Callable[..., object], kind: str) -> bytes:
     """Call `draw` on fresh axes, and return a file of this kind."""
     figure, buffer = Figure((6, 4.2), layout="constrained"), io.BytesIO()
-    draw(ax=figure.subplots())
+    if isinstance(draw(ax=figure.subplots()), list):
+        figure.set_size_inches(PANELS_SIZE)
     figure.savefig(buffer, format=kind, dpi=200)
     return buffer.getvalue()
 

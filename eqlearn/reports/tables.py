@@ -101,7 +101,7 @@ def _values(result: Any) -> dict[str, Any]:
         names = ["value", *(field.name for field in fields(result))] if is_dataclass(result) else []
         found = {name: getattr(result, name, None) for name in names}
         if "gap_bound" in found and result.exact:
-            found |= {"gap": found.pop("gap_bound"), "gap_estimate": None, "confidence": None}
+            found = {"gap": found.pop("gap_bound"), **found, "gap_estimate": None, "confidence": None}
     return {_NAMES.get(name, name.replace("_", " ")): value for name, value in found.items()}
 
 

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -68,6 +68,13 @@ _Stage = tuple[str, list[Floats], list[Floats] | None]
 """A method's name, its strategies and its iterates."""
 
 
+class _Measured(NamedTuple):
+    strategies: list[Floats]
+    method: str
+    gap: float
+    exact: bool
+
+
 def known_nash(
     game: Game,
     target: float,
@@ -81,27 +88,27 @@ def known_nash(
     growth = _COSTLY_GROWTH if isinstance(game, SaddleGame) else _GROWTH
     stages = _informed(meter, growth, rng) if play is None else _bandit(meter, growth, play, rng)
     looks: list[Look] = []
-    best: tuple[DualityGap, list[Floats], str] | None = None
+    best: _Measured | None = None
     with suppress(_BudgetSpentError):
         for method, strategies, iterates in stages:
+            # The budget may end in the search for either gap, so each is recorded as it comes.
             looks.append(Look(meter.queries, strategies, iterates))
-            for field, own in ("gap", strategies), ("iterate_gap", iterates):
-                if own is not None:
-                    found = nash_gap(meter.game, own)
-                    gap = DualityGap(found.per_player, found.exact)
-                    looks[-1] = looks[-1]._replace(**{field: gap.value})  # type: ignore[arg-type]
-                    if (own is strategies or play is None) and (best is None or gap.value < best[0].value):
-                        best = gap, own, method
-            assert best is not None
-            meter.note = f"gap {best[0].value:.3g}"
-            if best[0].value <= target:
+            average = _measured(meter.game, strategies, method)
+            looks[-1] = looks[-1]._replace(gap=average.gap)
+            best = average if best is None or average.gap < best.gap else best
+            if iterates is not None:
+                last = _measured(meter.game, iterates, method)
+                looks[-1] = looks[-1]._replace(iterate_gap=last.gap)
+                best = last if play is None and last.gap < best.gap else best
+            meter.note = f"gap {best.gap:.3g}"
+            if best.gap <= target:
                 break
     if best is None:  # The budget did not cover one look at a black box.
         looks = looks or [Look(meter.queries + 1, [own.center for own in game.action_sets])]
-        best = DualityGap(np.full(2, np.nan), exact=False), looks[-1].strategies, "no search"
-    gap, strategies, method = best
+        best = _Measured(looks[-1].strategies, "no search", np.nan, exact=False)
+    strategies, method, gap, exact = best
     # A search for best replies may miss some, so the gains that it finds bound nothing.
-    bound = gap.value if gap.exact else float(game.ranges[0])
+    bound = gap if exact else float(game.ranges[0])
     return ApproximateNash(
         strategies=[frozen(own.copy()) for own in strategies],
         gap_bound=bound,
@@ -110,11 +117,16 @@ def known_nash(
         value=_value(game, strategies, rng),
         epsilon=target,
         confidence=1.0,
-        gap_estimate=gap.value,
+        gap_estimate=gap,
         method=method,
         history=NashHistory.of(looks),
         game=game,
     )
+
+
+def _measured(game: Game, strategies: list[Floats], method: str) -> _Measured:
+    gains = nash_gap(game, strategies)
+    return _Measured(strategies, method, DualityGap(gains.per_player).value, gains.exact)
 
 
 def _strides(last: int, growth: float, least: int = 1) -> Iterator[int]:

@@ -104,7 +104,7 @@ class ApproximateNash(Displayed):
         """Whether `gap_bound` is the gap itself."""
         return self.confidence == 1 and self.gap_bound == self.gap_estimate
 
-    def plot(self, ax: "Axes | None" = None, player: int = 0) -> "list[Axes]":
+    def plot(self, ax: "Axes | None" = None, player: int | str = 0) -> "list[Axes]":
         """Draw the gap, and below it a player's last iterate beside its average, in the place of `ax`."""
         from eqlearn.plots.nash import nash_search
 

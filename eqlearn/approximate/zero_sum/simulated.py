@@ -102,7 +102,10 @@ def _audits(
         oracle.require_constant_sum()
         share = 1 / attempt if candidate.last else 1 / (attempt * (attempt + 1))
         verdict = _judge(deviations, candidate, target, share * risk)
-        looks[-1] = looks[-1]._replace(gap=verdict.bound)
+        # The bound is known only once the audit is paid for.
+        if oracle.queries > looks[-1].queries:
+            looks.append(looks[-1])
+        looks[-1] = looks[-1]._replace(queries=oracle.queries, gap=verdict.bound)
         yield verdict if verdict.confidence == 1 else verdict._replace(confidence=1 - risk)
         if candidate.last or oracle.remaining < 2 * deviations.cost(deviations.count):
             return

@@ -73,7 +73,7 @@ def _summarise(result: "ApproximateNash") -> None:
     click.echo(_gap(result))
     if isinstance(game, DiscreteGame):
         about = "" if result.exact else "about "
-        click.echo(f"{output.printable(game.player_labels[0])} gets {about}{result.value:.6g}")
+        click.echo(f"The first player gets {about}{result.value:.6g}")
         shown = list(map(_mixture, result.strategies[:_MOST_PLAYERS], game.action_labels))
     else:
         click.echo(f"The cost is {result.value:.6g}")
@@ -95,7 +95,7 @@ def _gap(result: "ApproximateNash") -> str:
 
 def _mixture(chances: Any, labels: tuple[str, ...]) -> str:
     order = [k for k in (-chances).argsort(kind="stable") if chances[k] >= 5e-5]
-    parts = [f"{labels[k]} {chances[k]:.4f}" for k in order[:_MOST_ACTIONS]]
+    parts = [f"{labels[k]} ({chances[k]:.4f})" for k in order[:_MOST_ACTIONS]]
     if rest := order[_MOST_ACTIONS:]:
-        parts.append(f"{len(rest):,} more {chances[rest].sum():.4f}")
+        parts.append(f"{len(rest):,} more ({chances[rest].sum():.4f})")
     return ", ".join(parts) or f"spread over {len(chances):,} actions"

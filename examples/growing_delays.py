@@ -36,6 +36,7 @@ for name, delay in delays.items():
     print(f"{name:12} {result.queries:10,} {history.gap[-1]:19.4f} {history.iterate_gap[-1]:20.4f}")
     places["gaps"].loglog(history.queries, history.gap, label=name)
     eq.plots.nash_paths(result, places[name]).set(title=f"Row's average, {name}", xlabel="rounds")
+    places[name].get_legend().set_visible(name == "d = t")
 
 places["gaps"].axhline(uniform, color="0.5", linestyle=":", label="uniform play")
 places["gaps"].set(xlabel="rounds", ylabel="duality gap of the averages")

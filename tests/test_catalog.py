@@ -2,6 +2,7 @@ import inspect
 import json
 import pickle
 import re
+import shutil
 
 import numpy as np
 import pytest
@@ -160,6 +161,8 @@ def test_networks_have_their_degree_and_follow_their_seed():
         ("blotto:coins=3:coins=4", "twice"),
         ("chicken:2", "no parameters"),
         ("blotto.nfg", "cannot read"),
+        ("mine.py:", "as in mine.py:game"),
+        ("cournot:cost=nan", "cost must be a finite number, not nan"),
     ],
 )
 def test_a_near_miss_gets_help(source, message):
@@ -193,6 +196,7 @@ def test_info_keeps_labels_as_text(tmp_path):
 
 
 FILES = sorted(path for path in (ROOT / "games").glob("*.*") if path.suffix != ".md")
+GAMES = [path for path in FILES if "-play" not in path.name and path.suffix != ".pl"]
 
 
 def test_the_games_folder_lists_its_files():
@@ -200,8 +204,10 @@ def test_the_games_folder_lists_its_files():
     assert sorted(listed) == [path.name for path in FILES]
 
 
-@pytest.mark.parametrize("path", [own for own in FILES if "-play" not in own.name], ids=lambda own: own.name)
+@pytest.mark.parametrize("path", GAMES, ids=lambda own: own.name)
 def test_every_file_loads_and_plays(path):
+    if path.with_suffix(".pl").exists() and not shutil.which("perl"):
+        pytest.skip("needs Perl")
     source = f"{path}:game" if path.suffix == ".py" else str(path)
     game = find_game(source)
     payoffs = eq.simulate(game, 50, rng=0).payoffs

@@ -47,7 +47,7 @@ def test_a_search_saves_its_history_and_its_plot(tmp_path):
         run_cli("nash", LEAGUE, "--json", "--history-csv", files[0], "--plot", files[1]).stdout
     )
     *_, last = csv.DictReader(files[0].read_text().splitlines())
-    assert float(last["gap"]) == pytest.approx(printed["gap_bound"])
+    assert min(float(last["gap"]), float(last["iterate_gap"])) == printed["gap_bound"]
     assert "duality gap" in files[1].read_text()
 
 

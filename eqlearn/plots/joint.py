@@ -85,9 +85,7 @@ def _profile_names(game: DiscreteGame, joint: JointDistribution, profiles: Integ
     labels, usual = game.action_labels, [own.argmax() for own in joint.marginals()]
     whole = [", ".join(labels[i][a] for i, a in enumerate(profile)) for profile in profiles]
     changes = [
-        ", ".join(
-            f"{game.player_labels[i]}: {labels[i][profile[i]]}" for i in np.flatnonzero(profile != usual)
-        )
+        ", ".join(f"{game.player_labels[i]}: {labels[i][a]}" for i, a in enumerate(profile) if a != usual[i])
         for profile in profiles
     ]
     if max(map(len, whole)) > _LONGEST_NAME and sum(map(len, changes)) < sum(map(len, whole)) / 2:

@@ -55,11 +55,12 @@ def nash_gaps(result: ApproximateNash, ax: Axes | None = None) -> Axes:
     ax.axhline(result.epsilon, color="0.5", linestyle=":", label="target")
     kind = "" if result.exact else "bound on the " if sampled else "estimated "
     ax.set(xscale="log", xlabel="queries", ylabel=f"{kind}duality gap")
+    highest = 2 * max(ax.dataLim.ymax, result.epsilon)
     if ax.dataLim.ymin > 1e-4 * result.epsilon:
-        ax.set_yscale("log")
+        ax.set(yscale="log", ylim=(min(ax.dataLim.ymin, result.epsilon) / 2, highest))
     else:  # Gaps at or near 0 would fall off a logarithmic axis, or flatten the rest.
         ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(result.epsilon) - 1))
-        ax.set_ylim(-0.002 * result.epsilon, 2 * max(ax.dataLim.ymax, result.epsilon))
+        ax.set_ylim(-0.002 * result.epsilon, highest)
     ax.set_title(": ".join(filter(None, [literal(result.game.title, 40), result.method])), fontsize="medium")
     legend(ax, ax.lines, **_BESIDE)
     return ax

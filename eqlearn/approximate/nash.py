@@ -10,6 +10,7 @@ from eqlearn.approximate.zero_sum.result import ApproximateNash
 from eqlearn.approximate.zero_sum.simulated import simulated_nash
 from eqlearn.arrays import Seed
 from eqlearn.checks import generator, positive_number
+from eqlearn.feedback.composite import Composite
 from eqlearn.feedback.delays import Constant, Listed, for_players
 from eqlearn.games.base import Game, require_game
 from eqlearn.games.simulator import SimulatorGame
@@ -83,6 +84,6 @@ def _default_target(game: Game) -> float:
 
 def _default_rounds(delays: Any, players: int) -> int:
     """The longest play that suits these delays. It ends with an array of them."""
-    varying = [own for own in for_players(delays, players) if not isinstance(own, Constant)]
+    varying = [own for own in for_players(delays, players) if not isinstance(own, Constant | Composite)]
     ends = (len(own.delays) if isinstance(own, Listed) else _VARYING_DELAY_ROUNDS for own in varying)
     return max(min(ends, default=KNOWN_GAME_QUERIES), 1)

@@ -18,6 +18,7 @@ from eqlearn.approximate.sampled import sampled_cce
 from eqlearn.arrays import Floats, Seed, frozen
 from eqlearn.checks import one_per_player, positive_number, whole_number
 from eqlearn.engine.arenas import arena_for
+from eqlearn.engine.gpu import on_gpu
 from eqlearn.engine.match import MAX_ROUNDS
 from eqlearn.errors import InputError
 from eqlearn.games.base import Game, require_game
@@ -51,6 +52,7 @@ def approximate_cce(
     timeout: float | None = None,
     checkpoint: File | None = None,
     checkpoint_every: float = CHECKPOINT_SECONDS,
+    device: str = "cpu",
 ) -> ApproximateCce:
     """Find a distribution from which no player gains more than `epsilon` by deviating, and prove it.
 
@@ -77,6 +79,8 @@ def approximate_cce(
         For a deterministic simulator: search on for a CCE with a higher sum of payoffs.
     executor, in_flight, retries, timeout, checkpoint, checkpoint_every
         As in `simulate`. Every sample that is asked for is waited for, so the bound holds as it is.
+    device
+        As in `simulate`. Only one replica plays here, so a GPU gives no speed.
 
     Examples
     --------
@@ -101,6 +105,7 @@ def approximate_cce(
         "confidence": confidence,
         "max_queries": budget,
         "prefer_welfare": prefer_welfare,
+        "device": device,
     }
     settings = {"call": "approximate_cce", "learners": learners, "delays": delays, "refine": refine, **aims}
     with (
@@ -108,7 +113,8 @@ def approximate_cce(
         reporting(progress, budget, "queries", budget=True) as report,
     ):
         if not isinstance(game, SimulatorGame):
-            return known_cce(job, budget, learners, delays, targets, job.ticking(report))
+            return known_cce(job, budget, learners, delays, targets, job.ticking(report), device)
+        on_gpu(device, arena_for(game))  # No simulator runs there, so this can only refuse.
         oracle = (Memo if game.deterministic else Oracle)(job.attended(game), budget, job.rng, report)
         kind = RestartingPlayers if is_anonymous(delays, game.players) else Players
         players = kind(oracle, budget, learners, delays, job.desk if job.pool else None)

@@ -21,7 +21,7 @@ _FIRST_HORIZON, _GROWTH = 1000, 3
 
 
 def known_cce(
-    job: Job, budget: int, learners: Any, delays: Any, targets: Floats, report: Report
+    job: Job, budget: int, learners: Any, delays: Any, targets: Floats, report: Report, device: str
 ) -> ApproximateCce:
     """One match, or under anonymous feedback ever longer ones."""
     saved = job.checkpoint.saved[0] if job.checkpoint else None
@@ -29,7 +29,7 @@ def known_cce(
     while True:
         if budget - spent < (1 + _GROWTH) * horizon:
             horizon = budget - spent
-        match = open_match(job, horizon, learners=learners, delays=delays, spread=False)
+        match = open_match(job, horizon, learners=learners, delays=delays, spread=False, device=device)
         if not saved or horizon_of(saved) <= horizon:
             found, reached = _play_to_target(job, match, targets, partial(_report_after, report, spent))
             if reached or spent + horizon == budget:

@@ -43,6 +43,12 @@ def _in_a_folder(ctx: click.Context, param: click.Parameter, path: Path | None) 
 game = click.argument("source", metavar="GAME")
 seed = click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Fix the randomness.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
+device = click.option(
+    "--device",
+    type=click.Choice(["cpu", "cuda"]),
+    default="cpu",
+    help="cuda plays replicas on an NVIDIA GPU.",
+)
 delays = click.option(
     "--delay",
     "--delays",

@@ -15,10 +15,16 @@ from eqlearn.jobs.job import Job, can_query
 from eqlearn.jobs.snapshot import OpaqueStateError
 
 
-def open_match(job: Job, horizon: int, replicas: int = 1, spread: bool = True, **settings: Any) -> Match:
+def open_match(
+    job: Job, horizon: int, replicas: int = 1, spread: bool = True, device: str = "cpu", **settings: Any
+) -> Match:
     """`settings` are further arguments of `Match`. Without `spread`, a compiled game is played here."""
     game = job.game
     settings.update(horizon=horizon, replicas=whole_number(replicas, "replicas"), rng=job.rng)
+    if device != "cpu":
+        if job.pool:
+            raise InputError(f"device={device!r} cannot be combined with an executor")
+        return Match(game, device=device, **settings)
     if not (job.pool or job.checkpoint or job.retries):
         return Match(game, **settings)
     calls_python = arena_for(game).calls_python

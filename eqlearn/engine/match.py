@@ -13,6 +13,7 @@ from eqlearn.checks import generator, whole_number
 from eqlearn.engine.agenda import Agenda
 from eqlearn.engine.arenas import arena_for
 from eqlearn.engine.block import Block
+from eqlearn.engine.gpu import GpuBlock, has_joint_table, on_gpu
 from eqlearn.engine.run import Feedback
 from eqlearn.engine.tallies.base import Totals
 from eqlearn.feedback.composite import check_memory
@@ -52,6 +53,7 @@ class Match:
         mixed: bool = False,
         weights: Callable[[Any], Any] | None = None,
         share: slice = slice(None),
+        device: str = "cpu",
     ) -> None:
         """`share` picks the blocks that are played here, if others are played elsewhere."""
         require_game(game)
@@ -59,16 +61,19 @@ class Match:
         self.replicas = whole_number(replicas, "replicas", most=MAX_REPLICAS)
         self.workers = (os.cpu_count() or 1) if workers is None else whole_number(workers, "workers")
         self.arena = arena_for(game)
+        gpu = on_gpu(device, self.arena)
         self.arena.check_horizon(self.horizon)
-        actions_per_round = self.replicas * int(self.arena.column_offsets[-1])
+        held_replicas = 1 if gpu and has_joint_table(self.arena) else self.replicas
+        actions_per_round = held_replicas * int(self.arena.column_offsets[-1])
         self.chunk = min(max(_CHUNK_ACTIONS // actions_per_round, 16), _CHUNK_ROUNDS, self.horizon)
         source = generator(rng)
         self.agenda = self._agenda(learners, delays, weights, source)
         check_memory([cohort.role.delays.delay for cohort in self.agenda.cohorts], self.replicas)
         seeds = draw_seeds(source, self.replicas, game.players + 1)
-        count = -(-self.replicas // (MAX_LANES if self.arena.calls_python else _LANES))
+        count = 1 if gpu else -(-self.replicas // (MAX_LANES if self.arena.calls_python else _LANES))
         self.blocks = [
-            Block(self.arena, self.agenda, own, mixed, count) for own in np.array_split(seeds, count)[share]
+            (GpuBlock if gpu else Block)(self.arena, self.agenda, own, mixed, count)
+            for own in np.array_split(seeds, count)[share]
         ]
         self.played = 0
         self.total_weight = 0.0
@@ -95,6 +100,8 @@ class Match:
             self.played += stop - start
             self.at_rest()
             report(self.played)
+        for block in self.blocks:
+            block.fetch_tally()
 
     def _play_in_turn(
         self, start: int, stop: int, shortest_delay: int, report: Callable[[int], None]

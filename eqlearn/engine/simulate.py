@@ -35,6 +35,7 @@ def simulate(
     timeout: float | None = None,
     checkpoint: File | None = None,
     checkpoint_every: float = CHECKPOINT_SECONDS,
+    device: str = "cpu",
 ) -> Run:
     """Play `game` for `rounds` rounds, with each player hearing only its own payoff, late.
 
@@ -68,6 +69,8 @@ def simulate(
         By default twice with an executor, and never without.
     checkpoint, checkpoint_every
         A file that is written every so many seconds, and when the run ends or fails. The same call resumes.
+    device
+        "cuda" plays each replica in a thread of an NVIDIA GPU. It is meant for thousands of replicas.
 
     Examples
     --------
@@ -81,9 +84,9 @@ def simulate(
         raise InputError(f"weights must be a function of the round t, not {weights!r}")
     play = {"learners": learners, "delays": delays, "replicas": replicas, "mixed": mixed, "weights": weights}
     looks = {"track": list(track) if isinstance(track, Mapping) else [], "iterates": iterates}
-    settings = {"call": "simulate", "rounds": rounds, **play, **looks}
+    settings = {"call": "simulate", "rounds": rounds, "device": device, **play, **looks}
     with Job(game, rng, settings, executor, in_flight, retries, timeout, checkpoint, checkpoint_every) as job:
-        match = open_match(job, rounds, workers=workers, **play)
+        match = open_match(job, rounds, workers=workers, device=device, **play)
         historian, marks = Historian(match, track or {}, iterates), log_spaced(match.horizon).tolist()
         if isinstance(match, Relay):
             match.run_ahead(marks if iterates else [])

@@ -18,6 +18,8 @@ _SETTINGS = Arena, Game, ConvexSet, Learner, Role, DelaySequence
 
 def state_of(match: Match, *others: Any, share: slice = slice(None)) -> Snapshot:
     """Of a match at rest, with this share of its blocks, and of `others` that follow it."""
+    for block in match.blocks[share]:
+        block.fetch_all()
     # A sparse record stages a chunk of profiles in a large buffer, which is spent once the match is at rest.
     joints = [block.tally.joint for block in match.blocks]
     buffers = [own for joint in joints for own in joint.collected if id(own) not in map(id, joint.adjusted)]

@@ -10,6 +10,7 @@ from eqlearn.arrays import Floats, Integers, frozen
 from eqlearn.checks import finite_array
 from eqlearn.errors import InputError
 from eqlearn.jit import Lanes, compiled, kernel, scratch
+from eqlearn.jit.marks import Workspace
 from eqlearn.sets.base import JUST_INSIDE, ConvexSet, multiply, rescale, rounding, vector
 
 MAX_COLUMNS = 500
@@ -156,7 +157,8 @@ class Polytope(ConvexSet):
     def geometry(self, lanes: int) -> PolytopeGeometry:
         axes, most = self.dimension, self.dimension + 1
         tables = np.zeros(most), np.zeros((most, axes)), np.zeros((most, most)), np.zeros(most)
-        solver = ActiveSet(self._faces, np.zeros(axes), np.zeros(most, np.int64), *tables)
+        work = np.zeros(axes), np.zeros(most, np.int64), *tables
+        solver = ActiveSet(self._faces, *(array.view(Workspace) for array in work))
         heights = np.zeros((len(self._faces), lanes))
         return PolytopeGeometry(self.center, self._basis, self._basis.T.copy(), heights, solver)
 

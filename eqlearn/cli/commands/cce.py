@@ -29,6 +29,7 @@ _FIELDS = "gap_bound", "certified", "queries", "epsilon", "confidence", "exact",
     default=None,
     help="Show queries and the bound live. By default, on a terminal.",
 )
+@options.device
 @options.facilities
 @exports.options()
 @options.seed

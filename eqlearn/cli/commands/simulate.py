@@ -13,6 +13,7 @@ from eqlearn.cli import exports, options, output
 @options.delays
 @options.learners
 @click.option("--mixed", is_flag=True, help="Record mixed strategies instead of the actions drawn.")
+@options.device
 @options.facilities
 @exports.options(history=True)
 @options.seed

@@ -69,7 +69,7 @@ def test_the_risks_of_all_candidates_add_up_to_no_more_than_was_allowed(monkeypa
     monkeypatch.setattr(
         sampled, "_judge", lambda *arguments: risks.append(arguments[-1]) or judge(*arguments)
     )
-    monkeypatch.setattr(sampled, "_unpromising", lambda *arguments: True)
+    monkeypatch.setattr(sampled, "is_unpromising", lambda *arguments: True)
     game, _ = noisy_table(np.random.default_rng(0).random((2, 3, 3)), "additive")
     assert not eq.approximate_cce(game, 1e-5, 0.9, 100_000, delays=50, rng=0).certified
     assert len(risks) > 3

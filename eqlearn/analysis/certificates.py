@@ -118,7 +118,7 @@ def certify(
     if not isinstance(game, SimulatorGame):
         return _from_gap(game, (nash_gap if independent else cce_gap)(game, distribution), 0)
     play = (
-        _listed(as_strategies(distribution, game.shape))
+        product_play(as_strategies(distribution, game.shape))
         if independent
         else as_distribution(distribution, game.shape)
     )
@@ -203,7 +203,7 @@ def _lists_strategies(game: Game, given: Any) -> bool:
     return game.players != 2 or sum(row.sum() for row in rows) > 1.5
 
 
-def _listed(strategies: list[Floats]) -> Play:
+def product_play(strategies: list[Floats]) -> Play:
     """The product of `strategies` by its support, if that is small. It allows exact sums and controls."""
     supports = [np.flatnonzero(own) for own in strategies]
     sizes = tuple(map(len, supports))

@@ -93,7 +93,7 @@ def approximate_cce(
     """
     require_game(game)
     targets, risk = frozen(_targets(game, epsilon)), risk_of(confidence)
-    budget = _budget(game, max_queries)
+    budget = query_budget(game, max_queries)
     refine = refine and isinstance(game, SimulatorGame) and sum(game.shape) <= MAX_DEVIATIONS
     if prefer_welfare and not (refine and isinstance(game, SimulatorGame) and game.deterministic):
         raise InputError(
@@ -136,7 +136,8 @@ def _targets(game: Game, epsilon: Any) -> Floats:
     return np.array([positive_number(own, "epsilon") for own in given])
 
 
-def _budget(game: Game, max_queries: Any) -> int:
+def query_budget(game: Game, max_queries: Any) -> int:
+    """`max_queries`, checked, or the default for this kind of game."""
     if max_queries is not None:
         return whole_number(max_queries, "max_queries", most=MAX_ROUNDS)
     if isinstance(game, SimulatorGame):

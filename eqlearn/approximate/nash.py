@@ -4,7 +4,7 @@ from typing import Any
 
 from eqlearn.analysis.certificates import risk_of
 from eqlearn.analysis.zero_sum import require_zero_sum
-from eqlearn.approximate.cce import DEFAULT_SHARE, KNOWN_GAME_QUERIES, _budget
+from eqlearn.approximate.cce import DEFAULT_SHARE, KNOWN_GAME_QUERIES, query_budget
 from eqlearn.approximate.zero_sum.known import known_nash
 from eqlearn.approximate.zero_sum.result import ApproximateNash
 from eqlearn.approximate.zero_sum.simulated import simulated_nash
@@ -66,7 +66,7 @@ def approximate_nash(
     if not isinstance(game, SimulatorGame):
         require_zero_sum(game)
     target = _default_target(game) if epsilon is None else positive_number(epsilon, "epsilon")
-    risk, source, budget = risk_of(confidence), generator(rng), _budget(game, max_queries)
+    risk, source, budget = risk_of(confidence), generator(rng), query_budget(game, max_queries)
     if max_queries is None and delays is not None and not isinstance(game, SimulatorGame):
         budget = min(budget, _default_rounds(delays, game.players))
     play = None

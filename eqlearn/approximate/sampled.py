@@ -48,7 +48,7 @@ def _judge(candidates: Candidates, candidate: Candidate, targets: Floats, risk: 
     audit, goals = Audit(deviations, joint, risk, candidate.table), candidates.goals
     while audit.narrow(goals):
         oracle.note = f"gap at most {deviations.by_player(audit.upper(risk)).max(initial=0):.3g}"
-        if not candidate.last and _unpromising(audit, goals, candidates.next_cost):
+        if not candidate.last and is_unpromising(audit, goals, candidates.next_cost):
             break
     uppers = deviations.by_player(audit.upper(risk))
     bound, certified = float(uppers.max(initial=0)), bool((audit.upper(risk) <= goals).all())
@@ -63,7 +63,7 @@ def _cheap_to_sum(deviations: Deviations, support: int, audit_cost: float) -> bo
     return min(support * deviations.cost(deviations.count), deviations.game.profile_count) <= 2 * audit_cost
 
 
-def _unpromising(audit: Audit, goals: Floats, next_cost: float) -> bool:
+def is_unpromising(audit: Audit, goals: Floats, next_cost: float) -> bool:
     """Whether a better candidate looks cheaper than finishing this audit. A wrong guess costs queries."""
     room, errors = goals - audit.estimates, audit.errors
     if (room + (1 + np.sqrt(2 * np.log(len(goals)))) * errors < 0).any():

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eqlearn.analysis.audit import Audit
-from eqlearn.analysis.certificates import _listed, exact_gains
+from eqlearn.analysis.certificates import exact_gains, product_play
 from eqlearn.analysis.deviations import Deviations
 from eqlearn.analysis.oracle import Memo
 from eqlearn.approximate.play import Players
-from eqlearn.approximate.sampled import _unpromising
+from eqlearn.approximate.sampled import is_unpromising
 from eqlearn.approximate.zero_sum.constant_sum import SumWatcher, SumWatchingMemo
 from eqlearn.approximate.zero_sum.finders import Candidate, double_oracle, played, tabulated
 from eqlearn.approximate.zero_sum.result import ApproximateNash, Look, NashHistory
@@ -113,7 +113,7 @@ def _audits(
 
 def _judge(deviations: Deviations, candidate: Candidate, target: float, risk: float) -> _Verdict:
     oracle, game, strategies = deviations.oracle, deviations.game, candidate.strategies
-    play = _listed(strategies)
+    play = product_play(strategies)
     if isinstance(oracle, Memo) and isinstance(play, JointDistribution):
         gains = exact_gains(oracle, deviations, play)
         if gains is not None:
@@ -130,7 +130,7 @@ def _judge(deviations: Deviations, candidate: Candidate, target: float, risk: fl
         goals = (sure + (target * (1 - 1e-9) - sure.sum()) / game.players)[deviations.players]
         goals = (goals / deviations.units).clip(1e-100, 2)
         hopeless = (
-            not candidate.last and audit.samples.any() and _unpromising(audit, goals, 2 * candidate.cost)
+            not candidate.last and audit.samples.any() and is_unpromising(audit, goals, 2 * candidate.cost)
         )
         if bound <= target or hopeless or not audit.narrow(goals):
             break

@@ -90,6 +90,7 @@ def test_check_judges_against_epsilon():
     assert (found["cce_gap"], found["ce_gap"]) == pytest.approx((0.05, 0.4))
     assert found["gap"] / 2 <= found["distance"] < 2
     assert [run_cli("check", SHAPLEY, PLAY, "--epsilon", each).exit_code for each in (0.1, 0.01)] == [0, 1]
+    assert run_cli("check", SHAPLEY, PLAY, "--epsilon", "nan").exit_code == 2
     assert run_cli("check", SHAPLEY, GAMES / "absent.csv").exit_code == 2
 
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 import eqlearn as eq
 from eqlearn.analysis import distance_bounds, known_payoffs
 from eqlearn.analysis.programs import checked, columns
+from eqlearn.analysis.programs.candidates import Candidate
 from tests.naive import programs as naive
 from tests.support import random_game, seeds, shapes
 
@@ -109,3 +110,32 @@ def test_bad_input_is_named():
         eq.distance_to_cce(DILEMMA, [0.25] * 4)
     with pytest.raises(eq.InputError, match="sum to 1"):
         eq.distance_to_ce(DILEMMA, np.eye(2))
+
+
+def test_bounds_are_close_for_learned_play():
+    game = ring(20, 10)
+    found = eq.distance_to_cce(game, eq.simulate(game, 20_000, rng=0).distribution)
+    assert found.upper < 10 * found.lower
+
+
+@pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
+@pytest.mark.parametrize("metric", ["l1", "l2", "linf"])
+@pytest.mark.parametrize("seed", range(6))
+def test_a_huge_penalty_rules_out_its_profile_and_hides_nothing(seed, metric):
+    payoffs, play = random_game((3, 3), seed).payoffs.copy(), random_play((3, 3), seed)
+    gains = naive.gain_matrix(payoffs, swaps=False)
+    gains[1] = np.eye(9)[3]  # A trace of the first column deters the second row.
+    payoffs[0, 1, 0] = -1e12
+    found = eq.distance_to_cce(eq.FiniteGame(payoffs), play, metric)
+    assert found.distance == pytest.approx(naive.distance(gains, play.ravel(), metric), abs=1e-5)
+
+
+def test_a_true_equilibrium_is_preferred_to_a_coarse_one(monkeypatch):
+    def unproven(constraints, objective):
+        yield Candidate(np.array([0, 0, 0, 1.0]), np.zeros(4))
+
+    methods = checked.methods
+    monkeypatch.setattr(checked, "methods", lambda g, f: [unproven] if g.heights.max() > 1 else methods(g, f))
+    game = eq.FiniteGame([[[3, -1e12], [5, 1]], [[0, 0], [0, 0]]])
+    found = eq.distance_to_cce(game, [[0.5, 0], [0.5, 0]])
+    assert (found.lower, found.upper, found.exact) == (0, 2, False)

@@ -198,3 +198,10 @@ def test_a_wrong_answer_is_refined_or_refused(monkeypatch):
 def test_bad_input_is_named(call, message):
     with pytest.raises(eq.InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("swaps", [False, True])
+def test_ties_that_rounding_broke_are_still_ties(swaps):
+    payoffs = np.array([[[0.3, 1], [0.3, 1]], [[5, 0], [0, 1]]])
+    payoffs[0, 1, 0] = 0.1 + 0.2
+    assert SOLVERS[swaps](eq.FiniteGame(payoffs)).welfare == pytest.approx(5.3)

@@ -2,12 +2,13 @@
 
 Games have 5 players with 10 actions unless a row says otherwise, and distances start from a random dense
 distribution. A direct solve is handed the whole sparse constraint matrix, and building that is not timed.
-Linear programs go straight to HiGHS, and the others through CVXPY to Clarabel. Each baseline runs once
-and is stopped at its time limit, where the ratio is a lower bound. If it finishes, its answer must agree.
+Linear programs go straight to HiGHS, and the others through CVXPY to Clarabel. Each runs once, in a
+child process that is stopped at a time limit. Its row then says "unfinished", and the ratio is a lower bound.
+If it finishes, its answer must agree. The limit is a multiple of eqlearn's time, within fixed bounds.
 """
 
 import contextlib
-import io
+import multiprocessing
 import time
 from functools import partial
 
@@ -20,8 +21,11 @@ import eqlearn as eq
 from benchmarks.harness import Row, installed, peak_megabytes, seconds
 from eqlearn.analysis.programs.incentives import Incentives
 
-LIMIT = 8
-"""Seconds for a direct solve, or 12 times what eqlearn took if that is more."""
+SHORTEST, LONGEST = 2, 20
+"""Bounds on the seconds that a direct solve is given."""
+FACTORS = {"max_welfare": 1000, "l2": 250}
+"""How many times eqlearn's time it is given, in the CCE programs of random games. Elsewhere, `FACTOR`."""
+FACTOR = 12
 JOBS = ["max_welfare", "l2", "l1", "linf", "max_entropy", "max_gini"]
 
 
@@ -49,6 +53,33 @@ def once(job):
     return time.perf_counter() - began, answer
 
 
+def within(limit, job, warm_up=None):
+    """As `once`, with None for a late answer. Solvers look at their own time limits too rarely."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload([__name__])
+    here, there = context.Pipe()
+    child = context.Process(target=report, args=(there, job, warm_up))
+    child.start()
+    there.close()
+    try:
+        here.recv()
+        return here.recv() if here.poll(limit) else (limit, None)
+    finally:
+        child.kill()
+        child.join()
+
+
+def marked(label, answer):
+    return label + ", unfinished: the ratio is at least this" * (answer is None)
+
+
+def report(pipe, job, warm_up):
+    if warm_up:
+        warm_up()
+    pipe.send("started")
+    pipe.send(once(job))
+
+
 def ours(game, job, swaps, q):
     """The optimal value."""
     if job.startswith("l"):
@@ -58,10 +89,9 @@ def ours(game, job, swaps, q):
     return {"max_welfare": found.welfare, "max_entropy": -p @ np.log(p), "max_gini": np.linalg.norm(p)}[job]
 
 
-def highs(game, job, gains, q, limit):
-    """The optimal value, or None past the limit."""
+def highs(game, job, gains, q):
     size, ones = len(q), np.ones((1, len(q)))
-    run = partial(linprog, b_ub=np.zeros(gains.shape[0]), b_eq=[1], options={"time_limit": limit})
+    run = partial(linprog, b_ub=np.zeros(gains.shape[0]), b_eq=[1])
     if job == "max_welfare":
         found = run(-game.payoffs.sum(axis=0).ravel(), A_ub=gains, A_eq=ones)
     elif job == "l1":  # Mass that stays, and mass that is added.
@@ -76,19 +106,19 @@ def highs(game, job, gains, q, limit):
     return None if found.status else -found.fun if job == "max_welfare" else found.fun
 
 
-def clarabel(game, job, gains, q, limit):
+def clarabel(game, job, gains, q):
     p = cp.Variable(len(q), nonneg=True)
     centre = q if job == "l2" else 0
     goal = -cp.sum(cp.entr(p)) if job == "max_entropy" else len(q) * cp.sum_squares(p - centre)
     problem = cp.Problem(cp.Minimize(goal), [gains @ p <= 0, cp.sum(p) == 1])
-    with contextlib.suppress(cp.SolverError), contextlib.redirect_stderr(io.StringIO()):
-        problem.solve("CLARABEL", time_limit=limit)
+    with contextlib.suppress(cp.SolverError):
+        problem.solve("CLARABEL")
     if problem.status != cp.OPTIMAL:
         return None
     return -problem.value if job == "max_entropy" else np.linalg.norm(p.value - centre)
 
 
-def compared(name, game, jobs, swaps=False, direct=True):
+def compared(name, game, jobs, swaps=False, direct=True, factors=()):
     q = np.random.default_rng(12).dirichlet(np.ones(game.profile_count))
     if direct:
         gains = Incentives(game, swaps, np.zeros(game.players)).columns(np.arange(len(q))).T
@@ -101,40 +131,61 @@ def compared(name, game, jobs, swaps=False, direct=True):
             yield Row(case, taken, "s")
             continue
         peer, label = (highs, "HiGHS") if job in {"max_welfare", "l1", "linf"} else (clarabel, "Clarabel")
-        baseline, theirs = once(partial(peer, game, job, gains, q, max(LIMIT, 12 * taken)))
+        limit = np.clip(dict(factors).get(job, FACTOR) * taken, SHORTEST, LONGEST)
+        baseline, theirs = within(float(limit), partial(peer, game, job, gains, q))
         assert theirs is None or abs(theirs - value) < 1e-4 * abs(value) + 1e-7, (case, value, theirs)
-        yield Row(case, taken, "s", baseline, label + (", unfinished" if theirs is None else ""))
+        yield Row(case, taken, "s", baseline, marked(label, theirs))
+
+
+def open_spiel(flag, game):
+    from open_spiel.python.algorithms import jpsro
+
+    return jpsro.FLAG_TO_FUNC[flag](game.payoffs.copy(), [np.ones(actions) for actions in game.shape])
 
 
 def open_spiel_rows():
-    from open_spiel.python.algorithms import jpsro
-
     game = random_game(4, 10)
-    repeats = [np.ones(actions) for actions in game.shape]
     for flag, solve, job in [
         ("mwcce", eq.solve_cce, "max_welfare"),
         ("mgcce", eq.solve_cce, "max_gini"),
         ("mwce", eq.solve_ce, "max_welfare"),
     ]:
-        baseline, _ = once(partial(jpsro.FLAG_TO_FUNC[flag], game.payoffs.copy(), repeats))
+        baseline, theirs = within(
+            LONGEST / 4, partial(open_spiel, flag, game), partial(open_spiel, flag, random_game(2, 2))
+        )
         case = f"random, 4 players, {flag[2:].upper()}, {job}"
-        yield Row(case, seconds(partial(solve, game, job)), "s", baseline, "OpenSpiel")
+        yield Row(case, seconds(partial(solve, game, job)), "s", baseline, marked("OpenSpiel", theirs))
+
+
+def matrices():
+    """Positive ones, as the linear program needs."""
+    for size in 10, 100, 1000:
+        yield "random", np.random.default_rng(13).random((size, size))
+    plans = np.array([(a, b, 43 - a - b) for a in range(44) for b in range(44 - a)])
+    yield "Blotto", 2.0 + np.sign(plans[:, None] - plans).sum(axis=-1)
+
+
+def matrix_program(matrix):
+    return linprog(-np.ones(matrix.shape[1]), matrix, np.ones(len(matrix))).fun
+
+
+def quantecon(matrix):
+    from quantecon.optimize import minmax
+
+    return minmax(matrix)
 
 
 def zero_sum_rows():
-    for size in 10, 100, 1000:
-        matrix = np.random.default_rng(13).random((size, size))
-        game, ones = eq.FiniteGame.zero_sum(matrix), np.ones(size)
+    for name, matrix in matrices():
+        game, size = eq.FiniteGame.zero_sum(matrix), len(matrix)
         assert eq.solve_zero_sum(game).gap < 1e-9
-        peers = {"HiGHS": partial(linprog, -ones, A_ub=matrix, b_ub=ones)}
-        if installed("quantecon"):
-            from quantecon.optimize import minmax
-
-            minmax(matrix[:2, :2].copy())  # Compiles it.
-            peers["QuantEcon"] = partial(minmax, matrix)
-        taken = seconds(partial(eq.solve_zero_sum, game))
+        peers = {"HiGHS": matrix_program} | ({"QuantEcon": quantecon} if installed("quantecon") else {})
+        repeats = 3 if size > 100 else 100
+        taken = seconds(partial(eq.solve_zero_sum, game), repeats)
         for label, peer in peers.items():
-            yield Row(f"zero-sum {size} x {size}, Nash", taken, "s", seconds(peer, budget=1), label)
+            job, warm_up = partial(peer, matrix), partial(peer, np.eye(2) + 1)
+            baseline, theirs = within(LONGEST / 3, job, warm_up) if size > 100 else (seconds(job, repeats), 0)
+            yield Row(f"zero-sum, {name} {size} x {size}, Nash", taken, "s", baseline, marked(label, theirs))
 
 
 def large_rows():
@@ -151,7 +202,7 @@ def large_rows():
 
 def rows():
     yield from compared("random, 3 players", random_game(3, 10), JOBS[:2])
-    yield from compared("random", random_game(5, 10), JOBS)
+    yield from compared("random", random_game(5, 10), JOBS, factors=FACTORS)
     yield from compared("random", random_game(5, 10), JOBS, swaps=True)
     zero_sum = eq.FiniteGame.zero_sum(np.random.default_rng(13).random((100, 100)))
     structured = {"auction": tabulated(auction), "congestion": tabulated(congestion)}

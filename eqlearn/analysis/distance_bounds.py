@@ -3,7 +3,7 @@
 A gain that must be removed gives the lower bound. For the upper one, a linear program keeps as much of
 the distribution as it can and adds profiles until the whole is an equilibrium. New profiles come from
 the product distribution that the multipliers define, against which the weighted gains sum to 0
-(Papadimitriou and Roughgarden 2008), so that some draws must help.
+(Papadimitriou and Roughgarden 2008), so that some draws must help. Others come from best replies.
 """
 
 import math
@@ -26,8 +26,9 @@ MAX_ROWS = 10**7
 _SEARCH_ROWS = 1000
 _SEARCH_WORK = 4e9
 """Pivots times matrix entries, after which the search for an equilibrium gives up: some seconds."""
-_ROUNDS, _POLISHING_ROUNDS = 200, 5
+_ROUNDS, _POLISHING_ROUNDS = 200, 10
 _GROUPS = _DRAWS = 400
+_STEPS = 4
 
 
 def bound_distance(
@@ -79,7 +80,7 @@ def _repair(game: DiscreteGame, rows: Rows, given: JointDistribution) -> JointDi
 
     master, rng = Master(rows, FIRST_PENALTY), np.random.default_rng(0)
     master.add(sparse.csr_array(means), 0, high=masses * (1 + 1e-12))
-    profiles, polished = given.profiles, 0
+    profiles, walkers, polished = given.profiles, given.sample(_DRAWS // 4, rng), 0
     for _ in range(_ROUNDS):
         if (optimum := master.solve()) is None:
             break
@@ -88,11 +89,11 @@ def _repair(game: DiscreteGame, rows: Rows, given: JointDistribution) -> JointDi
             weights = np.append(shares * optimum.weights[groups], optimum.weights[len(masses) :])
             used = weights > 0
             return JointDistribution(profiles[used], weights[used] / weights[used].sum(), game.shape)
-        drawn = _draw(rows, optimum, rng)
+        drawn = np.unique(np.vstack([_draw(rows, optimum, rng), _walk(game, walkers, rng)]), axis=0)
         columns = _columns(game, rows, drawn)
         reduced = 2 + columns @ optimum.multipliers + optimum.level
         best = np.argsort(reduced)[: _DRAWS // 4]
-        best = best[reduced[best] < -NEGLIGIBLE]
+        walkers, best = drawn[best], best[reduced[best] < -NEGLIGIBLE]
         master.add(columns[best], 2)
         profiles = np.vstack([profiles, drawn[best]])
         if 2 + optimum.level > -NEGLIGIBLE and not polished and master.penalty < LAST_PENALTY:
@@ -110,7 +111,16 @@ def _draw(rows: Rows, optimum: Optimum, rng: np.random.Generator) -> Integers:
         balance[0] = 1
         chances = np.maximum(np.linalg.solve(balance, np.eye(count)[0]), 0)
         actions.append(rng.choice(count, _DRAWS, p=chances / chances.sum()))
-    return np.unique(np.column_stack(actions), axis=0)
+    return np.column_stack(actions)
+
+
+def _walk(game: DiscreteGame, profiles: Integers, rng: np.random.Generator) -> Integers:
+    """Steps in which some players switch to a best reply. Deviations then lose, which offsets gains."""
+    steps = [profiles]
+    for _ in range(_STEPS):
+        replies = np.column_stack([gains.argmax(axis=1) for gains in differences(game, steps[-1])])
+        steps.append(np.where(rng.random(replies.shape) < 0.4, replies, steps[-1]))
+    return np.vstack(steps[1:])
 
 
 def _columns(game: DiscreteGame, rows: Rows, profiles: Integers) -> sparse.csr_array:

@@ -83,7 +83,7 @@ def _distance(game: Game, distribution: Any, metric: str, swaps: bool) -> Distan
         )
         return Distance(upper, nearest, metric, lower, exact=False)
     found = _project(as_table(known), as_vector(distribution, known.shape), metric, swaps)
-    return Distance(found.value, from_vector(found.p, known.shape), metric, found.lower, not found.coarse)
+    return Distance(found.value, from_vector(found.p, known.shape), metric, found.lower, found.exact)
 
 
 def _project(game: FiniteGame, target: Floats, metric: str, swaps: bool) -> Verdict:
@@ -91,13 +91,13 @@ def _project(game: FiniteGame, target: Floats, metric: str, swaps: bool) -> Verd
         return Incentives(game, swaps, np.zeros(game.players), coarse)
 
     if metric != "kl" or target.all():
-        return minimise(lambda coarse: (incentives(coarse), _METRICS[metric](target)))
+        return minimise(lambda coarse: (incentives(coarse), _METRICS[metric](target)), bounds=True)
     leaving = minimise(lambda coarse: (incentives(coarse), Linear((target == 0).astype(np.float64))))
     support, p = np.flatnonzero(target), np.zeros(len(target))
     if leaving.value <= 1e-10:
         inside = RelativeEntropy(target[support])
         try:
-            found = minimise(lambda coarse: (Restricted(incentives(coarse), support), inside))
+            found = minimise(lambda coarse: (Restricted(incentives(coarse), support), inside), bounds=True)
             p[support] = found.p
             return found._replace(p=p)
         except SolverError:

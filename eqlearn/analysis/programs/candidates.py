@@ -33,7 +33,13 @@ class Verdict(NamedTuple):
     value: float
     lower: float
     error: float
-    coarse: bool = False
+    exact: bool = True
+
+
+def violation(constraints: Constraints, p: Floats) -> float:
+    """The error that is due to gains. An outlier in a cell leaves rounding errors in proportion."""
+    excess = constraints.rows.excess(constraints.gains(p))
+    return _GAIN_WEIGHT * (excess - _ROUNDING * float((p * constraints.heights).sum()))
 
 
 def judge(constraints: Constraints, objective: Objective, candidate: Candidate) -> Verdict:
@@ -43,8 +49,6 @@ def judge(constraints: Constraints, objective: Objective, candidate: Candidate) 
         return Verdict(p, math.nan, math.nan, math.inf)
     p /= p.sum()
     rows, heights = constraints.rows, constraints.heights
-    # An outlier in a cell leaves rounding errors in proportion, in its gains and in its charge.
-    excess = rows.excess(constraints.gains(p)) - _ROUNDING * float((p * heights).sum())
     charges = constraints.charges(multipliers)
     charges += candidate.level
     owed = candidate.level + rows.allowance(multipliers)
@@ -54,5 +58,5 @@ def judge(constraints: Constraints, objective: Objective, candidate: Candidate) 
         lenient = objective.measure(objective.bound(charges + _ROUNDING * (heights - 1)) - owed)
     # A value under the bound is as wrong as one over it: p must then be breaking a constraint.
     apart = max(value - lenient, lower - value) / (abs(value) + objective.resolution)
-    error = max(apart, _GAIN_WEIGHT * excess, 0)
+    error = max(apart, violation(constraints, p), 0)
     return Verdict(p, value, min(lower, value), error if math.isfinite(error) else math.inf)

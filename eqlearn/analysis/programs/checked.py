@@ -6,10 +6,9 @@ from itertools import chain
 
 import numpy as np
 
-from eqlearn.analysis.programs.candidates import ACCEPTABLE, TARGET, Candidate, Verdict, judge
+from eqlearn.analysis.programs.candidates import ACCEPTABLE, TARGET, Candidate, Verdict, judge, violation
 from eqlearn.analysis.programs.columns import SMALL_SUPPORT, generate_columns
-from eqlearn.analysis.programs.constraints import Constraints
-from eqlearn.analysis.programs.linear_algebra import MAX_DENSE_ROWS
+from eqlearn.analysis.programs.constraints import MAX_DENSE_ROWS, Constraints
 from eqlearn.analysis.programs.objectives import Linear, Manhattan, Metric, Objective, Smooth
 from eqlearn.analysis.programs.plain import state_plainly
 from eqlearn.arrays import Floats
@@ -20,26 +19,43 @@ Method = Callable[[Constraints, Objective], Iterator[Candidate]]
 MAX_PLAIN_ENTRIES = 3 * 10**7
 
 
-def minimise(pose: Callable[[bool], tuple[Constraints, Objective]], guess: Floats | None = None) -> Verdict:
+def minimise(
+    pose: Callable[[bool], tuple[Constraints, Objective]], guess: Floats | None = None, bounds: bool = False
+) -> Verdict:
     """Solve the program that `pose(coarse)` states, trying first a `guess` that needs no multipliers.
 
     It is first posed in units that resolve ordinary payoffs beside an outlier. If rounding defeats every
-    method there, it is posed again with `coarse` set, in units of the whole range.
+    method there, it is posed again with `coarse` set, in units of the whole range. That answer is not `exact`
+    if it breaks the finer constraints. With `bounds`, it then gives way to the best attempt that keeps them.
     """
-    least = math.inf
-    for coarse in False, True:
-        constraints, objective = pose(coarse)
-        for method in chain([] if guess is None else [_offering(guess)], methods(constraints, objective)):
-            best = best_of(method, constraints, objective)
-            if best is not None and best.error <= ACCEPTABLE:
-                return best._replace(coarse=coarse)
-            least = min(least, best.error if best else math.inf)
-        if constraints.heights.max() == 1 and not isinstance(objective, Linear):
-            break
+    constraints, objective = pose(False)
+    attempts = _attempts(constraints, objective, guess)
+    if (least := min((attempt.error for attempt in attempts), default=math.inf)) <= ACCEPTABLE:
+        return attempts[-1]
+    if constraints.heights.max() > 1 or isinstance(objective, Linear):
+        for coarse in _attempts(*pose(True), guess):
+            if coarse.error > ACCEPTABLE:
+                continue
+            if violation(constraints, coarse.p) <= ACCEPTABLE:
+                return coarse
+            kept = [own for own in attempts if bounds and violation(constraints, own.p) <= ACCEPTABLE]
+            best = min(kept, key=lambda own: own.value, default=coarse)
+            return best._replace(lower=min(coarse.lower, best.value), exact=False)
     raise SolverError(
         f"no method found an answer that passed its check: the least relative error was {least:.2g}, "
         f"and {ACCEPTABLE:g} is needed"
     )
+
+
+def _attempts(constraints: Constraints, objective: Objective, guess: Floats | None) -> list[Verdict]:
+    """Each method's best answer, up to the first that passes."""
+    attempts = []
+    for method in chain([] if guess is None else [_offering(guess)], methods(constraints, objective)):
+        if (best := best_of(method, constraints, objective)) is not None and best.error < math.inf:
+            attempts.append(best)
+            if best.error <= ACCEPTABLE:
+                break
+    return attempts
 
 
 def best_of(method: Method, constraints: Constraints, objective: Objective) -> Verdict | None:
@@ -78,11 +94,15 @@ def methods(constraints: Constraints, objective: Objective) -> Iterator[Method]:
             f"this objective needs the whole constraint matrix, which is limited to {MAX_PLAIN_ENTRIES:,} "
             f"entries and would have {constraints.size * sum(rows.shape):,}; linear objectives have no limit"
         )
+    # A Newton system has an unknown for each row. If cells are far fewer, a sparse solver does better.
+    plain_first = plain_fits and rows.count > max(3 * constraints.size, 500)
+    if plain_first:
+        yield state_plainly
     if dense_fits and isinstance(objective, Linear | Metric):
         from eqlearn.analysis.programs.interior import follow_path
 
         yield follow_path
-    if plain_fits:
+    if plain_fits and not plain_first:
         yield state_plainly
 
 

@@ -6,8 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from eqlearn.analysis.programs.candidates import Candidate
-from eqlearn.analysis.programs.constraints import Constraints
-from eqlearn.analysis.programs.linear_algebra import MAX_DENSE_ROWS
+from eqlearn.analysis.programs.constraints import MAX_DENSE_ROWS, Constraints
 from eqlearn.analysis.programs.master import Master
 from eqlearn.analysis.programs.objectives import Linear, Manhattan, Objective
 from eqlearn.arrays import Floats, Integers

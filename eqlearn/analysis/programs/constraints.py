@@ -8,6 +8,9 @@ from scipy import sparse
 from eqlearn.analysis.programs.rows import Rows
 from eqlearn.arrays import Floats, Integers
 
+MAX_DENSE_ROWS = 6000
+"""The most rows for which methods ask for a Gram matrix."""
+
 
 class Constraints(ABC):
     """G as an operator, scaled so that ordinary entries are at most about 1.

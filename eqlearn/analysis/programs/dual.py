@@ -8,12 +8,14 @@ from scipy.linalg import solve_triangular
 from scipy.optimize import minimize, nnls
 
 from eqlearn.analysis.programs.candidates import Candidate
-from eqlearn.analysis.programs.constraints import Constraints
-from eqlearn.analysis.programs.linear_algebra import MAX_DENSE_ROWS, cholesky
+from eqlearn.analysis.programs.constraints import MAX_DENSE_ROWS, Constraints
+from eqlearn.analysis.programs.linear_algebra import cholesky
 from eqlearn.analysis.programs.objectives import Objective, Smooth
 from eqlearn.arrays import Floats
 
 _NEWTON_STEPS = 80
+_STEPS_IF_FEW_CELLS = 10
+"""With few cells for each row, a whole interior-point solve costs about as much as this many."""
 
 
 class _Point(NamedTuple):
@@ -48,7 +50,7 @@ def ascend_dual(constraints: Constraints, objective: Objective) -> Iterator[Cand
     yield Candidate(point.p, point.multipliers)
     # With more rows than this, choosing a step costs more than a step of the interior-point method.
     damping, affordable = 1e-3, 300 if rows.swaps else 700
-    for _ in range(_NEWTON_STEPS):
+    for _ in range(_NEWTON_STEPS if constraints.size > 10 * rows.count else _STEPS_IF_FEW_CELLS):
         working = np.flatnonzero((point.multipliers > 0) | (point.gradient < 1e-6))
         if rows.count > MAX_DENSE_ROWS or not 0 < len(working) <= affordable:
             point = quasi_newton(point.multipliers, 1000 if rows.count <= MAX_DENSE_ROWS else 20_000)

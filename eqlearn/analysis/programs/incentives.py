@@ -10,7 +10,7 @@ from scipy import sparse
 from eqlearn.analysis.known_payoffs import table_differences
 from eqlearn.analysis.programs.constraints import Constraints
 from eqlearn.analysis.programs.rows import Rows
-from eqlearn.analysis.programs.scaling import largest, unit
+from eqlearn.analysis.programs.scaling import largest, rounding, unit
 from eqlearn.arrays import Floats, Integers
 from eqlearn.games.finite import FiniteGame
 
@@ -35,7 +35,11 @@ class Incentives(Constraints):
             first, centre, last = own[:, :1], own[:, [own.shape[1] // 2]], own[:, -1:]
             reference = np.clip(centre, np.minimum(first, last), np.maximum(first, last))
             np.subtract(own, reference, out=self._around(table, player))
-            scale, most = unit(table, coarse), largest(table)
+            scale, noise = unit(table, coarse), rounding(payoffs, game.ranges[player])
+            if scale < 1e10 * noise:  # Ties that rounding broke must not be magnified into preferences.
+                table[np.abs(table) <= noise] = 0
+                scale = unit(table, coarse)
+            most = largest(table)
             table /= scale
             scaled_slack[player] = min(slack[player], 2 * most) / scale
             if most > scale:

@@ -5,8 +5,6 @@ from scipy import linalg
 
 from eqlearn.arrays import Floats
 
-MAX_DENSE_ROWS = 6000
-
 
 def cholesky(matrix: Floats) -> Floats:
     """The lower factor of a semidefinite matrix, with its diagonal raised as little as it takes."""

@@ -56,6 +56,8 @@ class Master:
         count, rows = columns.shape
         if not count:
             return
+        if np.isfinite(high).all():  # The dual method flips many such variables in one pivot.
+            self._warm_strategy = _DUAL_SIMPLEX
         # An outlier needs a weight far under HiGHS's tolerance. Its root goes into the variable.
         owners = np.repeat(np.arange(count), np.diff(columns.indptr))
         stretch = np.ones(count)

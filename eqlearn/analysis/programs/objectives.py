@@ -71,18 +71,19 @@ class Chebyshev(Metric):
     def __init__(self, target: Floats) -> None:
         super().__init__(target)
         self.resolution = float(target.max())
-        self._order = np.argsort(target)
+        self._order = np.argsort(-target)
 
     def value(self, p: Floats) -> float:
         return float(np.abs(p - self.target).max())
 
     def bound(self, charges: Floats) -> float:
         """Within a radius t, cheap cells rise by t and dear ones fall by t or to 0. Try t at each kink."""
-        radii, dear = self.target[self._order], np.maximum(charges[self._order], 0)
-        slope = 1 + np.minimum(charges, 0).sum()
-        saved = np.cumsum(dear * radii)
-        at_kinks = radii * (slope - (dear.sum() - np.cumsum(dear))) - saved
-        return float(charges @ self.target + min(0, at_kinks.min(), slope - saved[-1]))
+        radii, dear = np.append(self.target[self._order], 0), np.maximum(charges[self._order], 0)
+        cheap = np.minimum(charges, 0)
+        # What dear cells still owe is summed from the top, so that an outlier's charge never cancels.
+        owed = np.cumsum(np.cumsum(dear) * -np.diff(radii))
+        at_kinks = radii * (1 + cheap.sum()) + np.append(0, owed)
+        return float(cheap @ self.target + min(at_kinks.min(), 1 + cheap.sum()))
 
     def expression(self, cp: Any, p: Any) -> Any:
         return cp.norm_inf(p - self.target)

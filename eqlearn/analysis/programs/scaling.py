@@ -11,11 +11,20 @@ _OUTLIER = 1000
 _WIDEST = 1e13
 
 
+def _sample(values: Floats) -> Floats:
+    flat = values.ravel()
+    return flat[(_PLACES * len(flat)).astype(np.int64)] if len(flat) > len(_PLACES) else flat
+
+
+def rounding(payoffs: Floats, spread: float) -> float:
+    """A difference this small is in the last bits of a usual payoff, and nothing beside their `spread`."""
+    sizes = np.abs(_sample(payoffs))
+    return min(1e-15 * middle(sizes[sizes > 0]), 1e-12 * spread)
+
+
 def middle(values: Floats) -> float:
     """The lower median of a sample of `values`, or 0 if there are none."""
-    flat = values.ravel()
-    if len(flat) > len(_PLACES):
-        flat = flat[(_PLACES * len(flat)).astype(np.int64)]
+    flat = _sample(values)
     return float(np.sort(flat)[(len(flat) - 1) // 2]) if len(flat) else 0.0
 
 

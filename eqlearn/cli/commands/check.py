@@ -53,6 +53,8 @@ def command(
     from eqlearn.games.simulator import SimulatorGame
     from eqlearn.io.play import load_play
 
+    if epsilon is not None and math.isnan(epsilon):
+        raise click.BadParameter("nan is not a number", param_hint="--epsilon")
     with output.stdout_reserved():
         game = find_game(source)
         play = load_play(file, game)

@@ -37,13 +37,33 @@ def test_bad_tables_are_named(arguments, message):
 
 
 def test_plain_and_vectorized_simulators_play_alike():
+    """Without noise, that is: each call has its own random state, and the two forms make different calls."""
+
     def payoffs(profiles, rng):
-        return profiles + rng.random(profiles.shape)
+        return profiles + profiles[..., ::-1] / 3
 
     games = [eq.SimulatorGame(payoffs, [2, 3], [(0, 2), (0, 3)], vectorized) for vectorized in (False, True)]
     plain, vectorized = (eq.simulate(game, 500, delays=4, replicas=3, rng=0) for game in games)
     assert np.array_equal(plain.distribution.weights, vectorized.distribution.weights)
     assert plain.strategies[1].argmax() == 2
+
+
+@pytest.mark.parametrize("vectorized", [False, True])
+def test_a_simulator_s_noise_is_fresh_in_each_call_and_follows_the_seed(vectorized):
+    def noise(seed):
+        drawn = []
+
+        def payoffs(profiles, rng):
+            drawn.append(rng.random(profiles.shape))
+            return drawn[-1]
+
+        eq.simulate(eq.SimulatorGame(payoffs, [2, 3], vectorized=vectorized), 700, None, 4, 3, seed)
+        return np.concatenate(drawn, axis=None)
+
+    first, again, other = map(noise, (0, 0, 1))
+    assert np.array_equal(first, again)
+    assert len({*first, *other}) == 2 * (700 * 3 * 2)
+    assert first.mean() == pytest.approx(0.5, abs=0.02)
 
 
 @pytest.mark.parametrize(

@@ -185,3 +185,9 @@ def test_progress_counts_up_to_the_queries():
 def test_bad_settings_are_named(wrong):
     with pytest.raises(eq.InputError, match=next(iter(wrong))):
         eq.approximate_cce(random_game((2, 2)), **wrong)
+
+
+@pytest.mark.parametrize("losses", [(np.zeros((500, 2)),), (lambda t, played, rng: 1 / 0, 2)])
+def test_an_adversary_is_refused_before_any_play(losses):
+    with pytest.raises(eq.InputError, match=r"no equilibrium .* use simulate"):
+        eq.approximate_cce(eq.Adversary(*losses))

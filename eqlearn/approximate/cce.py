@@ -21,7 +21,9 @@ from eqlearn.engine.arenas import arena_for
 from eqlearn.engine.gpu import on_gpu
 from eqlearn.engine.match import MAX_ROUNDS
 from eqlearn.errors import InputError
+from eqlearn.games.adversary import Adversary
 from eqlearn.games.base import Game, require_game
+from eqlearn.games.convex_adversary import ConvexAdversary
 from eqlearn.games.simulator import SimulatorGame
 from eqlearn.io.archive import File
 from eqlearn.jobs.job import CHECKPOINT_SECONDS, Job
@@ -92,6 +94,11 @@ def approximate_cce(
     True
     """
     require_game(game)
+    if isinstance(game, Adversary | ConvexAdversary):
+        raise InputError(
+            "an adversary's losses change from round to round, so it has no equilibrium to find; "
+            "use simulate, which reports the regret"
+        )
     targets, risk = frozen(_targets(game, epsilon)), risk_of(confidence)
     budget = query_budget(game, max_queries)
     refine = refine and isinstance(game, SimulatorGame) and sum(game.shape) <= MAX_DEVIATIONS

@@ -11,6 +11,7 @@ from .analysis.distances import distance_to_ce as distance_to_ce
 from .analysis.gaps import Gap as Gap
 from .analysis.gaps import cce_gap as cce_gap
 from .analysis.gaps import nash_gap as nash_gap
+from .analysis.responses import best_response as best_response
 from .analysis.solve import price_of_anarchy as price_of_anarchy
 from .analysis.solve import price_of_stability as price_of_stability
 from .analysis.solve import solve_cce as solve_cce
@@ -43,6 +44,7 @@ from .games.simulator import SimulatorGame as SimulatorGame
 from .io.experiments import load_experiment as load_experiment
 from .io.files import load_game as load_game
 from .io.files import save_game as save_game
+from .io.play import load_play as load_play
 from .io.results import load_run as load_run
 from .point_clouds import PointCloud as PointCloud
 from .reports.figures import save_plot as save_plot

@@ -20,7 +20,7 @@ class ByKind(Generic[_Result]):
     def __init__(self, needs: str) -> None:
         def refuse(game: Any, *arguments: Any) -> _Result:
             require_game(game)
-            raise InputError(f"{needs}, not a {type(game).__name__}")
+            raise InputError(f"{needs}, not this {type(game).__name__}")
 
         self._methods = singledispatch(refuse)
 

@@ -1,5 +1,8 @@
 """Best responses on convex sets."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,6 +61,14 @@ def respond(game: ConvexGame, player: int, cloud: PointCloud) -> BestResponse:
     return BestResponse(frozen(point), gain, exact)
 
 
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """CVXPY advises against the many terms that a mean over points has, but a user cannot act on that."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*too many subexpressions")
+        yield
+
+
 def _solve_quadratic(form: Quadratic, player: int, cloud: PointCloud) -> tuple[Floats, float]:
     import cvxpy as cp
 
@@ -73,6 +84,7 @@ def _solve_quadratic(form: Quadratic, player: int, cloud: PointCloud) -> tuple[F
     return point, float(form.own_payoffs(player, mean) - earned)
 
 
+@_quietly()
 def _solve_expression(game: ConvexGame, player: int, cloud: PointCloud) -> tuple[Floats, float]:
     import cvxpy as cp
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from eqlearn.errors import InputError
 from eqlearn.games.base import Game
-from eqlearn.io.specs import _value
+from eqlearn.io.specs import parse_value
 
 
 def _builders() -> dict[str, Callable[..., Game]]:
@@ -39,9 +39,10 @@ def by_name(spec: str) -> Game:
     name, *settings = spec.split(":")
     builder = _builder(name)
     pairs = [setting.split("=", 1) for setting in settings if "=" in setting]
-    if len(keywords := {key: None if text == "None" else _value(text) for key, text in pairs}) < len(pairs):
+    keywords = {key: None if text == "None" else parse_value(text) for key, text in pairs}
+    if len(keywords) < len(pairs):
         raise InputError(f"{spec!r} gives a parameter twice")
-    arguments = [_value(setting) for setting in settings if "=" not in setting]
+    arguments = [parse_value(setting) for setting in settings if "=" not in setting]
     try:
         inspect.signature(builder).bind(*arguments, **keywords)
     except TypeError as error:

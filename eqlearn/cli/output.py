@@ -47,7 +47,8 @@ def print_game(game: Any) -> None:
     size = ""
     if hasattr(game, "profile_count"):
         count = game.profile_count
-        size = f", {count:,} profiles" if count < 10**12 else f", about 1e{math.log10(count):.0f} profiles"
+        shown = f"{count:,}" if count < 10**12 else f"about 1e{math.log10(count):.0f}"
+        size = f", {shown} profile{'s' * (count > 1)}"
     click.echo(f"{printable(game.title) or 'Game'}: {game.players} player{'s' * (game.players > 1)}{size}")
 
 

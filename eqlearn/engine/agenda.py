@@ -39,12 +39,13 @@ class Cohort:
         return plan.steps
 
     @contextmanager
-    def blamed(self) -> Iterator[None]:
+    def blamed(self, player: int | None = None) -> Iterator[None]:
         """Name the player and its learner in any complaint."""
         try:
             yield
         except InputError as error:
-            raise InputError(f"player {self.first_player}, {type(self.learner).__name__}: {error}") from error
+            blamed = self.first_player if player is None else player
+            raise type(error)(f"player {blamed}, {type(self.learner).__name__}: {error}") from error
 
 
 class Agenda:

@@ -29,7 +29,7 @@ class Block:
 
     def __init__(self, arena: Arena, agenda: Agenda, seeds: Array, mixed: bool, blocks: int) -> None:
         lanes, columns, actions = len(seeds), arena.column_offsets.tolist(), arena.mean_offsets.tolist()
-        informed = any(cohort.learner.full_information for cohort in agenda.distinct_cohorts)
+        informed = [cohort for cohort in agenda.distinct_cohorts if cohort.learner.full_information]
         width = actions[-1] if mixed or informed else columns[-1]
         window = max(_TAPE_ENTRIES // (lanes * width), _LEAST_WINDOW)
         self._window = min(max(window, _PYTHON_WINDOW) if arena.calls_python else window, agenda.chunk)
@@ -38,7 +38,7 @@ class Block:
             np.zeros((self._window, arena.game.players, lanes)),
         )
         strategies = np.zeros((self._window, actions[-1], lanes)) if mixed else None
-        gradients = np.zeros((self._window * informed, actions[-1], lanes))
+        gradients = np.zeros((self._window if informed else 0, actions[-1], lanes))
         board = Board(self._lanes(lanes), tape, strategies, agenda.weights, seeds[:, -1], blocks, [])
         self.board = board
         places = [Place(i, *columns[i : i + 2], *actions[i : i + 2]) for i in range(arena.game.players)]
@@ -48,7 +48,8 @@ class Block:
         ]
         self.referees = [arena.referee(board)]
         if informed:
-            self.referees.append(arena.informer(board, gradients))
+            with informed[0].blamed():
+                self.referees.append(arena.informer(board, gradients))
         self.tally = arena.tally(board)
         self._shortest_pace = _PYTHON_WINDOW if arena.calls_python else self._window
         self._pace = np.ones(2, np.int64)

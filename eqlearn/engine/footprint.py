@@ -1,9 +1,11 @@
 """How much memory a run will need."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from eqlearn.engine.agenda import Agenda, Cohort
-from eqlearn.feedback.composite import Composite
+from eqlearn.feedback.delays import Constant
 from eqlearn.feedback.timing import DelaySequence
 from eqlearn.memory import ALWAYS_FITS, require_memory
 
@@ -20,26 +22,26 @@ _STRETCHES = _STRETCH = 32
 
 def check_fits(agenda: Agenda, actions: list[int], replicas: int) -> None:
     """Refuse a run whose state and waiting feedback cannot fit. `actions` has each player's count."""
-    spans = sum(own.span for c in agenda.cohorts if isinstance(own := c.role.delays.delay, Composite))
-    state = replicas * (_BYTES_PER_ACTION * sum(actions) + _BYTES_PER_PLAYER * len(actions) + 8 * spans)
+    state = replicas * (_BYTES_PER_ACTION * sum(actions) + _BYTES_PER_PLAYER * len(actions))
     require_memory(state, f"{replicas:,} replicas of this game", "use fewer replicas")
 
-    sizes = [_sample_bytes(cohort, count) * replicas + _BYTES_PER_SLOT for cohort, count in zip(agenda.cohorts, actions, strict=True)]
-    if sum(sizes) * agenda.horizon < ALWAYS_FITS:
-        return
-    waiting: dict[int, float] = {}
-    for cohort in agenda.distinct_cohorts:
-        if (key := id(cohort.role.delays.delay)) not in waiting:
-            waiting[key] = most_waiting(cohort.role.delays)
-    inboxes = sum(size * waiting[id(c.role.delays.delay)] for size, c in zip(sizes, agenda.cohorts, strict=True))
-    advice = "use fewer rounds or replicas, or shorter delays"
-    require_memory(state + inboxes, "the feedback that waits under these delays", advice)
+    # Players who draw their delays from one law wait about equally, so it is looked at once.
+    sequences: dict[int, DelaySequence] = {}
+    slot_bytes: dict[int, float] = defaultdict(float)
+    for cohort, count in zip(agenda.cohorts, actions, strict=True):
+        law = id(cohort.role.delays.delay)
+        sequences[law] = cohort.role.delays
+        slot_bytes[law] += _sample_bytes(cohort, count) * replicas + _BYTES_PER_SLOT
+    if sum(slot_bytes.values()) * agenda.horizon > ALWAYS_FITS:
+        waiting = sum(size * most_waiting(sequences[law]) for law, size in slot_bytes.items())
+        advice = "use fewer rounds, queries or replicas, or shorter delays"
+        require_memory(state + waiting, "the feedback that waits under these delays", advice)
 
 
 def _sample_bytes(cohort: Cohort, actions: int) -> float:
     with cohort.blamed():
-        numbers = cohort.learner.note_size(cohort.role) + (actions if cohort.learner.full_information else 1)
-    return 8 * numbers * _SPARE
+        notes = cohort.learner.note_size(cohort.role)
+    return 8 * (notes + (actions if cohort.learner.full_information else 1)) * _SPARE
 
 
 def most_waiting(sequence: DelaySequence) -> float:
@@ -47,6 +49,8 @@ def most_waiting(sequence: DelaySequence) -> float:
 
     The mean number is the mean wait, by Little's law. Under growing delays the peak is twice that.
     """
+    if isinstance(constant := sequence.delay, Constant):
+        return max(min(constant.delay, sequence.horizon - constant.delay), 0)
     length = min(_STRETCH, sequence.horizon)
     firsts = np.linspace(1, sequence.horizon - length + 1, _STRETCHES).astype(np.int64)
     rounds = firsts[:, None] + np.arange(length)

@@ -1,7 +1,10 @@
 """From the sums that tallies keep to the curves that users read."""
 
+import threading
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
 from typing import Any, SupportsFloat
 
 import numpy as np
@@ -15,13 +18,28 @@ from eqlearn.errors import InputError
 Tracked = Mapping[str, Callable[[Any, Any], SupportsFloat]]
 
 _MARKS_PER_DECADE = 5
-_HELD_ENTRIES = 2**20
+_HELD_ENTRIES = 2**15
+_blas_lock = threading.RLock()  # The limit is global, so two runs must not restore each other's.
 
 
 def log_spaced(horizon: int) -> Integers:
     """The rounds at which a history is taken: from round 1, and always the last."""
     marks = np.round(10 ** np.arange(0, np.log10(horizon), 1 / _MARKS_PER_DECADE)).astype(np.int64)
     return np.array(sorted({*marks.tolist(), horizon}))
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """BLAS threads spin for a while after their work, on the cores that play needs next."""
+    with _blas_lock, _blas().limit(limits=1, user_api="blas"):
+        yield
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 class Historian:
@@ -42,7 +60,8 @@ class Historian:
 
     def look(self) -> None:
         match = self._match
-        totals = match.totals()
+        with _one_blas_thread():
+            totals = match.totals()
         self.rounds.append(match.played)
         self.outstanding.append(match.outstanding())
         if self.iterates is not None:
@@ -74,6 +93,7 @@ class Historian:
             iterates=[np.array(own) for own in zip(*self.iterates, strict=True)] if self.iterates else None,
         )
 
+    @_one_blas_thread()
     def _summarise(self) -> None:
         """Arrays here have the look as their first axis."""
         arena, game = self._match.arena, self._match.arena.game

@@ -13,6 +13,7 @@ from eqlearn.checks import generator, whole_number
 from eqlearn.engine.agenda import Agenda
 from eqlearn.engine.arenas import arena_for
 from eqlearn.engine.block import Block
+from eqlearn.engine.footprint import check_fits
 from eqlearn.engine.gpu import GpuBlock, has_joint_table, on_gpu
 from eqlearn.engine.run import Feedback
 from eqlearn.engine.tallies.base import Totals
@@ -69,6 +70,8 @@ class Match:
         source = generator(rng)
         self.agenda = self._agenda(learners, delays, weights, source)
         check_memory([cohort.role.delays.delay for cohort in self.agenda.cohorts], self.replicas)
+        if share == slice(None):
+            check_fits(self.agenda, np.diff(self.arena.mean_offsets).tolist(), self.replicas)
         seeds = draw_seeds(source, self.replicas, game.players + 1)
         count = 1 if gpu else -(-self.replicas // (MAX_LANES if self.arena.calls_python else _LANES))
         self.blocks = [

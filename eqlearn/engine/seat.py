@@ -1,5 +1,6 @@
 """One player in one block of replicas: its state, its waiting feedback, and its two steps of the loop."""
 
+import inspect
 from typing import NamedTuple
 
 import numpy as np
@@ -63,9 +64,9 @@ def choose(
 @kernel
 def post(span: Span, lanes: Lanes, source: Floats, first: int, slots: Array, losses: Floats) -> None:
     """Send each round's feedback, which starts at `source[row, first]`, on its way."""
-    for row in range(span.start, span.stop):
-        slot = slots[span.offset + row]
-        for entry in range(losses.shape[1]):
+    for entry in range(losses.shape[1]):
+        for row in range(span.start, span.stop):
+            slot = slots[span.offset + row]
             for lane in lanes:
                 losses[slot, entry, lane] = source[row, np.uint32(first + entry), lane]
 
@@ -133,6 +134,8 @@ class Seat:
         self.choose: Step = bind(
             choose, lanes, *learner, timetable, self.inbox, self.place, tape.actions, mixed
         )
+        if inspect.isfunction(self.choose):  # Interpreted, so the learner is a user's and may complain.
+            self.choose = self.cohort.blamed(self.place.player)(self.choose)
         inbox = timetable.slots, self.inbox.losses
         self.post: Step = (
             bind(post, lanes, *self._source, *inbox)

@@ -10,6 +10,7 @@ from eqlearn.arrays import frozen
 from eqlearn.checks import finite_array
 from eqlearn.errors import InputError
 from eqlearn.games.base import DiscreteGame, Labels
+from eqlearn.memory import require_memory
 
 
 class FiniteGame(DiscreteGame):
@@ -35,6 +36,8 @@ class FiniteGame(DiscreteGame):
         action_labels: Iterable[Labels] | None = None,
         title: str = "",
     ) -> None:
+        if isinstance(payoffs, np.ndarray):  # It may be a view or a mapped file, far larger than memory.
+            require_memory(2 * 8 * payoffs.size, "this payoff table and a run on it", "use a SimulatorGame")
         table = finite_array(payoffs, "payoffs")
         if table.ndim < 2 or len(table) != table.ndim - 1:
             hint = "; for one matrix, use FiniteGame.zero_sum" if table.ndim == 2 else ""

@@ -37,7 +37,7 @@ def _learner(spec: str) -> Any:
 
 
 def _delay(spec: str) -> delays.Delay:
-    number = _value(spec)
+    number = parse_value(spec)
     return _build(spec, delays, delays.Delay) if isinstance(number, str) else as_delay(number)
 
 
@@ -62,7 +62,7 @@ def _build(spec: str, module: ModuleType, base: type) -> Any:
     if preset and not isinstance(vars(found[0]).get(preset), classmethod):
         raise InputError(f"{name} has no preset {preset!r}")
     factory = getattr(found[0], preset) if preset else found[0]
-    arguments = [_value(setting) for setting in settings if "=" not in setting]
+    arguments = [parse_value(setting) for setting in settings if "=" not in setting]
     takes_inner = "inner" in inspect.signature(factory).parameters
     if bracket and not takes_inner:
         raise InputError(f"{name} is no wrapper; write its settings as {head}:VALUE or {head}:NAME=VALUE")
@@ -70,7 +70,9 @@ def _build(spec: str, module: ModuleType, base: type) -> Any:
         arguments.insert(0, _build(inner.strip(), module, base))
     elif takes_inner and settings and "=" not in settings[0]:  # The short form: all the rest is the inner's.
         return factory(_build(":".join(settings), module, base))
-    keywords = {key: _value(value) for key, is_set, value in (s.partition("=") for s in settings) if is_set}
+    keywords = {
+        key: parse_value(value) for key, is_set, value in (s.partition("=") for s in settings) if is_set
+    }
     if len(keywords) < sum("=" in setting for setting in settings):
         raise InputError(f"{spec!r} gives a setting twice")
     try:
@@ -89,7 +91,7 @@ def _subclasses(module: ModuleType, base: type, names: list[str]) -> list[type]:
     ]
 
 
-def _value(text: str) -> Any:
+def parse_value(text: str) -> Any:
     for read in int, float, lambda word: json.loads(word.lower()):
         try:
             return read(text)

@@ -6,6 +6,7 @@ import numpy as np
 
 from eqlearn.analysis.gaps import Gap, find_cce_gap, find_nash_gap
 from eqlearn.analysis.zero_sum import (
+    NORM_ORDERS,
     NashDistance,
     ZeroSumSolution,
     find_nearest,
@@ -18,7 +19,6 @@ from eqlearn.errors import SolverError
 from eqlearn.games.edge_table import as_matrix, row_players, sums_at
 from eqlearn.games.polymatrix import PolymatrixGame
 
-_ORDERS = {"l1": 1, "l2": 2, "linf": np.inf}
 _ACCEPTED_GAIN = 1e-6
 """Of the largest payoff range."""
 
@@ -62,8 +62,8 @@ def _network_distance(game: PolymatrixGame, strategies: Any, metric: str) -> Nas
     from eqlearn.analysis.network_nash import nash_set
 
     given = np.concatenate(as_strategies(strategies, game.shape))
-    nearest = nash_set(game).nearest(given, _ORDERS[metric])
-    distance = float(np.linalg.norm(nearest - given, _ORDERS[metric]))
+    nearest = nash_set(game).nearest(given, NORM_ORDERS[metric])
+    distance = float(np.linalg.norm(nearest - given, NORM_ORDERS[metric]))
     return NashDistance(distance, _checked(game, nearest)[0], metric)
 
 

@@ -85,8 +85,7 @@ class Incentives(Constraints):
                 weights > 100 * np.quantile(weights, max(1 - 2 * self.rows.count / self.size, 0))
             )
             return self._gram_of_few(heavy) + self._gram_expanded(weights - heavy)
-        roots = np.sqrt(weights).reshape(self.shape)
-        return self._gram_of_swaps(roots) if self.rows.swaps else self._gram_of_fixed(roots)
+        return self._gram_of_swaps(weights) if self.rows.swaps else self._gram_of_fixed(weights)
 
     def _gram_of_few(self, weights: Floats) -> Floats:
         gram, cells = np.zeros((self.rows.count,) * 2), np.flatnonzero(weights)
@@ -95,9 +94,9 @@ class Incentives(Constraints):
             gram += part.T @ part
         return gram
 
-    def _gram_of_fixed(self, roots: Floats) -> Floats:
+    def _gram_of_fixed(self, weights: Floats) -> Floats:
         gram = np.zeros((self.rows.count,) * 2)
-        for index, slab in self._slabs(roots):
+        for index, slab in self._slabs(np.sqrt(weights).reshape(self.shape)):
             part = np.empty((self.rows.count, *slab.shape))
             for player, start in enumerate(self.rows.starts[:-1]):
                 rows = part[start : start + self.shape[player]]
@@ -128,29 +127,31 @@ class Incentives(Constraints):
             )
         return np.triu(gram) + np.triu(gram, 1).T
 
-    def _gram_of_swaps(self, roots: Floats) -> Floats:
+    def _gram_of_swaps(self, weights: Floats) -> Floats:
         """The swaps of a and of a' meet only in the cells that recommend both."""
         gram, starts = np.zeros((self.rows.count,) * 2), self.rows.starts
-        for index, slab in self._slabs(roots, 16):
-            parts = [(self._alternatives(i, index) - own[index]) * slab for i, own in enumerate(self.tables)]
-            for i, j in combinations_with_replacement(range(len(parts)), 2):
-                told = [i] if i == j else [i, j]
-                left, right = (
-                    np.moveaxis(parts[k], [player + 1 for player in told], range(len(told))) for k in (i, j)
-                )
-                left, right = (side.reshape(*side.shape[: len(told) + 1], -1) for side in (left, right))
-                products = left @ right.swapaxes(-1, -2)
-                block = gram[starts[i] : starts[i + 1], starts[j] : starts[j + 1]]
-                block = block.reshape((self.shape[i],) * 2 + (self.shape[j],) * 2)
+        weighted = weights.reshape(self.shape)
+        for i, j in combinations_with_replacement(range(len(self.shape)), 2):
+            block = gram[starts[i] : starts[i + 1], starts[j] : starts[j + 1]]
+            block = block.reshape((self.shape[i],) * 2 + (self.shape[j],) * 2)
+            told = [i] if i == j else [i, j]
+            first, second, own = (
+                np.moveaxis(each, told, range(len(told))).reshape(*(self.shape[k] for k in told), -1).copy()
+                for each in (self.tables[i], self.tables[j], weighted)
+            )
+            for a in range(self.shape[i]):
+                gains = first - first[a]
                 if i == j:
-                    np.einsum("abac->abc", block)[index[i]] += products
+                    block[a, :, a] = gains * own[a] @ gains.T
                 else:
-                    block[index[i], :, index[j]] += products.swapaxes(1, 2)
+                    gains *= own[a]
+                    others = second[a] - second[a][:, None]  # Both end up indexed by [a', played, the rest].
+                    block[a] = (gains.swapaxes(0, 1) @ others.swapaxes(1, 2)).swapaxes(0, 1)
         return np.triu(gram) + np.triu(gram, 1).T
 
-    def _slabs(self, values: Floats, times: int = 1) -> Iterator[tuple[tuple[slice, ...], Floats]]:
+    def _slabs(self, values: Floats) -> Iterator[tuple[tuple[slice, ...], Floats]]:
         """Pieces of a table, cut along its first axes, whose columns of G fit in the cache."""
-        cells = max(times * _ENTRIES_AT_ONCE // sum(self.shape), 1024)
+        cells = max(_ENTRIES_AT_ONCE // sum(self.shape), 1024)
         steps = [max(cells // math.prod(self.shape[axis + 1 :]), 1) for axis in range(len(self.shape))]
         for corner in np.ndindex(*(-(-n // step) for n, step in zip(self.shape, steps, strict=True))):
             index = tuple(slice(k * step, (k + 1) * step) for k, step in zip(corner, steps, strict=True))

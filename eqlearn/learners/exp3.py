@@ -13,7 +13,7 @@ import numpy as np
 from eqlearn.arrays import Array, Floats
 from eqlearn.feedback.timing import Timing
 from eqlearn.jit import Lanes, compiled, no_simd, scratch
-from eqlearn.jit.maths import decay, decay_all
+from eqlearn.jit.maths import decay, decay_all, logarithm
 from eqlearn.jit.streams import Streams
 from eqlearn.learners.base import Memory, Plan, Role
 from eqlearn.learners.schedules import (
@@ -31,14 +31,19 @@ from eqlearn.learners.urns import Urn, uniform_urn
 STEP, EXPLORATION = range(2)  # parameters
 ARM, RATE = range(2)  # note
 
-_REBASE_AT = 200.0
-"""Some action's penalty is kept below this, so that no weight that matters meets the urn's floor."""
+_DEPTH = 350.0
+_FLOOR = math.exp(-_DEPTH)
+"""No weight goes lower, so that none underflows and every action can come back."""
+_FADED = math.exp(-200)
+"""Some weight is kept above this, so that those at the floor do not matter."""
 
 
 @compiled
 class Exp3State(NamedTuple):
-    penalties: Floats  # [action, lane]: the step-weighted sums of loss estimates, less a common shift
-    urn: Urn  # holds exp(-penalties)
+    """An action's true weight is its weight in the urn times exp(-debt)."""
+
+    urn: Urn
+    debts: Floats  # [action, lane]: 0, unless the weight is at the floor
     spare: Floats  # [action, lane]: working space of `rebase`
 
     def act(self, lanes: Lanes, parameters: Floats, rng: Streams, action: Array, note: Floats) -> None:
@@ -58,38 +63,38 @@ class Exp3State(NamedTuple):
         faded = False
         for lane in lanes:
             no_simd()
-            arm = arms[lane]
-            before = self.penalties[arm, lane]
-            self.penalties[arm, lane] = after = before + estimates[lane]
-            self.urn.shrink(arm, lane, factors[lane])
-            if after > _REBASE_AT:
-                no_simd()
-                faded |= before <= _REBASE_AT
+            before = self.urn.weight(arms[lane], lane)
+            after = before * factors[lane]
+            if after < _FADED:
+                self.debts[arms[lane], lane] += max(estimates[lane] - logarithm(before) - _DEPTH, 0.0)
+                after, faded = max(after, _FLOOR), faded or before >= _FADED
+            self.urn.put(arms[lane], lane, after)
         if faded:
             self.rebase(lanes)
 
     def rebase(self, lanes: Lanes) -> None:
-        """Compute all weights afresh, with 1 for the best action."""
-        least = scratch(lanes, np.float64)
+        """Scale the weights so that the largest is 1."""
+        debts, spare, least = self.debts, self.spare, scratch(lanes, np.float64)
         for lane in lanes:
             least[lane] = math.inf
-        for arm in range(len(self.penalties)):
+        for arm in range(len(debts)):
             for lane in lanes:
-                least[lane] = min(least[lane], self.penalties[arm, lane])
-        for arm in range(len(self.penalties)):
+                debts[arm, lane] -= logarithm(self.urn.weight(np.uint32(arm), lane))
+                least[lane] = min(least[lane], debts[arm, lane])
+        for arm in range(len(debts)):
             for lane in lanes:
-                self.penalties[arm, lane] -= least[lane]
-                self.spare[arm, lane] = decay(self.penalties[arm, lane])
-        self.urn.fill(lanes, self.spare)
+                penalty = debts[arm, lane] - least[lane]
+                spare[arm, lane], debts[arm, lane] = decay(min(penalty, _DEPTH)), max(penalty - _DEPTH, 0.0)
+        self.urn.fill(lanes, spare)
 
     def strategy(self, lanes: Lanes, out: Floats) -> None:
         self.urn.chances(lanes, out)
 
     def restart(self, lanes: Lanes) -> None:
-        for arm in range(len(self.penalties)):
+        for arm in range(len(self.debts)):
             for lane in lanes:
-                self.penalties[arm, lane] = 0.0
-        self.rebase(lanes)
+                self.debts[arm, lane], self.spare[arm, lane] = 0.0, 1.0
+        self.urn.fill(lanes, self.spare)
 
 
 @dataclass(frozen=True)
@@ -131,7 +136,7 @@ class Exp3(Tunable):
 
     def start(self, role: Role, lanes: int) -> Exp3State:
         shape = role.actions, lanes
-        return Exp3State(np.zeros(shape), uniform_urn(*shape), np.zeros(shape))
+        return Exp3State(uniform_urn(*shape), np.zeros(shape), np.zeros(shape))
 
     def plan(self, role: Role, timing: Timing, memory: Memory) -> Plan:
         steps = as_schedule(self.step).steps(role, timing, memory)

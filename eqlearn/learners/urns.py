@@ -10,8 +10,6 @@ from eqlearn.jit.streams import Streams
 
 _MOST_IN_A_ROW = 32
 _FEWEST_LANES = 8
-_LEAST_WEIGHT = 1e-150
-"""Shrinking stops here, because arithmetic near underflow is slow."""
 _SHORT_OF_ONE = 1 - 2.0**-46
 """Keeps rounding from carrying a draw past the last action that has any weight."""
 
@@ -22,8 +20,11 @@ class RowUrn(NamedTuple):
 
     weights: Floats  # [action, lane], padded with zeros to a multiple of four actions
 
-    def shrink(self, action: Any, lane: int, factor: float) -> None:
-        self.weights[action, lane] = max(self.weights[action, lane] * factor, _LEAST_WEIGHT)
+    def weight(self, action: Any, lane: int) -> float:
+        return float(self.weights[action, lane])
+
+    def put(self, action: Any, lane: int, weight: float) -> None:
+        self.weights[action, lane] = weight
 
     def fill(self, lanes: Lanes, weights: Floats) -> None:
         """Replace all weights by `weights[action, lane]`."""
@@ -76,9 +77,12 @@ class TreeUrn(NamedTuple):
     depth: int
     first_leaf: int
 
-    def shrink(self, action: Any, lane: int, factor: float) -> None:
+    def weight(self, action: Any, lane: int) -> float:
+        return float(self.sums[np.uint32(self.first_leaf + action), lane])
+
+    def put(self, action: Any, lane: int, weight: float) -> None:
         sums, node = self.sums, np.uint32(self.first_leaf + action)
-        sums[node, lane] = weight = max(sums[node, lane] * factor, _LEAST_WEIGHT)
+        sums[node, lane] = weight
         while node > 1:
             cousins = sums[np.uint32(node ^ 2), lane] + sums[np.uint32(node ^ 3), lane]
             weight += sums[np.uint32(node ^ 1), lane] + cousins

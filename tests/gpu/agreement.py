@@ -94,9 +94,9 @@ def test_state_is_not_copied_between_looks(monkeypatch):
     played.play_until(200)
     (block,) = played.blocks
     assert played.totals().means[0].sum() == 200 * 2 * 2
-    assert not block.seats[0].state.penalties.any()
+    assert block.seats[0].state.urn.weight(0, 0) == 1
     block.fetch_all()
-    assert block.seats[0].state.penalties.any()
+    assert block.seats[0].state.urn.weight(0, 0) < 1
 
 
 def test_a_run_resumes_from_its_checkpoint(tmp_path):

@@ -78,9 +78,9 @@ class Master:
     def solve(self) -> Optimum | None:
         """None if HiGHS finds no optimum, from its last basis or from nothing."""
         for _ in range(2):
-            self._highs.run()
+            solved = _run(self._highs)
             self.work += self._highs.getInfo().simplex_iteration_count * self._highs.getNumNz()
-            if self._highs.getModelStatus() == highspy.HighsModelStatus.kOptimal:
+            if solved:
                 self._highs.setOptionValue("simplex_strategy", self._warm_strategy)
                 solution = self._highs.getSolution()
                 values, duals = np.array(solution.col_value), -np.array(solution.row_dual)
@@ -95,11 +95,17 @@ def solve_small(costs: Floats, matrix: Floats, limits: Floats) -> tuple[Floats, 
     """The x >= 0 that minimises `costs @ x` with `matrix @ x <= limits`, and the rows' multipliers."""
     highs = _with_rows(np.full(len(limits), -np.inf), limits)
     _add_columns(highs, sparse.csr_array(matrix.T), costs)
-    highs.run()
-    if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+    if not _run(highs):
         return None
     solution = highs.getSolution()
     return np.array(solution.col_value), -np.array(solution.row_dual)
+
+
+def _run(highs: Any) -> bool:
+    """Whether HiGHS found an optimum. Beside an outlier it can cycle, so its pivots are limited."""
+    highs.setOptionValue("simplex_iteration_limit", 1000 + 40 * highs.getNumRow() + 4 * highs.getNumCol())
+    highs.run()
+    return bool(highs.getModelStatus() == highspy.HighsModelStatus.kOptimal)
 
 
 def _with_rows(lower: Floats, upper: Floats) -> Any:

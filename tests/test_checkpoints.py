@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 import zipfile
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -16,7 +17,7 @@ import pytest
 import eqlearn as eq
 from eqlearn.engine import match
 from eqlearn.io.archive import read_archive, write_archive
-from tests.slow import TABLE, Flaky, assert_same, game_of
+from tests.slow import TABLE, Flaky, assert_same, game_of, noisy
 from tests.support import ROOT, random_game
 
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -235,6 +236,117 @@ def test_simulators_are_told_apart_by_name_and_parameters(path):
             eq.simulate(other, 10, checkpoint=path)
 
 
+STAKE = 1
+
+
+def staked(profile, rng):
+    return noisy(profile, rng) / STAKE
+
+
+def split(ways, fail_at=None):
+    state = {"calls": 0, "ways": ways}
+
+    def pay(profile, rng):
+        state["calls"] += 1
+        if state["calls"] == fail_at:
+            raise ZeroDivisionError
+        return noisy(profile, rng) / state["ways"]
+
+    return game_of(pay), state
+
+
+def written(body):
+    exec(f"def pay(profile, rng): return {body}", scope := {"noisy": noisy, "bumpy": bumpy, "np": np})
+    return scope["pay"]
+
+
+CHANGES = {
+    "integer": lambda ways: split(ways)[0],
+    "global": lambda ways: globals().update(STAKE=ways) or game_of(staked),
+    "code": lambda ways: game_of(written(f"noisy(profile, rng) / {ways}")),
+    "convex": lambda ways: eq.ConvexGame(
+        written(f"np.divide(bumpy(profile, rng), {ways})"), [BOX] * 2, (-1, 0)
+    ),
+    "library": lambda ways: game_of(partial(lambda queue, *call: noisy(*call) / queue[0], deque([ways]))),
+    "adversary": lambda ways: eq.Adversary(lambda t, played, rng: [0, 1 / ways], actions=2),
+}
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_a_simulator_whose_answers_changed_is_refused(name, path, monkeypatch):
+    def run(ways):
+        return eq.simulate(CHANGES[name](ways), 30, rng=0, checkpoint=path)
+
+    first, before = run(1), path.read_bytes()
+    with pytest.raises(eq.InputError, match="different game: the simulator has changed"):
+        run(2)
+    assert path.read_bytes() == before
+    assert_same(run(1), first)
+    monkeypatch.setenv("EQLEARN_TRUST_SIMULATOR", "1")
+    assert_same(run(2).distribution, first.distribution)
+
+
+def test_an_edited_program_is_refused(path, tmp_path):
+    def run(payoff):
+        (script := tmp_path / "pay.py").write_text(
+            f"import sys\nfor _ in sys.stdin: print([{payoff}, 0], flush=True)"
+        )
+        with eq.Program([sys.executable, "-S", script]) as program:
+            eq.simulate(game_of(program), 5, checkpoint=path)
+
+    run("0")
+    run("1 - 1")
+    with pytest.raises(eq.InputError, match="answers otherwise at profile"):
+        run("1")
+
+
+def test_a_counter_or_a_value_that_only_raises_costs_no_query(path):
+    run, calls = partial(eq.simulate, rounds=100, rng=0), 0
+    for fail_at in 30, 40:
+        game, state = split(2, fail_at)
+        with pytest.raises(eq.SimulatorError):
+            run(game, checkpoint=path)
+        calls += state["calls"] - 1
+    game, state = split(2)
+    resumed = run(game, checkpoint=path)
+    assert calls + state["calls"] == 100
+    assert_same(resumed, run(game))
+
+
+def test_a_simulator_may_keep_accounts_in_arrays_and_floats(path):
+    visits, spent, log = np.zeros((3, 4)), 0.0, []
+
+    def pay(profile, rng):
+        nonlocal spent
+        visits[tuple(profile)] += 1
+        spent += 0.5
+        log.append(profile)
+        return noisy(profile, rng)
+
+    with pytest.raises(KeyboardInterrupt):
+        eq.simulate(game_of(pay), 500, checkpoint=path, progress=interrupt_after(250))
+    eq.simulate(game_of(pay), 500, checkpoint=path)
+    assert visits.sum() == 2 * spent == len(log) == 500
+
+
+@pytest.mark.parametrize("threads", [0, 4])
+@pytest.mark.parametrize("convex", [False, True])
+def test_a_mended_simulator_resumes_once_it_has_repeated_some_answers(convex, threads, path, caplog):
+    def game(flaky):
+        return eq.ConvexGame(flaky, [BOX, BOX], (-1, 0)) if convex else game_of(flaky)
+
+    body = "bumpy(profile, rng)" if convex else "noisy(profile, rng)"
+    broken, mended = Flaky({200}, function=written(body)), Flaky(function=written(f"list({body})"))
+    with ThreadPoolExecutor(4) as pool:
+        run = partial(eq.simulate, rounds=300, delays=4, rng=0, executor=pool if threads else None, retries=0)
+        with pytest.raises(eq.SimulatorError):
+            run(game(broken), checkpoint=path)
+        resumed = run(game(mended), checkpoint=path)
+        assert 16 <= broken.completed + mended.completed - 300 <= 32
+        assert "function.function.<code>), but gives the same answers" in caplog.text
+        assert_same(resumed, run(game(mended)))
+
+
 def test_a_damaged_or_foreign_file_is_refused_and_left_intact(path):
     run = partial(eq.simulate, game_of(), 50, rng=0, checkpoint=path)
     run()
@@ -249,7 +361,6 @@ def test_a_damaged_or_foreign_file_is_refused_and_left_intact(path):
     for change, message in (
         ({"version": 2}, "version 2"),
         ({"engine": 0}, "release"),
-        ({"code": ""}, "release"),
     ):
         write_archive(path, "checkpoint", header | change, arrays)
         with pytest.raises(eq.InputError, match=message):
@@ -272,14 +383,6 @@ def test_a_full_disk_leaves_the_previous_checkpoint_usable(path, monkeypatch):
     flaky.calls, flaky.failing = 0, ()
     assert_same(run(), eq.simulate(game_of(), 100, rng=0))
     assert flaky.calls == 61
-
-
-def test_the_sample_of_version_1_is_read_and_recognised(path):
-    path.write_bytes((FIXTURES / "checkpoint-1.npz").read_bytes())
-    header, arrays = read_archive(path, "checkpoint")
-    assert (header["state"], len(arrays[0])) == (None, 9 * (16 + 2 * 8))
-    with pytest.raises(eq.InputError, match=r"different game|the release that wrote it"):
-        eq.simulate(random_game((3, 4)), 20, rng=0, checkpoint=path)
 
 
 RESULTS = {
@@ -314,5 +417,6 @@ def test_loading_builds_only_results_and_unpickles_nothing(path):
             np.save(member, np.array([{}]))
     with pytest.raises(eq.InputError, match="Object arrays cannot be loaded"):
         eq.load_run(path)
+    write_archive(path, "checkpoint", {}, [])
     with pytest.raises(eq.InputError, match="holds an eqlearn checkpoint"):
-        eq.load_run(FIXTURES / "checkpoint-1.npz")
+        eq.load_run(path)

@@ -59,13 +59,19 @@ def test_nor_does_it_across_chunks(settings, threads, monkeypatch):
 
 def test_a_run_equals_one_under_the_delays_that_it_reports(threads):
     run = partial(eq.simulate, game_of(Flaky(seconds=3e-4)), 400, eq.learners.Exp3(0.1), rng=3)
-    met = run(executor=threads)
+    met = run(executor=threads, in_flight=8)
     delays = met.observed_delays
     assert delays.mean() == pytest.approx(8, abs=0.3)
     assert (np.diff(delays + np.arange(400)) < 0).any()
     again = run(delays=delays)
     for part in "distribution", "history", "feedback":
         assert_same(getattr(met, part), getattr(again, part))
+
+
+@pytest.mark.parametrize(("timeout", "in_flight"), [(None, 10), (60, 8)])
+def test_spare_calls_are_queued_unless_their_wait_could_time_them_out(timeout, in_flight, threads):
+    run = eq.simulate(game_of(), 400, executor=threads, timeout=timeout)
+    assert run.observed_delays.mean() == pytest.approx(in_flight, abs=0.3)
 
 
 def test_a_straggler_holds_nobody_up_and_still_counts(threads):

@@ -43,12 +43,12 @@ class Relay(ByRound):
 
     def play_until(self, last_round: int, report: Callable[[int], None] = lambda played: None) -> None:
         while self.played < last_round:
+            self._send(max(last_round, self._limit))  # Before any bookkeeping, as a worker is idle.
             if self.played + 1 in self._rounds and self.played + 1 not in self._lacking:
                 done = self._rounds.pop(self.played + 1)
                 self._outstanding = done.outstanding
                 self.tally(done)
                 continue
-            self._send(max(last_round, self._limit))
             report(self.opened - len(self._lacking))
             self._receive()
         self.collect()

@@ -52,7 +52,7 @@ class Program:
             self.command = []
         if not self.command:
             raise InputError(f"a command must list a program and its arguments, not be {command!r}")
-        self._timeout, self._cwd = None if timeout is None else positive_number(timeout, "timeout"), cwd
+        self._timeout, self.cwd = None if timeout is None else positive_number(timeout, "timeout"), cwd
         self._idle: list[_Copy] = []
 
     def __call__(self, profile: Any, rng: np.random.Generator) -> Any:
@@ -61,7 +61,7 @@ class Program:
         try:
             copy = self._idle.pop()
         except IndexError:
-            copy = _Copy(self.command, self._cwd)
+            copy = _Copy(self.command, self.cwd)
         try:
             payoffs = copy.exchange(line, self._timeout)
         except BaseException:
@@ -81,7 +81,7 @@ class Program:
         self.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Program, (self.command, self._timeout, self._cwd)
+        return Program, (self.command, self._timeout, self.cwd)
 
     def __repr__(self) -> str:
         return f"Program({shlex.join(self.command)!r})"

@@ -15,11 +15,18 @@ from eqlearn.arrays import Seed
 from eqlearn.checks import positive_number
 from eqlearn.errors import InputError
 from eqlearn.io.archive import File, checked_path, read_archive, write_archive
-from eqlearn.jobs.identity import digest, engine_digest
+from eqlearn.jobs.identity import digest
 from eqlearn.jobs.snapshot import Snapshot
+from eqlearn.jobs.traits import traits_of
+from eqlearn.jobs.witnesses import Witnesses
 
 ENGINE_VERSION = 1
-"""Raise it whenever the journal, or the queries that a seed leads to, change. Snapshots go by a digest."""
+"""Of the journal, of what a snapshot means, and of the queries that a seed leads to.
+
+The samples in tests/test_stored_checkpoints.py say when it must rise.
+"""
+
+ADVICE = "it is left as it was: delete it, or name another file, to start afresh"
 
 _OVERHEAD = 0.05
 """The share of the time that snapshots may take, and that writing may."""
@@ -37,6 +44,10 @@ class Checkpoint:
         As given, or else as it was when the job began. The order of the journal depends on it.
     saved
         The snapshot, or None for the start of the job, and the journal. They are replaced as one.
+    changed
+        The traits of the simulator that are not as they were when the file was written.
+    raised
+        Whether the job has ended in an error of the simulator.
     """
 
     def __init__(
@@ -46,7 +57,11 @@ class Checkpoint:
         digests = {name: digest(value) for name, value in {**settings, "rng": rng}.items()}
         self._digests, self._seed, self.in_flight = digests, secrets.randbits(128), in_flight
         self.saved: tuple[Snapshot | None, bytearray] = None, bytearray()
-        self._on_disk: tuple[Snapshot | None, int] | None = None
+        self._on_disk: tuple[Snapshot | None, int, bool] | None = None
+        self._game, self.witnesses = settings["game"], Witnesses([])
+        self.traits, self.raised = traits_of(self._game), False
+        self._steady: dict[str, str | None] = {**self.traits.digests}
+        self.changed: list[str] = []
         if Path(path).exists():
             self._read(digests)
         self.rng = self._seed if rng is None else rng
@@ -69,35 +84,55 @@ class Checkpoint:
 
     def write(self) -> None:
         snapshot, journal = self.saved
-        if self._on_disk and self._on_disk[0] is snapshot and self._on_disk[1] == len(journal):
+        if (
+            self._on_disk
+            and self._on_disk[0] is snapshot
+            and self._on_disk[1:] == (len(journal), self.raised)
+        ):
             return
         nodes, arrays = snapshot or (None, [])
         answers = np.frombuffer(bytes(journal), np.uint8)
         call = {"settings": self._digests, "seed": str(self._seed), "in_flight": self.in_flight}
+        simulator = {"traits": self._steady_traits(), "witnesses": self.witnesses.as_json()}
         header = {
             "engine": ENGINE_VERSION,
-            "code": engine_digest() if nodes else None,
             **call,
+            **simulator,
+            "tripwires": sorted(self.traits.tripwires) if self.raised else [],
             "state": nodes,
         }
         write_archive(self.path, "checkpoint", header, [answers, *arrays])
-        self._on_disk = snapshot, len(answers)
+        self._on_disk = snapshot, len(answers), self.raised
+
+    def _steady_traits(self) -> dict[str, str | None]:
+        """What changes while the simulator runs is a counter, a log or a cache, and becomes None for good."""
+        now = traits_of(self._game, {name for name, own in self._steady.items() if own is None}).digests
+        self._steady = {name: own if now.get(name) == own else None for name, own in self._steady.items()}
+        return self._steady
 
     def _read(self, digests: dict[str, str]) -> None:
         header, arrays = read_archive(self.path, "checkpoint")
-        advice = "it is left as it was: delete it, or name another file, to start afresh"
-        if header.get("engine") != ENGINE_VERSION or header.get("code") not in (None, engine_digest()):
-            raise InputError(f"the checkpoint {self.path} needs the release that wrote it; {advice}")
+        if header.get("engine") != ENGINE_VERSION:
+            raise InputError(f"the checkpoint {self.path} needs the release that wrote it; {ADVICE}")
         try:
             differing = [name for name, own in digests.items() if header["settings"].get(name) != own]
             self._seed, self.in_flight = int(header["seed"]), int(header["in_flight"])
             snapshot = Snapshot(header["state"], arrays[1:]) if header["state"] else None
-            self.saved, self._on_disk = (snapshot, bytearray(arrays[0])), (snapshot, len(arrays[0]))
+            self.saved = snapshot, bytearray(arrays[0])
+            self._on_disk = snapshot, len(arrays[0]), bool(header["tripwires"])
+            self.witnesses, traits = Witnesses(*header["witnesses"]), header["traits"]
+            if snapshot or len(arrays[0]):
+                self.changed = [
+                    name
+                    for name, own in traits.items()
+                    if own not in (None, self._steady.get(name)) and name not in header["tripwires"]
+                ]
+            self._steady.update({name: None for name, own in traits.items() if own is None})
         except (LookupError, TypeError, ValueError, AttributeError) as error:
-            raise InputError(f"the checkpoint {self.path} is damaged ({error!r}); {advice}") from None
+            raise InputError(f"the checkpoint {self.path} is damaged ({error!r}); {ADVICE}") from None
         if differing:
             names = "call" if "call" in differing else ", ".join(differing)
-            raise InputError(f"the checkpoint {self.path} is of a run with different {names}; {advice}")
+            raise InputError(f"the checkpoint {self.path} is of a run with different {names}; {ADVICE}")
 
 
 def _next_time(began: float, least: float) -> float:

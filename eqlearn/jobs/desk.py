@@ -1,6 +1,7 @@
 """Where a job's queries go: to a pool or straight to the simulator, and through a journal of answers."""
 
 import struct
+import threading
 import zlib
 from collections.abc import Callable
 from functools import partial
@@ -13,18 +14,25 @@ from eqlearn.arrays import Array, Floats
 from eqlearn.errors import InputError, SimulatorError
 from eqlearn.games.dice import make_dice
 from eqlearn.jobs.pool import Pool, give_up_or_warn
+from eqlearn.jobs.witnesses import Witness, Witnesses
 
 _RECORD = struct.Struct("<QII")
 """The number of a call, the CRC-32 of its profiles, and how many float64 values follow."""
 
 _PCG_WORDS = 6
+_ROUNDING = 1e-9
+
+_local = threading.local()
 
 
 def answer(game: Any, profiles: Array, state: Array) -> Floats:
     """The checked payoffs of one call. They depend on its arguments alone, wherever it runs."""
-    dice = make_dice(np.zeros(1, np.uint64))
+    # Making dice costs more than the rest of a call. They are taken out, as a simulator may call us in turn.
+    dice = vars(_local).pop("dice", None) or make_dice(np.zeros(1, np.uint64))
     dice.state[:] = state
-    return game.query(profiles, dice.rng)  # type: ignore[no-any-return]
+    payoffs: Floats = game.query(profiles, dice.rng)
+    _local.dice = dice
+    return payoffs
 
 
 class Desk:
@@ -48,7 +56,7 @@ class Desk:
         self.in_flight = in_flight
         self.waiting: dict[int, tuple[Array, Array]] = {}
         self.tick: Callable[[], None] = lambda: None
-        self._dice = make_dice(np.zeros(1, np.uint64))
+        self.witnesses: Witnesses | None = None
         self._unsent: list[int] = []
         self.open(None)
         if pool:
@@ -85,8 +93,8 @@ class Desk:
             number, payoffs = self.pool.take(self.tick)
         else:
             number = next(iter(self.waiting))
-            payoffs = self._retried(partial(self._ask_here, *self.waiting[number]))
-        self._record(number, self.waiting.pop(number)[0], payoffs)
+            payoffs = self._retried(partial(answer, self.game, *self.waiting[number]))
+        self._file(number, payoffs)
         self.tick()
         return number, payoffs
 
@@ -120,6 +128,8 @@ class Desk:
         after: Any = rng.bit_generator.state
         parts = [after["state"]["state"] >> 32 * place & 0xFFFFFFFF for place in range(4)]
         self._record(0, profiles, np.concatenate([values, [after["has_uint32"], after["uinteger"], *parts]]))
+        if self.witnesses:
+            self.witnesses.offer(profiles, state, values.reshape(len(profiles), -1) * self.game.signs)
         self.tick()
         return values
 
@@ -127,11 +137,29 @@ class Desk:
         """Keep the answers that have landed or, with `wait`, that are being worked on."""
         if self.pool:
             for number, payoffs in self.pool.drain(wait and self.journal is not None):
-                self._record(number, self.waiting.pop(number)[0], payoffs)
+                self._file(number, payoffs)
 
-    def _ask_here(self, profiles: Array, state: Array) -> Floats:
-        self._dice.state[:] = state
-        return self.game.query(profiles, self._dice.rng)  # type: ignore[no-any-return]
+    def dissenter(self, witnesses: list[Witness]) -> Witness | None:
+        """Make these calls again, and return one that gets another answer than it did."""
+        asked: dict[int, Witness] = {}
+        for done in range(len(witnesses)):
+            if isinstance((witness := witnesses[done]).state, dict):
+                (rng := np.random.default_rng(0)).bit_generator.state = witness.state
+                found = self.game.query(np.array(witness.profiles), rng)
+            else:
+                for own in witnesses[done + len(asked) : done + self.in_flight]:
+                    asked[self.submit(np.array(own.profiles), np.array(own.state, np.uint64))] = own
+                number, found = self.take()
+                witness = asked.pop(number)
+            if (np.abs(found - witness.payoffs) > _ROUNDING * self.game.ranges).any():
+                return witness
+        return None
+
+    def _file(self, number: int, payoffs: Floats) -> None:
+        profiles, state = self.waiting.pop(number)
+        self._record(number, profiles, payoffs)
+        if self.witnesses:
+            self.witnesses.offer(profiles, state, payoffs)
 
     def _retried(self, call: Callable[[], Floats]) -> Floats:
         attempts = 0

@@ -1,12 +1,10 @@
 """Digests that tell whether a checkpoint belongs to a call."""
 
 import hashlib
-import math
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from numbers import Real
-from pathlib import Path
 from types import CodeType
 from typing import Any
 
@@ -16,7 +14,6 @@ from eqlearn.games.base import Game
 from eqlearn.games.program import Program
 
 _DEPTH = 12
-_STATEFUL = "engine", "feedback", "jit", "learners"
 
 
 def digest(value: Any) -> str:
@@ -30,8 +27,8 @@ def digest(value: Any) -> str:
 def _parts(value: Any, in_game: bool, depth: int) -> Iterator[Any]:
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
         yield f"{value.dtype.str}{value.shape}".encode()
-        yield np.ascontiguousarray(value).data
-    elif isinstance(value, Real):
+        yield np.ascontiguousarray(value).reshape(-1).view(np.uint8).data
+    elif isinstance(value, Real | np.bool_):
         yield f"{int(value) if value % 1 == 0 else float(value)};".encode()  # type: ignore[call-overload]
     elif value is None or isinstance(value, str | bytes | range):
         yield ascii(value).encode()
@@ -49,6 +46,10 @@ def _members(value: Any, in_game: bool) -> list[Any]:
         return list(value)
     if isinstance(value, dict):
         return list(value.items())
+    if isinstance(value, np.ndarray):
+        return list(value.flat)
+    if isinstance(value, set | frozenset):
+        return sorted(map(digest, value))
     if isinstance(value, CodeType):
         return [value.co_code, value.co_consts, value.co_names]
     if isinstance(value, np.random.Generator):
@@ -69,7 +70,7 @@ def _members(value: Any, in_game: bool) -> list[Any]:
 
 
 def _function_members(function: Any, in_game: bool) -> list[Any]:
-    """A game's function is known by its name and its parameters, so that a bug in it can be mended."""
+    """A game's function is known here by its name, so that it can be mended. `traits` knows the rest."""
     if isinstance(function, partial):
         own, bound = _function_members(function.func, in_game), [*function.args, *function.keywords.values()]
     else:
@@ -82,19 +83,4 @@ def _function_members(function: Any, in_game: bool) -> list[Any]:
                 bound.append(cell.cell_contents)
         if not in_game or own[0].endswith("<lambda>"):
             own.append(getattr(function, "__code__", None))
-    return own + [part for part in bound if _is_parameter(part) or (not in_game and isinstance(part, Real))]
-
-
-def _is_parameter(value: Any) -> bool:
-    """Integers and lists are left out, since a simulator may count or log its calls in them."""
-    if isinstance(value, float):
-        return math.isfinite(value)
-    return isinstance(value, Game) or (type(value) is np.ndarray and value.size > 1)
-
-
-@cache
-def engine_digest() -> str:
-    """Of the code whose private state a snapshot holds."""
-    package = Path(__file__).parents[1]
-    files = sorted(file for folder in _STATEFUL for file in (package / folder).rglob("*.py"))
-    return digest([file.read_text("utf-8") for file in files])
+    return own + [part for part in bound if isinstance(part, Game if in_game else Game | Real | np.ndarray)]

@@ -1,18 +1,20 @@
 """One call of `simulate`, `certify` or `approximate_cce`, with its workers and its checkpoint."""
 
+import logging
+import os
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from typing import Any, Self, TypeVar
 
 from eqlearn.arrays import Seed
 from eqlearn.checks import generator, whole_number
-from eqlearn.errors import InputError
+from eqlearn.errors import InputError, SimulatorError
 from eqlearn.games.base import Game, require_game
 from eqlearn.games.continuous import ContinuousGame
 from eqlearn.games.simulator import SimulatorGame
 from eqlearn.io.archive import File
 from eqlearn.jobs.attended import attended
-from eqlearn.jobs.checkpoint import Checkpoint, exiting_on_sigterm
+from eqlearn.jobs.checkpoint import ADVICE, Checkpoint, exiting_on_sigterm
 from eqlearn.jobs.desk import Desk
 from eqlearn.jobs.pool import Pool
 from eqlearn.jobs.snapshot import Snapshot
@@ -20,6 +22,7 @@ from eqlearn.progress import Report
 
 CHECKPOINT_SECONDS = 5.0
 POOL_RETRIES = 2
+TRUST = "EQLEARN_TRUST_SIMULATOR"
 
 _AnyGame = TypeVar("_AnyGame", bound=Game)
 
@@ -72,7 +75,7 @@ class Job:
             self._desk = Desk(self.game, self.pool, self.retries, self.in_flight)
             if self.checkpoint:
                 self._desk.open(self.checkpoint.saved[1])
-                self._desk.tick = self.checkpoint.tick
+                self._desk.tick, self._desk.witnesses = self.checkpoint.tick, self.checkpoint.witnesses
         return self._desk
 
     def attended(self, game: _AnyGame) -> _AnyGame:
@@ -82,9 +85,28 @@ class Job:
 
     def begin(self, capture: Callable[[], Snapshot] | None = None) -> None:
         """The arguments have passed their checks. Without `capture`, the checkpoint holds only answers."""
+        if self.checkpoint and self.checkpoint.changed and os.environ.get(TRUST) != "1":
+            self._cross_examine(self.checkpoint)
         self._capture, self._begun = capture, True
         if self.checkpoint:
             self.checkpoint.write()
+
+    def _cross_examine(self, checkpoint: Checkpoint) -> None:
+        """Refuse a changed simulator, unless it gives the stored answers to a few calls."""
+        parameters = [name for name in checkpoint.changed if name in checkpoint.traits.parameters]
+        witnesses = [] if parameters else checkpoint.witnesses.kept
+        change = f"the simulator has changed ({', '.join((parameters or checkpoint.changed)[-3:])})"
+        desk = Desk(self.game, self.pool if witnesses else None, self.retries, self.in_flight)
+        if dissenter := desk.dissenter(witnesses):
+            change += f" and answers otherwise at profile {tuple(dissenter.profiles[0])}"
+        if dissenter or not witnesses:
+            raise InputError(
+                f"the checkpoint {checkpoint.path} is of a run with a different game: {change}; {ADVICE}. "
+                f"If the game is the same, set the environment variable {TRUST}=1"
+            )
+        logging.getLogger("eqlearn").warning(
+            "%s, but gives the same answers to %d stored calls; resuming", change, len(witnesses)
+        )
 
     def at_rest(self, needed: bool = False) -> None:
         """No query is open, so a snapshot may take the place of the journal."""
@@ -113,6 +135,7 @@ class Job:
     def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
         with self._exits:
             if self.checkpoint and self._begun:
+                self.checkpoint.raised = isinstance(error, SimulatorError)
                 self._exits.callback(self.checkpoint.write)
             if error is None:
                 self.at_rest(needed=True)

@@ -80,13 +80,15 @@ class Pool:
         self._client = executor if hasattr(executor, "get_executor") else None
         self._executor = executor.get_executor(pure=False) if self._client else executor
         width = sum(executor.nthreads().values()) if self._client else getattr(executor, "_max_workers", 0)
-        self.in_flight = whole_number(
-            (width or os.cpu_count() or 1) if in_flight is None else in_flight, "in_flight", 1, MAX_IN_FLIGHT
-        )
+        self.workers = width or os.cpu_count() or 1
+        if in_flight is None:  # Spare calls hide the journey to a worker, but their wait would count as time.
+            spare = 0 if timeout is not None else self.workers if self._client else -(-self.workers // 4)
+            in_flight = min(self.workers + spare, MAX_IN_FLIGHT)
+        self.in_flight = whole_number(in_flight, "in_flight", 1, MAX_IN_FLIGHT)
         self._retries = retries
         self._timeout = None if timeout is None else positive_number(timeout, "timeout")
         self._tasks: dict[int, _Task] = {}
-        self._landed: SimpleQueue[tuple[int, Future[Any]]] = SimpleQueue()
+        self._landed: SimpleQueue[tuple[int, _Task, Future[Any]]] = SimpleQueue()
         self._swept = time.monotonic()
 
     def assign(self, function: Callable[..., Any], shared: Any, describe: Callable[..., str]) -> None:
@@ -130,18 +132,18 @@ class Pool:
             future = Future()
             future.set_exception(error)
         task.latest = future
-        future.add_done_callback(lambda done: self._landed.put((number, done)))
+        future.add_done_callback(lambda done: self._landed.put((number, task, done)))
 
     def _next(self, failed: Callable[[int, BaseException], Any]) -> tuple[int, Any] | None:
         with suppress(Empty):
-            number, future = self._landed.get(timeout=min(_POLL_SECONDS, self._timeout or 1))
-            if number in self._tasks:
+            number, task, future = self._landed.get(timeout=min(_POLL_SECONDS, self._timeout or 1))
+            if self._tasks.get(number) is task:  # A late rival must not answer a new task of its number.
                 error = CancelledError() if future.cancelled() else future.exception()
                 if error is None:
                     if (rival := self._tasks.pop(number).latest) and rival is not future:
                         rival.cancel()
                     return number, future.result()
-                if future is self._tasks[number].latest:
+                if future is task.latest:
                     failed(number, error)
         self._sweep(failed)
         return None

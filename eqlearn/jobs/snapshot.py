@@ -2,7 +2,8 @@
 
 Compiled steps hold raw addresses, so a snapshot is restored into a run that was built the same way: an
 array of the same shape is filled in place, and a step is only searched for the state that it was bound to.
-A class may name attributes to leave out in `transient`.
+A class may name attributes to leave out in `transient`. Records are stored with the names of their fields,
+so that a snapshot of another layout is refused.
 """
 
 import sys
@@ -59,15 +60,17 @@ def capture(root: Any, fixed_types: tuple[type, ...], fixed: Iterable[Any]) -> S
         if isinstance(value, list):
             return ["list", list(map(visit, value))]
         if isinstance(value, tuple):
-            return ["tuple", [_name(type(value)), list(map(visit, value))]]
+            return ["tuple", [_name(type(value)), list(map(visit, value)), _fields(type(value))]]
         if (held := _held(value)) is not None:
             return ["step", list(map(visit, held))]
         if not _is_ours(type(value)):
             if callable(value):
                 return ["fixed", None]
             raise OpaqueStateError(f"the state of a {type(value).__name__} cannot be stored without pickle")
-        names = [name for name in vars(value) if name not in getattr(value, "transient", ())]
-        return ["object", [_name(type(value)), {name: visit(vars(value)[name]) for name in names}]]
+        return [
+            "object",
+            [_name(type(value)), {name: visit(vars(value)[name]) for name in _attributes(value)}],
+        ]
 
     visit(root)
     return Snapshot(nodes, arrays)
@@ -99,6 +102,8 @@ def restore(root: Any, snapshot: Snapshot) -> None:
         match kind:
             case "array":
                 saved = snapshot.arrays[content]
+                if isinstance(current, np.ndarray) and current.size:
+                    _require((current.dtype, current.ndim) == (saved.dtype, saved.ndim), "an array")
                 if not isinstance(current, np.ndarray) or current.shape != saved.shape:
                     return built[place] if place in built else saved.copy()
                 if current.flags.writeable:
@@ -116,19 +121,35 @@ def restore(root: Any, snapshot: Snapshot) -> None:
                 current = current if isinstance(current, list) else []
                 current[:] = each(content, current)
             case "tuple":
-                same = _name(type(current)) == content[0]
-                return tuple.__new__(type(current) if same else _class(content[0]), each(content[1], current))
+                cls = type(current) if _name(type(current)) == content[0] else _class(content[0])
+                _require(_fields(cls) == content[2], cls.__name__)
+                return tuple.__new__(cls, each(content[1], current))
             case "step" if (held := _held(current)) is not None:
+                _require(len(held) == len(content), "a step")
                 each(content, held)
             case "object":
                 if _name(type(current)) != content[0]:
                     current = built[place] = object.__new__(_class(content[0]))
+                _require(set(_attributes(current)) <= set(content[1]), type(current).__name__)
                 for name, own in content[1].items():
                     if (value := visit(own, vars(current).get(name, _ABSENT))) is not _ABSENT:
                         vars(current)[name] = value
         return current
 
     visit(0, root)
+
+
+def _require(fits: bool, what: str) -> None:
+    if not fits:
+        raise InputError(f"the layout of {what} is not what it was in the release that wrote it")
+
+
+def _fields(cls: type) -> list[str]:
+    return list(getattr(cls, "_fields", ()))
+
+
+def _attributes(value: Any) -> list[str]:
+    return [name for name in vars(value) if name not in getattr(value, "transient", ())]
 
 
 def _held(step: Any) -> list[Any] | None:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import eqlearn as eq
 from eqlearn.approximate import known, sampled
+from eqlearn.approximate.pool import Pool
 from tests.simulators import NOISES, SOURCES, deterministic_table, naive_gap, noisy_table, watched
 from tests.support import DATA, ROOT, needs_data, public_files, random_game, seeds, shapes
 
@@ -151,6 +152,15 @@ def test_a_huge_deterministic_game_gets_an_exact_sparse_cce(function):
         result.distribution.weights @ function(result.distribution.profiles, None)
     )
     assert eq.approximate_cce(game, 0.2, rng=0).queries < result.queries
+
+
+def test_overlapping_surveys_need_few_solutions_of_the_program(monkeypatch):
+    solutions, solve = [], Pool.solve
+    monkeypatch.setattr(Pool, "solve", lambda pool: solutions.append(solve(pool)))
+    table = eq.FiniteGame.zero_sum(np.random.default_rng(0).random((70, 70)))
+    result = eq.approximate_cce(deterministic_table(table), rng=0)
+    assert eq.cce_gap(table, result.distribution).value < 1e-9
+    assert len(solutions) < 50
 
 
 def test_welfare_can_be_preferred_in_a_huge_game():

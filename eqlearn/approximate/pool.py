@@ -12,6 +12,7 @@ MAX_DEVIATIONS = 5000
 """With more actions than this in all, the linear program is too large, and bandit play does the job."""
 
 _SMOOTHING = 0.2
+_MOST_OVERLAP = 16
 
 
 class Pool:
@@ -35,8 +36,12 @@ class Pool:
 
     @property
     def batch(self) -> int:
-        """How many profiles to add between solutions: few at first, as they may be all that is needed."""
-        return 4 + self.size // 64
+        """How many profiles to add between solutions: few at first, as they may be all that is needed.
+
+        With few players, surveys overlap and soon cost next to nothing. Larger batches then save pivots.
+        """
+        overlap = self.size * self.cost // max(self.deviations.oracle.queries, 1)
+        return (4 + self.size // 64) * min(max(overlap, 1), _MOST_OVERLAP)
 
     def unseen(self, profiles: Integers) -> Integers:
         """Those that are not in the pool, in order and without repeats."""

@@ -106,6 +106,7 @@ def test_every_query_is_counted_and_within_the_budget(budget, source, determinis
     gap = eq.cce_gap(means, result.distribution)
     assert gap.value <= result.gap_bound + 1e-12
     assert not result.certified or (gap.per_player <= result.epsilon).all()
+    assert not result.certified or result.gap_bound <= result.epsilon.max()
     assert not deterministic or len(asked) - len(set(asked)) <= 32
 
 

@@ -78,9 +78,8 @@ def _raise_welfare(pool: Pool, memo: Memo, best: ApproximateCce, allowed: Floats
             break
         # Surveys reveal the welfare of many neighbours, and the richest of those are worth a survey too.
         richest = np.argsort(-pool.welfare(payoffs), kind="stable")[: pool.size + pool.batch]
-        nearby = pool.deviations.neighbours(pool.profiles[memo.rng.choice(pool.support, 1, p=pool.weights)])[
-            0
-        ]
+        drawn = pool.profiles[memo.rng.choice(pool.support, 1, p=pool.weights)]
+        nearby = pool.deviations.neighbours(drawn)[0]
         nearby = nearby[np.argsort(-pool.welfare(memo.ask(nearby)), kind="stable")]
         richer = (pool.unseen(own.astype(np.int64))[:2] for own in (profiles[richest], nearby))
         _extend(pool, memo, np.concatenate([*richer, pool.propose()]))

@@ -51,7 +51,7 @@ def _judge(candidates: Candidates, candidate: Candidate, targets: Floats, risk: 
         if not candidate.last and is_unpromising(audit, goals, candidates.next_cost):
             break
     uppers = deviations.by_player(audit.upper(risk))
-    bound, certified = float(uppers.max(initial=0)), bool((audit.upper(risk) <= goals).all())
+    bound, certified = float(uppers.max(initial=0)), bool((uppers <= targets).all())
     if not audit.samples.any():
         played = frozen(mean_payoffs(candidates.players.match))
         return ApproximateCce(joint, bound, certified, 0, targets, 1.0, np.nan if bound else 0.0, played)

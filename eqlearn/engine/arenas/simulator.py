@@ -79,9 +79,8 @@ def _score(
         for row in range(rows):
             tape_row, lane = divmod(first + row, lanes)
             for player in range(players):
-                tape.losses[tape_row, player, lane] = (best[player] - line.payoffs[row, player]) / units[
-                    player
-                ]
+                shortfall = best[player] - line.payoffs[row, player]
+                tape.losses[tape_row, player, lane] = shortfall / units[player]
 
 
 class SimulatorArena(DiscreteArena):

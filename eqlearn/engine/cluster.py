@@ -41,7 +41,9 @@ class Spread(Match):
     def __init__(self, pool: Pool, **arguments: Any) -> None:
         self._arguments = {**arguments, "rng": deepcopy(arguments["rng"])}
         super().__init__(**arguments)
-        ends = np.linspace(0, len(self.blocks), min(pool.in_flight, pool.workers, len(self.blocks)) + 1).astype(int)
+        ends = np.linspace(
+            0, len(self.blocks), min(pool.in_flight, pool.workers, len(self.blocks)) + 1
+        ).astype(int)
         self._shares = [slice(*own) for own in pairwise(ends.tolist())]
         self._workers, self._chunks, self._numbers = pool, 1, count()
         self._local_until = time.monotonic() + _LOCAL_SECONDS

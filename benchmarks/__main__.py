@@ -6,7 +6,7 @@ from benchmarks import topics
 
 
 def figure(value):
-    return f"{value:,.0f}" if value >= 1000 else f"{value:.3g}"
+    return f"{value:,.0f}" if value >= 999.5 else f"{value:.3g}"
 
 
 known = [module.name for module in pkgutil.iter_modules(topics.__path__)]

@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,9 +36,8 @@ def seconds(job, repeats=3, budget=3.0):
 def command_seconds(*arguments, repeats=5, **options):
     """Time `python ARGUMENTS` in new processes."""
     command = [sys.executable, *map(str, arguments)]
-    return seconds(
-        lambda: subprocess.run(command, cwd=ROOT, check=True, capture_output=True, **options), repeats
-    )
+    run = partial(subprocess.run, command, cwd=ROOT, check=True, capture_output=True, **options)
+    return seconds(run, repeats, budget=30)
 
 
 def peak_megabytes(code):

@@ -99,3 +99,8 @@ def test_solve_reports_in_words():
     assert "Nash equilibrium: value" in run_cli("solve", GAMES / "league.csv", "--concept", "nash").stdout
     refused = run_cli("solve", SHAPLEY, "--concept", "nash")
     assert (refused.exit_code, "not zero-sum" in refused.stderr) == (2, True)
+
+
+def test_a_dense_distribution_loads_from_npy(tmp_path):
+    np.save(tmp_path / "play.npy", JOINT)
+    assert load_play(tmp_path / "play.npy", GAME).to_dense().tolist() == JOINT

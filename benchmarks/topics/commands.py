@@ -16,7 +16,7 @@ from eqlearn.cli.sources import find_game
 def row(case, call, command, source, *options):
     ours = command_seconds("-m", "eqlearn", command, source, *options, repeats=2)
     library = seconds(lambda: call(find_game(str(source))), repeats=2)
-    return Row(f"`{command}`, {case}", ours, "s", library, "library")
+    return Row(f"`{command}`, {case}", 1000 * ours, "ms", 1000 * library, "library")
 
 
 def table_rows(folder, actions):

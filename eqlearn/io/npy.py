@@ -20,10 +20,13 @@ from eqlearn.io.limits import check_payoffs, check_players
 from eqlearn.io.names import given_names
 
 
-def read_npy(path: Path) -> FiniteGame:
+def read_array(path: Path) -> Array:
     with path.open("rb") as file, _damage_reported(".npy"):
-        table = _read_array(file, path.stat().st_size)
-    return _game(table)
+        return _read_array(file, path.stat().st_size)
+
+
+def read_npy(path: Path) -> FiniteGame:
+    return _game(read_array(path))
 
 
 def read_npz(path: Path) -> FiniteGame:

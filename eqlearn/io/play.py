@@ -14,6 +14,7 @@ from eqlearn.errors import InputError
 from eqlearn.games.base import DiscreteGame, Game
 from eqlearn.io.documents import parse_json
 from eqlearn.io.files import read_text, reading
+from eqlearn.io.npy import read_array
 from eqlearn.io.tables.numerals import is_number
 from eqlearn.io.tables.sheet import Sheet, is_summary, label, label_key, read_sheet
 from eqlearn.point_clouds import PointCloud, as_cloud, as_profile
@@ -27,15 +28,17 @@ def load_play(path: str | PathLike[str], game: Game) -> Play:
     """Read a distribution or strategies for `game`, from JSON or from a table (`.csv`, `.tsv`, `.txt`).
 
     JSON numbers actions from 0, and may be what a command printed with `--json`. Tables name actions
-    by their labels.
+    by their labels. A `.npy` file holds a dense distribution.
     """
     with reading(path) as file:
         if file.suffix.lower() == ".json":
             return _from_document(parse_json(read_text(file)), game)
-        if file.suffix.lower() not in {".csv", ".tsv", ".txt"}:
-            raise InputError("the file's name must end in .json, .csv, .tsv or .txt")
+        if file.suffix.lower() not in {".csv", ".tsv", ".txt", ".npy"}:
+            raise InputError("the file's name must end in .json, .npy, .csv, .tsv or .txt")
         if not isinstance(game, DiscreteGame):
             raise InputError("the points of a continuous game go in a .json file")
+        if file.suffix.lower() == ".npy":
+            return as_distribution(read_array(file), game.shape)
         return _from_sheet(read_sheet(read_text(file)), game)
 
 

@@ -61,6 +61,7 @@ class SimulatorGame(DiscreteGame):
         self.vectorized = vectorized
         self.deterministic = deterministic
         self.limits = frozen(self.bounds.T.copy() + np.outer([-ROUNDING, ROUNDING], self.ranges))
+        self._lowest, self._highest = self.limits[:, None]  # As rows, so one profile needs no broadcasting.
 
     def query(self, profiles: Integers, rng: np.random.Generator) -> Floats:
         """The checked payoffs, of shape (B, N), at B profiles."""
@@ -89,6 +90,9 @@ class SimulatorGame(DiscreteGame):
 
     def call_in_turn(self, calls: Integers, states: Array, dice: Dice, tick: Callable[[int], None]) -> Floats:
         """`query_from_states`, with the calls made from Python."""
+        if len(calls) == 1:  # Every round of play without delay comes here, so spare it the loop.
+            dice.state[:] = states[0]
+            return self.query(calls[0], dice.rng)[None]
         payoffs = np.empty(calls.shape)
         asked, answers = (calls, payoffs) if self.vectorized else (calls[:, 0], payoffs[:, 0])
         (rng, state), due = dice, time.monotonic() + _TICK_SECONDS
@@ -102,7 +106,7 @@ class SimulatorGame(DiscreteGame):
         return payoffs
 
     def check_bounds(self, profiles: Integers, payoffs: Floats) -> None:
-        inside = (payoffs >= self.limits[0]) & (payoffs <= self.limits[1])
+        inside = (payoffs >= self._lowest) & (payoffs <= self._highest)
         if np.count_nonzero(inside) < inside.size:
             row, player = np.argwhere(~inside)[0]
             low, high = self.bounds[player]

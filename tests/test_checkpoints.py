@@ -239,10 +239,6 @@ def test_simulators_are_told_apart_by_name_and_parameters(path):
 STAKE = 1
 
 
-def staked(profile, rng):
-    return noisy(profile, rng) / STAKE
-
-
 def split(ways, fail_at=None):
     state = {"calls": 0, "ways": ways}
 
@@ -255,18 +251,21 @@ def split(ways, fail_at=None):
     return game_of(pay), state
 
 
-def written(body):
-    exec(f"def pay(profile, rng): return {body}", scope := {"noisy": noisy, "bumpy": bumpy, "np": np})
+def written(body, **names):
+    exec(
+        f"def pay(profile, rng): return {body}", scope := {"noisy": noisy, "bumpy": bumpy, "np": np, **names}
+    )
     return scope["pay"]
 
 
 CHANGES = {
     "integer": lambda ways: split(ways)[0],
-    "global": lambda ways: globals().update(STAKE=ways) or game_of(staked),
+    "global": lambda ways: game_of(written("noisy(profile, rng) / WAYS", WAYS=ways)),
     "code": lambda ways: game_of(written(f"noisy(profile, rng) / {ways}")),
     "convex": lambda ways: eq.ConvexGame(
         written(f"np.divide(bumpy(profile, rng), {ways})"), [BOX] * 2, (-1, 0)
     ),
+    "jitted": lambda ways: game_of(numba.njit(lambda profile, rng: rng.random(2) / ways)),
     "library": lambda ways: game_of(partial(lambda queue, *call: noisy(*call) / queue[0], deque([ways]))),
     "adversary": lambda ways: eq.Adversary(lambda t, played, rng: [0, 1 / ways], actions=2),
 }
@@ -284,6 +283,14 @@ def test_a_simulator_whose_answers_changed_is_refused(name, path, monkeypatch):
     assert_same(run(1), first)
     monkeypatch.setenv("EQLEARN_TRUST_SIMULATOR", "1")
     assert_same(run(2).distribution, first.distribution)
+
+
+def test_a_function_among_the_settings_is_known_by_its_globals_too(path, monkeypatch):
+    run = partial(eq.simulate, random_game((3, 4)), 30, delays=lambda t: t / STAKE, checkpoint=path)
+    run()
+    monkeypatch.setitem(globals(), "STAKE", 7)
+    with pytest.raises(eq.InputError, match="different delays"):
+        run()
 
 
 def test_an_edited_program_is_refused(path, tmp_path):

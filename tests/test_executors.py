@@ -229,6 +229,12 @@ def test_the_command_line_uses_workers_and_keeps_its_work(tmp_path):
     assert max(first["observed_delays"]) > 1
 
 
+def test_the_executor_of_a_dask_client_is_kept_as_busy_as_the_client(client):
+    client.wait_for_workers(2)
+    run = eq.simulate(game_of(), 80, executor=client.get_executor())
+    assert run.observed_delays.mean() == pytest.approx(8, abs=0.5)
+
+
 def test_the_command_line_uses_a_scheduler(client, tmp_path):
     module = tmp_path / "only_here.py"
     module.write_text("import eqlearn\ndef pay(a, rng): return a\ngame = eqlearn.SimulatorGame(pay, [2, 2])")

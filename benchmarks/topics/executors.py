@@ -41,8 +41,10 @@ def rows():
         play = partial(eq.simulate, eq.SimulatorGame(slow, [10] * 4), executor=pool, rng=0)
         play(THREADS)  # Compiles.
         ours, waiting = measured(partial(play, ROUNDS)), measured(in_batches)
+        tight = measured(partial(play, ROUNDS, in_flight=THREADS))
     yield Row("time for each query", ours[0], "ms", waiting[0], "waiting for each batch")
     yield Row("workers idle", ours[1], "%", waiting[1], "waiting for each batch")
+    yield Row("workers idle, with no spare call queued", tight[1], "%", waiting[1], "waiting for each batch")
 
     table = eq.FiniteGame(np.random.default_rng(0).random((2, 10, 10)))
     run = partial(eq.simulate, table, 10**6, delays=50, replicas=128, rng=0)

@@ -9,7 +9,7 @@ import numpy as np
 
 from eqlearn.arrays import Array, Floats
 from eqlearn.engine.by_round import ByRound, Round
-from eqlearn.engine.rolls import draw_key, rolls
+from eqlearn.engine.rolls import draw_key, rolls_by_round
 from eqlearn.jobs.desk import Desk
 
 
@@ -28,7 +28,10 @@ class Relay(ByRound):
             expected = desk.in_flight
         super().__init__(game, horizon, expected, delays=delays, **settings)
         self._desk, self._limit = desk, 0
-        self._keys = [draw_key(np.random.default_rng(block.board.seeds[0])) for block in self.blocks]
+        self._rolls = [
+            rolls_by_round(draw_key(np.random.default_rng(block.board.seeds[0])), len(block.board.lanes))
+            for block in self.blocks
+        ]
         self._rounds: dict[int, Round] = {}
         self._lacking: dict[int, int] = {}  # The calls that each unsettled round waits for.
         self._deadlines: list[tuple[int, int]] = []  # A heap of (the round that hears it, round).
@@ -79,9 +82,9 @@ class Relay(ByRound):
 
     def _queue(self, chosen: Round) -> None:
         now = chosen.number
-        for key, profiles, payoffs in zip(self._keys, chosen.profiles, chosen.payoffs, strict=True):
+        for rolls, profiles, payoffs in zip(self._rolls, chosen.profiles, chosen.payoffs, strict=True):
             calls, rows = (1, len(profiles)) if self._vectorized else (len(profiles), 1)
-            for call, state in enumerate(rolls(key, (now - 1) * len(profiles), calls)):
+            for call, state in enumerate(next(rolls)[:calls]):
                 own = slice(call * rows, (call + 1) * rows)
                 self._unsent.append((chosen, profiles[own], state, payoffs[own]))
         self._rounds[now], self._lacking[now] = chosen, len(self._unsent)

@@ -1,5 +1,7 @@
 """A random state for each call of a simulator, from its number alone, so that any worker can make it."""
 
+import itertools
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ from eqlearn.arrays import Array
 from eqlearn.jit import kernel
 
 _WORDS, _RANDOM_WORDS = 5, 4  # See `games.dice`.
+_BATCH = 512
 
 
 def draw_key(rng: np.random.Generator) -> Array:
@@ -38,3 +41,10 @@ def rolls(key: Array, first: int, count: int) -> Array:
     states = np.zeros((count, _WORDS), np.uint64)
     states[:, :_RANDOM_WORDS] = _splitmix(key[0], positions).reshape(count, -1)
     return states
+
+
+def rolls_by_round(key: Array, lanes: int) -> Iterator[Array]:
+    """The states of each round's calls, made for many rounds at once."""
+    rounds = max(_BATCH // lanes, 1)
+    for first in itertools.count(0, rounds * lanes):
+        yield from rolls(key, first, rounds * lanes).reshape(rounds, lanes, -1)

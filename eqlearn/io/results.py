@@ -10,15 +10,19 @@ import numpy as np
 
 from eqlearn.arrays import Array, frozen
 from eqlearn.errors import InputError
+from eqlearn.games.base import Game
 from eqlearn.io.archive import File, read_archive, write_archive
+from eqlearn.io.outlines import outline_of, stand_in
 
 CLASSES = {
     "ApproximateCce": "eqlearn.approximate.result",
+    "ApproximateNash": "eqlearn.approximate.zero_sum.result",
     "Certificate": "eqlearn.analysis.certificates",
     "Curve": "eqlearn.engine.run",
     "Feedback": "eqlearn.engine.run",
     "History": "eqlearn.engine.run",
     "JointDistribution": "eqlearn.distributions",
+    "NashHistory": "eqlearn.approximate.zero_sum.result",
     "PointCloud": "eqlearn.point_clouds",
     "Run": "eqlearn.engine.run",
 }
@@ -53,6 +57,8 @@ def _encoded(value: Any, arrays: list[Array]) -> Any:
         return {"list" if isinstance(value, list) else "tuple": [_encoded(own, arrays) for own in value]}
     if isinstance(value, Mapping):
         return {"dict": [[_encoded(part, arrays) for part in pair] for pair in value.items()]}
+    if isinstance(value, Game):
+        return {"game": outline_of(value)}
     if (name := type(value).__name__) not in CLASSES:
         raise InputError(f"a {name} cannot be saved")
     return {name: {field.name: _encoded(getattr(value, field.name), arrays) for field in fields(value)}}
@@ -65,6 +71,8 @@ def _decoded(node: Any, arrays: list[Array]) -> Any:
     match kind:
         case "float":
             return float(content)
+        case "game":
+            return stand_in(**content)
         case "array":
             return frozen(arrays[content])
         case "list" | "tuple":

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, partial
 from numbers import Real
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any
 
 import numpy as np
@@ -83,4 +83,7 @@ def _function_members(function: Any, in_game: bool) -> list[Any]:
                 bound.append(cell.cell_contents)
         if not in_game or own[0].endswith("<lambda>"):
             own.append(getattr(function, "__code__", None))
+        if not in_game and isinstance(function, FunctionType):
+            bound += [function.__globals__.get(name) for name in function.__code__.co_names]
+            bound += (function.__kwdefaults__ or {}).values()
     return own + [part for part in bound if isinstance(part, Game if in_game else Game | Real | np.ndarray)]

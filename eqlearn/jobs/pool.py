@@ -77,9 +77,12 @@ class Pool:
             raise InputError(
                 f"executor must be a concurrent.futures.Executor or a Dask client, not {executor!r}"
             )
-        self._client = executor if hasattr(executor, "get_executor") else None
-        self._executor = executor.get_executor(pure=False) if self._client else executor
-        width = sum(executor.nthreads().values()) if self._client else getattr(executor, "_max_workers", 0)
+        self._executor = executor.get_executor(pure=False) if hasattr(executor, "get_executor") else executor
+        client = getattr(self._executor, "_client", None)  # The user may have called `get_executor` for us.
+        self._client: Any = client if hasattr(client, "nthreads") else None
+        width = (
+            sum(self._client.nthreads().values()) if self._client else getattr(executor, "_max_workers", 0)
+        )
         self.workers = width or os.cpu_count() or 1
         if in_flight is None:  # Spare calls hide the journey to a worker, but their wait would count as time.
             spare = 0 if timeout is not None else self.workers if self._client else -(-self.workers // 4)

@@ -1,0 +1,31 @@
+"""What a saved result keeps of its game: enough to label a plot or a report, and no payoffs."""
+
+from typing import Any, NamedTuple
+
+from eqlearn.errors import InputError
+from eqlearn.games.base import DiscreteGame, Game
+from eqlearn.games.simulator import SimulatorGame
+
+
+class _Space(NamedTuple):
+    """In place of a convex set."""
+
+    size: int
+
+
+def outline_of(game: Game) -> dict[str, Any]:
+    names = {"bounds": game.bounds.tolist(), "player_labels": game.player_labels, "title": game.title}
+    if not isinstance(game, DiscreteGame):
+        return {"kind": "continuous", "sizes": [own.size for own in game.action_sets], **names}
+    kind = "simulator" if isinstance(game, SimulatorGame) else "discrete"
+    return {"kind": kind, "sizes": game.shape, "action_labels": vars(game).get("action_labels"), **names}
+
+
+def stand_in(kind: str, sizes: list[int], **names: Any) -> Game:
+    if kind == "simulator":
+        return SimulatorGame(_not_saved, sizes, **names)
+    return DiscreteGame(sizes, **names) if kind == "discrete" else Game(list(map(_Space, sizes)), **names)
+
+
+def _not_saved(profile: Any, rng: Any) -> Any:
+    raise InputError("a saved result does not keep its game's payoffs")

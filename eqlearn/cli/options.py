@@ -90,7 +90,9 @@ def facilities(command: Callable[..., None]) -> Callable[..., None]:
             "--retries", type=int, help="How often a failed query is repeated. With workers, twice."
         ),
         click.option(
-            "--in-flight", type=int, help="Queries to keep running. By default, one for each worker."
+            "--in-flight",
+            type=int,
+            help="Queries handed out at once. By default, enough to keep every worker busy.",
         ),
         click.option("--scheduler", metavar="ADDRESS", help="Use the workers of this Dask scheduler."),
         click.option(

@@ -29,7 +29,7 @@ def _parts(value: Any, in_game: bool, depth: int) -> Iterator[Any]:
         yield f"{value.dtype.str}{value.shape}".encode()
         yield np.ascontiguousarray(value).reshape(-1).view(np.uint8).data
     elif isinstance(value, Real | np.bool_):
-        yield f"{int(value) if value % 1 == 0 else float(value)};".encode()  # type: ignore[call-overload]
+        yield f"{int(value) if value % 1 == 0 else float(value)};".encode()  # type: ignore[arg-type]
     elif value is None or isinstance(value, str | bytes | range):
         yield ascii(value).encode()
     elif depth:

@@ -18,7 +18,7 @@ import eqlearn as eq
 from eqlearn.engine import match
 from eqlearn.io.archive import read_archive, write_archive
 from tests.slow import TABLE, Flaky, assert_same, game_of, noisy
-from tests.support import ROOT, random_game
+from tests.support import ROOT, random_game, run_cli
 
 FIXTURES = ROOT / "tests" / "fixtures"
 BOX = eq.sets.Box([-1, -1], [1, 1])
@@ -405,6 +405,14 @@ def test_a_saved_result_comes_back_the_same(name, path):
     (result := RESULTS[name]()).save(path)
     assert_same(eq.load_run(path), result)
     assert repr(eq.load_run(path)) == repr(result)
+
+
+@pytest.mark.parametrize("name", ["game.nfg", "work"])
+def test_the_saved_result_overwrites_neither_the_game_nor_the_checkpoint(name, tmp_path):
+    eq.save_game(random_game((3, 4)), source := tmp_path / "game.nfg")
+    found = run_cli("cce", source, "--checkpoint", tmp_path / "work", "--save", tmp_path / name)
+    assert (found.exit_code, "would overwrite" in found.stderr) == (2, True)
+    assert eq.load_game(source).shape == (3, 4)
 
 
 def test_the_saved_run_of_version_1_still_opens():

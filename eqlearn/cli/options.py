@@ -1,5 +1,7 @@
 """Arguments that several commands share."""
 
+import functools
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -75,6 +77,17 @@ learners = click.option(
 
 def facilities(command: Callable[..., None]) -> Callable[..., None]:
     """The options that `cli.facilities.provided` acts on, and --save."""
+
+    @functools.wraps(command)
+    def sparing_inputs(**arguments: Any) -> None:
+        target, source = arguments["result_file"], arguments["source"]
+        kept = source, source.rpartition(":")[0], arguments["checkpoint"]
+        if target and os.path.realpath(target) in [os.path.realpath(own) for own in kept if own]:
+            raise click.BadParameter(
+                f"it would overwrite the game or the checkpoint, {target}", param_hint="--save"
+            )
+        command(**arguments)
+
     file = click.Path(dir_okay=False, path_type=Path)
     for option in (
         click.option(
@@ -102,5 +115,5 @@ def facilities(command: Callable[..., None]) -> Callable[..., None]:
             help="Run a simulator's queries in N processes. For a compiled game, the most threads to use.",
         ),
     ):
-        command = option(command)
-    return command
+        option(sparing_inputs)
+    return sparing_inputs

@@ -8,11 +8,13 @@ import time
 import zipfile
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 
 import numba
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 import eqlearn as eq
 from eqlearn.engine import match
@@ -405,6 +407,30 @@ def test_a_saved_result_comes_back_the_same(name, path):
     (result := RESULTS[name]()).save(path)
     assert_same(eq.load_run(path), result)
     assert repr(eq.load_run(path)) == repr(result)
+
+
+ZERO_SUM = {
+    "matrix": lambda: eq.FiniteGame(
+        [TABLE[..., 0], -TABLE[..., 0]], ["Ann", "Bo"], [[*"abc"], [*"wxyz"]], "Duel"
+    ),
+    "network": network,
+    "saddle": RUNS["saddle"][0],
+    "simulator": lambda: game_of(lambda profile, rng: [(own := noisy(profile, rng)[0]), 1 - own]),
+}
+
+
+@pytest.mark.parametrize("name", ZERO_SUM)
+def test_a_saved_nash_equilibrium_comes_back_the_same_and_can_be_plotted(name, path):
+    def texts(result):
+        panels = result.plot(Figure().subplots())
+        return [(ax.get_title(), ax.get_ylabel(), ax.get_legend_handles_labels()[1]) for ax in panels]
+
+    (result := eq.approximate_nash(ZERO_SUM[name](), 0.2, rng=0)).save(path)
+    loaded = eq.load_run(path)
+    assert_same(replace(loaded, game=None), replace(result, game=None))
+    assert (texts(loaded), loaded._repr_html_()) == (texts(result), result._repr_html_())
+    with pytest.raises(eq.EqlearnError):
+        eq.duality_gap(loaded.game, loaded.strategies)
 
 
 @pytest.mark.parametrize("name", ["game.nfg", "work"])

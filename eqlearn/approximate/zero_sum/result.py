@@ -9,6 +9,7 @@ import numpy as np
 from eqlearn.arrays import Floats, Integers, brief, frozen
 from eqlearn.games.base import Game
 from eqlearn.notebook import Displayed
+from eqlearn.saving import Saveable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -66,7 +67,7 @@ def _by_player(profiles: Sequence[list[Floats]]) -> list[Floats]:
 
 
 @dataclass(frozen=True, eq=False)
-class ApproximateNash(Displayed):
+class ApproximateNash(Displayed, Saveable):
     """Strategies with a bound on their duality gap, in the game's units.
 
     Attributes
@@ -85,6 +86,8 @@ class ApproximateNash(Displayed):
         the gap of the game's value. For a simulator it is an estimate unless `exact`.
     queries
         The plays of the game in all stages. A round with full information counts as one.
+    game
+        The game. After `load_run`, it has only its sizes, bounds and labels, which is enough to plot.
     """
 
     strategies: list[Floats]

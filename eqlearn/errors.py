@@ -15,3 +15,9 @@ class SimulatorError(InputError):
 
 class SolverError(EqlearnError):
     """A numerical method gave no answer that passed its check."""
+
+
+def kind_of(value: object) -> str:
+    """The type of `value` for a message, with its article."""
+    name = type(value).__name__
+    return f"{'an' if name[0] in 'AEIOUaeiou' else 'a'} {name}"

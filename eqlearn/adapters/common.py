@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from eqlearn.checks import one_per_player
-from eqlearn.errors import InputError
+from eqlearn.errors import InputError, kind_of
 
 
 def require(found: Any, wanted: str, *attributes: str) -> None:
     if not all(hasattr(found, attribute) for attribute in attributes):
-        raise InputError(f"expected {wanted}, not a {type(found).__name__}")
+        raise InputError(f"expected {wanted}, not {kind_of(found)}")
 
 
 def is_population(policies: Any) -> bool:
@@ -35,7 +35,5 @@ def populations(policies: Any, players: int) -> tuple[list[list[Any]], list[Sequ
             raise InputError(f"player {player} has no policies")
         for name, policy in zip(names[-1], members[-1], strict=True):
             if not callable(policy) and not hasattr(policy, "action_probabilities"):
-                raise InputError(
-                    f"policy {name!r} of player {player} is a {type(policy).__name__}, not a policy"
-                )
+                raise InputError(f"policy {name!r} of player {player} is {kind_of(policy)}, not a policy")
     return members, names

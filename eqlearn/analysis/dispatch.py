@@ -7,7 +7,7 @@ from functools import cache, singledispatch
 from typing import Any, Generic, TypeVar
 
 from eqlearn.analysis import kinds
-from eqlearn.errors import InputError
+from eqlearn.errors import InputError, kind_of
 from eqlearn.games.base import require_game
 
 _Result = TypeVar("_Result")
@@ -20,7 +20,7 @@ class ByKind(Generic[_Result]):
     def __init__(self, needs: str) -> None:
         def refuse(game: Any, *arguments: Any) -> _Result:
             require_game(game)
-            raise InputError(f"{needs}, not this {type(game).__name__}")
+            raise InputError(f"{needs}, not {kind_of(game)}")
 
         self._methods = singledispatch(refuse)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from eqlearn.arrays import Floats, Integers
-from eqlearn.errors import InputError
+from eqlearn.errors import InputError, kind_of
 from eqlearn.games.bandit import StochasticBandit
 from eqlearn.games.base import DiscreteGame, require_game
 from eqlearn.games.finite import FiniteGame
@@ -29,7 +29,7 @@ def require_known_payoffs(game: Any) -> DiscreteGame:
             "or pass deterministic=True"
         )
     if not isinstance(game, FiniteGame | PolymatrixGame | SimulatorGame):
-        raise InputError(f"this needs known payoffs and finitely many actions, not a {type(game).__name__}")
+        raise InputError(f"this needs known payoffs and finitely many actions, not {kind_of(game)}")
     return game
 
 

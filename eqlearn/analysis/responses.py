@@ -10,7 +10,7 @@ import numpy as np
 
 from eqlearn.arrays import Floats, brief, frozen, offsets
 from eqlearn.checks import whole_number
-from eqlearn.errors import InputError
+from eqlearn.errors import InputError, kind_of
 from eqlearn.games.convex import ConvexGame
 from eqlearn.games.quadratic import Quadratic
 from eqlearn.point_clouds import PointCloud, as_cloud
@@ -44,7 +44,7 @@ class BestResponse:
 def best_response(game: ConvexGame, player: int, play: Any) -> BestResponse:
     """The best reply in a ConvexGame or SaddleGame to `play`: a point for each player, or a PointCloud."""
     if not isinstance(game, ConvexGame):
-        raise InputError(f"best_response needs a ConvexGame or a SaddleGame, not a {type(game).__name__}")
+        raise InputError(f"best_response needs a ConvexGame or a SaddleGame, not {kind_of(game)}")
     return respond(game, whole_number(player, "player", 0, game.players - 1), as_cloud(play, game.sets))
 
 

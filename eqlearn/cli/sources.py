@@ -5,7 +5,7 @@ import re
 import sys
 from pathlib import Path
 
-from eqlearn.errors import EqlearnError, InputError
+from eqlearn.errors import EqlearnError, InputError, kind_of
 from eqlearn.games.base import Game
 from eqlearn.io.files import load_game
 
@@ -43,5 +43,5 @@ def _from_module(file: Path, name: str) -> Game:
     except Exception as error:
         raise InputError(f"running {file}:{name} raised {error!r}") from error
     if not isinstance(game, Game):
-        raise InputError(f"{file}:{name} is a {type(game).__name__}, not a game")
+        raise InputError(f"{file}:{name} is {kind_of(game)}, not a game")
     return game

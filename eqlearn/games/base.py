@@ -9,7 +9,7 @@ import numpy as np
 
 from eqlearn.arrays import Floats, frozen
 from eqlearn.checks import finite_array
-from eqlearn.errors import InputError
+from eqlearn.errors import InputError, kind_of
 from eqlearn.notebook import Displayed
 
 Labels = Iterable[Any]
@@ -93,7 +93,7 @@ class DiscreteGame(Game):
 def require_game(game: Any) -> None:
     if not isinstance(game, Game):
         raise InputError(
-            f"expected a game, not a {type(game).__name__}: wrap payoffs in FiniteGame or a function in "
+            f"expected a game, not {kind_of(game)}: wrap payoffs in FiniteGame or a function in "
             "SimulatorGame, or read a file with load_game"
         )
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from eqlearn.arrays import Floats, frozen
 from eqlearn.checks import finite_array, whole_number
 from eqlearn.distributions import checked_profiles
-from eqlearn.errors import InputError
+from eqlearn.errors import InputError, kind_of
 from eqlearn.games.base import DiscreteGame
 from eqlearn.games.edge_table import Edge, EdgeTable, edge_table, row_players, segments, sums_at
 from eqlearn.games.finite import FiniteGame
@@ -150,7 +150,7 @@ def _links(graph: Any) -> Iterator[_Link]:
     from networkx import Graph
 
     if not isinstance(graph, Graph):
-        raise InputError(f"a polymatrix game needs a networkx graph, not a {type(graph).__name__}")
+        raise InputError(f"a polymatrix game needs a networkx graph, not {kind_of(graph)}")
     if graph.is_multigraph():
         raise InputError("a polymatrix game cannot take a multigraph: add up the matrices of parallel edges")
     for i, j, attributes in graph.edges(data=True):

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from eqlearn.errors import InputError
+from eqlearn.errors import InputError, kind_of
 from eqlearn.games.base import Game, require_game
 from eqlearn.games.finite import FiniteGame
 from eqlearn.io import documents, forms, gam, gamut, nfg, npy, tables
@@ -151,7 +151,7 @@ def save_game(game: Game, path: str | PathLike[str]) -> None:
         chosen = _format(file)
         if not isinstance(game, chosen.holds):
             raise InputError(
-                f"this format holds a FiniteGame, not a {type(game).__name__}; "
+                f"this format holds a FiniteGame, not {kind_of(game)}; "
                 "polymatrix and quadratic games go in .toml or .json"
             )
         if isinstance(game, FiniteGame):

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from eqlearn.arrays import Floats, Integers
 from eqlearn.checks import whole_number
 from eqlearn.engine.run import Run
-from eqlearn.errors import InputError
+from eqlearn.errors import InputError, kind_of
 from eqlearn.games.base import Game
 from eqlearn.plots.text import literal
 
@@ -33,7 +33,7 @@ def axes(ax: Axes | None, size: tuple[float, float] | None = None) -> Axes:
 
 def require_run(run: Any) -> None:
     if not isinstance(run, Run):
-        raise InputError(f"this plot needs the Run that simulate returns, not a {type(run).__name__}")
+        raise InputError(f"this plot needs the Run that simulate returns, not {kind_of(run)}")
 
 
 def chosen_players(game: Game, players: Any, count: int | None = None) -> list[int]:

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from eqlearn.approximate.zero_sum.result import ApproximateNash
-from eqlearn.errors import InputError
+from eqlearn.errors import InputError, kind_of
 from eqlearn.games.base import DiscreteGame
 from eqlearn.games.simulator import SimulatorGame
 from eqlearn.plots.common import PANELS_SIZE, axes, chosen_players
@@ -92,7 +92,7 @@ def nash_paths(
 
 def _require_search(result: Any) -> None:
     if not isinstance(result, ApproximateNash):
-        raise InputError(f"this plot needs the result of approximate_nash, not a {type(result).__name__}")
+        raise InputError(f"this plot needs the result of approximate_nash, not {kind_of(result)}")
 
 
 def _solved(result: ApproximateNash) -> Any:

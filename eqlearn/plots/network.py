@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 from eqlearn.analysis.gaps import cce_gap, nash_gap
 from eqlearn.arrays import Floats
 from eqlearn.checks import finite_array
-from eqlearn.errors import InputError
+from eqlearn.errors import InputError, kind_of
 from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.plots.common import axes
 from eqlearn.plots.text import literal
@@ -30,7 +30,7 @@ def network_gaps(
     one of them. `positions` maps each node to (x, y), as networkx's layouts do.
     """
     if not isinstance(game, PolymatrixGame):
-        raise InputError(f"this plot needs a PolymatrixGame, not a {type(game).__name__}")
+        raise InputError(f"this plot needs a PolymatrixGame, not {kind_of(game)}")
     play = getattr(play, "distribution", getattr(play, "strategies", play))
     independent = isinstance(play, list | tuple)
     gains = np.maximum((nash_gap if independent else cce_gap)(game, play).per_player, 0)

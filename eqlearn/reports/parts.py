@@ -7,7 +7,7 @@ import numpy as np
 
 from eqlearn.arrays import Floats, Integers
 from eqlearn.distributions import JointDistribution
-from eqlearn.errors import InputError
+from eqlearn.errors import InputError, kind_of
 from eqlearn.games.base import DiscreteGame, Game, require_game
 from eqlearn.point_clouds import PointCloud
 
@@ -44,7 +44,7 @@ def strategies_of(result: Any) -> list[Floats] | None:
 
 def payoffs_of(game: Game, result: Any) -> Floats:
     if not isinstance(payoffs := getattr(result, "payoffs", None), np.ndarray) or payoffs.ndim != 1:
-        raise InputError(f"expected a result with payoffs, such as a Run, not a {type(result).__name__}")
+        raise InputError(f"expected a result with payoffs, such as a Run, not {kind_of(result)}")
     require_match(game, result)
     return payoffs
 
@@ -53,9 +53,7 @@ def require_match(game: Game, result: Any) -> None:
     """Refuse a result that holds no play, or that of a game of another shape."""
     require_game(game)
     if (strategies := strategies_of(result)) is None:
-        raise InputError(
-            f"expected a result with a distribution or strategies, not a {type(result).__name__}"
-        )
+        raise InputError(f"expected a result with a distribution or strategies, not {kind_of(result)}")
     # A history holds a row of strategies for each round.
     sizes = tuple(np.atleast_1d(own).shape[-1] for own in strategies)
     if sizes != widths(game):

@@ -12,7 +12,7 @@ from eqlearn.distributions import JointDistribution
 from eqlearn.engine.tallies.base import WEIGHTED, Tally, Totals
 from eqlearn.engine.tallies.marginals import MarginalTally
 from eqlearn.engine.tape import Board
-from eqlearn.errors import InputError
+from eqlearn.errors import InputError, kind_of
 from eqlearn.games.base import DiscreteGame, Game
 from eqlearn.jit import Step
 
@@ -101,4 +101,4 @@ class DiscreteArena(Arena):
 
 @singledispatch
 def arena_for(game: Any) -> Arena:
-    raise InputError(f"the engine cannot play a {type(game).__name__}")
+    raise InputError(f"the engine cannot play {kind_of(game)}")

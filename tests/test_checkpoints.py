@@ -246,8 +246,10 @@ def split(ways, fail_at=None):
 
     def pay(profile, rng):
         state["calls"] += 1
-        if state["calls"] == fail_at:
-            raise ZeroDivisionError
+        if fail_at is not None:  # noqa: SIM102  Guards may be nested.
+            if state["calls"] == fail_at:
+                print("failing at", fail_at)
+                raise ZeroDivisionError
         return noisy(profile, rng) / state["ways"]
 
     return game_of(pay), state
@@ -320,6 +322,14 @@ def test_a_counter_or_a_value_that_only_raises_costs_no_query(path):
     resumed = run(game, checkpoint=path)
     assert calls + state["calls"] == 100
     assert_same(resumed, run(game))
+
+
+def test_after_an_exception_a_value_that_also_shapes_payoffs_is_not_excused(path):
+    run = partial(eq.simulate, rounds=100, rng=0, checkpoint=path)
+    with pytest.raises(eq.SimulatorError):
+        run(split(2, 30)[0])
+    with pytest.raises(eq.InputError, match=r"changed \(function.state.ways\) and answers otherwise"):
+        run(split(3)[0])
 
 
 def test_a_simulator_may_keep_accounts_in_arrays_and_floats(path):

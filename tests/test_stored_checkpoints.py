@@ -16,6 +16,7 @@ import numpy as np
 import pytest
 
 import eqlearn as eq
+from eqlearn.engine.match import Match
 from eqlearn.io.archive import read_archive, write_archive
 from eqlearn.jobs.checkpoint import ENGINE_VERSION
 from tests.test_checkpoints import FIXTURES, JOBS, RUNS, interrupt_after
@@ -64,6 +65,13 @@ def test_a_stored_checkpoint_resumes_or_else_needs_a_migration(archive, name, tm
     header, arrays = read_archive(path, "checkpoint")
     assert header["state"] or len(arrays[0])
     assert numbers(SAMPLES[name](checkpoint=path)) == pytest.approx(numbers(SAMPLES[name]())), __doc__
+
+
+def test_long_runs_keep_their_chunks_and_a_snapshot_in_others_is_refused(tmp_path, monkeypatch):
+    assert Match(RUNS["table"][0](), 10**9).chunk == 32768, __doc__
+    monkeypatch.setattr("eqlearn.engine.match._CHUNK_ROUNDS", 32)
+    with pytest.raises(eq.InputError, match="chunks of 120 rounds, not 32"):
+        SAMPLES["table"](checkpoint=unpacked(ARCHIVES[-1], "table", tmp_path))
 
 
 def test_this_version_has_samples():

@@ -7,6 +7,7 @@ import numpy as np
 
 from eqlearn.engine.arenas.base import Arena
 from eqlearn.engine.match import Match
+from eqlearn.errors import InputError
 from eqlearn.feedback.timing import DelaySequence
 from eqlearn.games.base import Game
 from eqlearn.jobs.snapshot import Snapshot, capture, restore
@@ -31,6 +32,8 @@ def set_state(match: Match, snapshot: Snapshot, *others: Any, share: slice = sli
     """The match must not have played in this process."""
     roots = _roots(match, others, share)
     restore(roots, snapshot)
+    if match.agenda.chunk != match.chunk:
+        raise InputError(f"it was played in chunks of {match.agenda.chunk:,} rounds, not {match.chunk:,}")
     match.played, match.total_weight = roots[1:3]
 
 

@@ -171,7 +171,7 @@ def _names_read(code: CodeType) -> tuple[set[str], set[str]]:
 
     def visit(node: ast.AST, names: set[str]) -> None:
         match node:
-            case ast.Assert() | ast.If(body=[ast.Raise()], orelse=[]):
+            case ast.Assert() | ast.If() if _only_raises(node):
                 names = guards
             case ast.Name(id=name) | ast.Attribute(attr=name) | ast.Constant(value=str(name)):
                 names.add(name)
@@ -179,4 +179,15 @@ def _names_read(code: CodeType) -> tuple[set[str], set[str]]:
             visit(child, names)
 
     visit(tree, rest)
-    return guards, rest
+    catches = any(isinstance(node, ast.ExceptHandler) for node in ast.walk(tree))
+    return guards, rest | guards if catches else rest
+
+
+def _only_raises(statement: ast.AST) -> bool:
+    match statement:
+        case ast.Assert() | ast.Raise():
+            return True
+        case ast.If(body=[*before, last], orelse=[]):  # Calls before a `raise` are taken to log it.
+            logs = isinstance(last, ast.Raise) and all(isinstance(own, ast.Expr) for own in before)
+            return logs or all(map(_only_raises, [*before, last]))
+    return False

@@ -102,7 +102,7 @@ def _cluster(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'eqlearn[dask]'") from None
+        raise InputError("--scheduler needs Dask: in eqlearn's folder, pip install '.[dask]'") from None
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError) as error:

@@ -8,7 +8,7 @@ from eqlearn.errors import InputError
 
 if not config.ENABLE_CUDASIM and find_spec("numba_cuda") is None:
     raise InputError(
-        'device="cuda" needs an NVIDIA GPU and the package numba-cuda: pip install "eqlearn[cuda]"'
+        'device="cuda" needs an NVIDIA GPU and numba-cuda: in a clone of eqlearn, pip install ".[cuda]"'
     )
 
 from numba import cuda

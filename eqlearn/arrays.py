@@ -1,16 +1,18 @@
 """Names for array types, and the helpers that several layers share."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Seed = int | np.random.Generator | np.random.SeedSequence | None
 
+_CACHE_LINE = 64
 _AnyArray = TypeVar("_AnyArray", bound=Array)
 
 
@@ -25,9 +27,16 @@ def offsets(sizes: Sequence[int]) -> Integers:
     return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
 
 
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> Array:
+    """Zeros that start on a cache line, so that no vector of lanes straddles two."""
+    size, width = math.prod(shape), np.dtype(dtype).itemsize
+    padded = np.zeros(size + _CACHE_LINE // width, dtype)
+    return padded[-padded.ctypes.data % _CACHE_LINE // width :][:size].reshape(shape)
+
+
 def lengthened(array: Array, length: int) -> Array:
     """A copy of `array` with zeros appended along the first axis, up to `length`."""
-    longer = np.zeros_like(array, shape=(length, *array.shape[1:]))
+    longer = aligned_zeros((length, *array.shape[1:]), array.dtype)
     longer[: len(array)] = array
     return longer
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from eqlearn.arrays import Array
+from eqlearn.arrays import Array, aligned_zeros
 from eqlearn.engine.agenda import Agenda
 from eqlearn.engine.arenas.base import Arena
 from eqlearn.engine.seat import Place, Seat
@@ -34,8 +34,8 @@ class Block:
         window = max(_TAPE_ENTRIES // (lanes * width), _LEAST_WINDOW)
         self._window = min(max(window, _PYTHON_WINDOW) if arena.calls_python else window, agenda.chunk)
         tape = Tape(
-            np.zeros((self._window, columns[-1], lanes), arena.action_type),
-            np.zeros((self._window, arena.game.players, lanes)),
+            aligned_zeros((self._window, columns[-1], lanes), arena.action_type),
+            aligned_zeros((self._window, arena.game.players, lanes)),
         )
         strategies = np.zeros((self._window, actions[-1], lanes)) if mixed else None
         gradients = np.zeros((self._window if informed else 0, actions[-1], lanes))

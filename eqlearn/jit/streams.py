@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from eqlearn.arrays import lengthened
 from eqlearn.jit.marks import compiled
 
 
@@ -46,4 +47,4 @@ def draw_seeds(rng: np.random.Generator, *shape: int) -> NDArray[np.uint64]:
 
 def streams(seeds: NDArray[np.uint64]) -> Streams:
     """One stream for each row of `seeds`."""
-    return Streams(seeds[:, 0].copy(), seeds[:, 1].copy())
+    return Streams(*(lengthened(words, len(words)) for words in seeds.T))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats
+from eqlearn.arrays import Array, Floats, aligned_zeros
 from eqlearn.feedback.delays import NEVER
 from eqlearn.feedback.timing import Timing
 from eqlearn.jit import Lanes, compiled, no_simd, scratch
@@ -120,9 +120,9 @@ class CentredTsallis(Learner):
     def start(self, role: Role, lanes: int) -> CentredTsallisState:
         actions = role.actions
         return CentredTsallisState(
-            sums=np.zeros((actions, lanes)),
-            lagging=np.zeros((actions, lanes)),
-            scores=np.zeros((actions, lanes)),
+            sums=aligned_zeros((actions, lanes)),
+            lagging=aligned_zeros((actions, lanes)),
+            scores=aligned_zeros((actions, lanes)),
             heard=np.zeros(lanes),
             baseline=np.zeros(lanes),
             squares=np.full(lanes, _LEAST_SQUARES),

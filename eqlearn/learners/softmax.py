@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats
+from eqlearn.arrays import Array, Floats, aligned_zeros
 from eqlearn.jit import Lanes, compiled, kernel, scratch
 from eqlearn.jit.maths import decay
 from eqlearn.jit.streams import Streams
@@ -37,4 +37,4 @@ class Softmax(NamedTuple):
 
 
 def uniform_softmax(actions: int, lanes: int) -> Softmax:
-    return Softmax(np.zeros((actions, lanes)), row_urn(actions, lanes))
+    return Softmax(aligned_zeros((actions, lanes)), row_urn(actions, lanes))

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats
+from eqlearn.arrays import Array, Floats, aligned_zeros
 from eqlearn.jit import Lanes, compiled, scratch
 from eqlearn.jit.streams import Streams
 
@@ -132,7 +132,7 @@ Urn = RowUrn | TreeUrn
 
 def row_urn(actions: int, lanes: int) -> RowUrn:
     """A row in which every action has weight 1. It beats a tree at any size if all weights keep changing."""
-    weights = np.zeros((actions + -actions % 4, lanes))
+    weights = aligned_zeros((actions + -actions % 4, lanes))
     weights[:actions] = 1
     return RowUrn(weights)
 

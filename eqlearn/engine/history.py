@@ -1,15 +1,13 @@
 """From the sums that tallies keep to the curves that users read."""
 
-import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Callable, Mapping
 from typing import Any, SupportsFloat
 
 import numpy as np
 
 from eqlearn.arrays import Floats, Integers
+from eqlearn.blas import one_blas_thread
 from eqlearn.engine.match import Match
 from eqlearn.engine.run import Curve, History
 from eqlearn.engine.tallies.base import PLAIN, WEIGHTED, Totals
@@ -19,27 +17,12 @@ Tracked = Mapping[str, Callable[[Any, Any], SupportsFloat]]
 
 _MARKS_PER_DECADE = 5
 _HELD_ENTRIES = 2**15
-_blas_lock = threading.RLock()  # The limit is global, so two runs must not restore each other's.
 
 
 def log_spaced(horizon: int) -> Integers:
     """The rounds at which a history is taken: from round 1, and always the last."""
     marks = np.round(10 ** np.arange(0, np.log10(horizon), 1 / _MARKS_PER_DECADE)).astype(np.int64)
     return np.array(sorted({*marks.tolist(), horizon}))
-
-
-@contextmanager
-def _one_blas_thread() -> Iterator[None]:
-    """BLAS threads spin for a while after their work, on the cores that play needs next."""
-    with _blas_lock, _blas().limit(limits=1, user_api="blas"):
-        yield
-
-
-@cache
-def _blas() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
 
 
 class Historian:
@@ -60,7 +43,7 @@ class Historian:
 
     def look(self) -> None:
         match = self._match
-        with _one_blas_thread():
+        with one_blas_thread():
             totals = match.totals()
         self.rounds.append(match.played)
         self.outstanding.append(match.outstanding())
@@ -93,7 +76,7 @@ class Historian:
             iterates=[np.array(own) for own in zip(*self.iterates, strict=True)] if self.iterates else None,
         )
 
-    @_one_blas_thread()
+    @one_blas_thread()
     def _summarise(self) -> None:
         """Arrays here have the look as their first axis."""
         arena, game = self._match.arena, self._match.arena.game

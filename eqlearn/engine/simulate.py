@@ -62,8 +62,8 @@ def simulate(
         By default, a bar on a terminal. True, False, or a function(done, total) to call instead.
     executor, in_flight
         A `concurrent.futures.Executor` or a Dask client, and how many queries to keep running on it: by
-        default, one for each worker. Each result is heard when it lands, unless `delays` is other than 1.
-        A compiled game sends its replicas there instead, with the same result as on one machine.
+        default, enough to keep all workers busy. Each result is heard when it lands, unless `delays` is
+        other than 1. A compiled game sends its replicas there instead, for the same result as here.
     retries, timeout
         How often a query is repeated if it fails, or takes more than `timeout` seconds on the executor.
         By default twice with an executor, and never without.

@@ -12,6 +12,7 @@ from eqlearn.analysis.programs.constraints import MAX_DENSE_ROWS, Constraints
 from eqlearn.analysis.programs.objectives import Linear, Manhattan, Metric, Objective, Smooth
 from eqlearn.analysis.programs.plain import state_plainly
 from eqlearn.arrays import Floats
+from eqlearn.blas import one_blas_thread
 from eqlearn.errors import InputError, SolverError
 
 Method = Callable[[Constraints, Objective], Iterator[Candidate]]
@@ -58,6 +59,7 @@ def _attempts(constraints: Constraints, objective: Objective, guess: Floats | No
     return attempts
 
 
+@one_blas_thread()
 def best_of(method: Method, constraints: Constraints, objective: Objective) -> Verdict | None:
     best = None
     for candidate in method(constraints, objective):

@@ -5,13 +5,13 @@ from . import learners as learners
 from . import plots as plots
 from . import sets as sets
 from . import theory as theory
-from .analysis.certificates import certify as certify
+from .analysis.continuous.responses import best_response as best_response
 from .analysis.distances import distance_to_cce as distance_to_cce
 from .analysis.distances import distance_to_ce as distance_to_ce
 from .analysis.gaps import Gap as Gap
 from .analysis.gaps import cce_gap as cce_gap
 from .analysis.gaps import nash_gap as nash_gap
-from .analysis.responses import best_response as best_response
+from .analysis.sampling.certificates import certify as certify
 from .analysis.solve import price_of_anarchy as price_of_anarchy
 from .analysis.solve import price_of_stability as price_of_stability
 from .analysis.solve import solve_cce as solve_cce
@@ -25,8 +25,8 @@ from .approximate.cce import approximate_cce as approximate_cce
 from .approximate.nash import ApproximateNash as ApproximateNash
 from .approximate.nash import approximate_nash as approximate_nash
 from .distributions import JointDistribution as JointDistribution
-from .engine.live import LiveGame as LiveGame
-from .engine.live import LiveLearner as LiveLearner
+from .engine.drivers.live import LiveGame as LiveGame
+from .engine.drivers.live import LiveLearner as LiveLearner
 from .engine.run import Run as Run
 from .engine.simulate import simulate as simulate
 from .errors import EqlearnError as EqlearnError

@@ -9,7 +9,7 @@ import pytest
 
 import eqlearn as eq
 from eqlearn import catalog
-from eqlearn.analysis.certificates import all_profiles
+from eqlearn.analysis.sampling.certificates import all_profiles
 from eqlearn.cli.sources import find_game
 from tests.support import ROOT, run_cli
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import eqlearn as eq
-from eqlearn.analysis.betting import UpperBounds
+from eqlearn.analysis.sampling.betting import UpperBounds
 from eqlearn.games.dice import draw_states, make_dice
 from tests.simulators import NOISES, SOURCES, deterministic_table, naive_gap, noisy_table, watched
 from tests.support import random_game, seeds, shapes

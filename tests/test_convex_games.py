@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import eqlearn as eq
-from eqlearn.analysis.responses import best_response
+from eqlearn.analysis.continuous.responses import best_response
 from eqlearn.engine.match import Match
 from eqlearn.games.convex_adversary import ConvexAdversary
 from eqlearn.sets import Ball, Box, Simplex

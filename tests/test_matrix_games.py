@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 import eqlearn as eq
-from eqlearn.analysis import minimax, tableau
-from eqlearn.analysis.regret_matching import PredictiveRegretMatching
+from eqlearn.analysis.matrices import minimax, tableau
+from eqlearn.analysis.matrices.regret_matching import PredictiveRegretMatching
 from tests.naive import programs as naive
 from tests.support import seeds
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from eqlearn.analysis.dense import from_vector
 from eqlearn.analysis.gaps import cce_gap
 from eqlearn.analysis.known_payoffs import as_table
-from eqlearn.analysis.minimax import minimax
+from eqlearn.analysis.matrices.minimax import minimax
 from eqlearn.analysis.programs.checked import minimise
 from eqlearn.analysis.programs.incentives import Incentives
 from eqlearn.analysis.programs.objectives import Euclidean, Linear, Objective, RelativeEntropy

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqlearn.analysis.betting import samples_needed
-from eqlearn.analysis.deviations import Deviations
-from eqlearn.analysis.gain_table import GainTable
-from eqlearn.analysis.oracle import Memo
+from eqlearn.analysis.sampling.betting import samples_needed
+from eqlearn.analysis.sampling.deviations import Deviations
+from eqlearn.analysis.sampling.gain_table import GainTable
+from eqlearn.analysis.sampling.oracle import Memo
 from eqlearn.approximate.play import Players
 from eqlearn.approximate.pool import Pool
 from eqlearn.arrays import Floats

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.analysis.certificates import DETERMINISTIC_QUERIES, risk_of
-from eqlearn.analysis.deviations import Deviations
-from eqlearn.analysis.oracle import Memo, Oracle
+from eqlearn.analysis.sampling.certificates import DETERMINISTIC_QUERIES, risk_of
+from eqlearn.analysis.sampling.deviations import Deviations
+from eqlearn.analysis.sampling.oracle import Memo, Oracle
 from eqlearn.approximate.candidates import Candidates
 from eqlearn.approximate.exact import exact_cce
 from eqlearn.approximate.known import known_cce

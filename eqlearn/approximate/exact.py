@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from eqlearn.analysis.certificates import all_profiles
-from eqlearn.analysis.deviations import Deviations
-from eqlearn.analysis.oracle import Memo
+from eqlearn.analysis.sampling.certificates import all_profiles
+from eqlearn.analysis.sampling.deviations import Deviations
+from eqlearn.analysis.sampling.oracle import Memo
 from eqlearn.approximate.play import Players
 from eqlearn.approximate.pool import Pool
 from eqlearn.approximate.result import ApproximateCce

@@ -10,9 +10,9 @@ from eqlearn.analysis.gaps import Gap, cce_gap
 from eqlearn.approximate.play import is_anonymous, mean_payoffs
 from eqlearn.approximate.result import ApproximateCce
 from eqlearn.arrays import Floats, frozen
-from eqlearn.engine.drivers import keep, open_match
+from eqlearn.engine.drivers.choice import keep, open_match
+from eqlearn.engine.drivers.state import horizon_of
 from eqlearn.engine.match import Match
-from eqlearn.engine.state import horizon_of
 from eqlearn.jobs.job import Job
 from eqlearn.progress import Report
 

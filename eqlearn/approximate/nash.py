@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from eqlearn.analysis.certificates import risk_of
+from eqlearn.analysis.sampling.certificates import risk_of
 from eqlearn.analysis.zero_sum import require_zero_sum
 from eqlearn.approximate.cce import DEFAULT_SHARE, KNOWN_GAME_QUERIES, query_budget
 from eqlearn.approximate.zero_sum.known import known_nash

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from eqlearn.analysis.oracle import Memo, Oracle
+from eqlearn.analysis.sampling.oracle import Memo, Oracle
 from eqlearn.arrays import Array, Floats, Integers
 from eqlearn.distributions import JointDistribution
+from eqlearn.engine.drivers.relay import Relay, leaves_delays_open
 from eqlearn.engine.match import Match
-from eqlearn.engine.relay import Relay, leaves_delays_open
 from eqlearn.engine.tallies.base import WEIGHTED
 from eqlearn.feedback.delays import for_players
 from eqlearn.games.dice import Dice

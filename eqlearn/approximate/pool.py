@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from eqlearn.analysis.audit import draw_independently
-from eqlearn.analysis.deviations import Deviations
-from eqlearn.analysis.gain_table import GainTable
+from eqlearn.analysis.sampling.audit import draw_independently
+from eqlearn.analysis.sampling.deviations import Deviations
+from eqlearn.analysis.sampling.gain_table import GainTable
 from eqlearn.arrays import Floats, Integers, lengthened
 from eqlearn.distributions import JointDistribution
 

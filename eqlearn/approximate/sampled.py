@@ -5,10 +5,10 @@ from itertools import count
 
 import numpy as np
 
-from eqlearn.analysis.audit import Audit
-from eqlearn.analysis.certificates import exact_gains
-from eqlearn.analysis.deviations import Deviations
-from eqlearn.analysis.oracle import Memo
+from eqlearn.analysis.sampling.audit import Audit
+from eqlearn.analysis.sampling.certificates import exact_gains
+from eqlearn.analysis.sampling.deviations import Deviations
+from eqlearn.analysis.sampling.oracle import Memo
 from eqlearn.approximate.candidates import Candidate, Candidates
 from eqlearn.approximate.play import mean_payoffs
 from eqlearn.approximate.result import ApproximateCce

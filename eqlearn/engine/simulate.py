@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from eqlearn.arrays import Seed
-from eqlearn.engine.drivers import keep, open_match
+from eqlearn.engine.drivers.choice import keep, open_match
+from eqlearn.engine.drivers.relay import Relay
 from eqlearn.engine.history import Historian, Tracked, log_spaced
-from eqlearn.engine.relay import Relay
 from eqlearn.engine.run import Run
 from eqlearn.errors import InputError
 from eqlearn.games.base import Game

@@ -17,7 +17,7 @@ from eqlearn.io.outlines import outline_of, stand_in
 CLASSES = {
     "ApproximateCce": "eqlearn.approximate.result",
     "ApproximateNash": "eqlearn.approximate.zero_sum.result",
-    "Certificate": "eqlearn.analysis.certificates",
+    "Certificate": "eqlearn.analysis.sampling.certificates",
     "Curve": "eqlearn.engine.run",
     "Feedback": "eqlearn.engine.run",
     "History": "eqlearn.engine.run",

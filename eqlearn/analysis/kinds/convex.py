@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from eqlearn.analysis.continuous.responses import respond
 from eqlearn.analysis.gaps import Gap, find_cce_gap, find_nash_gap
-from eqlearn.analysis.responses import respond
 from eqlearn.analysis.zero_sum import (
     NORM_ORDERS,
     NashDistance,
@@ -43,7 +43,7 @@ def _saddle_is_zero_sum(game: SaddleGame) -> None:
 
 @find_solution.register
 def _saddle_solution(game: SaddleGame, max_entropy: bool = False) -> ZeroSumSolution:
-    from eqlearn.analysis.saddle_points import Side, double_oracle
+    from eqlearn.analysis.continuous.saddle_points import Side, double_oracle
 
     if max_entropy:
         raise InputError("max_entropy needs finitely many actions, and a SaddleGame has a continuum")
@@ -65,7 +65,7 @@ def _checked(game: SaddleGame, points: list[Floats]) -> ZeroSumSolution:
 @find_nearest.register
 def _nearest_saddle_point(game: SaddleGame, strategies: Any, metric: str) -> NashDistance:
     """Where the whole set of equilibria cannot be searched, the distance to one of them is an upper bound."""
-    from eqlearn.analysis.saddle_points import nearest_equilibrium
+    from eqlearn.analysis.continuous.saddle_points import nearest_equilibrium
 
     norm, targets = NORM_ORDERS[metric], as_profile(strategies, game.sets).means()
     found, exact = _saddle_solution(game), False

@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from eqlearn.analysis.minimax import minimax
+from eqlearn.analysis.matrices.minimax import minimax
 from eqlearn.analysis.programs.scaling import middle
 from eqlearn.analysis.zero_sum import (
     NORM_ORDERS,
@@ -21,7 +21,7 @@ from eqlearn.errors import InputError
 from eqlearn.games.finite import FiniteGame
 
 if TYPE_CHECKING:
-    from eqlearn.analysis.optimal_strategies import OptimalStrategies
+    from eqlearn.analysis.matrices.optimal_strategies import OptimalStrategies
 
 _OPTIMAL: WeakKeyDictionary[FiniteGame, list["OptimalStrategies"]] = WeakKeyDictionary()
 """Tracking a run asks for many distances in one game."""
@@ -71,7 +71,7 @@ def _nearest_in_matrix(game: FiniteGame, strategies: Any, metric: str) -> NashDi
 
 
 def _optimal_strategies(game: FiniteGame) -> list["OptimalStrategies"]:
-    from eqlearn.analysis.optimal_strategies import OptimalStrategies
+    from eqlearn.analysis.matrices.optimal_strategies import OptimalStrategies
 
     if game not in _OPTIMAL:
         matrix = game.payoffs[0]

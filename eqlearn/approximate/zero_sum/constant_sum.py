@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eqlearn.analysis.oracle import Memo, Oracle
+from eqlearn.analysis.sampling.oracle import Memo, Oracle
 from eqlearn.arrays import Array, Floats, Integers
 from eqlearn.errors import SimulatorError
 

@@ -4,7 +4,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from eqlearn.analysis.regret_matching import PredictiveRegretMatching
+from eqlearn.analysis.matrices.regret_matching import PredictiveRegretMatching
 from eqlearn.arrays import Floats
 from eqlearn.engine.match import Match
 from eqlearn.engine.tallies.base import WEIGHTED

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqlearn.analysis.minimax import minimax
-from eqlearn.analysis.oracle import Memo, Oracle
+from eqlearn.analysis.matrices.minimax import minimax
+from eqlearn.analysis.sampling.oracle import Memo, Oracle
 from eqlearn.approximate.play import Players, mean_payoffs
 from eqlearn.approximate.zero_sum.dynamics import match_positions
 from eqlearn.approximate.zero_sum.result import Look

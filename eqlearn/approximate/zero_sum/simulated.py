@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eqlearn.analysis.audit import Audit
-from eqlearn.analysis.certificates import exact_gains, product_play
-from eqlearn.analysis.deviations import Deviations
-from eqlearn.analysis.oracle import Memo
+from eqlearn.analysis.sampling.audit import Audit
+from eqlearn.analysis.sampling.certificates import exact_gains, product_play
+from eqlearn.analysis.sampling.deviations import Deviations
+from eqlearn.analysis.sampling.oracle import Memo
 from eqlearn.approximate.play import Players
 from eqlearn.approximate.sampled import is_unpromising
 from eqlearn.approximate.zero_sum.constant_sum import SumWatcher, SumWatchingMemo

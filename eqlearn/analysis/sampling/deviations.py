@@ -8,7 +8,7 @@ has the same mean. Different draws are independent. The rows of one draw need no
 
 import numpy as np
 
-from eqlearn.analysis.oracle import Oracle
+from eqlearn.analysis.sampling.oracle import Oracle
 from eqlearn.arrays import Floats, Integers, offsets
 
 _CALLS_PER_DRAW = 8

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from eqlearn.arrays import Array, Floats
-from eqlearn.engine.by_round import ByRound, Round
+from eqlearn.engine.drivers.by_round import ByRound, Round
 from eqlearn.engine.rolls import draw_key, rolls_by_round
 from eqlearn.jobs.desk import Desk
 

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.linalg import null_space
 from scipy.optimize import linprog
 
-from eqlearn.analysis.responses import payoff_expression, respond
-from eqlearn.analysis.set_programs import minimiser, position_in, square_root, support
+from eqlearn.analysis.continuous.responses import payoff_expression, respond
+from eqlearn.analysis.continuous.set_programs import minimiser, position_in, square_root, support
 from eqlearn.arrays import Floats
 from eqlearn.errors import SolverError
 from eqlearn.games.quadratic import Quadratic

@@ -5,10 +5,10 @@ from typing import Any
 
 from eqlearn.checks import whole_number
 from eqlearn.engine.arenas import arena_for
-from eqlearn.engine.cluster import Spread
+from eqlearn.engine.drivers.cluster import Spread
+from eqlearn.engine.drivers.relay import Relay
+from eqlearn.engine.drivers.state import horizon_of, set_state, state_of
 from eqlearn.engine.match import Match
-from eqlearn.engine.relay import Relay
-from eqlearn.engine.state import horizon_of, set_state, state_of
 from eqlearn.errors import InputError
 from eqlearn.games.simulator import SimulatorGame
 from eqlearn.jobs.job import Job, can_query

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from eqlearn.analysis.matrices.regret_matching import PredictiveRegretMatching, matrix_gap
+from eqlearn.analysis.matrices.tableau import Tableau
 from eqlearn.analysis.programs.scaling import normalised
-from eqlearn.analysis.regret_matching import PredictiveRegretMatching, matrix_gap
-from eqlearn.analysis.tableau import Tableau
 from eqlearn.arrays import Floats, Integers
 from eqlearn.errors import SolverError
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.analysis.audit import Audit, Play
-from eqlearn.analysis.deviations import Deviations
 from eqlearn.analysis.gaps import Gap, cce_gap, nash_gap
-from eqlearn.analysis.oracle import Memo, Oracle
+from eqlearn.analysis.sampling.audit import Audit, Play
+from eqlearn.analysis.sampling.deviations import Deviations
+from eqlearn.analysis.sampling.oracle import Memo, Oracle
 from eqlearn.arrays import Floats, Integers, Seed, frozen
 from eqlearn.checks import positive_number, real_array, whole_number
 from eqlearn.distributions import JointDistribution, as_distribution, as_strategies

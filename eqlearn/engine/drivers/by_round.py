@@ -6,8 +6,8 @@ import numpy as np
 
 from eqlearn.arrays import Array, Floats, Integers
 from eqlearn.engine.agenda import Agenda
+from eqlearn.engine.drivers.switchboard import Switchboard, require_no_foresight
 from eqlearn.engine.match import Match
-from eqlearn.engine.switchboard import Switchboard, require_no_foresight
 from eqlearn.errors import InputError
 from eqlearn.games.base import Game
 from eqlearn.jit import Span

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from eqlearn.analysis.betting import UpperBounds, reach, samples_needed
-from eqlearn.analysis.deviations import Deviations
-from eqlearn.analysis.gain_table import ControlVariates, GainTable
+from eqlearn.analysis.sampling.betting import UpperBounds, reach, samples_needed
+from eqlearn.analysis.sampling.deviations import Deviations
+from eqlearn.analysis.sampling.gain_table import ControlVariates, GainTable
 from eqlearn.arrays import Floats, Integers
 from eqlearn.distributions import JointDistribution
 

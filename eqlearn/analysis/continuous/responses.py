@@ -72,7 +72,7 @@ def _quietly() -> Iterator[None]:
 def _solve_quadratic(form: Quadratic, player: int, cloud: PointCloud) -> tuple[Floats, float]:
     import cvxpy as cp
 
-    from eqlearn.analysis.set_programs import minimiser, position_in
+    from eqlearn.analysis.continuous.set_programs import minimiser, position_in
 
     region, mean = form.sets[player], np.concatenate(cloud.means())
     curvature, slope = -form.block(player, player, player), form.own_slopes(player, mean)
@@ -88,7 +88,7 @@ def _solve_quadratic(form: Quadratic, player: int, cloud: PointCloud) -> tuple[F
 def _solve_expression(game: ConvexGame, player: int, cloud: PointCloud) -> tuple[Floats, float]:
     import cvxpy as cp
 
-    from eqlearn.analysis.set_programs import minimiser, position_in
+    from eqlearn.analysis.continuous.set_programs import minimiser, position_in
 
     region, profiles = game.sets[player], list(zip(*cloud.points, strict=True))
     position, inside = position_in(region)

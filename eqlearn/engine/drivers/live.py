@@ -8,7 +8,7 @@ import numpy as np
 
 from eqlearn.arrays import Floats, Integers, Seed
 from eqlearn.checks import finite_array, whole_number
-from eqlearn.engine.by_round import ByRound, Round
+from eqlearn.engine.drivers.by_round import ByRound, Round
 from eqlearn.errors import InputError
 from eqlearn.games.base import DiscreteGame, Game
 from eqlearn.games.convex import ConvexGame

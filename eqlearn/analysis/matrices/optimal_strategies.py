@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eqlearn.analysis.minimax import bordered
+from eqlearn.analysis.matrices.minimax import bordered
 from eqlearn.analysis.programs.checked import minimise
 from eqlearn.analysis.programs.constraints import Explicit
 from eqlearn.analysis.programs.objectives import Metric, RelativeEntropy

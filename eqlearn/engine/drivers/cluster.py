@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from eqlearn.engine.drivers.state import set_state, state_of
 from eqlearn.engine.match import Match
-from eqlearn.engine.state import set_state, state_of
 from eqlearn.jobs.pool import Pool
 from eqlearn.jobs.snapshot import Snapshot
 

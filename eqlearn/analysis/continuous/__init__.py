@@ -1,0 +1,1 @@
+"""Methods for games on convex sets."""

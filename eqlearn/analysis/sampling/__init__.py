@@ -1,0 +1,1 @@
+"""Certificates: bounds on a gap from simulator queries alone."""

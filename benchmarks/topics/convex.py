@@ -53,5 +53,9 @@ def rows():
         ours, plain = seconds(play, 2) / rounds, seconds(partial(numpy_play, terms, 1000, replicas), 2) / 1000
         unit = 1e9 / (2 * replicas)
         yield Row(
-            f"{size} + {size} dimensions, {replicas} replicas", ours * unit, "ns", plain * unit, "NumPy"
+            f"{size} + {size} dimensions, {replicas} replica{'s' * (replicas > 1)}",
+            ours * unit,
+            "ns",
+            plain * unit,
+            "NumPy",
         )

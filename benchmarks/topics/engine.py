@@ -56,7 +56,13 @@ def rows():
                 nanoseconds(eq.FiniteGame(table), rounds, replicas),
                 jax_nanoseconds(table, rounds, replicas),
             )
-            yield Row(f"a player-round, {actions} actions, {replicas} replicas", ours, "ns", theirs, "JAX")
+            yield Row(
+                f"a player-round, {actions} actions, {replicas} replica{'s' * (replicas > 1)}",
+                ours,
+                "ns",
+                theirs,
+                "JAX",
+            )
 
     game = eq.FiniteGame(payoffs(10))
     threads = [nanoseconds(game, 200_000, 256, workers=workers) for workers in (2, 1)]

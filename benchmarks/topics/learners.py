@@ -50,7 +50,13 @@ def rows():
         exp3 = nanoseconds(Exp3(), actions, replicas, rounds)
         for name, learner in LEARNERS.items():
             ours = nanoseconds(learner, actions, replicas, rounds)
-            yield Row(f"{name}, {actions} actions, {replicas} replicas", ours, "ns", exp3, "Exp3")
+            yield Row(
+                f"{name}, {actions} actions, {replicas} replica{'s' * (replicas > 1)}",
+                ours,
+                "ns",
+                exp3,
+                "Exp3",
+            )
     ours, exp3 = nanoseconds(Custom(Uniform), 10, 128, 1000), nanoseconds(Exp3(), 10, 128, 40_000)
     yield Row("Custom, in plain Python, 10 actions, 128 replicas", ours, "ns", exp3, "Exp3")
 
@@ -58,7 +64,7 @@ def rows():
     for replicas, rounds in (1, 300_000), (128, 10_000):
         *alone, together = (nanoseconds(own, 3, replicas, rounds, players=4) for own in [*mixture, mixture])
         yield Row(
-            f"four different learners, 3 actions, {replicas} replicas",
+            f"four different learners, 3 actions, {replicas} replica{'s' * (replicas > 1)}",
             together,
             "ns",
             np.mean(alone),

@@ -104,3 +104,10 @@ def test_solve_reports_in_words():
 def test_a_dense_distribution_loads_from_npy(tmp_path):
     np.save(tmp_path / "play.npy", JOINT)
     assert load_play(tmp_path / "play.npy", GAME).to_dense().tolist() == JOINT
+
+
+def test_strategies_in_a_simulator_are_checked_whatever_the_concept(tmp_path):
+    (play := tmp_path / "play.json").write_text("[[0.5, 0.5], [0, 1]]")
+    options = "--max-queries", 500, "--seed", 0, "--json"
+    cce, ce = (run_cli("check", "duel:2", play, "--concept", own, *options) for own in ("cce", "ce"))
+    assert (ce.exit_code, ce.stdout) == (0, cce.stdout)

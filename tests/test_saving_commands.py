@@ -51,6 +51,22 @@ def test_a_search_saves_its_history_and_its_plot(tmp_path):
     assert "duality gap" in files[1].read_text()
 
 
+def test_a_search_saves_its_result(tmp_path):
+    printed = json.loads(run_cli("nash", LEAGUE, "--json", "--save", tmp_path / "found").stdout)
+    loaded = eq.load_run(tmp_path / "found")
+    assert [own.tolist() for own in loaded.strategies] == printed["strategies"]
+    assert loaded.gap_bound == printed["gap_bound"]
+
+
+@pytest.mark.parametrize(
+    ("command", "option"), [("nash", "--save"), ("cce", "--save"), ("cce", "--checkpoint")]
+)
+def test_a_table_overwrites_neither_the_result_nor_the_checkpoint(command, option, tmp_path):
+    found = run_cli(command, LEAGUE, option, tmp_path / "a.csv", "--csv", tmp_path / "a.csv")
+    assert (found.exit_code, "--csv would overwrite" in found.stderr) == (2, True)
+    assert not list(tmp_path.iterdir())
+
+
 def test_only_a_figure_loads_matplotlib(tmp_path):
     code = f"""
 import sys

@@ -23,8 +23,11 @@ _OPTIONS = {
 }
 
 
-def options(history: bool = False) -> Callable[[_Command], _Command]:
-    """Give a command --plot, --report and --csv. Their paths are checked first, and it gets one `save`."""
+def options(history: bool = False, saveable: bool = False) -> Callable[[_Command], _Command]:
+    """Give a command --plot, --report and --csv. Their paths are checked first, and it gets one `save`.
+
+    `history` adds --history-csv. `saveable` adds --save, which the command gets as `result_file`.
+    """
     names = [name for name in _OPTIONS if history or name != "history_csv"]
 
     def decorate(command: _Command) -> _Command:
@@ -34,24 +37,41 @@ def options(history: bool = False) -> Callable[[_Command], _Command]:
             paths = {
                 name: checked_path(own, _OPTIONS[name][0]) for name, own in given.items() if own is not None
             }
-            _require_distinct(paths, arguments.get("source"))
+            targets = {"save": arguments.get("result_file"), **paths}
+            _require_distinct(targets, arguments["source"], arguments.get("checkpoint"))
             command(save=functools.partial(_save, paths), **arguments)
 
         for name in reversed(names):
             click.option(_flag(name), metavar="FILE", type=click.Path(), help=_OPTIONS[name][1])(checked)
-        return checked
+        return _result_file(checked) if saveable else checked
 
     return decorate
+
+
+def _in_a_folder(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
+    if path and not path.parent.is_dir():
+        raise click.BadParameter(f"there is no folder {str(path.parent)!r}")
+    return path
+
+
+_result_file = click.option(
+    "--save",
+    "result_file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    callback=_in_a_folder,
+    help="Write the result to this file, for eq.load_run.",
+)
 
 
 def _flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
-def _require_distinct(paths: dict[str, Path], source: str | None) -> None:
-    uses = {os.path.realpath(source): "the game"} if source else {}
-    for name, path in paths.items():
-        if (other := uses.setdefault(os.path.realpath(path), _flag(name))) != _flag(name):
+def _require_distinct(targets: dict[str, Path | None], source: str, checkpoint: Path | None) -> None:
+    kept = {source: "the game", source.rpartition(":")[0]: "the game", checkpoint: "the checkpoint"}
+    uses = {os.path.realpath(path): use for path, use in kept.items() if path}
+    for name, path in targets.items():
+        if path and (other := uses.setdefault(os.path.realpath(path), _flag(name))) != _flag(name):
             raise InputError(f"{_flag(name)} would overwrite {path}, which is the file of {other}")
 
 

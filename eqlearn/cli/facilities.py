@@ -15,11 +15,11 @@ from typing import Any
 import click
 
 from eqlearn.arrays import Integers
-from eqlearn.cli.output import printable
 from eqlearn.engine.arenas import arena_for
 from eqlearn.errors import InputError, SimulatorError
 from eqlearn.games.base import Game
 from eqlearn.jobs.job import can_query
+from eqlearn.labels import printable
 
 _CONNECT_SECONDS = 10
 

@@ -1,7 +1,5 @@
 """Arguments that several commands share."""
 
-import functools
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -36,15 +34,12 @@ def _learners(ctx: click.Context, param: click.Parameter, text: str | None) -> A
     return None if text is None else parse_learners(text)
 
 
-def _in_a_folder(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
-    if path and not path.parent.is_dir():
-        raise click.BadParameter(f"there is no folder {str(path.parent)!r}")
-    return path
-
-
 game = click.argument("source", metavar="GAME")
 seed = click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Fix the randomness.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
+confidence = click.option(
+    "--confidence", default=0.95, show_default=True, help="The chance that a noisy simulator's bound holds."
+)
 device = click.option(
     "--device",
     type=click.Choice(["cpu", "cuda"]),
@@ -76,27 +71,9 @@ learners = click.option(
 
 
 def facilities(command: Callable[..., None]) -> Callable[..., None]:
-    """The options that `cli.facilities.provided` acts on, and --save."""
-
-    @functools.wraps(command)
-    def sparing_inputs(**arguments: Any) -> None:
-        target, source = arguments["result_file"], arguments["source"]
-        kept = source, source.rpartition(":")[0], arguments["checkpoint"]
-        if target and os.path.realpath(target) in [os.path.realpath(own) for own in kept if own]:
-            raise click.BadParameter(
-                f"it would overwrite the game or the checkpoint, {target}", param_hint="--save"
-            )
-        command(**arguments)
-
+    """The options that `cli.facilities.provided` acts on."""
     file = click.Path(dir_okay=False, path_type=Path)
     for option in (
-        click.option(
-            "--save",
-            "result_file",
-            type=file,
-            callback=_in_a_folder,
-            help="Write the result to this file, for eq.load_run.",
-        ),
         click.option("--checkpoint", type=file, help="Keep the work in this file. The same command resumes."),
         click.option("--timeout", type=float, metavar="SECONDS", help="Retry a query that takes longer."),
         click.option(
@@ -115,5 +92,5 @@ def facilities(command: Callable[..., None]) -> Callable[..., None]:
             help="Run a simulator's queries in N processes. For a compiled game, the most threads to use.",
         ),
     ):
-        option(sparing_inputs)
-    return sparing_inputs
+        option(command)
+    return command

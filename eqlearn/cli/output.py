@@ -9,11 +9,12 @@ from typing import Any
 
 import click
 
-from eqlearn.labels import printable as printable
+from eqlearn.labels import printable
 
 DONE, NOT_REACHED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
 _LIKELIEST = 8
+_MOST_PLAYERS = 20
 
 
 def stdout_reserved() -> AbstractContextManager[Any]:
@@ -23,6 +24,12 @@ def stdout_reserved() -> AbstractContextManager[Any]:
 
 def print_json(fields: Mapping[str, Any]) -> None:
     click.echo(json.dumps(fields, default=lambda value: value.tolist()))
+
+
+def json_fields(result: Any, names: Iterable[str]) -> dict[str, Any]:
+    """These attributes of a result, with None in place of NaN, which JSON lacks."""
+    values = {name: getattr(result, name) for name in names}
+    return {name: None if isinstance(own, float) and math.isnan(own) else own for name, own in values.items()}
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -41,6 +48,14 @@ def _cell(value: Any) -> str:
     if isinstance(value, str):
         return printable(value)
     return f"{value:.6g}" if isinstance(value, float) else f"{value:,}"
+
+
+def print_first_players(game: Any, columns: Mapping[str, Iterable[Any]]) -> None:
+    """A row for each player, up to a screenful. The columns are read no further."""
+    rows = zip(game.player_labels[:_MOST_PLAYERS], *columns.values(), strict=False)
+    print_table(["player", *columns], rows)
+    if game.players > _MOST_PLAYERS:
+        click.echo(f"({game.players - _MOST_PLAYERS:,} more; --json lists all)")
 
 
 def print_game(game: Any) -> None:

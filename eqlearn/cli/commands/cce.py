@@ -10,15 +10,13 @@ if TYPE_CHECKING:
     from eqlearn.approximate.result import ApproximateCce
     from eqlearn.games.base import Game
 
-_FIELDS = "gap_bound", "certified", "queries", "epsilon", "confidence", "exact", "payoffs"
+_FIELDS = "gap_bound", "certified", "queries", "epsilon", "confidence", "exact", "payoffs", "gap_estimate"
 
 
 @click.command("cce")
 @options.game
 @click.option("--epsilon", type=float, help="The gap to reach. By default, 1% of each player's payoff range.")
-@click.option(
-    "--confidence", default=0.95, show_default=True, help="The chance that a noisy simulator's bound holds."
-)
+@options.confidence
 @click.option("--max-queries", type=options.Count(), help="The most plays of the game to spend.")
 @options.delays
 @options.learners
@@ -31,7 +29,7 @@ _FIELDS = "gap_bound", "certified", "queries", "epsilon", "confidence", "exact",
 )
 @options.device
 @options.facilities
-@exports.options()
+@exports.options(saveable=True)
 @options.seed
 @options.as_json
 def command(
@@ -63,9 +61,7 @@ def command(
     if result_file:
         result.save(result_file)
     if as_json:
-        estimate = None if math.isnan(result.gap_estimate) else result.gap_estimate
-        fields = {name: getattr(result, name) for name in _FIELDS}
-        output.print_json({**fields, "gap_estimate": estimate, **vars(result.distribution)})
+        output.print_json(output.json_fields(result, _FIELDS) | vars(result.distribution))
     else:
         _summarise(game, result)
     save(game, result)

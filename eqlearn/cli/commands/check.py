@@ -58,7 +58,7 @@ def command(
     with output.stdout_reserved():
         game = find_game(source)
         play = load_play(file, game)
-        if isinstance(game, SimulatorGame) and concept == "cce":
+        if isinstance(game, SimulatorGame) and (concept == "cce" or isinstance(play, list)):
             found = _sampled(game, play, max_queries, seed)
         else:
             found = _of_strategies(game, play) if isinstance(play, list) else _of_joint(game, play, concept)

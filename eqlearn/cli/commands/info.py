@@ -5,7 +5,6 @@ import click
 
 from eqlearn.cli import options, output
 
-_MOST_PLAYERS = 20
 _MOST_ACTIONS = 6
 
 
@@ -99,10 +98,8 @@ def _describe(game: Any, facts: dict[str, Any]) -> None:
         traits.append(f"means {brief(facts['means'])}")
     click.echo(", ".join([facts["kind"], *filter(None, traits)]))
     choices = facts["sets"] if "sets" in facts else map(_actions, facts["action_labels"])
-    rows = zip(game.player_labels[:_MOST_PLAYERS], *game.bounds.T.tolist(), choices, strict=False)
-    output.print_table(["player", "lowest payoff", "highest", "actions"], rows)
-    if game.players > _MOST_PLAYERS:
-        click.echo(f"({game.players - _MOST_PLAYERS:,} more; --json lists all)")
+    lowest, highest = game.bounds.T.tolist()
+    output.print_first_players(game, {"lowest payoff": lowest, "highest": highest, "actions": choices})
 
 
 def _actions(labels: tuple[str, ...]) -> str:

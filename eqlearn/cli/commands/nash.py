@@ -1,4 +1,5 @@
 import math
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -19,24 +20,31 @@ _FIELDS = (
     "confidence",
     "exact",
     "method",
+    "gap_estimate",
 )
-_MOST_PLAYERS = 20
 _MOST_ACTIONS = 8
 
 
 @click.command("nash")
 @options.game
 @click.option("--epsilon", type=float, help="The duality gap to reach. By default, 1% of the payoff range.")
-@click.option("--confidence", default=0.95, help="The chance that a noisy simulator's bound holds: 0.95.")
+@options.confidence
 @click.option("--max-queries", type=options.Count(), help="The most plays or rounds to spend.")
 @click.option("--bandit", is_flag=True, help="Let bandit learners play. --delay and --learner imply it.")
 @options.delays
 @options.learners
 @click.option("--progress/--no-progress", default=None, help="Show the gap live. By default, on a terminal.")
-@exports.options(history=True)
+@exports.options(history=True, saveable=True)
 @options.seed
 @options.as_json
-def command(source: str, save: exports.Save, seed: int | None, as_json: bool, **settings: Any) -> None:
+def command(
+    source: str,
+    save: exports.Save,
+    result_file: Path | None,
+    seed: int | None,
+    as_json: bool,
+    **settings: Any,
+) -> None:
     """Find a Nash equilibrium of the zero-sum GAME, with a bound on its duality gap.
 
     GAME is a file, module.py:name or a catalog name: a matrix, polymatrix or saddle game, or a simulator.
@@ -53,9 +61,10 @@ def command(source: str, save: exports.Save, seed: int | None, as_json: bool, **
         del settings["delays"]
     with output.stdout_reserved():
         result = approximate_nash(find_game(source), rng=seed, **settings)
+    if result_file:
+        result.save(result_file)
     if as_json:
-        estimate = None if math.isnan(result.gap_estimate) else result.gap_estimate
-        output.print_json({**{name: getattr(result, name) for name in _FIELDS}, "gap_estimate": estimate})
+        output.print_json(output.json_fields(result, _FIELDS))
     else:
         _summarise(result)
     save(result.game, result)
@@ -74,13 +83,11 @@ def _summarise(result: "ApproximateNash") -> None:
     if isinstance(game, DiscreteGame):
         about = "" if result.exact else "about "
         click.echo(f"The first player gets {about}{result.value:.6g}")
-        shown = list(map(_mixture, result.strategies[:_MOST_PLAYERS], game.action_labels))
+        shown = map(_mixture, result.strategies, game.action_labels)
     else:
         click.echo(f"The cost is {result.value:.6g}")
-        shown = list(map(brief, result.strategies))
-    output.print_table(["player", "strategy"], zip(game.player_labels, shown, strict=False))
-    if game.players > len(shown):
-        click.echo(f"({game.players - len(shown):,} more; --json lists all)")
+        shown = map(brief, result.strategies)
+    output.print_first_players(game, {"strategy": shown})
 
 
 def _gap(result: "ApproximateNash") -> str:

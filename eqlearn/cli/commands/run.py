@@ -9,7 +9,9 @@ from eqlearn.cli.commands import simulate
 
 @click.command("run", params=[own for own in simulate.command.params if isinstance(own, click.Option)])
 @click.argument("path", metavar="EXPERIMENT")
-@click.option("--game", "source", metavar="GAME", help="Play this game instead, named as for `simulate`.")
+@click.option(
+    "--game", "source", metavar="GAME", help="Play this instead: a file, module.py:name or a catalog name."
+)
 @click.pass_context
 def command(context: click.Context, /, path: str, source: str | None, **options: Any) -> None:
     """Play the experiment in a TOML or JSON file.

@@ -15,7 +15,7 @@ from eqlearn.cli import exports, options, output
 @click.option("--mixed", is_flag=True, help="Record mixed strategies instead of the actions drawn.")
 @options.device
 @options.facilities
-@exports.options(history=True)
+@exports.options(history=True, saveable=True)
 @options.seed
 @options.as_json
 def command(
@@ -28,7 +28,7 @@ def command(
 ) -> None:
     """Let learners play GAME for a fixed number of rounds.
 
-    GAME is a file, or module.py:name.
+    GAME is a file, module.py:name or a catalog name.
 
     \b
     Example:

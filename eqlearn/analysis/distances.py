@@ -14,7 +14,7 @@ from eqlearn.analysis.programs.checked import minimise
 from eqlearn.analysis.programs.constraints import Restricted
 from eqlearn.analysis.programs.incentives import Incentives
 from eqlearn.analysis.programs.objectives import NORMS, Linear, Metric, RelativeEntropy
-from eqlearn.analysis.zero_sum import known_metric
+from eqlearn.analysis.zero_sum import require_metric
 from eqlearn.arrays import Floats
 from eqlearn.distributions import JointDistribution, as_distribution
 from eqlearn.errors import SolverError
@@ -76,7 +76,7 @@ def distance_to_ce(game: Game, distribution: Any, metric: str = "l1") -> Distanc
 
 def _distance(game: Game, distribution: Any, metric: str, swaps: bool) -> Distance:
     known = require_known_payoffs(game)
-    known_metric(metric, _METRICS)
+    require_metric(metric, _METRICS)
     if not is_enumerable(known):
         lower, upper, nearest = bound_distance(
             known, as_distribution(distribution, known.shape), metric, swaps

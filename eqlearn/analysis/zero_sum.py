@@ -36,9 +36,9 @@ class ZeroSumSolution(Displayed):
     exact: bool = True
 
     def __repr__(self) -> str:
-        shown = ", ".join(map(brief, self.strategies[:2])) + (", ..." if len(self.strategies) > 2 else "")
+        shown = brief_strategies(self.strategies)
         kind = "" if self.exact else ", exact=False"
-        return f"ZeroSumSolution(value={self.value:.9g}, gap={self.gap:.3g}, strategies=[{shown}]{kind})"
+        return f"ZeroSumSolution(value={self.value:.9g}, gap={self.gap:.3g}, strategies={shown}{kind})"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,11 +95,16 @@ def distance_to_nash(game: Game, strategies: Any, metric: str = "l2") -> NashDis
     `metric` is "l1", "l2" or "linf". In place of strategies, a joint distribution stands for its marginals.
     """
     require_zero_sum(game)
-    known_metric(metric, NORM_ORDERS)
+    require_metric(metric, NORM_ORDERS)
     return find_nearest(game, _own_parts(strategies), metric)
 
 
-def known_metric(metric: Any, choices: Collection[str]) -> None:
+def brief_strategies(strategies: list[Floats]) -> str:
+    """The first two, for a `repr`."""
+    return f"[{', '.join(map(brief, strategies[:2]))}{', ...' * (len(strategies) > 2)}]"
+
+
+def require_metric(metric: Any, choices: Collection[str]) -> None:
     if not isinstance(metric, str) or metric not in choices:
         raise InputError(f"unknown metric {metric!r}; choose from {', '.join(choices)}")
 

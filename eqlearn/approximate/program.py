@@ -2,23 +2,15 @@
 
 from typing import NamedTuple
 
-import highspy
 import numpy as np
 
+from eqlearn.analysis.programs.highs import PRIMAL_SIMPLEX, is_solved, with_rows
 from eqlearn.arrays import Floats, Integers
 from eqlearn.errors import SolverError
 
 _MARGIN_WORTH = 0.05
-_OPTIONS = {
-    "output_flag": False,
-    "presolve": "off",
-    "solver": "simplex",
-    "simplex_strategy": 4,  # Primal, for which new columns leave the basis feasible.
-    "simplex_scale_strategy": 0,
-    "primal_feasibility_tolerance": 1e-10,
-    "dual_feasibility_tolerance": 1e-10,
-    "small_matrix_value": 1e-12,
-}
+_OPTIONS = {"solver": "simplex", "simplex_strategy": PRIMAL_SIMPLEX, "simplex_scale_strategy": 0}
+"""The primal method, because new columns leave its basis feasible."""
 
 
 class Solution(NamedTuple):
@@ -40,11 +32,10 @@ class Program:
     """
 
     def __init__(self, players: Integers, margins: Floats) -> None:
-        self._highs = highspy.Highs()
-        for name, value in _OPTIONS.items():
-            self._highs.setOptionValue(name, value)
         size, count = len(players), len(margins)
-        self._highs.addRows(size + 1, [-np.inf] * size + [1], [0] * size + [1], 0, [], [], [])
+        self._highs = with_rows(
+            np.append(np.full(size, -np.inf), 1), np.append(np.zeros(size), 1), **_OPTIONS
+        )
         # Each player has two columns before those of the profiles: its gain above 0, and below.
         entries = size, players.searchsorted(np.arange(count)), np.arange(size), -np.ones(size)
         self._highs.addCols(count, np.ones(count), np.zeros(count), np.full(count, np.inf), *entries)
@@ -79,7 +70,7 @@ class Program:
     def solve(self) -> Solution:
         """Callers work out the gains of the weights for themselves, so a rough answer does no harm."""
         self._highs.run()
-        if self._highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+        if not is_solved(self._highs):
             self._highs.clearSolver()
             self._highs.run()
         found = self._highs.getSolution()

@@ -16,17 +16,14 @@ from eqlearn.arrays import Floats, frozen
 
 
 def sampled_cce(candidates: Candidates, targets: Floats, risk: float) -> ApproximateCce:
-    """Candidate j is audited at `risk / (j (j + 1))`, and the last gets all the risk that is left.
-
-    These add up to `risk` at most, so the bounds of all candidates hold together, and any may be returned.
-    """
+    """The bounds of all candidates hold together, so any may be returned."""
     deviations, oracle = candidates.deviations, candidates.deviations.oracle
     # With unequal targets, the deviation that sets the gap need not be the one that breaks its target.
     claims = 1 if np.ptp(targets) == 0 else 2
     results = []
     for attempt in count(1):
         candidate = candidates.next()
-        share = 1 / attempt if candidate.last else 1 / (attempt * (attempt + 1))
+        share = share_of_risk(attempt, candidate.last)
         results.append(_judge(candidates, candidate, targets, share * risk / claims))
         if results[-1].certified or candidate.last or oracle.remaining < deviations.cost(deviations.count):
             break
@@ -61,6 +58,11 @@ def _judge(candidates: Candidates, candidate: Candidate, targets: Floats, risk: 
 
 def _cheap_to_sum(deviations: Deviations, support: int, audit_cost: float) -> bool:
     return min(support * deviations.cost(deviations.count), deviations.game.profile_count) <= 2 * audit_cost
+
+
+def share_of_risk(attempt: int, last: bool) -> float:
+    """Candidate j gets 1 / (j (j + 1)), and the last gets all that is left. These add up to 1 at most."""
+    return 1 / attempt if last else 1 / (attempt * (attempt + 1))
 
 
 def is_unpromising(audit: Audit, goals: Floats, next_cost: float) -> bool:

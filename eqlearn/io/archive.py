@@ -48,6 +48,6 @@ def read_archive(path: File, kind: str) -> tuple[dict[str, Any], list[Array]]:
 
 
 def checked_path(path: Any) -> File:
-    if not isinstance(path, str | os.PathLike):
-        raise InputError(f"expected the path of a file, not {path!r}")
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise InputError(f"expected the path of a file, not {path!r:.60}")
     return path

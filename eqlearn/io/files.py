@@ -12,6 +12,7 @@ from eqlearn.errors import InputError, kind_of
 from eqlearn.games.base import Game, require_game
 from eqlearn.games.finite import FiniteGame
 from eqlearn.io import documents, forms, gam, gamut, nfg, npy, tables
+from eqlearn.io.archive import checked_path
 from eqlearn.io.atomic import replacing
 from eqlearn.io.limits import check_shape
 from eqlearn.io.names import warn_of_lost_names
@@ -110,7 +111,7 @@ def _format(file: Path) -> Format:
 @contextmanager
 def reading(path: str | PathLike[str]) -> Iterator[Path]:
     """Turn whatever goes wrong with a file into an InputError that names it."""
-    file = _path(path)
+    file = Path(checked_path(path))
     try:
         yield file
     except OSError as error:
@@ -119,12 +120,6 @@ def reading(path: str | PathLike[str]) -> Iterator[Path]:
         raise InputError(f"{file} is not UTF-8 text; save it as UTF-8") from None
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
-
-
-def _path(path: Any) -> Path:
-    if not isinstance(path, str | PathLike) or "\0" in str(path):
-        raise InputError(f"expected the path of a file, not {path!r:.60}")
-    return Path(path)
 
 
 def load_game(path: str | PathLike[str]) -> Game:
@@ -146,7 +141,7 @@ def save_game(game: Game, path: str | PathLike[str]) -> None:
     if the game has a title or labels.
     """
     require_game(game)
-    file = _path(path)
+    file = Path(checked_path(path))
     try:
         chosen = _format(file)
         if not isinstance(game, chosen.holds):

@@ -1,4 +1,4 @@
-"""The largest payoff table that a file may declare."""
+"""The largest payoff table that a file, the catalog or an adapter may ask for."""
 
 import math
 from collections.abc import Sequence

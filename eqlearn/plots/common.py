@@ -53,6 +53,11 @@ def _number(game: Game, player: Any) -> int:
     return game.player_labels.index(player)
 
 
+def coordinate_name(game: Game, player: int, index: int) -> str:
+    name = literal(game.player_labels[player])
+    return f"{name}, coordinate {index}" if game.action_sets[player].size > 1 else name
+
+
 def grouped(shares: Floats, labels: Sequence[str], most: int) -> tuple[Integers, list[str]]:
     """Each action's group, and the groups' names: past `most` actions, the least played share the last."""
     if len(shares) <= most:

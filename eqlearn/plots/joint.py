@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from eqlearn.arrays import Integers, offsets
 from eqlearn.distributions import JointDistribution, as_distribution
 from eqlearn.games.base import DiscreteGame, Game, require_game
-from eqlearn.plots.common import axes, chosen_players, grouped, name_rows
+from eqlearn.plots.common import axes, chosen_players, coordinate_name, grouped, name_rows
 from eqlearn.plots.text import literal
 from eqlearn.point_clouds import PointCloud, as_cloud
 from eqlearn.reports.parts import likeliest
@@ -108,8 +108,3 @@ def _density(ax: Axes, game: Game, cloud: PointCloud, players: list[int]) -> Axe
         ax.figure.colorbar(cells, ax=ax, label="probability of a cell")
     ax.set(xlabel=names[0], ylabel=names[1])
     return ax
-
-
-def coordinate_name(game: Game, player: int, index: int) -> str:
-    name = literal(game.player_labels[player])
-    return f"{name}, coordinate {index}" if game.action_sets[player].size > 1 else name

@@ -10,11 +10,10 @@ from eqlearn.errors import InputError, kind_of
 from eqlearn.games.base import DiscreteGame
 from eqlearn.games.simulator import SimulatorGame
 from eqlearn.plots.common import PANELS_SIZE, axes, chosen_players
-from eqlearn.plots.text import legend, literal
+from eqlearn.plots.text import BESIDE, legend, literal
 from eqlearn.reports.parts import entry_labels
 
 _MOST_PATHS = 6
-_BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
 
 
 def nash_search(result: ApproximateNash, ax: Axes | None = None, player: int | str = 0) -> list[Axes]:
@@ -62,7 +61,7 @@ def nash_gaps(result: ApproximateNash, ax: Axes | None = None) -> Axes:
         ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(result.epsilon) - 1))
         ax.set_ylim(-0.002 * result.epsilon, highest)
     ax.set_title(": ".join(filter(None, [literal(result.game.title, 40), result.method])), fontsize="medium")
-    legend(ax, ax.lines, **_BESIDE)
+    legend(ax, ax.lines, **BESIDE)
     return ax
 
 
@@ -81,7 +80,7 @@ def nash_paths(
     lines = ax.plot(history.queries[rows], paths[player][rows][:, shown], marker="." * (len(rows) < 12))
     for line, k in zip(lines, shown, strict=True):
         line.set_label(literal(labels[k], 18))
-    legend(ax, lines, **_BESIDE)
+    legend(ax, lines, **BESIDE)
     kind = "last iterate" if iterates else _name(result)
     ax.set_title(f"{literal(game.player_labels[player], 18)}: {kind}", fontsize="medium")
     ax.set(

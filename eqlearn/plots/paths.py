@@ -11,9 +11,16 @@ from eqlearn.arrays import Floats, Integers
 from eqlearn.engine.run import Run
 from eqlearn.errors import InputError
 from eqlearn.games.base import DiscreteGame, Game
-from eqlearn.plots.common import FAINT, MOST_LINES, axes, chosen_players, grouped, require_run
-from eqlearn.plots.joint import coordinate_name
-from eqlearn.plots.text import ABOVE, legend, literal
+from eqlearn.plots.common import (
+    FAINT,
+    MOST_LINES,
+    axes,
+    chosen_players,
+    coordinate_name,
+    grouped,
+    require_run,
+)
+from eqlearn.plots.text import ABOVE, BESIDE, legend, literal
 from eqlearn.reports.parts import entry_labels, require_match, widths
 from eqlearn.sets import ConvexSet, Simplex
 
@@ -141,4 +148,4 @@ def _against_rounds(ax: Axes, game: Game, shown: dict[int, Floats], rounds: Inte
             lines.append(ax.plot(rounds, columns, label=owner + name, **style)[0])
     ax.set(xscale="log", xlabel="round", ylabel="probability" if isinstance(game, DiscreteGame) else "value")
     title = literal(game.player_labels[next(iter(shown))], 24) if len(shown) == 1 else None
-    legend(ax, lines, title=title, loc="upper left", bbox_to_anchor=(1, 1), alignment="left")
+    legend(ax, lines, title=title, alignment="left", **BESIDE)

@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 
 from eqlearn.labels import printable, shortened
 
+# Places for the legend of a figure that has no empty corner.
 ABOVE: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 1), "ncols": 3, "borderaxespad": 0}
-"""The place for the legend of a figure that has no empty corner."""
+BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
 
 _TEX = str.maketrans(
     {letter: f"\\{letter}" for letter in "#$%&_{}"}

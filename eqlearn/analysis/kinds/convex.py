@@ -42,7 +42,7 @@ def _saddle_is_zero_sum(game: SaddleGame) -> None:
 
 
 @find_solution.register
-def _saddle_solution(game: SaddleGame, max_entropy: bool = False) -> ZeroSumSolution:
+def _saddle_solution(game: SaddleGame, max_entropy: bool) -> ZeroSumSolution:
     from eqlearn.analysis.continuous.saddle_points import Side, double_oracle
 
     if max_entropy:
@@ -68,7 +68,7 @@ def _nearest_saddle_point(game: SaddleGame, strategies: Any, metric: str) -> Nas
     from eqlearn.analysis.continuous.saddle_points import nearest_equilibrium
 
     norm, targets = NORM_ORDERS[metric], as_profile(strategies, game.sets).means()
-    found, exact = _saddle_solution(game), False
+    found, exact = _saddle_solution(game, max_entropy=False), False
     if _is_settled(game, found):
         with suppress(SolverError):
             nearer = _checked(game, nearest_equilibrium(game, found.strategies, targets, norm))

@@ -14,10 +14,10 @@ from eqlearn.games.finite import FiniteGame
 @find_cce_gap.register
 def _table_cce_gap(game: FiniteGame, distribution: Any) -> Gap:
     joint = as_distribution(distribution, game.shape)
-    return Gap(frozen(np.array([gains.max() for gains in deviation_gains(game, joint)])))
+    return Gap(frozen(np.array([gains.max() for gains in _deviation_gains(game, joint)])))
 
 
-def deviation_gains(game: FiniteGame, distribution: JointDistribution) -> list[Floats]:
+def _deviation_gains(game: FiniteGame, distribution: JointDistribution) -> list[Floats]:
     """For each player, what each of its fixed actions gains over `distribution`.
 
     Payoffs are subtracted before they are averaged, so that a large offset costs no precision.

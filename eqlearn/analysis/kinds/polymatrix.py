@@ -53,8 +53,11 @@ def _network_solution(game: PolymatrixGame, max_entropy: bool) -> ZeroSumSolutio
 
     equilibria = nash_set(game)
     strategies, gap = _checked(game, equilibria.most_mixed() if max_entropy else equilibria.vertex)
-    value = sum(strategies[0] @ payoff @ strategies[j] for i, j, payoff in game.edges if i == 0)
-    return ZeroSumSolution(float(value), strategies, gap)
+    return ZeroSumSolution(first_payoff(game, strategies), strategies, gap)
+
+
+def first_payoff(game: PolymatrixGame, strategies: list[Floats]) -> float:
+    return float(sum(strategies[0] @ payoff @ strategies[j] for i, j, payoff in game.edges if i == 0))
 
 
 @find_nearest.register

@@ -2,21 +2,12 @@
 
 from typing import Any, NamedTuple
 
-import highspy
 import numpy as np
 from scipy import sparse
 
+from eqlearn.analysis.programs.highs import DUAL_SIMPLEX, PRIMAL_SIMPLEX, is_solved, with_rows
 from eqlearn.analysis.programs.rows import Rows
 from eqlearn.arrays import Floats
-
-_OPTIONS = {
-    "output_flag": False,
-    "presolve": "off",
-    "primal_feasibility_tolerance": 1e-10,
-    "dual_feasibility_tolerance": 1e-10,
-    "small_matrix_value": 1e-12,
-}
-_DUAL_SIMPLEX, _PRIMAL_SIMPLEX = 1, 4
 
 
 class Optimum(NamedTuple):
@@ -35,14 +26,14 @@ class Master:
     """
 
     def __init__(self, rows: Rows, penalty: float, least_violation: float = 0.0) -> None:
-        self._highs = _with_rows(np.append(np.full(rows.count, -np.inf), 1), np.append(rows.limits, 1))
+        self._highs = with_rows(np.append(np.full(rows.count, -np.inf), 1), np.append(rows.limits, 1))
         every_row = np.arange(rows.count)
         self._highs.addCol(penalty, least_violation, np.inf, rows.count, every_row, -np.ones(rows.count))
         if extra := rows.auxiliary.shape[1]:
             _add_columns(self._highs, sparse.csr_array(rows.auxiliary.T), np.zeros(extra))
         self._first, self._stretch = 1 + extra, np.empty(0)
         # The primal method suits added columns, but stalls where thousands of rows tie at 0.
-        self._warm_strategy = _PRIMAL_SIMPLEX if rows.count < 1500 else _DUAL_SIMPLEX
+        self._warm_strategy = PRIMAL_SIMPLEX if rows.count < 1500 else DUAL_SIMPLEX
         self.penalty, self.work = penalty, 0
 
     def add(
@@ -57,7 +48,7 @@ class Master:
         if not count:
             return
         if np.isfinite(high).all():  # The dual method flips many such variables in one pivot.
-            self._warm_strategy = _DUAL_SIMPLEX
+            self._warm_strategy = DUAL_SIMPLEX
         # An outlier needs a weight far under HiGHS's tolerance. Its root goes into the variable.
         owners = np.repeat(np.arange(count), np.diff(columns.indptr))
         stretch = np.ones(count)
@@ -87,13 +78,13 @@ class Master:
                 weights = values[self._first :] / self._stretch
                 return Optimum(weights, values[0], np.maximum(duals[:-1], 0), duals[-1])
             self._highs.clearSolver()
-            self._highs.setOptionValue("simplex_strategy", _DUAL_SIMPLEX)
+            self._highs.setOptionValue("simplex_strategy", DUAL_SIMPLEX)
         return None
 
 
 def solve_small(costs: Floats, matrix: Floats, limits: Floats) -> tuple[Floats, Floats] | None:
     """The x >= 0 that minimises `costs @ x` with `matrix @ x <= limits`, and the rows' multipliers."""
-    highs = _with_rows(np.full(len(limits), -np.inf), limits)
+    highs = with_rows(np.full(len(limits), -np.inf), limits)
     _add_columns(highs, sparse.csr_array(matrix.T), costs)
     if not _run(highs):
         return None
@@ -105,15 +96,7 @@ def _run(highs: Any) -> bool:
     """Whether HiGHS found an optimum. Beside an outlier it can cycle, so its pivots are limited."""
     highs.setOptionValue("simplex_iteration_limit", 1000 + 40 * highs.getNumRow() + 4 * highs.getNumCol())
     highs.run()
-    return bool(highs.getModelStatus() == highspy.HighsModelStatus.kOptimal)
-
-
-def _with_rows(lower: Floats, upper: Floats) -> Any:
-    highs = highspy.Highs()
-    for name, value in _OPTIONS.items():
-        highs.setOptionValue(name, value)
-    highs.addRows(len(lower), lower, upper, 0, [], [], [])
-    return highs
+    return is_solved(highs)
 
 
 def _add_columns(

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eqlearn.analysis.gaps import nash_gap
+from eqlearn.analysis.kinds.polymatrix import first_payoff
 from eqlearn.analysis.zero_sum import DualityGap, solve_zero_sum
 from eqlearn.approximate.zero_sum.dynamics import (
     Dynamics,
@@ -176,5 +177,5 @@ def _value(game: Any, strategies: list[Floats], rng: np.random.Generator) -> flo
         usual = game.payoffs[0, x.argmax(), y.argmax()]
         return float(usual + x @ (game.payoffs[0] - usual) @ y)
     if isinstance(game, PolymatrixGame):
-        return float(sum(strategies[0] @ payoff @ strategies[j] for i, j, payoff in game.edges if i == 0))
+        return first_payoff(game, strategies)
     return float(game.query(np.concatenate(strategies)[None], rng)[0, 1])

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
-from eqlearn.arrays import Floats, Integers, brief, frozen
+from eqlearn.analysis.zero_sum import brief_strategies
+from eqlearn.arrays import Floats, Integers, frozen
 from eqlearn.games.base import Game
 from eqlearn.notebook import Displayed
 from eqlearn.saving import Saveable
@@ -115,8 +116,8 @@ class ApproximateNash(Displayed, Saveable):
 
     def __repr__(self) -> str:
         kind = f"confidence={self.confidence:g}" if self.confidence < 1 else f"exact={self.exact}"
-        shown = ", ".join(map(brief, self.strategies[:2])) + (", ..." if len(self.strategies) > 2 else "")
         return (
             f"ApproximateNash(gap_bound={self.gap_bound:.4g}, certified={self.certified}, {kind}, "
-            f"value={self.value:.6g}, queries={self.queries:,}, strategies=[{shown}])"
+            f"value={self.value:.6g}, queries={self.queries:,}, "
+            f"strategies={brief_strategies(self.strategies)})"
         )

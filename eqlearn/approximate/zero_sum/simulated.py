@@ -10,7 +10,7 @@ from eqlearn.analysis.sampling.certificates import exact_gains, product_play
 from eqlearn.analysis.sampling.deviations import Deviations
 from eqlearn.analysis.sampling.oracle import Memo
 from eqlearn.approximate.play import Players
-from eqlearn.approximate.sampled import is_unpromising
+from eqlearn.approximate.sampled import is_unpromising, share_of_risk
 from eqlearn.approximate.zero_sum.constant_sum import SumWatcher, SumWatchingMemo
 from eqlearn.approximate.zero_sum.finders import Candidate, double_oracle, played, tabulated
 from eqlearn.approximate.zero_sum.result import ApproximateNash, Look, NashHistory
@@ -96,12 +96,11 @@ def _search(
 def _audits(
     oracle: SumWatcher, candidates: Iterator[Candidate], target: float, risk: float, looks: list[Look]
 ) -> Iterator[_Verdict]:
-    """Candidate j is audited at `risk / (j (j + 1))`, and the last gets the rest. All hold together."""
+    """The candidates share `risk`, so all their bounds hold together."""
     deviations = Deviations(oracle)
     for attempt, candidate in enumerate(candidates, 1):
         oracle.require_constant_sum()
-        share = 1 / attempt if candidate.last else 1 / (attempt * (attempt + 1))
-        verdict = _judge(deviations, candidate, target, share * risk)
+        verdict = _judge(deviations, candidate, target, share_of_risk(attempt, candidate.last) * risk)
         # The bound is known only once the audit is paid for.
         if oracle.queries > looks[-1].queries:
             looks.append(looks[-1])

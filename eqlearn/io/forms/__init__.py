@@ -49,4 +49,5 @@ def to_document(game: Game) -> dict[str, Any]:
         content = quadratic.write(game, game.form)
     else:
         raise InputError(f"a {type(game).__name__} is not made of numbers alone; keep it in a Python module")
+    # `content` fills in the kind, which keeps its place near the top of the file.
     return {"version": VERSION, "kind": None, **({"title": game.title} if game.title else {}), **content}

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from eqlearn.arrays import Array
+from eqlearn.games.dice import STATE_WORDS
 from eqlearn.jit import kernel
 
-_WORDS, _RANDOM_WORDS = 5, 4  # See `games.dice`.
+_RANDOM_WORDS = STATE_WORDS - 1  # The last word holds no left-over draw, and so is 0.
 _BATCH = 512
 
 
@@ -38,7 +39,7 @@ def roll(state: Array, key: Array, call: int) -> None:
 def rolls(key: Array, first: int, count: int) -> Array:
     """What `roll` gives for `count` calls from `first` on."""
     positions = np.arange(first * _RANDOM_WORDS, (first + count) * _RANDOM_WORDS, dtype=np.uint64)
-    states = np.zeros((count, _WORDS), np.uint64)
+    states = np.zeros((count, STATE_WORDS), np.uint64)
     states[:, :_RANDOM_WORDS] = _splitmix(key[0], positions).reshape(count, -1)
     return states
 

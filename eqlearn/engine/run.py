@@ -56,7 +56,7 @@ class History:
     pooled_gap
         The CCE gap of the record that is averaged over replicas. It is at most `cce_gap.mean`.
     nash_gap
-        Of each replica's ergodic averages, in games of one or two players and in polymatrix games.
+        Of each replica's ergodic averages, in two-player tables, bandits, polymatrix and quadratic games.
     regret, discounted_regret, payoffs
         As in `Run`, with a column for each player.
     strategies

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from eqlearn.arrays import Array, Floats, frozen
 from eqlearn.checks import finite_array, whole_number
 from eqlearn.errors import InputError, SimulatorError
-from eqlearn.games.base import DiscreteGame, Labels
-from eqlearn.games.simulator import MAX_ACTIONS, ROUNDING
+from eqlearn.games.base import ROUNDING, DiscreteGame, Labels, bounds_pair
+from eqlearn.games.simulator import MAX_ACTIONS
 
 if TYPE_CHECKING:
     from eqlearn.games.convex_adversary import ConvexAdversary
@@ -55,10 +55,7 @@ class Adversary(DiscreteGame):
             actions, least, most = self.sequence.shape[1], self.sequence.min(), self.sequence.max()
             low, high = (least, most) if least < low or most > high else (low, high)
         if bounds is not None:
-            pair = finite_array(bounds, "bounds")
-            if pair.shape != (2,) or pair[0] > pair[1]:
-                raise InputError(f"bounds must be the lowest and the highest loss, not {bounds!r}")
-            low, high = pair
+            low, high = bounds_pair(bounds, "loss")
         shape = [whole_number(actions, "actions", most=MAX_ACTIONS)]
         labels = None if action_labels is None else [action_labels]
         super().__init__(shape, (0 - high, 0 - low), ["Learner"], labels, title)
@@ -105,9 +102,8 @@ class Adversary(DiscreteGame):
             )
 
     def __repr__(self) -> str:
-        title = f"{self.title!r}, " if self.title else ""
         kind = "adaptive" if self.sequence is None else f"rounds={len(self.sequence):,}"
-        return f"Adversary({title}actions={self.shape[0]}, {kind})"
+        return self._repr(f"actions={self.shape[0]}, {kind}")
 
 
 def _sequence(losses: Any, actions: int | None) -> Floats:

@@ -84,5 +84,4 @@ class StochasticBandit(DiscreteGame):
         return np.expand_dims(self.rewards(profiles[:, 0] if self.vectorized else int(profiles[0]), rng), -1)
 
     def __repr__(self) -> str:
-        title = f"{self.title!r}, " if self.title else ""
-        return f"StochasticBandit({title}means={brief(self.means)}, rewards={self.rewards!r})"
+        return self._repr(f"means={brief(self.means)}, rewards={self.rewards!r}")

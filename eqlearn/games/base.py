@@ -14,6 +14,9 @@ from eqlearn.notebook import Displayed
 
 Labels = Iterable[Any]
 
+ROUNDING = 1e-12
+"""A payoff may pass its bound by this share of the range, as rounding can make it do."""
+
 
 class Game(Displayed):
     """Players, what each may do, and the range of each one's payoffs.
@@ -53,6 +56,10 @@ class Game(Displayed):
         """Map payoffs, with players on the last axis, to the losses in [0, 1] that learners see."""
         return (self.bounds[:, 1] - payoffs) / self.loss_units
 
+    def _repr(self, details: str) -> str:
+        title = f"{self.title!r}, " if self.title else ""
+        return f"{type(self).__name__}({title}{details})"
+
 
 class DiscreteGame(Game):
     """A game in which each player picks one of finitely many actions, numbered from 0."""
@@ -85,9 +92,8 @@ class DiscreteGame(Game):
         return math.prod(self.shape)
 
     def __repr__(self) -> str:
-        title = f"{self.title!r}, " if self.title else ""
         counts = " x ".join(map(str, self.shape[:8])) + (" x ..." if self.players > 8 else "")
-        return f"{type(self).__name__}({title}players={self.players}, actions={counts})"
+        return self._repr(f"players={self.players}, actions={counts}")
 
 
 def require_game(game: Any) -> None:
@@ -96,6 +102,13 @@ def require_game(game: Any) -> None:
             f"expected a game, not {kind_of(game)}: wrap payoffs in FiniteGame or a function in "
             "SimulatorGame, or read a file with load_game"
         )
+
+
+def bounds_pair(bounds: Any, of: str) -> Floats:
+    pair = finite_array(bounds, "bounds")
+    if pair.shape != (2,) or pair[0] > pair[1]:
+        raise InputError(f"bounds must be (low, high): the lowest and the highest {of}, not {bounds!r}")
+    return pair
 
 
 def _labels(labels: Labels, count: int, name: str) -> tuple[str, ...]:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from eqlearn.arrays import Floats
-from eqlearn.checks import finite_array
 from eqlearn.errors import InputError
 from eqlearn.games.base import Game, Labels
 from eqlearn.games.oracles import Oracle, Rule
@@ -55,10 +54,9 @@ class ContinuousGame(Game):
             self.gradient_oracle = self._consult("the gradient", gradient, adapt, limits, vectorized)
 
     def __repr__(self) -> str:
-        title = f"{self.title!r}, " if self.title else ""
         shown = ", ".join(f"{type(own).__name__}[{own.size}]" for own in self.sets[:8])
         more = ", ..." if self.players > 8 else ""
-        return f"{type(self).__name__}({title}players={self.players}, sets={shown}{more})"
+        return self._repr(f"players={self.players}, sets={shown}{more}")
 
 
 def checked_sets(sets: Any) -> tuple[ConvexSet, ...]:
@@ -71,10 +69,3 @@ def checked_sets(sets: Any) -> tuple[ConvexSet, ...]:
                 f"the set of player {player} must be a Box, Ball, Simplex or Polytope of eq.sets, not {own!r}"
             )
     return listed
-
-
-def bounds_pair(bounds: Any, of: str) -> Floats:
-    pair = finite_array(bounds, "bounds")
-    if pair.shape != (2,) or pair[0] > pair[1]:
-        raise InputError(f"bounds must be (low, high): the lowest and the highest {of}, not {bounds!r}")
-    return pair

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.games.base import Labels
-from eqlearn.games.continuous import ContinuousGame, bounds_pair
+from eqlearn.games.base import Labels, bounds_pair
+from eqlearn.games.continuous import ContinuousGame
 from eqlearn.games.oracles import Rule
 from eqlearn.sets import ConvexSet
 

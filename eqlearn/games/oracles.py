@@ -11,7 +11,7 @@ import numpy as np
 from eqlearn.arrays import Floats, Integers, offsets
 from eqlearn.checks import real_array
 from eqlearn.errors import SimulatorError
-from eqlearn.games.simulator import ROUNDING
+from eqlearn.games.base import ROUNDING
 from eqlearn.jit import Span, Step, allocating_kernel, bind, compiled, is_jitted
 
 Rule = Callable[[Any, Any, np.random.Generator], Any]
@@ -111,15 +111,13 @@ class Oracle:
         if self.jitted:
             from numba.core.errors import NumbaError
 
-            values = np.full(len(self._bounds), self._bounds[:, 0])
-            desk = Desk(np.zeros(profiles.shape[1]), values, self._limits, status)
+            desk = Desk(np.zeros(profiles.shape[1]), self._bounds[:, 0].copy(), self._limits, status)
             # If the rule does not compile, calls from Python either work or say what is wrong.
             with suppress(NumbaError):
-                if self._compiled_rule:
-                    points = tuple(self._split(desk.profile))
-                    step = bind(_ask, desk, self._compiled_rule, points, rng, profiles, out, affine)
-                    checks.append(lambda: self._explain(desk))
-                    return step
+                points = tuple(self._split(desk.profile))
+                step = bind(_ask, desk, self._compiled_rule, points, rng, profiles, out, affine)
+                checks.append(lambda: self._explain(desk))
+                return step
             self.jitted = False
 
         def interpreted(span: Span) -> None:

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eqlearn.errors import InputError
-from eqlearn.games.base import Labels
-from eqlearn.games.continuous import ContinuousGame, bounds_pair, checked_sets
+from eqlearn.games.base import Labels, bounds_pair
+from eqlearn.games.continuous import ContinuousGame, checked_sets
 from eqlearn.games.convex import ConvexGame
 from eqlearn.games.oracles import Rule
 from eqlearn.games.quadratic import Quadratic, coefficients

@@ -9,14 +9,12 @@ import numpy as np
 from eqlearn.arrays import Array, Floats, Integers, frozen
 from eqlearn.checks import real_array, whole_number
 from eqlearn.errors import InputError, SimulatorError
-from eqlearn.games.base import DiscreteGame, Labels
+from eqlearn.games.base import ROUNDING, DiscreteGame, Labels
 from eqlearn.games.compiled import Caller, make_calls
 from eqlearn.games.dice import Dice, make_dice
 from eqlearn.jit import Span
 
 MAX_ACTIONS = 10**7
-ROUNDING = 1e-12
-"""A payoff may pass its bound by this share of the range, as rounding can make it do."""
 
 _TICK_SECONDS = 0.1
 

@@ -15,6 +15,7 @@ from eqlearn.jobs.desk import Desk
 
 
 def attended(desk: Desk) -> Any:
+    """A copy of the desk's game that sends its queries there."""
     if isinstance(desk.game, SimulatorGame):
         return _Simulator(desk)
     game = copy(desk.game)

@@ -34,7 +34,7 @@ class Traits(NamedTuple):
     digests: dict[str, str]
     """By name, of the code of the game's functions and of each value that they reach."""
     parameters: set[str]
-    """The arrays, and the floats that are not global. With other ones, the game is taken to be another."""
+    """The arrays, and the floats that are not global. A change in one of these makes it another game."""
     tripwires: set[str]
     """The values that the code reads only to decide whether to raise."""
 

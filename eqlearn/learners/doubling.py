@@ -14,6 +14,7 @@ from eqlearn.errors import InputError
 from eqlearn.feedback.delays import as_delay
 from eqlearn.feedback.timing import DelaySequence, Timing
 from eqlearn.jit import Lanes, compiled
+from eqlearn.jit.lockstep import common
 from eqlearn.jit.streams import Streams
 from eqlearn.learners.base import Learner, Memory, Plan, Role
 from eqlearn.learners.epochs import Epoch, walk
@@ -37,11 +38,7 @@ class DoublingState(NamedTuple):
         self.inner.act(lanes, parameters[INNER_PARAMETERS:], rng, action, note[INNER_NOTE:])
 
     def update(self, lanes: Lanes, parameters: Floats, note: Floats, loss: Floats) -> None:
-        current = False
-        for lane in lanes:  # All lanes agree.
-            current = note[START, lane] == parameters[START]
-            break
-        if current:
+        if common(lanes, note[START]) == parameters[START]:
             self.inner.update(lanes, parameters[INNER_PARAMETERS:], note[INNER_NOTE:], loss)
 
     def strategy(self, lanes: Lanes, out: Floats) -> None:

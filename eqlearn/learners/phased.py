@@ -44,6 +44,8 @@ def empty_ledger(arms: int, lanes: int) -> Ledger:
 
 @dataclass(frozen=True)
 class Phased(Learner):
+    """A learner for stochastic bandits that is tuned to a span and a horizon."""
+
     span: int | None = None
     horizon: int | None = None
 

@@ -34,7 +34,6 @@ class ByRound(Match):
     def __init__(self, game: Game, horizon: int, expected_delay: int | None, **settings: Any) -> None:
         self._expected_delay = expected_delay
         super().__init__(game, horizon, **settings)
-        self._board = self.agenda.schedulers[0] if expected_delay else None
         self.opened = self._collected = 0
         # Tallies lag behind the agenda, so they need weights of their own.
         self._weights = np.zeros(self.chunk)
@@ -76,8 +75,8 @@ class ByRound(Match):
 
     def settle(self, done: Round) -> None:
         """Send a round's payoffs on their way to the players."""
-        if isinstance(self._board, Switchboard):
-            self._board.land(done.number)
+        if isinstance(switchboard := self.agenda.schedulers[0], Switchboard):
+            switchboard.land(done.number)
         self._write_on_tape(done)
         span = Span(0, 1, (done.number - 1) % self.agenda.chunk)
         for block in self.blocks:
@@ -105,7 +104,8 @@ class ByRound(Match):
             self.total_weight += float(self._weights[start : start + count].sum())
 
     def observed_delays(self) -> Integers | None:
-        return self._board.delays() if isinstance(self._board, Switchboard) else None
+        scheduler = self.agenda.schedulers[0]
+        return scheduler.delays() if isinstance(scheduler, Switchboard) else None
 
     def _write_on_tape(self, done: Round) -> None:
         for block, profiles, mixed, payoffs in zip(self.blocks, *done[-3:], strict=True):

@@ -10,9 +10,9 @@ from eqlearn.arrays import Floats, Integers, Seed
 from eqlearn.checks import finite_array, whole_number
 from eqlearn.engine.drivers.by_round import ByRound, Round
 from eqlearn.errors import InputError
-from eqlearn.games.base import DiscreteGame, Game
+from eqlearn.games.base import ROUNDING, DiscreteGame, Game
 from eqlearn.games.convex import ConvexGame
-from eqlearn.games.simulator import ROUNDING, SimulatorGame
+from eqlearn.games.simulator import SimulatorGame
 from eqlearn.sets import ConvexSet
 
 

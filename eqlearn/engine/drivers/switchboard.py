@@ -19,7 +19,6 @@ class Switchboard:
     """
 
     def __init__(self, sequence: DelaySequence, chunk: int) -> None:
-        self.sequence = sequence
         self.timetable = Timetable(*(np.zeros(size, np.uint32) for size in (1, 2, 1)))
         self.slots, self.delivered, self.waited = NOWHERE + 1, 0, 0
         self._expected = sequence.at(np.ones(1, np.int64))

@@ -12,11 +12,15 @@ PLAIN, WEIGHTED = range(2)
 
 
 class Totals(NamedTuple):
-    """Sums over the rounds so far. The players' actions, or coordinates, lie end to end on one axis."""
+    """Sums over the rounds so far. The players' actions, or coordinates, lie end to end on one axis.
+
+    `deviations` is the loss of fixed play, where the game tells: of each action, in the shape of `means`, or
+    in a continuous game of one point for each player, in the shape of `losses`.
+    """
 
     losses: Floats  # [plain or weighted, player, lane]
     means: Floats  # [plain or weighted, action, lane]: how often it was played, or the sum of a coordinate
-    deviations: Floats | None  # like `means`: the loss of always playing that action, where the game tells
+    deviations: Floats | None
 
     @classmethod
     def combine(cls, parts: Sequence[Self], how: Callable[[Sequence[Floats]], Floats]) -> Self:

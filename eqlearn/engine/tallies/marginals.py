@@ -68,7 +68,7 @@ class DeviationTally(MarginalTally):
         board: Board,
         shape: tuple[int, ...],
         informer: Callable[[Board, Floats], Step],
-        dense_up_to: int = MAX_SUPPORT,
+        dense_up_to: int,
     ) -> None:
         super().__init__(board, shape, dense_up_to)
         self.deviations = np.zeros_like(self.means)

@@ -97,6 +97,11 @@ def as_distribution(distribution: Any, shape: tuple[int, ...]) -> JointDistribut
     return distribution  # type: ignore[no-any-return]
 
 
+def are_strategies(rows: Sequence[Floats], players: int) -> bool:
+    """With two players a table is a list of rows too, but it sums to 1 where strategies sum to 2."""
+    return all(row.ndim == 1 for row in rows) and (players != 2 or sum(row.sum() for row in rows) > 1.5)
+
+
 def as_strategies(strategies: Any, shape: Sequence[int]) -> list[Floats]:
     """One mixed strategy for each player, checked against the shape of a game."""
     given = list(strategies) if isinstance(strategies, Iterable) else []

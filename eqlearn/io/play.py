@@ -9,7 +9,7 @@ import numpy as np
 
 from eqlearn.arrays import Floats, Integers
 from eqlearn.checks import finite_array
-from eqlearn.distributions import JointDistribution, as_distribution, as_strategies
+from eqlearn.distributions import JointDistribution, are_strategies, as_distribution, as_strategies
 from eqlearn.errors import InputError
 from eqlearn.games.base import DiscreteGame, Game
 from eqlearn.io.documents import parse_json
@@ -69,12 +69,10 @@ def _strategies(given: Any, game: Game) -> list[Floats]:
 
 
 def _from_lists(lists: Sequence[Any], game: Game) -> Play:
-    """With two players a table is a list of rows too, but it sums to 1 where strategies sum to 2."""
     if not isinstance(game, DiscreteGame):
         return _strategies(lists, game)
     parts = [finite_array(part, "probabilities") for part in lists]
-    flat = all(part.ndim == 1 for part in parts)
-    if flat and (game.players != 2 or sum(part.sum() for part in parts) > 1.5):
+    if are_strategies(parts, game.players):
         return _strategies(parts, game)
     return as_distribution(parts, game.shape)
 

@@ -13,7 +13,7 @@ from eqlearn.analysis.sampling.deviations import Deviations
 from eqlearn.analysis.sampling.oracle import Memo, Oracle
 from eqlearn.arrays import Floats, Integers, Seed, frozen
 from eqlearn.checks import positive_number, real_array, whole_number
-from eqlearn.distributions import JointDistribution, as_distribution, as_strategies
+from eqlearn.distributions import JointDistribution, are_strategies, as_distribution, as_strategies
 from eqlearn.errors import InputError
 from eqlearn.games.base import DiscreteGame, Game, require_game
 from eqlearn.games.finite import FiniteGame
@@ -196,11 +196,7 @@ def _lists_strategies(game: Game, given: Any) -> bool:
         return isinstance(given, list | tuple | np.ndarray)
     if isinstance(given, np.ndarray) and given.ndim != 2 and given.dtype != object:
         return False
-    rows = [real_array(row, "a distribution") for row in given]
-    if any(row.ndim != 1 for row in rows):
-        return False
-    # With two players a table is a list of rows too, but sums to 1 where two strategies sum to 2.
-    return game.players != 2 or sum(row.sum() for row in rows) > 1.5
+    return are_strategies([real_array(row, "a distribution") for row in given], game.players)
 
 
 def product_play(strategies: list[Floats]) -> Play:

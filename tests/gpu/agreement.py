@@ -23,7 +23,7 @@ from tests.support import ROOT, random_game, run_cli
 def _awkward_sizes(monkeypatch):
     """Several chunks, a last group of threads that is part empty, and threads that interleave finely."""
     monkeypatch.setattr(match, "_CHUNK_ROUNDS", 17)
-    monkeypatch.setattr(cloud, "MAX_SUPPORT", 1)
+    monkeypatch.setattr(cloud, "support_limit", lambda columns: 256)
     monkeypatch.setattr(launch, "_THREADS_PER_GROUP", 5)
     sys.setswitchinterval(1e-6)
 

@@ -15,6 +15,10 @@ MAX_ENTRIES = 2**23
 """The support is thinned to stay within both limits: on profiles, and on profiles times players."""
 
 
+def support_limit(columns: int) -> int:
+    return max(min(MAX_SUPPORT, MAX_ENTRIES // columns), 2**8)
+
+
 @kernel
 def _keep(span: Span, lanes: Lanes, actions: Array, kept: Array) -> None:
     for row in range(span.start, span.stop):
@@ -28,7 +32,7 @@ class Atoms(Joint):
         actions = board.tape.actions
         self._weights, self._seed = board.weights, board.seeds[0].tolist()
         self._kept = np.zeros((len(board.weights), len(board.lanes), actions.shape[1]), actions.dtype)
-        self._limit = max(min(MAX_SUPPORT, MAX_ENTRIES // actions.shape[1]), 2**8)
+        self._limit = support_limit(actions.shape[1])
         self._share = -(-self._limit // min(board.blocks, 16))
         self.step = bind(_keep, board.lanes, actions, self._kept)
         self.points: list[Array] = []

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from eqlearn.arrays import Array, Floats
-from eqlearn.engine.tallies.atoms import MAX_ENTRIES, MAX_SUPPORT, thin
+from eqlearn.engine.tallies.atoms import support_limit, thin
 from eqlearn.engine.tallies.base import Joint, Tally, Totals
 from eqlearn.engine.tallies.marginals import add_rows
 from eqlearn.engine.tape import Board
@@ -51,7 +51,7 @@ class Cloud(Joint):
     def __init__(self, board: Board) -> None:
         (_, columns, lanes), chunk = board.tape.actions.shape, len(board.weights)
         self._weights, self._seed = board.weights, board.seeds[0].tolist()
-        self._limit = max(min(MAX_SUPPORT, MAX_ENTRIES // columns), 2**8)
+        self._limit = support_limit(columns)
         self._share = max(-(-self._limit // min(board.blocks, 16)), lanes)
         self._kept, self._kept_masses = np.zeros((chunk, lanes, columns)), np.zeros(chunk)
         self.sieve = np.zeros((COUNT + 1, lanes))

@@ -40,22 +40,17 @@ def is_enumerable(game: DiscreteGame) -> bool:
 
 def as_table(game: Any) -> FiniteGame:
     """The game with all its payoffs written out."""
-    if isinstance(game, StochasticBandit):
-        return game.to_finite()
+    game = require_known_payoffs(game)
     if isinstance(game, FiniteGame):
         return game
-    if not is_enumerable(require_known_payoffs(game)):
+    if not is_enumerable(game):
         raise InputError(
             f"this needs the whole payoff table, which is limited to {MAX_TABLE_PAYOFFS:,} payoffs and "
             f"30 players, and {game!r} is larger; approximate_cce needs no table"
         )
     if isinstance(game, PolymatrixGame):
         return game.to_finite()
-    payoffs, rng = np.empty((game.players, game.profile_count)), np.random.default_rng(0)
-    for some in batches(game.profile_count, game.players):
-        cells = np.arange(some.start, some.stop)
-        payoffs[:, some] = game.query(np.column_stack(np.unravel_index(cells, game.shape)), rng).T
-    return FiniteGame(payoffs.reshape(-1, *game.shape))
+    return FiniteGame(game.payoff_table(_ENTRIES_AT_ONCE // game.players + 1))
 
 
 def batches(count: int, width: int) -> Iterator[slice]:

@@ -38,8 +38,4 @@ def numbered(noun: str, count: int) -> list[str]:
 def tabulated(game: SimulatorGame) -> FiniteGame:
     """The table of a vectorized simulator that has no noise."""
     check_shape(game.shape)
-    payoffs, rng = np.empty((game.players, game.profile_count)), np.random.default_rng(0)
-    for first in range(0, game.profile_count, _BATCH):
-        cells = np.arange(first, min(first + _BATCH, game.profile_count))
-        payoffs[:, cells] = game.query(np.column_stack(np.unravel_index(cells, game.shape)), rng).T
-    return FiniteGame(payoffs.reshape(-1, *game.shape), game.player_labels, game.action_labels, game.title)
+    return FiniteGame(game.payoff_table(_BATCH), game.player_labels, game.action_labels, game.title)

@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 from eqlearn.arrays import Array, Floats, frozen
 from eqlearn.checks import finite_array, whole_number
 from eqlearn.errors import InputError, SimulatorError
-from eqlearn.games.base import ROUNDING, DiscreteGame, Labels, bounds_pair
-from eqlearn.games.simulator import MAX_ACTIONS
+from eqlearn.games.base import MAX_ACTIONS, ROUNDING, DiscreteGame, Labels, bounds_pair
 
 if TYPE_CHECKING:
     from eqlearn.games.convex_adversary import ConvexAdversary

@@ -14,6 +14,7 @@ from eqlearn.notebook import Displayed
 
 Labels = Iterable[Any]
 
+MAX_ACTIONS = 10**7
 ROUNDING = 1e-12
 """A payoff may pass its bound by this share of the range, as rounding can make it do."""
 

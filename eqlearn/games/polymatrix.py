@@ -12,10 +12,9 @@ from eqlearn.arrays import Floats, frozen
 from eqlearn.checks import finite_array, whole_number
 from eqlearn.distributions import checked_profiles
 from eqlearn.errors import InputError, kind_of
-from eqlearn.games.base import DiscreteGame
+from eqlearn.games.base import MAX_ACTIONS, DiscreteGame
 from eqlearn.games.edge_table import Edge, EdgeTable, edge_table, row_players, segments, sums_at
 from eqlearn.games.finite import FiniteGame
-from eqlearn.games.simulator import MAX_ACTIONS
 
 if TYPE_CHECKING:
     from networkx import DiGraph, Graph

@@ -9,12 +9,10 @@ import numpy as np
 from eqlearn.arrays import Array, Floats, Integers, frozen
 from eqlearn.checks import real_array, whole_number
 from eqlearn.errors import InputError, SimulatorError
-from eqlearn.games.base import ROUNDING, DiscreteGame, Labels
+from eqlearn.games.base import MAX_ACTIONS, ROUNDING, DiscreteGame, Labels
 from eqlearn.games.compiled import Caller, make_calls
 from eqlearn.games.dice import Dice, make_dice
 from eqlearn.jit import Span
-
-MAX_ACTIONS = 10**7
 
 _TICK_SECONDS = 0.1
 
@@ -71,6 +69,15 @@ class SimulatorGame(DiscreteGame):
                 payoffs[row] = self._call(profile, rng)
         self.check_bounds(profiles, payoffs)
         return payoffs
+
+    def payoff_table(self, rows: int) -> Floats:
+        """The payoffs at all profiles, of shape (N, A1, ..., AN), asked for `rows` at a time."""
+        payoffs, rng = np.empty((self.players, self.profile_count)), np.random.default_rng(0)
+        for first in range(0, self.profile_count, rows):
+            stop = min(first + rows, self.profile_count)
+            profiles = np.column_stack(np.unravel_index(np.arange(first, stop), self.shape))
+            payoffs[:, first:stop] = self.query(profiles, rng).T
+        return payoffs.reshape(-1, *self.shape)
 
     def query_from_states(self, calls: Integers, states: Array, tick: Callable[[int], None]) -> Floats:
         """The checked payoffs at `calls[call, row]`, with `rng` set to `states[call]` before each call.

@@ -4,8 +4,8 @@ from collections.abc import Hashable
 from typing import Any
 
 from eqlearn.errors import InputError
+from eqlearn.games.base import MAX_ACTIONS
 from eqlearn.games.polymatrix import PolymatrixGame
-from eqlearn.games.simulator import MAX_ACTIONS
 from eqlearn.io.documents import Fields
 from eqlearn.io.names import given_names
 

@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eqlearn.arrays import Floats, Integers, Seed, frozen
-from eqlearn.checks import finite_array, generator, whole_number
-from eqlearn.errors import InputError
-from eqlearn.notebook import Displayed
+from eqlearn.core.arrays import Floats, Integers, Seed, frozen
+from eqlearn.core.checks import finite_array, generator, whole_number
+from eqlearn.core.errors import InputError
+from eqlearn.core.hooks import Displayed
 
 MAX_DENSE_PROFILES = 10**9
 _SUM_TOLERANCE = 1e-6
@@ -128,3 +128,9 @@ def checked_profiles(profiles: Any, shape: tuple[int, ...]) -> Integers:
             f"but its actions are 0 to {shape[player] - 1}"
         )
     return support
+
+
+def draw_independently(strategies: Sequence[Floats], size: int, rng: np.random.Generator) -> Integers:
+    """Profiles, of shape (size, N), from the product of mixed strategies. Weights need not sum to 1."""
+    pairs = zip(map(np.cumsum, strategies), rng.random((len(strategies), size)), strict=True)
+    return np.array([sums.searchsorted(sums[-1] * uniforms, "right") for sums, uniforms in pairs]).T

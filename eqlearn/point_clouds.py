@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eqlearn.arrays import Floats, Seed, frozen, offsets
-from eqlearn.checks import finite_array, generator, whole_number
+from eqlearn.core.arrays import Floats, Seed, frozen, offsets
+from eqlearn.core.checks import finite_array, generator, whole_number
+from eqlearn.core.errors import InputError
+from eqlearn.core.hooks import Displayed
 from eqlearn.distributions import probabilities
-from eqlearn.errors import InputError
-from eqlearn.notebook import Displayed
 from eqlearn.sets import ConvexSet
 
 _SOLVER_SLACK = 1e-6

@@ -3,6 +3,7 @@
 import numpy as np
 
 import eqlearn as eq
+from eqlearn.queries.source import PayoffSource
 
 
 def _spiked(means, uniforms):
@@ -64,3 +65,11 @@ def naive_gap(game, distribution):
             moved[:, player] = action
             gap = max(gap, weights @ game.function(moved, None)[:, player] - obeying[player])
     return gap
+
+
+def answers(game, profiles, rng):
+    """The checked payoffs of a simulator at these profiles."""
+    source, profiles = PayoffSource(game, rng), np.asarray(profiles)
+    return (
+        source.ask_in_common(profiles[None], np.zeros(1, int))[0] if game.vectorized else source.ask(profiles)
+    )

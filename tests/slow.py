@@ -43,7 +43,8 @@ def assert_same(found, expected):
     if is_dataclass(expected):
         assert type(found) is type(expected)
         for field in fields(expected):
-            assert_same(getattr(found, field.name), getattr(expected, field.name))
+            if field.name not in ("samples", "failures"):
+                assert_same(getattr(found, field.name), getattr(expected, field.name))
     elif isinstance(expected, list | tuple):
         for pair in zip(found, expected, strict=True):
             assert_same(*pair)

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from eqlearn.checks import one_per_player
-from eqlearn.errors import InputError, kind_of
+from eqlearn.core.checks import one_per_player
+from eqlearn.core.errors import InputError, kind_of
 
 
 def require(found: Any, wanted: str, *attributes: str) -> None:

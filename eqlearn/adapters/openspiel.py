@@ -8,8 +8,8 @@ from typing import Any, overload
 import numpy as np
 
 from eqlearn.adapters.common import populations, require
-from eqlearn.arrays import Integers
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Integers
+from eqlearn.core.errors import InputError
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.simulator import SimulatorGame
 from eqlearn.io.limits import check_shape

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from eqlearn.adapters.common import is_population, populations, require
-from eqlearn.arrays import Integers
-from eqlearn.checks import whole_number
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Integers
+from eqlearn.core.checks import whole_number
+from eqlearn.core.errors import InputError
 from eqlearn.games.simulator import SimulatorGame
 
 

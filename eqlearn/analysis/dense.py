@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Floats
+from eqlearn.core.arrays import Floats
 from eqlearn.distributions import JointDistribution, as_distribution, probabilities
 
 

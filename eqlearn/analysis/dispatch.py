@@ -7,7 +7,7 @@ from functools import cache, singledispatch
 from typing import Any, Generic, TypeVar
 
 from eqlearn.analysis import kinds
-from eqlearn.errors import InputError, kind_of
+from eqlearn.core.errors import InputError, kind_of
 from eqlearn.games.base import require_game
 
 _Result = TypeVar("_Result")

@@ -16,9 +16,9 @@ from eqlearn.analysis.programs.columns import FIRST_PENALTY, LAST_PENALTY, NEGLI
 from eqlearn.analysis.programs.master import Master, Optimum
 from eqlearn.analysis.programs.rows import Rows
 from eqlearn.analysis.zero_sum import NORM_ORDERS
-from eqlearn.arrays import Integers
+from eqlearn.core.arrays import Integers
+from eqlearn.core.errors import InputError
 from eqlearn.distributions import JointDistribution
-from eqlearn.errors import InputError
 from eqlearn.games.base import DiscreteGame
 
 MAX_ROWS = 10**7

@@ -15,12 +15,12 @@ from eqlearn.analysis.programs.constraints import Restricted
 from eqlearn.analysis.programs.incentives import Incentives
 from eqlearn.analysis.programs.objectives import NORMS, Linear, Metric, RelativeEntropy
 from eqlearn.analysis.zero_sum import require_metric
-from eqlearn.arrays import Floats
+from eqlearn.core.arrays import Floats
+from eqlearn.core.errors import SolverError
+from eqlearn.core.hooks import Displayed
 from eqlearn.distributions import JointDistribution, as_distribution
-from eqlearn.errors import SolverError
 from eqlearn.games.base import Game
 from eqlearn.games.finite import FiniteGame
-from eqlearn.notebook import Displayed
 
 _METRICS: dict[str, type[Metric]] = {**NORMS, "kl": RelativeEntropy}
 

@@ -1,12 +1,12 @@
 """How much a player could gain by deviating alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from eqlearn.analysis.dispatch import ByKind
-from eqlearn.arrays import Floats, brief
+from eqlearn.core.arrays import Floats, brief
+from eqlearn.core.hooks import Displayed
 from eqlearn.games.base import Game
-from eqlearn.notebook import Displayed
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,10 +19,13 @@ class Gap(Displayed):
         Signed: under a correlated distribution, every deviation may lose.
     exact
         False if best replies were found by numerical search, so that the true gains may be larger.
+    by_action
+        With finitely many actions: what each gains, for all players end to end.
     """
 
     per_player: Floats
     exact: bool = True
+    by_action: Floats | None = field(default=None, metadata={"shown": False})
 
     @property
     def value(self) -> float:

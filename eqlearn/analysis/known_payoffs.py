@@ -1,13 +1,13 @@
 """Games whose payoffs are known: as a table, or as what each deviation gains at given profiles."""
 
 from collections.abc import Iterator
+from functools import singledispatch
 from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Floats, Integers
-from eqlearn.errors import InputError, kind_of
-from eqlearn.games.bandit import StochasticBandit
+from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.errors import InputError, kind_of
 from eqlearn.games.base import DiscreteGame, require_game
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.polymatrix import PolymatrixGame
@@ -21,36 +21,33 @@ _ENTRIES_AT_ONCE = 2**20
 
 def require_known_payoffs(game: Any) -> DiscreteGame:
     require_game(game)
-    if isinstance(game, StochasticBandit):
-        return game.to_finite()
-    if isinstance(game, SimulatorGame) and not game.deterministic:
+    if game.adversarial or not game.discrete:
+        raise InputError(f"this needs known payoffs and finitely many actions, not {kind_of(game)}")
+    if game.simulated and not game.deterministic:
         raise InputError(
             "this needs known payoffs, but the simulator may be noisy: bound a gap with certify, "
             "or pass deterministic=True"
         )
-    if not isinstance(game, FiniteGame | PolymatrixGame | SimulatorGame):
-        raise InputError(f"this needs known payoffs and finitely many actions, not {kind_of(game)}")
-    return game
+    return game  # type: ignore[no-any-return]
 
 
 def is_enumerable(game: DiscreteGame) -> bool:
     fits = game.players * game.profile_count <= MAX_TABLE_PAYOFFS and game.players <= 30
-    return fits or isinstance(game, FiniteGame)
+    return fits or game.tabular
 
 
 def as_table(game: Any) -> FiniteGame:
     """The game with all its payoffs written out."""
-    game = require_known_payoffs(game)
-    if isinstance(game, FiniteGame):
-        return game
-    if not is_enumerable(game):
+    if not is_enumerable(require_known_payoffs(game)):
         raise InputError(
             f"this needs the whole payoff table, which is limited to {MAX_TABLE_PAYOFFS:,} payoffs and "
             f"30 players, and {game!r} is larger; approximate_cce needs no table"
         )
-    if isinstance(game, PolymatrixGame):
-        return game.to_finite()
-    return FiniteGame(game.payoff_table(_ENTRIES_AT_ONCE // game.players + 1))
+    if game.simulated:
+        from eqlearn.queries.tables import payoff_table
+
+        return FiniteGame(payoff_table(game), game.player_labels, game.given_action_labels, game.title)
+    return game.to_finite()  # type: ignore[no-any-return]
 
 
 def batches(count: int, width: int) -> Iterator[slice]:
@@ -59,21 +56,31 @@ def batches(count: int, width: int) -> Iterator[slice]:
     return (slice(first, min(first + step, count)) for first in range(0, count, step))
 
 
-def differences(game: DiscreteGame, profiles: Integers) -> list[Floats]:
+@singledispatch
+def differences(game: Any, profiles: Integers) -> list[Floats]:
     """For each player, an array [profile, action] of what it gains by playing that action instead."""
-    if isinstance(game, FiniteGame):
-        return [table_differences(table, profiles, player) for player, table in enumerate(game.payoffs)]
+    tables = game.to_finite().payoffs
+    return [table_differences(table, profiles, player) for player, table in enumerate(tables)]
+
+
+@differences.register
+def _network_differences(game: PolymatrixGame, profiles: Integers) -> list[Floats]:
     gains = [np.zeros((len(profiles), actions)) for actions in game.shape]
-    if isinstance(game, PolymatrixGame):
-        for player, opponent, payoff in game.edges:
-            gains[player] += table_differences(payoff, profiles[:, [player, opponent]], 0)
-        return gains
-    assert isinstance(game, SimulatorGame)
-    for player, own in enumerate(gains):
-        changed = np.repeat(profiles, own.shape[1], axis=0)
-        changed[:, player] = np.tile(np.arange(own.shape[1]), len(profiles))
-        own[:] = game.query(changed, np.random.default_rng(0))[:, player].reshape(own.shape)
-        own -= np.take_along_axis(own, profiles[:, [player]], axis=1)
+    for player, opponent, payoff in game.edges:
+        gains[player] += table_differences(payoff, profiles[:, [player, opponent]], 0)
+    return gains
+
+
+@differences.register
+def _simulated_differences(game: SimulatorGame, profiles: Integers) -> list[Floats]:
+    from eqlearn.queries.opening import plain_source
+
+    source, gains = plain_source(game), []
+    for player, actions in enumerate(game.shape):
+        changed = np.repeat(profiles, actions, axis=0)
+        changed[:, player] = np.tile(np.arange(actions), len(profiles))
+        payoffs = source.ask(changed)[:, player].reshape(-1, actions)
+        gains.append(payoffs - np.take_along_axis(payoffs, profiles[:, [player]], axis=1))
     return gains
 
 

@@ -13,8 +13,8 @@ import numpy as np
 from scipy.optimize import linprog
 from scipy.sparse import csr_array, diags_array, eye_array, hstack
 
-from eqlearn.arrays import Floats, frozen
-from eqlearn.errors import InputError, SolverError
+from eqlearn.core.arrays import Floats, frozen
+from eqlearn.core.errors import InputError, SolverError
 from eqlearn.games.edge_table import as_matrix, row_players
 from eqlearn.games.polymatrix import PolymatrixGame
 

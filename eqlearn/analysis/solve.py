@@ -17,13 +17,13 @@ from eqlearn.analysis.programs.objectives import Euclidean, Linear, Objective, R
 from eqlearn.analysis.programs.plain import Custom
 from eqlearn.analysis.programs.scaling import largest, middle, normalised
 from eqlearn.analysis.swaps import ce_gap
-from eqlearn.arrays import Floats, brief, frozen
-from eqlearn.checks import finite_array
+from eqlearn.core.arrays import Floats, brief, frozen
+from eqlearn.core.checks import finite_array
+from eqlearn.core.errors import InputError
+from eqlearn.core.hooks import Displayed
 from eqlearn.distributions import JointDistribution
-from eqlearn.errors import InputError
 from eqlearn.games.base import Game
 from eqlearn.games.finite import FiniteGame
-from eqlearn.notebook import Displayed
 
 Goal = str | ArrayLike | Callable[[Any], Any]
 

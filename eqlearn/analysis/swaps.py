@@ -5,8 +5,14 @@ from typing import Any
 import numpy as np
 
 from eqlearn.analysis.gaps import Gap
-from eqlearn.analysis.known_payoffs import batches, differences, require_known_payoffs
-from eqlearn.arrays import frozen
+from eqlearn.analysis.known_payoffs import (
+    as_table,
+    batches,
+    differences,
+    is_enumerable,
+    require_known_payoffs,
+)
+from eqlearn.core.arrays import frozen
 from eqlearn.distributions import as_distribution
 from eqlearn.games.base import Game
 
@@ -18,6 +24,12 @@ def ce_gap(game: Game, distribution: Any) -> Gap:
     """
     known = require_known_payoffs(game)
     joint = as_distribution(distribution, known.shape)
+    if (
+        known.simulated
+        and is_enumerable(known)
+        and len(joint.weights) * max(known.shape) >= known.profile_count
+    ):
+        known = as_table(known)
     # Only actions that are recommended get a row, as a player may have millions.
     told = [np.unique(own, return_inverse=True) for own in joint.profiles.T]
     swaps = [np.zeros((len(used), actions)) for (used, _), actions in zip(told, known.shape, strict=True)]

@@ -7,10 +7,10 @@ from typing import Any
 
 from eqlearn.analysis.dispatch import ByKind
 from eqlearn.analysis.gaps import Gap, nash_gap
-from eqlearn.arrays import Floats, brief
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Floats, brief
+from eqlearn.core.errors import InputError
+from eqlearn.core.hooks import Displayed
 from eqlearn.games.base import Game
-from eqlearn.notebook import Displayed
 
 NORM_ORDERS = {"l1": 1, "l2": 2, "linf": math.inf}
 """The metrics that are norms, each with its order."""

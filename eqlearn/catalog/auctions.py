@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Floats, Integers
 from eqlearn.catalog.building import number, numbered, sizes, tabulated
+from eqlearn.core.arrays import Floats, Integers
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.simulator import SimulatorGame
 

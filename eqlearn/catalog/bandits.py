@@ -1,7 +1,7 @@
 """One player against chance."""
 
 from eqlearn.catalog.building import MAX_ACTIONS, number, numbered
-from eqlearn.checks import whole_number
+from eqlearn.core.checks import whole_number
 from eqlearn.games.bandit import StochasticBandit
 
 

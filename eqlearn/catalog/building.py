@@ -4,16 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.checks import real_array, whole_number
-from eqlearn.errors import InputError
+from eqlearn.core.checks import real_array, whole_number
+from eqlearn.core.errors import InputError
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.simulator import SimulatorGame
 from eqlearn.io.limits import check_shape
+from eqlearn.queries.tables import payoff_table
 
 MAX_PLAYERS = 100_000
 MAX_ACTIONS = 100_000
-
-_BATCH = 2**16
 
 
 def sizes(players: Any, actions: Any, name: str = "actions") -> tuple[int, int]:
@@ -38,4 +37,4 @@ def numbered(noun: str, count: int) -> list[str]:
 def tabulated(game: SimulatorGame) -> FiniteGame:
     """The table of a vectorized simulator that has no noise."""
     check_shape(game.shape)
-    return FiniteGame(game.payoff_table(_BATCH), game.player_labels, game.action_labels, game.title)
+    return FiniteGame(payoff_table(game), game.player_labels, game.action_labels, game.title)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from eqlearn.catalog.building import number
-from eqlearn.checks import positive_number, whole_number
+from eqlearn.core.checks import positive_number, whole_number
 from eqlearn.games.finite import FiniteGame
 from eqlearn.io.limits import check_shape
 

@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from eqlearn.arrays import Floats, Integers
 from eqlearn.catalog.building import MAX_ACTIONS, numbered
-from eqlearn.checks import whole_number
+from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.checks import whole_number
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.simulator import SimulatorGame
 from eqlearn.io.limits import check_shape

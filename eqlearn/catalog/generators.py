@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from eqlearn.arrays import Seed
 from eqlearn.catalog.building import number, sizes
-from eqlearn.checks import generator, whole_number
+from eqlearn.core.arrays import Seed
+from eqlearn.core.checks import generator, whole_number
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.io.limits import check_payoffs, check_shape

@@ -4,7 +4,7 @@ import difflib
 import inspect
 from collections.abc import Callable
 
-from eqlearn.errors import InputError
+from eqlearn.core.errors import InputError
 from eqlearn.games.base import Game
 from eqlearn.io.specs import parse_value
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Floats, Integers
 from eqlearn.catalog.building import number, numbered, sizes, tabulated
-from eqlearn.checks import positive_number, whole_number
+from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.checks import positive_number, whole_number
 from eqlearn.games.convex import ConvexGame
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.simulator import SimulatorGame
@@ -56,6 +56,7 @@ def public_goods(players: int = 4, coins: int = 3, multiplier: float = 2) -> Fin
             [actions] * players,
             (0, coins * (1 + rate)),
             vectorized=True,
+            deterministic=True,
             player_labels=numbered("Citizen", players),
             action_labels=[[f"Give {gift}" for gift in range(actions)]] * players,
             title="Public goods",

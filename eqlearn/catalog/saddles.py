@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from eqlearn.arrays import Seed
 from eqlearn.catalog.building import number
-from eqlearn.checks import generator, whole_number
+from eqlearn.core.arrays import Seed
+from eqlearn.core.checks import generator, whole_number
 from eqlearn.games.saddle import SaddleGame
 from eqlearn.sets import Ball, Box
 

@@ -12,8 +12,8 @@ import click
 
 from eqlearn.cli import commands
 from eqlearn.cli.output import BAD_INPUT, INTERRUPTED, NOT_REACHED
-from eqlearn.errors import EqlearnError, InputError
-from eqlearn.labels import printable
+from eqlearn.core.errors import EqlearnError, InputError
+from eqlearn.core.labels import printable
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from eqlearn.errors import InputError
+from eqlearn.core.errors import InputError
 from eqlearn.reports.destinations import FIGURES, PAGES, SHEETS, checked_path
 
 Save = Callable[[Any, Any], None]

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from eqlearn.labels import printable
+from eqlearn.core.labels import printable
 
 DONE, NOT_REACHED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
@@ -28,8 +28,13 @@ def print_json(fields: Mapping[str, Any]) -> None:
 
 def json_fields(result: Any, names: Iterable[str]) -> dict[str, Any]:
     """These attributes of a result, with None in place of NaN, which JSON lacks."""
-    values = {name: getattr(result, name) for name in names}
-    return {name: None if isinstance(own, float) and math.isnan(own) else own for name, own in values.items()}
+    return {name: _without_nan(getattr(result, name)) for name in names}
+
+
+def _without_nan(value: Any) -> Any:
+    if isinstance(value := value.tolist() if hasattr(value, "tolist") else value, list):
+        return list(map(_without_nan, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

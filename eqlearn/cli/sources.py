@@ -5,7 +5,7 @@ import re
 import sys
 from pathlib import Path
 
-from eqlearn.errors import EqlearnError, InputError, kind_of
+from eqlearn.core.errors import EqlearnError, InputError, kind_of
 from eqlearn.games.base import Game
 from eqlearn.io.files import load_game
 

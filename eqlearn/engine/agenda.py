@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Floats, Integers
-from eqlearn.checks import one_per_player, values_by_round
+from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.checks import one_per_player, values_by_round
+from eqlearn.core.errors import InputError
 from eqlearn.engine.timetable import Scheduler
-from eqlearn.errors import InputError
 from eqlearn.feedback.delays import for_players
 from eqlearn.feedback.timing import DelaySequence, Timing
 from eqlearn.games.base import Game

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from eqlearn.arrays import Array, aligned_zeros
+from eqlearn.core.arrays import Array, aligned_zeros
 from eqlearn.engine.agenda import Agenda
 from eqlearn.engine.arenas.base import Arena
 from eqlearn.engine.seat import Place, Seat

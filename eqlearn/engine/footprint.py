@@ -4,10 +4,10 @@ from collections import defaultdict
 
 import numpy as np
 
+from eqlearn.core.memory import ALWAYS_FITS, require_memory
 from eqlearn.engine.agenda import Agenda, Cohort
 from eqlearn.feedback.delays import Constant
 from eqlearn.feedback.timing import DelaySequence
-from eqlearn.memory import ALWAYS_FITS, require_memory
 
 _BYTES_PER_ACTION = 128
 """In each replica: a learner's state, the tally, and the copies that a look at them makes."""

@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any, cast
 
-from eqlearn.arrays import Array
+from eqlearn.core.arrays import Array
+from eqlearn.core.errors import InputError
 from eqlearn.engine.agenda import Agenda
 from eqlearn.engine.arenas.bandit import BanditArena
 from eqlearn.engine.arenas.base import Arena, DiscreteArena
@@ -13,7 +14,6 @@ from eqlearn.engine.arenas.polymatrix import PolymatrixArena
 from eqlearn.engine.arenas.quadratic import QuadraticArena
 from eqlearn.engine.block import Block
 from eqlearn.engine.tallies.atoms import MAX_SUPPORT
-from eqlearn.errors import InputError
 from eqlearn.jit import Lanes, Span, Step
 from eqlearn.jit.cuda.threads import Threads, ThreadStep, require_data
 from eqlearn.jit.steps import rounds

@@ -6,12 +6,12 @@ from typing import Any, SupportsFloat
 
 import numpy as np
 
-from eqlearn.arrays import Floats, Integers
-from eqlearn.blas import one_blas_thread
+from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.blas import one_blas_thread
+from eqlearn.core.errors import InputError
 from eqlearn.engine.match import Match
 from eqlearn.engine.run import Curve, History
 from eqlearn.engine.tallies.base import PLAIN, WEIGHTED, Totals
-from eqlearn.errors import InputError
 
 Tracked = Mapping[str, Callable[[Any, Any], SupportsFloat]]
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Floats, Integers, Seed
-from eqlearn.checks import generator, whole_number
+from eqlearn.core.arrays import Floats, Integers, Seed
+from eqlearn.core.checks import generator, whole_number
 from eqlearn.engine.agenda import Agenda
 from eqlearn.engine.arenas import arena_for
 from eqlearn.engine.block import Block
@@ -21,6 +21,7 @@ from eqlearn.feedback.composite import check_memory
 from eqlearn.games.base import Game, require_game
 from eqlearn.jit.marks import MAX_LANES
 from eqlearn.jit.streams import draw_seeds
+from eqlearn.queries.source import PayoffSource
 
 MAX_ROUNDS = 10**13
 MAX_REPLICAS = 2**20
@@ -55,24 +56,30 @@ class Match:
         weights: Callable[[Any], Any] | None = None,
         share: slice = slice(None),
         device: str = "cpu",
+        source: PayoffSource | None = None,
     ) -> None:
-        """`share` picks the blocks that are played here, if others are played elsewhere."""
+        """`share` picks the blocks that are played here, if others are played elsewhere.
+
+        With a `source`, every call of a simulator passes through it, compiled or not.
+        """
         require_game(game)
         self.horizon = whole_number(horizon, "rounds", most=MAX_ROUNDS)
         self.replicas = whole_number(replicas, "replicas", most=MAX_REPLICAS)
         self.workers = (os.cpu_count() or 1) if workers is None else whole_number(workers, "workers")
         self.arena = arena_for(game)
         gpu = on_gpu(device, self.arena)
+        if source:
+            self.arena.source, self.arena.calls_python = source, True
         self.arena.check_horizon(self.horizon)
         held_replicas = 1 if gpu and has_joint_table(self.arena) else self.replicas
         actions_per_round = held_replicas * int(self.arena.column_offsets[-1])
         self.chunk = min(max(_CHUNK_ACTIONS // actions_per_round, 16), _CHUNK_ROUNDS, self.horizon)
-        source = generator(rng)
-        self.agenda = self._agenda(learners, delays, weights, source)
+        random = generator(rng)
+        self.agenda = self._agenda(learners, delays, weights, random)
         check_memory([cohort.role.delays.delay for cohort in self.agenda.cohorts], self.replicas)
         if share == slice(None):
             check_fits(self.agenda, np.diff(self.arena.mean_offsets).tolist(), self.replicas)
-        seeds = draw_seeds(source, self.replicas, game.players + 1)
+        seeds = draw_seeds(random, self.replicas, game.players + 1)
         count = 1 if gpu else -(-self.replicas // (MAX_LANES if self.arena.calls_python else _LANES))
         self.blocks = [
             (GpuBlock if gpu else Block)(self.arena, self.agenda, own, mixed, count)

@@ -1,12 +1,12 @@
 """The result of `simulate`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, cast
 
-from eqlearn.arrays import Floats, Integers, brief
-from eqlearn.notebook import Displayed
-from eqlearn.saving import Saveable
+from eqlearn.core.arrays import Floats, Integers, brief
+from eqlearn.core.hooks import Displayed, Saveable, call_hook
+from eqlearn.queries.samples import Samples
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -101,6 +101,8 @@ class Run(Displayed, Saveable):
     observed_delays
         With an executor, unless delays were set: after how many rounds each round's feedback was heard.
         One that the end of the run cut short counts up to the round after the last.
+    samples
+        What a simulator answered, if Python called it. `save` leaves them out.
     """
 
     rounds: int
@@ -111,6 +113,7 @@ class Run(Displayed, Saveable):
     feedback: Feedback
     player_labels: tuple[str, ...]
     observed_delays: Integers | None = None
+    samples: Samples = field(default_factory=Samples, metadata={"saved": False})
 
     @property
     def strategies(self) -> list[Floats]:
@@ -134,9 +137,7 @@ class Run(Displayed, Saveable):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw how the run converged."""
-        from eqlearn.plots.convergence import convergence
-
-        return convergence(self, ax)
+        return cast("Axes", call_hook("plot_run", self, ax))
 
     def __repr__(self) -> str:
         gaps = self.history.pooled_gap

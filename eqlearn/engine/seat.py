@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats, lengthened
+from eqlearn.core.arrays import Array, Floats, lengthened
 from eqlearn.engine.agenda import Cohort
 from eqlearn.engine.tape import Board, Tape
 from eqlearn.engine.timetable import Timetable

@@ -3,23 +3,26 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from eqlearn.arrays import Seed
+from eqlearn.core.archive import CHECKPOINT_SECONDS, File
+from eqlearn.core.arrays import Seed
+from eqlearn.core.errors import InputError
+from eqlearn.core.progress import Progress, reporting
+from eqlearn.engine.checkpoints.job import Job
 from eqlearn.engine.drivers.choice import keep, open_match
-from eqlearn.engine.drivers.relay import Relay
+from eqlearn.engine.drivers.relay import AsyncMatch
 from eqlearn.engine.history import Historian, Tracked, log_spaced
 from eqlearn.engine.run import Run
-from eqlearn.errors import InputError
+from eqlearn.feedback.delays import DelaysLike
 from eqlearn.games.base import Game
-from eqlearn.io.archive import File
-from eqlearn.jobs.job import CHECKPOINT_SECONDS, Job
-from eqlearn.progress import Progress, reporting
+from eqlearn.learners.base import LearnersLike
+from eqlearn.queries.workers import ExecutorLike, Workers
 
 
 def simulate(
     game: Game,
     rounds: int,
-    learners: Any = None,
-    delays: Any = 1,
+    learners: LearnersLike = None,
+    delays: DelaysLike = 1,
     replicas: int = 1,
     rng: Seed = None,
     workers: int | None = None,
@@ -29,7 +32,7 @@ def simulate(
     track: Tracked | None = None,
     iterates: bool = False,
     progress: Progress = None,
-    executor: Any = None,
+    executor: ExecutorLike | None = None,
     in_flight: int | None = None,
     retries: int | None = None,
     timeout: float | None = None,
@@ -82,13 +85,20 @@ def simulate(
     """
     if weights is not None and not callable(weights):
         raise InputError(f"weights must be a function of the round t, not {weights!r}")
-    play = {"learners": learners, "delays": delays, "replicas": replicas, "mixed": mixed, "weights": weights}
+    play: dict[str, Any] = {
+        "learners": learners,
+        "delays": delays,
+        "replicas": replicas,
+        "mixed": mixed,
+        "weights": weights,
+    }
     looks = {"track": list(track) if isinstance(track, Mapping) else [], "iterates": iterates}
     settings = {"call": "simulate", "rounds": rounds, "device": device, **play, **looks}
-    with Job(game, rng, settings, executor, in_flight, retries, timeout, checkpoint, checkpoint_every) as job:
+    pool = Workers(executor, in_flight, retries, timeout)
+    with Job(game, rng, settings, pool, checkpoint, checkpoint_every) as job:
         match = open_match(job, rounds, workers=workers, device=device, **play)
         historian, marks = Historian(match, track or {}, iterates), log_spaced(match.horizon).tolist()
-        if isinstance(match, Relay):
+        if isinstance(match, AsyncMatch):
             match.run_ahead(marks if iterates else [])
         keep(job, match, historian)
         with reporting(progress, match.horizon, "rounds") as report:
@@ -104,4 +114,5 @@ def simulate(
         match.feedback(),
         game.player_labels,
         match.observed_delays(),
+        job.samples,
     )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from eqlearn.arrays import Floats, Integers, lengthened
+from eqlearn.core.arrays import Floats, Integers, lengthened
 from eqlearn.feedback.delays import NEVER, Constant
 from eqlearn.feedback.timing import DelaySequence, Timing
 from eqlearn.jit import Span, bind, compiled, kernel

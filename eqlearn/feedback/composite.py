@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats, Integers
-from eqlearn.checks import whole_number
+from eqlearn.core.arrays import Array, Floats, Integers
+from eqlearn.core.checks import whole_number
+from eqlearn.core.errors import InputError
 from eqlearn.distributions import probabilities
-from eqlearn.errors import InputError
 from eqlearn.feedback import splits
 from eqlearn.feedback.delays import Delay
 from eqlearn.jit.streams import draw_seeds, streams

@@ -2,15 +2,16 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from eqlearn.arrays import Array, Floats, Integers
-from eqlearn.checks import one_per_player, positive_number, real_array, values_by_round, whole_number
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Array, Floats, Integers
+from eqlearn.core.checks import one_per_player, positive_number, real_array, values_by_round, whole_number
+from eqlearn.core.errors import InputError
 
 NEVER = 2**61
 """The delay of feedback that never arrives. It is past any horizon, and adding a round cannot overflow."""
@@ -236,3 +237,8 @@ def _require(delays: Floats, valid: Array, first_round: int) -> None:
             f"the delay of round {first_round + index} is {delays[index]:g}, "
             "but a delay must be a whole number of at least 1 (1 is ordinary bandit play)"
         )
+
+
+DelayLike = int | Delay | Callable[[Any], Any] | NDArray[Any]
+DelaysLike = DelayLike | Sequence[DelayLike]
+"""One delay for everyone, or a list with one for each player."""

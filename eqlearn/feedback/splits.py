@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats, Integers
-from eqlearn.checks import real_array
-from eqlearn.errors import SimulatorError
+from eqlearn.core.arrays import Array, Floats, Integers
+from eqlearn.core.checks import real_array
+from eqlearn.core.errors import SimulatorError
 from eqlearn.jit import Lanes, compiled, no_simd, scratch
 from eqlearn.jit.lockstep import common, set_all
 from eqlearn.jit.streams import Streams

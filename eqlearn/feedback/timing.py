@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eqlearn.arrays import Floats, Integers
+from eqlearn.core.arrays import Floats, Integers
 from eqlearn.feedback.delays import Delay
 
 _CHUNK = 2**16

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eqlearn.arrays import Array, Floats, frozen
-from eqlearn.checks import finite_array, whole_number
-from eqlearn.errors import InputError, SimulatorError
+from eqlearn.core.arrays import Array, Floats, frozen
+from eqlearn.core.checks import finite_array, whole_number
+from eqlearn.core.errors import InputError, SimulatorError
 from eqlearn.games.base import MAX_ACTIONS, ROUNDING, DiscreteGame, Labels, bounds_pair
 
 if TYPE_CHECKING:
@@ -36,6 +36,8 @@ class Adversary(DiscreteGame):
     >>> Adversary(lambda t, played, rng: np.isin(range(3), played[-1:]), actions=3)
     Adversary(actions=3, adaptive)
     """
+
+    adversarial = True
 
     def __init__(
         self,

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eqlearn.arrays import Integers, brief, frozen
-from eqlearn.checks import finite_array, positive_number
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Integers, brief, frozen
+from eqlearn.core.checks import finite_array, positive_number
+from eqlearn.core.errors import InputError
 from eqlearn.games.base import DiscreteGame, Labels
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.simulator import SimulatorGame

@@ -1,22 +1,26 @@
 """What all games have in common."""
 
 import math
-from collections.abc import Iterable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Floats, frozen
-from eqlearn.checks import finite_array
-from eqlearn.errors import InputError, kind_of
-from eqlearn.notebook import Displayed
+from eqlearn.core.arrays import Array, Floats, frozen
+from eqlearn.core.checks import finite_array
+from eqlearn.core.errors import BadAnswerError, InputError, kind_of
+from eqlearn.core.hooks import Displayed
 
 Labels = Iterable[Any]
 
 MAX_ACTIONS = 10**7
 ROUNDING = 1e-12
 """A payoff may pass its bound by this share of the range, as rounding can make it do."""
+
+_REPEATABLE = 1e-9
+_MOST_ROWS = 2**20
 
 
 class Game(Displayed):
@@ -28,7 +32,20 @@ class Game(Displayed):
         For each player, the number of its actions, or the convex set of its points.
     bounds
         Shape (N, 2): each player's lowest and highest payoff.
+    discrete
+        Whether each player has finitely many actions.
+    simulated
+        Whether payoffs come from a user's function of the profile, which any worker can be asked for.
+    adversarial
+        Whether payoffs change from round to round, so that there is no equilibrium.
     """
+
+    discrete = False
+    simulated = False
+    deterministic = False
+    adversarial = False
+    version: str | None = None
+    _given_action_labels: tuple[tuple[str, ...], ...] | None = None
 
     def __init__(
         self, action_sets: Sequence[Any], bounds: Any, player_labels: Labels | None = None, title: str = ""
@@ -42,6 +59,16 @@ class Game(Displayed):
         self.player_labels = _labels(player_labels, self.players, "player_labels")
         self.bounds = frozen(_bounds(bounds, self.players))
         self.title = title
+
+    @property
+    def given_action_labels(self) -> tuple[tuple[str, ...], ...] | None:
+        """None if actions go by their numbers."""
+        return self._given_action_labels
+
+    @cached_property
+    def sizes(self) -> tuple[int, ...]:
+        """Each player's number of actions, or of coordinates."""
+        return tuple(actions if self.discrete else actions.size for actions in self.action_sets)
 
     @cached_property
     def ranges(self) -> Floats:
@@ -62,8 +89,77 @@ class Game(Displayed):
         return f"{type(self).__name__}({title}{details})"
 
 
+class QueriedGame(Game, ABC):
+    """What a `PayoffSource` needs of a game that is a user's function. Nothing else calls these methods.
+
+    Attributes
+    ----------
+    signs
+        What turns the function's values into each player's payoff.
+    """
+
+    vectorized = False
+    batch_size: int | None = None
+    signs: Floats
+
+    @property
+    def rows_per_call(self) -> int:
+        """How many answers one call can give that are independent of each other."""
+        return self.batch_size or (_MOST_ROWS if self.vectorized and self.deterministic else 1)
+
+    @abstractmethod
+    def answer_calls(
+        self, calls: Array, states: Array, payoffs: Floats, progress: Callable[[int], None]
+    ) -> None:
+        """Fill `payoffs[call, row]` in turn, with the generator set to `states[call]` before each call.
+
+        If answers are slow to come, `progress` hears how many calls are done.
+        """
+
+    @abstractmethod
+    def where(self, profiles: Array) -> str:
+        """Words that point to a profile, or to a batch of them."""
+
+    def allows(self, payoffs: Floats) -> bool:
+        """Whether all of `payoffs[..., player]` are within the bounds."""
+        return bool(np.count_nonzero(self._inside(payoffs)) == payoffs.size)
+
+    def check_bounds(self, profiles: Array, payoffs: Floats) -> None:
+        if not self.allows(payoffs):
+            place = tuple(np.argwhere(~self._inside(payoffs))[0])
+            low, high = self.bounds[player := place[-1]]
+            raise BadAnswerError(
+                f"the simulator returned {payoffs[place]} for player {player} "
+                f"{self.where(profiles[place[:-1]])}, outside its bounds ({low:g}, {high:g})"
+            )
+
+    def differs(self, payoffs: Floats, others: Floats) -> Array:
+        """Where two answers differ by more than rounding, which can depend on the batch."""
+        scale = np.minimum(self.ranges, np.abs(others).max(initial=0))
+        return np.abs(payoffs - others) > _REPEATABLE * scale + 4 * np.spacing(np.abs(payoffs))  # type: ignore[no-any-return]
+
+    @cached_property
+    def limits(self) -> Floats:
+        """[lowest or highest, player]: the bounds, with room for rounding."""
+        slack = ROUNDING * np.maximum(self.ranges, 0 if self.discrete else np.abs(self.bounds).max(axis=1))
+        largest = np.finfo(np.float64).max
+        return frozen(np.clip(self.bounds.T + np.outer([-1, 1], slack), -largest, largest).copy())
+
+    def _inside(self, payoffs: Floats) -> Array:
+        lowest, highest = self._limit_rows
+        return (payoffs >= lowest) & (payoffs <= highest)
+
+    @cached_property
+    def _limit_rows(self) -> tuple[Floats, Floats]:
+        return self.limits[0], self.limits[1]
+
+
 class DiscreteGame(Game):
     """A game in which each player picks one of finitely many actions, numbered from 0."""
+
+    discrete = True
+    tabular = False
+    """Whether the game holds its whole payoff table."""
 
     def __init__(
         self,
@@ -79,7 +175,7 @@ class DiscreteGame(Game):
             lists = list(action_labels)
             if len(lists) != self.players:
                 raise InputError(f"action_labels needs one list for each of the {self.players} players")
-            self.action_labels = tuple(
+            self.action_labels = self._given_action_labels = tuple(
                 _labels(labels, actions, f"action_labels[{player}]")
                 for player, (labels, actions) in enumerate(zip(lists, self.shape, strict=True))
             )
@@ -105,6 +201,12 @@ def require_game(game: Any) -> None:
         )
 
 
+def checked_version(version: object) -> str | None:
+    if version is not None and (not isinstance(version, str | int) or version == ""):
+        raise InputError(f"version must be a name such as 'v3', not {version!r}")
+    return None if version is None else str(version)
+
+
 def bounds_pair(bounds: Any, of: str) -> Floats:
     pair = finite_array(bounds, "bounds")
     if pair.shape != (2,) or pair[0] > pair[1]:
@@ -122,6 +224,8 @@ def _labels(labels: Labels, count: int, name: str) -> tuple[str, ...]:
 
 
 def _bounds(bounds: Any, players: int) -> Floats:
+    if bounds is None:
+        return np.tile([-math.inf, math.inf], (players, 1))
     pairs = finite_array(bounds, "bounds")
     if pairs.shape not in {(2,), (players, 2)}:
         raise InputError(f"bounds must be (low, high), or one such pair for each of the {players} players")

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats, Integers
-from eqlearn.errors import SimulatorError
-from eqlearn.games.dice import Dice
+from eqlearn.core.arrays import Array, Floats, Integers
+from eqlearn.core.errors import SimulatorError
+from eqlearn.games.replayable_rng import COUNTER, ReplayableRng
 from eqlearn.jit import Span, Step, allocating_kernel, bind, compiled, is_jitted
 
 if TYPE_CHECKING:
@@ -15,79 +15,90 @@ if TYPE_CHECKING:
 
 
 @compiled
-class Line(NamedTuple):
+class CallBuffer(NamedTuple):
     """The latest call. After a fault no other call is made, so that Python can look into that one."""
 
     profiles: Integers  # [row, player]
     payoffs: Floats  # [row, player]
     limits: Floats  # [lowest or highest, player]
-    state: Array  # of the dice before the call
+    state: Array  # of the random before the call
     faulty_rows: Integers  # [1]: the size of the call that failed, or 0
 
 
 @allocating_kernel
-def call(line: Line, rows: int, dice: Dice, plain: Any, vectorized: Any) -> bool:
-    """Fill `rows` rows of the line's payoffs by the function that is not None, and say if all is well."""
-    if line.faulty_rows[0]:
+def call(buffer: CallBuffer, rows: int, random: ReplayableRng, plain: Any, vectorized: Any) -> bool:
+    """Fill `rows` rows of the buffer's payoffs by the function that is not None, and say if all is well."""
+    if buffer.faulty_rows[0]:
         return False
-    for word in range(len(line.state)):
-        line.state[word] = dice.state[word]
-    line.faulty_rows[0] = rows
-    players = line.profiles.shape[1]
+    for word in range(len(buffer.state)):
+        buffer.state[word] = random.state[word]
+    buffer.faulty_rows[0] = rows
+    players = buffer.profiles.shape[1]
     try:
         if plain is not None:
-            own = plain(line.profiles[0].copy(), dice.rng)
+            own = plain(buffer.profiles[0].copy(), random.rng)
             if len(own) != players:
                 return False
             for player in range(players):
-                line.payoffs[0, player] = own[player]
+                buffer.payoffs[0, player] = own[player]
         if vectorized is not None:
-            table = vectorized(line.profiles[:rows].copy(), dice.rng)
+            table = vectorized(buffer.profiles[:rows].copy(), random.rng)
             if table.shape != (rows, players):
                 return False
             for row in range(rows):
                 for player in range(players):
-                    line.payoffs[row, player] = table[row, player]
+                    buffer.payoffs[row, player] = table[row, player]
     except Exception:
         return False
     for row in range(rows):
         for player in range(players):
-            if not line.limits[0, player] <= line.payoffs[row, player] <= line.limits[1, player]:
+            if not buffer.limits[0, player] <= buffer.payoffs[row, player] <= buffer.limits[1, player]:
                 return False
-    line.faulty_rows[0] = 0
+    buffer.faulty_rows[0] = 0
     return True
 
 
 @allocating_kernel
 def make_calls(
-    span: Span, line: Line, dice: Dice, plain: Any, vectorized: Any, calls: Array, states: Array, out: Floats
+    span: Span,
+    buffer: CallBuffer,
+    random: ReplayableRng,
+    plain: Any,
+    vectorized: Any,
+    calls: Array,
+    states: Array,
+    out: Floats,
+    deterministic: bool,
 ) -> None:
     rows, players = calls.shape[1:]
     for index in range(span.start, span.stop):
-        for word in range(len(dice.state)):
-            dice.state[word] = states[index, word]
+        for word in range(len(random.state)):
+            random.state[word] = states[index, word]
         for row in range(rows):
             for player in range(players):
-                line.profiles[row, player] = calls[index, row, player]
-        if not call(line, rows, dice, plain, vectorized):
+                buffer.profiles[row, player] = calls[index, row, player]
+        answered = call(buffer, rows, random, plain, vectorized)
+        if deterministic and random.state[COUNTER] != states[index, COUNTER]:
+            answered, buffer.faulty_rows[0] = False, rows
+        if not answered:
             return
         for row in range(rows):
             for player in range(players):
-                out[index, row, player] = line.payoffs[row, player]
+                out[index, row, player] = buffer.payoffs[row, player]
 
 
-class Caller:
+class CompiledCaller:
     """Binds kernels that `call` a game's simulator with up to `rows` profiles at a time."""
 
-    def __init__(self, game: "SimulatorGame", rows: int, dice: Dice) -> None:
-        self._game, self._dice, shape = game, dice, (rows, game.players)
-        payoffs = np.tile(game.bounds[:, 0], (rows, 1))
-        self._line = Line(
-            np.zeros(shape, np.int64), payoffs, game.limits, dice.state.copy(), np.zeros(1, np.int64)
+    def __init__(self, game: "SimulatorGame", rows: int, random: ReplayableRng) -> None:
+        self._game, self._random, shape = game, random, (rows, game.players)
+        payoffs = np.tile(game.limits[0], (rows, 1))
+        self._buffer = CallBuffer(
+            np.zeros(shape, np.int64), payoffs, game.limits, random.state.copy(), np.zeros(1, np.int64)
         )
 
     def bind(self, function: Callable[..., None], *arguments: Any) -> Step | None:
-        """The step `function(span, line, dice, plain, vectorized, *arguments)`, if it can be compiled.
+        """The step `function(span, buffer, random, plain, vectorized, *arguments)`, if it can be compiled.
 
         Otherwise Python has to call the simulator, and can then say what, if anything, is wrong with it.
         """
@@ -96,19 +107,21 @@ class Caller:
             return None
         functions = (None, game.function) if game.vectorized else (game.function, None)
         try:
-            return bind(function, self._line, self._dice, *functions, *arguments)
+            return bind(function, self._buffer, self._random, *functions, *arguments)
         except Exception:
             _uncompilable.add((game.function, game.vectorized))
             return None
 
     def check(self) -> None:
         """Raise the fault of the latest call. Compiled code cannot keep an exception, so replay the call."""
-        line = self._line
-        if rows := line.faulty_rows[0]:
-            profiles = line.profiles[:rows]
-            self._game.check_bounds(profiles, line.payoffs[:rows])
-            self._dice.state[:] = line.state
-            self._game.query(profiles, self._dice.rng)
+        buffer = self._buffer
+        if rows := buffer.faulty_rows[0]:
+            profiles = buffer.profiles[:rows]
+            self._game.check_bounds(profiles, buffer.payoffs[:rows])
+            again = np.empty((1, *profiles.shape))
+            self._game.call_in_turn(
+                profiles[None], buffer.state[None], again, self._random, lambda done: None
+            )
             raise SimulatorError(
                 f"the simulator raised an exception or returned a wrong shape {self._game.where(profiles)}, "
                 "but not when that call was repeated"

@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Floats
-from eqlearn.errors import InputError
-from eqlearn.games.base import Game, Labels
-from eqlearn.games.oracles import Oracle, Rule
+from eqlearn.core.arrays import Array, Floats, brief
+from eqlearn.core.errors import InputError
+from eqlearn.games.base import Labels, QueriedGame
+from eqlearn.games.point_functions import PointFunction, Rule
+from eqlearn.games.replayable_rng import borrowed_rng
 from eqlearn.sets import ConvexSet
 
 _FINITE = (-1e300, 1e300)
 
 
-class ContinuousGame(Game):
+class ContinuousGame(QueriedGame):
     """A game in which each player picks a point of a convex set. A profile lays the points end to end.
 
     Attributes
@@ -23,19 +24,36 @@ class ContinuousGame(Game):
         Each player's set, and the number of coordinates of its points.
     oracle, gradient_oracle
         The user's functions, behind their checks.
-    signs
-        What turns the oracle's values into each player's payoff.
     """
 
     timed = False
-    signs: Floats
-    oracle: Oracle
-    gradient_oracle: Oracle | None = None
+    oracle: PointFunction
+    gradient_oracle: PointFunction | None = None
 
     def __init__(self, sets: Any, bounds: Any, player_labels: Labels | None = None, title: str = "") -> None:
         self.sets = checked_sets(sets)
         self.sizes = tuple(own.size for own in self.sets)
         super().__init__(self.sets, bounds, player_labels, title)
+
+    @property
+    def simulated(self) -> bool:  # type: ignore[override]
+        return not self.timed
+
+    @property
+    def vectorized(self) -> bool:  # type: ignore[override]
+        return self.oracle.vectorized
+
+    def answer_calls(
+        self, calls: Array, states: Array, payoffs: Floats, progress: Callable[[int], None]
+    ) -> None:
+        with borrowed_rng() as (rng, state):
+            for index, profiles in enumerate(calls):
+                state[:] = states[index]
+                payoffs[index] = self.query(profiles, rng)
+                progress(index + 1)
+
+    def where(self, profiles: Array) -> str:
+        return f"at {brief(np.atleast_2d(profiles)[0])}"
 
     def query(self, profiles: Floats, rng: np.random.Generator) -> Floats:
         """The checked payoffs, of shape (B, N), at B profiles."""
@@ -43,10 +61,10 @@ class ContinuousGame(Game):
 
     def _consult(
         self, name: str, function: Any, adapt: Callable[[Any], Rule], bounds: Floats, vectorized: bool
-    ) -> Oracle:
+    ) -> PointFunction:
         if not callable(function):
             raise InputError(f"{name} must be a function, not {function!r}")
-        return Oracle(function, adapt, self.sizes, bounds, name, vectorized, self.timed)
+        return PointFunction(function, adapt, self.sizes, bounds, name, vectorized, self.timed)
 
     def _use_gradient(self, gradient: Any, adapt: Callable[[Any], Rule], vectorized: bool) -> None:
         if gradient is not None:

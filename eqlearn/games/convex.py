@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eqlearn.arrays import Floats
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Floats
+from eqlearn.core.errors import InputError
 from eqlearn.games.base import Labels
 from eqlearn.games.continuous import ContinuousGame, checked_sets
-from eqlearn.games.oracles import Rule
+from eqlearn.games.point_functions import Rule
 from eqlearn.games.quadratic import Quadratic, coefficients
 from eqlearn.sets import ConvexSet
 
@@ -95,6 +95,10 @@ class ConvexGame(ContinuousGame):
         )
         game.form = form
         return game
+
+    @property
+    def simulated(self) -> bool:  # type: ignore[override]
+        return self.form is None
 
     def query(self, profiles: Floats, rng: np.random.Generator) -> Floats:
         return super().query(profiles, rng) if self.form is None else self.form(profiles)

@@ -7,7 +7,7 @@ import numpy as np
 
 from eqlearn.games.base import Labels, bounds_pair
 from eqlearn.games.continuous import ContinuousGame
-from eqlearn.games.oracles import Rule
+from eqlearn.games.point_functions import Rule
 from eqlearn.sets import ConvexSet
 
 
@@ -32,6 +32,7 @@ class ConvexAdversary(ContinuousGame):
         tens of calls to `loss` for each round and dimension.
     """
 
+    adversarial = True
     timed = True
 
     def __init__(

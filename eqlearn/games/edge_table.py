@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from eqlearn.arrays import Floats, Integers, offsets
+from eqlearn.core.arrays import Floats, Integers, offsets
 from eqlearn.jit import compiled
 
 if TYPE_CHECKING:

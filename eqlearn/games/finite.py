@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eqlearn.arrays import frozen
-from eqlearn.checks import finite_array
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import frozen
+from eqlearn.core.checks import finite_array
+from eqlearn.core.errors import InputError
+from eqlearn.core.memory import require_memory
 from eqlearn.games.base import DiscreteGame, Labels
-from eqlearn.memory import require_memory
 
 
 class FiniteGame(DiscreteGame):
@@ -28,6 +28,8 @@ class FiniteGame(DiscreteGame):
     >>> FiniteGame([[[3, 0], [5, 1]], [[3, 5], [0, 1]]], title="Prisoner's dilemma")
     FiniteGame("Prisoner's dilemma", players=2, actions=2 x 2)
     """
+
+    tabular = True
 
     def __init__(
         self,
@@ -51,6 +53,9 @@ class FiniteGame(DiscreteGame):
         bounds = np.column_stack([by_player.min(axis=1), by_player.max(axis=1)])
         super().__init__(table.shape[1:], bounds, player_labels, action_labels, title)
         self.payoffs = frozen(table)
+
+    def to_finite(self) -> Self:
+        return self
 
     @classmethod
     def zero_sum(

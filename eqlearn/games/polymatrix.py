@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eqlearn.arrays import Floats, frozen
-from eqlearn.checks import finite_array, whole_number
+from eqlearn.core.arrays import Floats, frozen
+from eqlearn.core.checks import finite_array, whole_number
+from eqlearn.core.errors import InputError, kind_of
 from eqlearn.distributions import checked_profiles
-from eqlearn.errors import InputError, kind_of
 from eqlearn.games.base import MAX_ACTIONS, DiscreteGame
-from eqlearn.games.edge_table import Edge, EdgeTable, edge_table, row_players, segments, sums_at
+from eqlearn.games.edge_table import Edge, EdgeTable, as_matrix, edge_table, row_players, segments, sums_at
 from eqlearn.games.finite import FiniteGame
 
 if TYPE_CHECKING:
@@ -116,6 +116,11 @@ class PolymatrixGame(DiscreteGame):
         for rows, sums in sums_at(self._table, checked):
             payoffs[rows] = sums
         return payoffs
+
+    def mean_payoffs(self, strategies: list[Floats]) -> Floats:
+        """What each player gets when all play these mixed strategies."""
+        mixed = np.concatenate(strategies)
+        return np.add.reduceat(mixed * (as_matrix(self._table) @ mixed), self._table.first_actions[:-1])
 
     def to_finite(self) -> FiniteGame:
         """The same game as a table, which may hold up to 1e8 payoffs: profiles times players."""

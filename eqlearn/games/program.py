@@ -13,8 +13,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from eqlearn.checks import positive_number
-from eqlearn.errors import InputError, SimulatorError
+from eqlearn.core.checks import positive_number
+from eqlearn.core.errors import InputError, SimulatorError
 
 MAX_LINE_BYTES = 2**28
 
@@ -38,6 +38,9 @@ class Program:
     cwd
         The folder to run it in.
     """
+
+    always_draws = True
+    """It takes a seed from `rng` for every query, so that says nothing of whether it is deterministic."""
 
     def __init__(
         self,

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Floats, offsets
-from eqlearn.checks import finite_array
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Floats, offsets
+from eqlearn.core.checks import finite_array
+from eqlearn.core.errors import InputError
 from eqlearn.sets import ConvexSet
 
 _ROUNDING = 1e-12

@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eqlearn.errors import InputError
+from eqlearn.core.errors import InputError
 from eqlearn.games.base import Labels, bounds_pair
 from eqlearn.games.continuous import ContinuousGame, checked_sets
 from eqlearn.games.convex import ConvexGame
-from eqlearn.games.oracles import Rule
+from eqlearn.games.point_functions import Rule
 from eqlearn.games.quadratic import Quadratic, coefficients
 from eqlearn.sets import ConvexSet
 

@@ -2,22 +2,24 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from eqlearn.arrays import Array, Floats, Integers, frozen
-from eqlearn.checks import real_array, whole_number
-from eqlearn.errors import InputError, SimulatorError
-from eqlearn.games.base import MAX_ACTIONS, ROUNDING, DiscreteGame, Labels
-from eqlearn.games.compiled import Caller, make_calls
-from eqlearn.games.dice import Dice, make_dice
-from eqlearn.jit import Span
+from eqlearn.core.arrays import Array, Floats, Integers
+from eqlearn.core.checks import real_array, whole_number
+from eqlearn.core.errors import BadAnswerError, InputError, SimulatorError, UnexpectedDrawError
+from eqlearn.games.base import MAX_ACTIONS, DiscreteGame, Labels, QueriedGame, checked_version
+from eqlearn.games.compiled import CompiledCaller, make_calls
+from eqlearn.games.replayable_rng import COUNTER, ReplayableRng, borrowed_rng
+from eqlearn.jit import Span, is_jitted
+
+MAX_BATCH_SIZE = 2**20
 
 _TICK_SECONDS = 0.1
 
 
-class SimulatorGame(DiscreteGame):
+class SimulatorGame(DiscreteGame, QueriedGame):
     """A game whose payoffs come from a function, possibly at random.
 
     Parameters
@@ -30,22 +32,33 @@ class SimulatorGame(DiscreteGame):
         The number of actions of each player.
     bounds
         (low, high) for every payoff, or one such pair for each player. A payoff outside is an error.
+        None if payoffs have no natural limit: they then need a finite variance, and bounds are asymptotic.
     vectorized
         Whether `function` takes a batch of shape (B, N) and returns payoffs of that shape.
     deterministic
-        Whether a profile always gives the same payoffs.
+        Whether a profile always gives the same payoffs. A function that draws from `rng` counts as noisy.
+    version
+        A name such as "v3": your word that the answers stored under it still hold. See `Samples`.
+    batch_size
+        For a vectorized function: your word that the rows of a call draw independent noise. Calls then
+        have up to this many rows, and are mostly full.
     """
+
+    simulated = True
 
     def __init__(
         self,
-        function: Callable[[Integers, np.random.Generator], Any],
+        function: Callable[[Integers, np.random.Generator], ArrayLike],
         actions: Sequence[int],
-        bounds: Any = (0, 1),
+        bounds: ArrayLike | None = (0, 1),
         vectorized: bool = False,
         deterministic: bool = False,
         player_labels: Labels | None = None,
         action_labels: Iterable[Labels] | None = None,
         title: str = "",
+        *,
+        version: str | None = None,
+        batch_size: int | None = None,
     ) -> None:
         if not callable(function):
             raise InputError(f"a simulator must be a function(profile, rng), not {function!r}")
@@ -56,90 +69,84 @@ class SimulatorGame(DiscreteGame):
         self.function = function
         self.vectorized = vectorized
         self.deterministic = deterministic
-        self.limits = frozen(self.bounds.T.copy() + np.outer([-ROUNDING, ROUNDING], self.ranges))
-        self._lowest, self._highest = self.limits[:, None]  # As rows, so one profile needs no broadcasting.
+        if version is not None:
+            self.version = checked_version(version)
+        if batch_size is not None:
+            if not vectorized:
+                raise InputError("batch_size needs vectorized=True: a function that takes many rows at once")
+            self.batch_size = whole_number(batch_size, "batch_size", most=MAX_BATCH_SIZE)
 
-    def query(self, profiles: Integers, rng: np.random.Generator) -> Floats:
-        """The checked payoffs, of shape (B, N), at B profiles."""
-        payoffs = np.empty(profiles.shape)
-        if self.vectorized:
-            payoffs[:] = self._call(profiles, rng)
-        else:
-            for row, profile in enumerate(profiles):
-                payoffs[row] = self._call(profile, rng)
-        self.check_bounds(profiles, payoffs)
-        return payoffs
+    @property
+    def signs(self) -> Floats:  # type: ignore[override]
+        return np.ones(self.players)
 
-    def payoff_table(self, rows: int) -> Floats:
-        """The payoffs at all profiles, of shape (N, A1, ..., AN), asked for `rows` at a time."""
-        payoffs, rng = np.empty((self.players, self.profile_count)), np.random.default_rng(0)
-        for first in range(0, self.profile_count, rows):
-            stop = min(first + rows, self.profile_count)
-            profiles = np.column_stack(np.unravel_index(np.arange(first, stop), self.shape))
-            payoffs[:, first:stop] = self.query(profiles, rng).T
-        return payoffs.reshape(-1, *self.shape)
+    def answer_calls(
+        self, calls: Array, states: Array, payoffs: Floats, progress: Callable[[int], None]
+    ) -> None:
+        with borrowed_rng() as random:
+            if not (
+                len(calls) > 1
+                and is_jitted(self.function)
+                and self._run_compiled(calls, states, payoffs, random)
+            ):
+                self.call_in_turn(calls, states, payoffs, random, progress)
 
-    def query_from_states(self, calls: Integers, states: Array, tick: Callable[[int], None]) -> Floats:
-        """The checked payoffs at `calls[call, row]`, with `rng` set to `states[call]` before each call.
-
-        A call has one row unless the simulator is vectorized. The answers depend on these alone.
-        If they are slow to come, `tick` hears how many calls are done.
-        """
-        payoffs, dice = np.empty(calls.shape), make_dice(states[0])
-        caller = Caller(self, calls.shape[1], dice)
-        if step := caller.bind(make_calls, calls, states, payoffs):
-            step(Span(0, len(calls)))
-            caller.check()
-            return payoffs
-        return self.call_in_turn(calls, states, dice, tick)
-
-    def call_in_turn(self, calls: Integers, states: Array, dice: Dice, tick: Callable[[int], None]) -> Floats:
-        """`query_from_states`, with the calls made from Python."""
-        if len(calls) == 1:  # Every round of play without delay comes here, so spare it the loop.
-            dice.state[:] = states[0]
-            return self.query(calls[0], dice.rng)[None]
-        payoffs = np.empty(calls.shape)
+    def call_in_turn(
+        self,
+        calls: Array,
+        states: Array,
+        payoffs: Floats,
+        random: ReplayableRng,
+        progress: Callable[[int], None],
+    ) -> None:
+        """`answer_calls`, with the calls made from Python."""
         asked, answers = (calls, payoffs) if self.vectorized else (calls[:, 0], payoffs[:, 0])
-        (rng, state), due = dice, time.monotonic() + _TICK_SECONDS
-        for index, profiles in enumerate(asked):
+        (rng, state), due = random, time.monotonic() + _TICK_SECONDS
+        steady = self.deterministic and not getattr(self.function, "always_draws", False)
+        for index in range(len(asked)):
             state[:] = states[index]
-            answers[index] = self._call(profiles, rng)
+            answer = self._call(asked[index], rng)
+            if steady and state[COUNTER] != states[index, COUNTER]:
+                error = UnexpectedDrawError(
+                    f"the simulator is not deterministic: {self.where(asked[index])}, it drew from rng; "
+                    "leave out deterministic=True, or draw nothing"
+                )
+                error.profiles = calls[index]
+                raise error
+            answers[index] = answer
             if (now := time.monotonic()) > due:
-                tick(index + 1)
+                progress(index + 1)
                 due = now + _TICK_SECONDS
-        self.check_bounds(calls.reshape(-1, self.players), payoffs.reshape(-1, self.players))
-        return payoffs
-
-    def check_bounds(self, profiles: Integers, payoffs: Floats) -> None:
-        inside = (payoffs >= self._lowest) & (payoffs <= self._highest)
-        if np.count_nonzero(inside) < inside.size:
-            row, player = np.argwhere(~inside)[0]
-            low, high = self.bounds[player]
-            raise SimulatorError(
-                f"the simulator returned {payoffs[row, player]} for player {player} "
-                f"{self.where(profiles[row])}, outside its bounds ({low:g}, {high:g})"
-            )
 
     def where(self, profiles: Integers) -> str:
-        """Words that point to a profile, or to a batch of them."""
         first = f"at profile {tuple(np.atleast_2d(profiles)[0].tolist())}"
         batch = self.vectorized and profiles.ndim == 2
         return f"for a batch of {len(profiles)} that starts {first}" if batch else first
 
+    def _run_compiled(self, calls: Array, states: Array, payoffs: Floats, random: ReplayableRng) -> bool:
+        caller = CompiledCaller(self, calls.shape[1], random)
+        step = caller.bind(make_calls, calls, np.ascontiguousarray(states), payoffs, bool(self.deterministic))
+        if step:
+            step(Span(0, len(calls)))
+            caller.check()
+        return step is not None
+
     def _call(self, profiles: Integers, rng: np.random.Generator) -> Floats:
         try:
-            payoffs = returned = self.function(profiles.copy(), rng)
+            returned = self.function(profiles.copy(), rng)
         except Exception as error:
             raise SimulatorError(f"the simulator raised {error!r} {self.where(profiles)}") from error
-        if type(returned) is not np.ndarray or returned.dtype.kind != "f":
+        if type(returned) is np.ndarray and returned.dtype.kind == "f":
+            payoffs = returned
+        else:
             try:
                 payoffs = real_array(returned, "its payoffs")
             except InputError as error:
-                raise SimulatorError(f"the simulator failed {self.where(profiles)}: {error}") from None
+                raise BadAnswerError(f"the simulator failed {self.where(profiles)}: {error}") from None
         if payoffs.shape != profiles.shape:
             found = "None" if returned is None else f"shape {payoffs.shape}"
-            raise SimulatorError(
+            raise BadAnswerError(
                 f"the simulator returned {found} {self.where(profiles)}; "
                 f"expected shape {profiles.shape}, one payoff for each player"
             )
-        return payoffs  # type: ignore[no-any-return]
+        return payoffs

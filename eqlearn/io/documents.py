@@ -9,9 +9,9 @@ from typing import Any, Self
 
 import tomli_w
 
-from eqlearn.arrays import Floats
-from eqlearn.checks import finite_array
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Floats
+from eqlearn.core.checks import finite_array
+from eqlearn.core.errors import InputError
 
 VERSION = 1
 REQUIRED: Any = object()

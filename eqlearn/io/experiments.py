@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from eqlearn.checks import one_per_player, whole_number
-from eqlearn.errors import InputError
+from eqlearn.core.checks import one_per_player, whole_number
+from eqlearn.core.errors import InputError
 from eqlearn.games.base import Game, require_game
 from eqlearn.io.documents import Fields
 from eqlearn.io.files import game_of_experiment, read_document, reading

@@ -8,12 +8,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from eqlearn.errors import InputError, kind_of
+from eqlearn.core.archive import checked_path
+from eqlearn.core.atomic import replacing
+from eqlearn.core.errors import InputError, kind_of
 from eqlearn.games.base import Game, require_game
 from eqlearn.games.finite import FiniteGame
 from eqlearn.io import documents, forms, gam, gamut, nfg, npy, tables
-from eqlearn.io.archive import checked_path
-from eqlearn.io.atomic import replacing
 from eqlearn.io.limits import check_shape
 from eqlearn.io.names import warn_of_lost_names
 

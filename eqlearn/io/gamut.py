@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from eqlearn.errors import InputError
+from eqlearn.core.errors import InputError
 from eqlearn.games.finite import FiniteGame
 from eqlearn.io.limits import check_players, check_shape
 from eqlearn.io.names import counted

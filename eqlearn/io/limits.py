@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from eqlearn.errors import InputError
+from eqlearn.core.errors import InputError
 
 MAX_PLAYERS = 63
 """A NumPy array has at most 64 axes."""

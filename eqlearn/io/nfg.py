@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 
 import numpy as np
 
-from eqlearn.arrays import Floats
+from eqlearn.core.arrays import Floats
 from eqlearn.games.finite import FiniteGame
 from eqlearn.io.limits import check_shape
 from eqlearn.io.names import counted

@@ -12,8 +12,8 @@ from typing import IO
 import numpy as np
 from numpy.lib import format as npy
 
-from eqlearn.arrays import Array
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Array
+from eqlearn.core.errors import InputError
 from eqlearn.games.finite import FiniteGame
 from eqlearn.io.documents import VERSION, Fields, parse_json
 from eqlearn.io.limits import check_payoffs, check_players

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from eqlearn.errors import InputError
+from eqlearn.core.errors import InputError
 from eqlearn.games.base import DiscreteGame, Game
 from eqlearn.games.simulator import SimulatorGame
 

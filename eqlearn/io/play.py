@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Floats, Integers
-from eqlearn.checks import finite_array
+from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.checks import finite_array
+from eqlearn.core.errors import InputError
 from eqlearn.distributions import JointDistribution, are_strategies, as_distribution, as_strategies
-from eqlearn.errors import InputError
 from eqlearn.games.base import DiscreteGame, Game
 from eqlearn.io.documents import parse_json
 from eqlearn.io.files import read_text, reading

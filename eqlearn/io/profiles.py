@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from eqlearn.arrays import Floats, Integers
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.errors import InputError
 from eqlearn.io.limits import check_players
 
 

@@ -8,21 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Array, frozen
-from eqlearn.errors import InputError
+from eqlearn.core.archive import File, read_archive, write_archive
+from eqlearn.core.arrays import Array, frozen
+from eqlearn.core.errors import InputError
 from eqlearn.games.base import Game
-from eqlearn.io.archive import File, read_archive, write_archive
 from eqlearn.io.outlines import outline_of, stand_in
 
 CLASSES = {
-    "ApproximateCce": "eqlearn.approximate.result",
-    "ApproximateNash": "eqlearn.approximate.zero_sum.result",
-    "Certificate": "eqlearn.analysis.sampling.certificates",
+    "ApproximateCce": "eqlearn.search.results",
+    "ApproximateNash": "eqlearn.search.results",
+    "Certificate": "eqlearn.certificates.certify",
     "Curve": "eqlearn.engine.run",
     "Feedback": "eqlearn.engine.run",
+    "GainIntervals": "eqlearn.certificates.findings",
     "History": "eqlearn.engine.run",
     "JointDistribution": "eqlearn.distributions",
-    "NashHistory": "eqlearn.approximate.zero_sum.result",
+    "Names": "eqlearn.certificates.findings",
+    "NashHistory": "eqlearn.search.history",
     "PointCloud": "eqlearn.point_clouds",
     "Run": "eqlearn.engine.run",
 }
@@ -61,7 +63,8 @@ def _encoded(value: Any, arrays: list[Array]) -> Any:
         return {"game": outline_of(value)}
     if (name := type(value).__name__) not in CLASSES:
         raise InputError(f"a {name} cannot be saved")
-    return {name: {field.name: _encoded(getattr(value, field.name), arrays) for field in fields(value)}}
+    saved = [field.name for field in fields(value) if field.metadata.get("saved", True)]
+    return {name: {key: _encoded(getattr(value, key), arrays) for key in saved}}
 
 
 def _decoded(node: Any, arrays: list[Array]) -> Any:

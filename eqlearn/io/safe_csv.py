@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from os import PathLike
 from typing import Any
 
-from eqlearn.io.atomic import write_text
+from eqlearn.core.atomic import write_text
 
 # Text that a spreadsheet would take for a formula, or that a reader would trim or skip.
 _RISKY = re.compile(r"\A(?:[=+\-@'#`\s\ufeff]|\Z)|\s\Z")

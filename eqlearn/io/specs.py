@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from eqlearn import delays, learners
-from eqlearn.errors import InputError
+from eqlearn.core.errors import InputError
 from eqlearn.feedback.delays import as_delay
 
 _BETWEEN_PLAYERS = re.compile(r",(?![^:]*\])")

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from eqlearn.arrays import Floats
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Floats
+from eqlearn.core.errors import InputError
 
 # A quote after a backslash never closes a string, whatever comes before the backslash.
 _TOKEN = re.compile(r'\s*+("(?:[^"]++|(?<=\\)")*+"|[{},"]|[^\s{},"]+|\Z)')

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from eqlearn.arrays import Array
+from eqlearn.core.arrays import Array
 from eqlearn.jit.marks import Lanes, kernel
 
 

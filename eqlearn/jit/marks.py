@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from eqlearn.arrays import Array
+from eqlearn.core.arrays import Array
 
 Lanes = range
 """The replicas that move in lockstep. Make `for lane in lanes` the innermost loop, and it becomes SIMD."""

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from eqlearn.arrays import Floats
+from eqlearn.core.arrays import Floats
 from eqlearn.jit.marks import Lanes, kernel
 
 _LN2 = math.log(2)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eqlearn.arrays import Array
+from eqlearn.core.arrays import Array
 from eqlearn.jit.marks import CLASSES, MAX_LANES, Workspace, is_jitted
 
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Integers
-from eqlearn.errors import SimulatorError
+from eqlearn.core.arrays import Integers
+from eqlearn.core.errors import SimulatorError
 from eqlearn.jit.cuda.threads import Threads, ThreadStep
 from eqlearn.jit.marks import KERNELS, Span, kernel
 from eqlearn.jit.packing import Layout, NotCompilableError, pack

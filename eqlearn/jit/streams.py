@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from eqlearn.arrays import lengthened
+from eqlearn.core.arrays import lengthened
 from eqlearn.jit.marks import compiled
 
 

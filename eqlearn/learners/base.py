@@ -6,11 +6,12 @@ lives in a `State`, whose methods are kernels that every driver runs.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from eqlearn.arrays import Array, Floats
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Array, Floats
+from eqlearn.core.errors import InputError
 from eqlearn.feedback.timing import DelaySequence, Timing
 from eqlearn.jit import Lanes
 from eqlearn.jit.streams import Streams
@@ -130,3 +131,7 @@ def require_switches(learner: Learner, *names: str) -> None:
     for name in names:
         if (value := getattr(learner, name)) not in (True, False):
             raise InputError(f"{name} of {type(learner).__name__} must be True or False, not {value!r}")
+
+
+LearnersLike = Learner | Sequence[Learner | None] | None
+"""One learner for everyone, or a list with one for each player. None stands for the default."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats, aligned_zeros
+from eqlearn.core.arrays import Array, Floats, aligned_zeros
 from eqlearn.feedback.delays import NEVER
 from eqlearn.feedback.timing import Timing
 from eqlearn.jit import Lanes, compiled, no_simd, scratch

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eqlearn.arrays import Array
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Array
+from eqlearn.core.errors import InputError
 from eqlearn.feedback.composite import Composite
 from eqlearn.feedback.delays import Constant, RandomDelay
 from eqlearn.feedback.timing import Timing

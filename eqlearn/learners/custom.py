@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats
-from eqlearn.checks import finite_array
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Array, Floats
+from eqlearn.core.checks import finite_array
+from eqlearn.core.errors import InputError
 from eqlearn.feedback.timing import Timing
 from eqlearn.jit import Lanes
 from eqlearn.jit.streams import Streams

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats, Integers, Seed
-from eqlearn.checks import generator, whole_number
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Array, Floats, Integers, Seed
+from eqlearn.core.checks import generator, whole_number
+from eqlearn.core.errors import InputError
 from eqlearn.feedback.delays import as_delay
 from eqlearn.feedback.timing import DelaySequence, Timing
 from eqlearn.jit import Lanes, compiled

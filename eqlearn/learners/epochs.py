@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqlearn.arrays import Integers
+from eqlearn.core.arrays import Integers
 from eqlearn.learners.base import Memory
 from eqlearn.learners.tunable import RegretOrder
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats
+from eqlearn.core.arrays import Array, Floats
 from eqlearn.jit import Lanes, kernel, no_simd
 
 ARM, WEIGHT = range(2)  # note

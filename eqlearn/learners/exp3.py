@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats
+from eqlearn.core.arrays import Array, Floats
 from eqlearn.feedback.timing import Timing
 from eqlearn.jit import Lanes, compiled, no_simd, scratch
 from eqlearn.jit.maths import decay, decay_all, logarithm

@@ -5,9 +5,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats, Integers
-from eqlearn.checks import finite_array, positive_number
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Array, Floats, Integers
+from eqlearn.core.checks import finite_array, positive_number
+from eqlearn.core.errors import InputError
 from eqlearn.feedback.timing import DelaySequence, Timing
 from eqlearn.jit import Lanes, compiled, scratch
 from eqlearn.jit.streams import Streams

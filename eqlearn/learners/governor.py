@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqlearn.arrays import Floats
+from eqlearn.core.arrays import Floats
 from eqlearn.feedback.timing import Timing
 from eqlearn.jit import Lanes, compiled
 from eqlearn.learners.base import Role

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats
-from eqlearn.checks import positive_number
+from eqlearn.core.arrays import Array, Floats
+from eqlearn.core.checks import positive_number
 from eqlearn.feedback.timing import Timing
 from eqlearn.jit import Lanes, compiled, scratch
 from eqlearn.jit.streams import Streams

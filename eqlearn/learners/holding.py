@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Array, Floats
+from eqlearn.core.errors import InputError
 from eqlearn.feedback.delays import Constant
 from eqlearn.feedback.timing import DelaySequence, Timing
 from eqlearn.jit import Lanes, compiled

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from eqlearn.errors import InputError
+from eqlearn.core.errors import InputError
 from eqlearn.games.bandit import StochasticBandit
 from eqlearn.games.base import Game
 from eqlearn.learners.base import Learner, Role, require_learner

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats
-from eqlearn.checks import whole_number
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Array, Floats
+from eqlearn.core.checks import whole_number
+from eqlearn.core.errors import InputError
 from eqlearn.feedback.composite import Composite
 from eqlearn.feedback.delays import Constant
 from eqlearn.jit import Lanes, compiled

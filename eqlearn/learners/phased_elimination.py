@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats, Integers
+from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.jit import Lanes, compiled
 from eqlearn.jit.streams import Streams
 from eqlearn.learners.base import Role

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats, Integers
+from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.jit import Lanes, compiled, scratch
 from eqlearn.jit.lockstep import common
 from eqlearn.jit.streams import Streams

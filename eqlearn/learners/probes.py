@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqlearn.arrays import Floats
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Floats
+from eqlearn.core.errors import InputError
 from eqlearn.jit import Lanes, compiled, kernel, scratch
 from eqlearn.jit.maths import logarithm
 from eqlearn.jit.streams import Streams

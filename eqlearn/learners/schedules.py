@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Floats
-from eqlearn.checks import positive_number, values_by_round
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Floats
+from eqlearn.core.checks import positive_number, values_by_round
+from eqlearn.core.errors import InputError
 from eqlearn.feedback.delays import NEVER
 from eqlearn.feedback.timing import Timing
 from eqlearn.learners.base import Memory, Role

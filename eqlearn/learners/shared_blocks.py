@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eqlearn.arrays import Array
-from eqlearn.checks import whole_number
+from eqlearn.core.arrays import Array
+from eqlearn.core.checks import whole_number
 from eqlearn.feedback.composite import Composite
 from eqlearn.feedback.timing import Timing
 from eqlearn.learners.base import Role

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats, aligned_zeros
+from eqlearn.core.arrays import Array, Floats, aligned_zeros
 from eqlearn.jit import Lanes, compiled, kernel, scratch
 from eqlearn.jit.maths import decay
 from eqlearn.jit.streams import Streams

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from dataclasses import dataclass
 
-from eqlearn.errors import InputError
+from eqlearn.core.errors import InputError
 from eqlearn.learners.base import Learner, Role
 
 

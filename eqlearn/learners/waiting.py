@@ -5,7 +5,7 @@ Unlike the delays themselves, this is known in round t, so a step that follows i
 
 import numpy as np
 
-from eqlearn.arrays import Floats, Integers
+from eqlearn.core.arrays import Floats, Integers
 from eqlearn.feedback.timing import Timing
 from eqlearn.jit import Span, bind, kernel
 from eqlearn.learners.base import Memory, Role

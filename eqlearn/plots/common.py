@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from eqlearn.arrays import Floats, Integers
-from eqlearn.checks import whole_number
+from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.checks import whole_number
+from eqlearn.core.errors import InputError, kind_of
 from eqlearn.engine.run import Run
-from eqlearn.errors import InputError, kind_of
 from eqlearn.games.base import Game
 from eqlearn.plots.text import literal
 

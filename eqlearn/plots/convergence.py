@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from eqlearn.arrays import Floats
+from eqlearn.core.arrays import Floats
+from eqlearn.core.errors import InputError
 from eqlearn.engine.run import Curve, Run
-from eqlearn.errors import InputError
 from eqlearn.plots.common import MOST_LINES, axes, require_run
 from eqlearn.plots.text import legend, literal
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from eqlearn.arrays import Integers, offsets
+from eqlearn.core.arrays import Integers, offsets
 from eqlearn.distributions import JointDistribution, as_distribution
 from eqlearn.games.base import DiscreteGame, Game, require_game
 from eqlearn.plots.common import axes, chosen_players, coordinate_name, grouped, name_rows

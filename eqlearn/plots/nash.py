@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from eqlearn.approximate.zero_sum.result import ApproximateNash
-from eqlearn.errors import InputError, kind_of
+from eqlearn.core.errors import InputError, kind_of
 from eqlearn.games.base import DiscreteGame
 from eqlearn.games.simulator import SimulatorGame
 from eqlearn.plots.common import PANELS_SIZE, axes, chosen_players
 from eqlearn.plots.text import BESIDE, legend, literal
 from eqlearn.reports.parts import entry_labels
+from eqlearn.search.results import ApproximateNash
 
 _MOST_PATHS = 6
 

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from eqlearn.analysis.gaps import cce_gap, nash_gap
-from eqlearn.arrays import Floats
-from eqlearn.checks import finite_array
-from eqlearn.errors import InputError, kind_of
+from eqlearn.core.arrays import Floats
+from eqlearn.core.checks import finite_array
+from eqlearn.core.errors import InputError, kind_of
 from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.plots.common import axes
 from eqlearn.plots.text import literal

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from eqlearn.arrays import Floats, Integers
+from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.errors import InputError
 from eqlearn.engine.run import Run
-from eqlearn.errors import InputError
 from eqlearn.games.base import DiscreteGame, Game
 from eqlearn.plots.common import (
     FAINT,

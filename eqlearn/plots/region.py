@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from eqlearn.arrays import Floats
+from eqlearn.core.arrays import Floats
 from eqlearn.engine.run import Run
 from eqlearn.games.base import Game, require_game
 from eqlearn.plots.common import axes, chosen_players

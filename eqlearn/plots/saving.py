@@ -6,7 +6,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from eqlearn.io.atomic import replacing
+from eqlearn.core.atomic import replacing
 from eqlearn.plots.common import PANELS_SIZE
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from eqlearn.arrays import Floats
+from eqlearn.core.arrays import Floats
 from eqlearn.distributions import as_strategies
 from eqlearn.games.base import DiscreteGame, Game, require_game
 from eqlearn.plots.common import FAINT, MOST_LINES, axes, first_players, grouped

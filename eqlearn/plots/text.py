@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib import rcParams
 from matplotlib.axes import Axes
 
-from eqlearn.labels import printable, shortened
+from eqlearn.core.labels import printable, shortened
 
 # Places for the legend of a figure that has no empty corner.
 ABOVE: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 1), "ncols": 3, "borderaxespad": 0}

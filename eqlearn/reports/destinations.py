@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from eqlearn.errors import InputError
+from eqlearn.core.errors import InputError
 
 FIGURES = ".png", ".pdf", ".svg"
 PAGES = ".html", ".htm"

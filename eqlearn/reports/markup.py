@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from eqlearn.core.labels import printable
 from eqlearn.games.base import Game
-from eqlearn.labels import printable
 from eqlearn.reports.tables import Table, game_tables, result_tables
 
 

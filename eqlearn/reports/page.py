@@ -5,9 +5,9 @@ import html
 from os import PathLike
 from typing import Any
 
+from eqlearn.core.atomic import write_text
+from eqlearn.core.labels import printable
 from eqlearn.games.base import Game
-from eqlearn.io.atomic import write_text
-from eqlearn.labels import printable
 from eqlearn.plots.saving import rendered
 from eqlearn.reports.destinations import PAGES, checked_path
 from eqlearn.reports.figures import figures

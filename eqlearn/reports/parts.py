@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Floats, Integers
+from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.errors import InputError, kind_of
 from eqlearn.distributions import JointDistribution
-from eqlearn.errors import InputError, kind_of
 from eqlearn.games.base import DiscreteGame, Game, require_game
 from eqlearn.point_clouds import PointCloud
 

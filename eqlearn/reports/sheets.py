@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Array
+from eqlearn.core.arrays import Array
 from eqlearn.distributions import JointDistribution
 from eqlearn.engine.run import Curve
 from eqlearn.games.base import DiscreteGame, Game

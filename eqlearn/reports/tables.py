@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eqlearn.arrays import Floats, brief
+from eqlearn.core.arrays import Floats, brief
+from eqlearn.core.labels import shortened
 from eqlearn.distributions import JointDistribution
 from eqlearn.engine.run import Run
 from eqlearn.games.base import DiscreteGame, Game
 from eqlearn.games.finite import FiniteGame
-from eqlearn.labels import shortened
 from eqlearn.point_clouds import PointCloud
 from eqlearn.reports.parts import distribution_of, likeliest, strategies_of
 
@@ -98,7 +98,11 @@ def _values(result: Any) -> dict[str, Any]:
     elif isinstance(result, JointDistribution | PointCloud):
         found = {"support": len(result.weights)}
     else:
-        names = ["value", *(field.name for field in fields(result))] if is_dataclass(result) else []
+        names = (
+            ["value", *(field.name for field in fields(result) if field.metadata.get("shown", True))]
+            if is_dataclass(result)
+            else []
+        )
         found = {name: getattr(result, name, None) for name in names}
         if "gap_bound" in found and result.exact:
             found = {"gap": found.pop("gap_bound"), **found, "gap_estimate": None, "confidence": None}

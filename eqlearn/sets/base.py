@@ -11,9 +11,9 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eqlearn.arrays import Floats, frozen
-from eqlearn.checks import finite_array
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Floats, frozen
+from eqlearn.core.checks import finite_array
+from eqlearn.core.errors import InputError
 from eqlearn.jit import Lanes, kernel
 
 MAX_SIZE = 10**6

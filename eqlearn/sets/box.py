@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eqlearn.arrays import Floats, Integers, brief, frozen
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Floats, Integers, brief, frozen
+from eqlearn.core.errors import InputError
 from eqlearn.jit import Lanes, compiled
 from eqlearn.sets.base import ConvexSet, rounding, vector
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.linalg import null_space
 from scipy.optimize import linprog
 
-from eqlearn.arrays import Floats
-from eqlearn.errors import InputError, SolverError
+from eqlearn.core.arrays import Floats
+from eqlearn.core.errors import InputError, SolverError
 from eqlearn.sets.base import rounding
 
 _FLAT = 1e-9

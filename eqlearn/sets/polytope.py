@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eqlearn.arrays import Floats, Integers, frozen
-from eqlearn.checks import finite_array
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Floats, Integers, frozen
+from eqlearn.core.checks import finite_array
+from eqlearn.core.errors import InputError
 from eqlearn.jit import Lanes, compiled, kernel, scratch
 from eqlearn.jit.marks import Workspace
 from eqlearn.sets.base import JUST_INSIDE, ConvexSet, multiply, rescale, rounding, vector

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eqlearn.arrays import Floats
-from eqlearn.checks import whole_number
+from eqlearn.core.arrays import Floats
+from eqlearn.core.checks import whole_number
 from eqlearn.jit import Lanes, compiled, scratch
 from eqlearn.sets.base import MAX_SIZE, ConvexSet
 

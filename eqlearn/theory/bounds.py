@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Seed
-from eqlearn.checks import positive_number, whole_number
+from eqlearn.core.arrays import Seed
+from eqlearn.core.checks import positive_number, whole_number
+from eqlearn.core.errors import InputError
 from eqlearn.engine.agenda import Agenda, Cohort
 from eqlearn.engine.match import Match
-from eqlearn.errors import InputError
 from eqlearn.games.base import Game
 from eqlearn.learners import exp3, fkm
 from eqlearn.learners.base import Memory, Role

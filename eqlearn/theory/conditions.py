@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Floats
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Floats
+from eqlearn.core.errors import InputError
 from eqlearn.feedback import delays as families
 from eqlearn.feedback.timing import Timing
 from eqlearn.learners.base import Memory, Role

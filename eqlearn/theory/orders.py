@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import zip_longest
 
-from eqlearn.checks import finite_array
-from eqlearn.errors import InputError
+from eqlearn.core.checks import finite_array
+from eqlearn.core.errors import InputError
 
 
 @dataclass(frozen=True, init=False)

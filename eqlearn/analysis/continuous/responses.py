@@ -8,18 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Floats, brief, frozen, offsets
-from eqlearn.checks import whole_number
-from eqlearn.errors import InputError, kind_of
+from eqlearn.core.arrays import Floats, brief, frozen, offsets
+from eqlearn.core.checks import whole_number
+from eqlearn.core.errors import InputError, kind_of
 from eqlearn.games.convex import ConvexGame
 from eqlearn.games.quadratic import Quadratic
+from eqlearn.games.replayable_rng import draw_states
 from eqlearn.point_clouds import PointCloud, as_cloud
+from eqlearn.queries.opening import plain_source
+from eqlearn.queries.source import PayoffSource
 from eqlearn.sets.search import search
 
 MAX_EXPRESSIONS = 2000
 """A user's expression is built once for each point of a cloud, so larger clouds are searched instead."""
 SEARCHED_POINTS = 2000
 SEARCHED_POINTS_COMPILED = 2**15
+
+_SAME_NOISE = draw_states(np.random.default_rng(0), 8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,14 +53,25 @@ def best_response(game: ConvexGame, player: int, play: Any) -> BestResponse:
     return respond(game, whole_number(player, "player", 0, game.players - 1), as_cloud(play, game.sets))
 
 
-def respond(game: ConvexGame, player: int, cloud: PointCloud) -> BestResponse:
+def payoffs_at(game: ConvexGame, profiles: Floats, source: PayoffSource | None = None) -> Floats:
+    """One call, with the same noise every time."""
+    if game.form is not None:
+        return game.form(profiles)
+    return (source or plain_source(game)).ask_from_states(profiles[None], _SAME_NOISE[:1])[0]  # type: ignore[no-any-return]
+
+
+def respond(
+    game: ConvexGame, player: int, cloud: PointCloud, source: PayoffSource | None = None
+) -> BestResponse:
     exact = game.form is not None or (game.expression is not None and len(cloud.weights) <= MAX_EXPRESSIONS)
     if not game.sets[player].dimension:
         return BestResponse(game.sets[player].center, 0.0, exact)
     if game.form is not None:
         point, gain = _solve_quadratic(game.form, player, cloud)
     else:
-        point, gain = (_solve_expression if exact else _search)(game, player, cloud)
+        point, gain = (_solve_expression if exact else _search)(
+            game, player, cloud, source or plain_source(game)
+        )
     if len(cloud.weights) == 1 and gain < 0:
         point, gain = cloud.points[player][0], 0.0
     return BestResponse(frozen(point), gain, exact)
@@ -85,7 +101,9 @@ def _solve_quadratic(form: Quadratic, player: int, cloud: PointCloud) -> tuple[F
 
 
 @_quietly()
-def _solve_expression(game: ConvexGame, player: int, cloud: PointCloud) -> tuple[Floats, float]:
+def _solve_expression(
+    game: ConvexGame, player: int, cloud: PointCloud, source: PayoffSource
+) -> tuple[Floats, float]:
     import cvxpy as cp
 
     from eqlearn.analysis.continuous.set_programs import minimiser, position_in
@@ -102,7 +120,7 @@ def _solve_expression(game: ConvexGame, player: int, cloud: PointCloud) -> tuple
     point = region.point_at(found)
     position.value = region.position_of(point)
     earned = float(mean_payoff(map(cp.Constant, cloud.points[player])).value)
-    _check_agreement(game, player, cloud, earned)
+    _check_agreement(game, player, cloud, earned, source)
     return point, float(deviating.value) - earned
 
 
@@ -122,31 +140,32 @@ def payoff_expression(game: ConvexGame, player: int, own: Any, points: Any) -> A
     return payoff
 
 
-def _check_agreement(game: ConvexGame, player: int, cloud: PointCloud, claimed: float) -> None:
-    if not _is_noisy(game, cloud):
-        played = cloud.weights @ game.query(cloud.profiles, np.random.default_rng(0))[:, player]
+def _check_agreement(
+    game: ConvexGame, player: int, cloud: PointCloud, claimed: float, source: PayoffSource
+) -> None:
+    if not _is_noisy(source, cloud):
+        played = cloud.weights @ payoffs_at(game, cloud.profiles, source)[:, player]
         if not abs(played - claimed) <= 1e-6 * game.loss_units[player]:
             raise InputError(
                 f"the expression pays player {player} {claimed:g} where the function pays {played:g}"
             )
 
 
-def _is_noisy(game: ConvexGame, cloud: PointCloud) -> bool:
-    """Whether the function draws from its generator."""
-    rng = np.random.default_rng(0)
-    game.query(cloud.profiles[:8], rng)
-    return bool(rng.random() != np.random.default_rng(0).random())
+def _is_noisy(source: PayoffSource, cloud: PointCloud) -> bool:
+    """Whether other random numbers give other payoffs."""
+    answers = source.ask_from_states(np.tile(cloud.profiles[:8], (len(_SAME_NOISE), 1, 1)), _SAME_NOISE)
+    return bool((answers != answers[0]).any())
 
 
-def _search(game: ConvexGame, player: int, cloud: PointCloud) -> tuple[Floats, float]:
+def _search(game: ConvexGame, player: int, cloud: PointCloud, source: PayoffSource) -> tuple[Floats, float]:
     profiles, weights = cloud.profiles.copy(), cloud.weights
     limit = SEARCHED_POINTS_COMPILED if game.oracle.jitted or game.oracle.vectorized else SEARCHED_POINTS
-    if len(weights) > limit or _is_noisy(game, cloud):
+    if len(weights) > limit or _is_noisy(source, cloud):
         rows = np.searchsorted(np.cumsum(weights), (np.arange(limit) + 0.5) / limit)
         profiles, weights = profiles[rows], np.full(limit, 1 / limit)
 
     def payoffs() -> Floats:
-        return game.query(profiles, np.random.default_rng(0))[:, player]  # The same noise every time.
+        return payoffs_at(game, profiles, source)[:, player]
 
     earned, unit, (first, end) = payoffs(), game.loss_units[player], offsets(game.sizes)[player : player + 2]
 

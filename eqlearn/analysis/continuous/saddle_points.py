@@ -8,10 +8,10 @@ import numpy as np
 from scipy.linalg import null_space
 from scipy.optimize import linprog
 
-from eqlearn.analysis.continuous.responses import payoff_expression, respond
+from eqlearn.analysis.continuous.responses import payoff_expression, payoffs_at, respond
 from eqlearn.analysis.continuous.set_programs import minimiser, position_in, square_root, support
-from eqlearn.arrays import Floats
-from eqlearn.errors import SolverError
+from eqlearn.core.arrays import Floats
+from eqlearn.core.errors import SolverError
 from eqlearn.games.quadratic import Quadratic
 from eqlearn.games.saddle import SaddleGame
 from eqlearn.point_clouds import PointCloud
@@ -93,19 +93,19 @@ def _nearest(
 
 def double_oracle(game: SaddleGame) -> list[Floats]:
     """Solve the matrix game among the best replies so far and reply to its mean points, until they settle."""
-    unit, rng = game.loss_units[0], np.random.default_rng(0)
+    unit = game.loss_units[0]
     xs, ys = (own.center[None] for own in game.sets)
 
     def costs(rows: Floats, columns: Floats) -> Floats:
         profiles = np.hstack([rows.repeat(len(columns), axis=0), np.tile(columns, (len(rows), 1))])
-        return game.losses(game.query(profiles, rng))[:, 0].reshape(len(rows), -1)
+        return game.losses(payoffs_at(game, profiles))[:, 0].reshape(len(rows), -1)
 
     table, means = costs(xs, ys), [xs[0], ys[0]]
     best, guarantees = list(means), [-np.inf, -np.inf]
     for _ in range(_MOST_CUTS):
         profile = PointCloud([np.concatenate(means)], [1], game.sizes)
         replies = [respond(game, player, profile) for player in (0, 1)]
-        for player, payoff in enumerate(game.query(profile.profiles, rng)[0]):
+        for player, payoff in enumerate(payoffs_at(game, profile.profiles)[0]):
             if (guarantee := payoff - replies[1 - player].gain) > guarantees[player]:
                 best[player], guarantees[player] = means[player], guarantee
         if -sum(guarantees) <= _SETTLED * unit:
@@ -160,7 +160,7 @@ def _nearest_by_cuts(
         profile = PointCloud([np.concatenate(points)], [1], game.sizes)
         reply = respond(game, 1 - player, profile)
         points[1 - player] = reply.point
-        return float(game.query(profile.profiles, np.random.default_rng(0))[0, player] - reply.gain)
+        return float(payoffs_at(game, profile.profiles)[0, player] - reply.gain)
 
     level = guarantee() - _SETTLED * unit
     known = region.position_of(solution[player])

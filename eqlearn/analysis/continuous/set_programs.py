@@ -6,8 +6,8 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from eqlearn.arrays import Floats
-from eqlearn.errors import SolverError
+from eqlearn.core.arrays import Floats
+from eqlearn.core.errors import SolverError
 from eqlearn.sets import ConvexSet
 
 _TOLERANCES = 1e-12, 1e-9, 1e-7

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from eqlearn.analysis.gaps import Gap, find_cce_gap, find_nash_gap
-from eqlearn.arrays import frozen
+from eqlearn.core.arrays import frozen
 from eqlearn.distributions import as_distribution, as_strategies
 from eqlearn.games.bandit import StochasticBandit
 
@@ -17,4 +17,5 @@ def _bandit_cce_gap(game: StochasticBandit, distribution: Any) -> Gap:
 
 @find_nash_gap.register
 def _bandit_nash_gap(game: StochasticBandit, strategies: Any) -> Gap:
-    return Gap(frozen(np.array(as_strategies(strategies, game.shape)) @ game.gaps))
+    best = np.array(as_strategies(strategies, game.shape)) @ game.gaps
+    return Gap(frozen(best), by_action=frozen(best - game.gaps))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.analysis.continuous.responses import respond
+from eqlearn.analysis.continuous.responses import payoffs_at, respond
 from eqlearn.analysis.gaps import Gap, find_cce_gap, find_nash_gap
 from eqlearn.analysis.zero_sum import (
     NORM_ORDERS,
@@ -15,19 +15,23 @@ from eqlearn.analysis.zero_sum import (
     find_solution,
     require_zero_sum,
 )
-from eqlearn.arrays import Floats, frozen
-from eqlearn.errors import InputError, SolverError
+from eqlearn.core.arrays import Floats, frozen
+from eqlearn.core.errors import InputError, SolverError
 from eqlearn.games.convex import ConvexGame
 from eqlearn.games.saddle import SaddleGame
-from eqlearn.point_clouds import as_cloud, as_profile
+from eqlearn.point_clouds import PointCloud, as_cloud, as_profile
+from eqlearn.queries.source import PayoffSource
 
 _ACCEPTED_GAP = 1e-6
 
 
 @find_cce_gap.register
 def _cloud_gap(game: ConvexGame, distribution: Any) -> Gap:
-    cloud = as_cloud(distribution, game.sets)
-    replies = [respond(game, player, cloud) for player in range(game.players)]
+    return convex_gap(game, as_cloud(distribution, game.sets))
+
+
+def convex_gap(game: ConvexGame, cloud: PointCloud, source: PayoffSource | None = None) -> Gap:
+    replies = [respond(game, player, cloud, source) for player in range(game.players)]
     return Gap(frozen(np.array([reply.gain for reply in replies])), all(reply.exact for reply in replies))
 
 
@@ -58,7 +62,7 @@ def _checked(game: SaddleGame, points: list[Floats]) -> ZeroSumSolution:
     gap = float(gains.per_player.sum())
     if game.form is not None and gap > _ACCEPTED_GAP * game.loss_units[0]:
         raise SolverError(f"the saddle point that was found has a duality gap of {gap:g}")
-    cost = float(game.query(np.concatenate(points)[None], np.random.default_rng(0))[0, 1])
+    cost = float(payoffs_at(game, np.concatenate(points)[None])[0, 1])
     return ZeroSumSolution(cost, list(map(frozen, points)), gap, gains.exact)
 
 

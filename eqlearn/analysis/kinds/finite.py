@@ -6,7 +6,7 @@ import numpy as np
 
 from eqlearn.analysis.gaps import Gap, find_cce_gap, find_nash_gap
 from eqlearn.analysis.known_payoffs import batches, table_differences
-from eqlearn.arrays import Floats, frozen
+from eqlearn.core.arrays import Floats, frozen
 from eqlearn.distributions import JointDistribution, as_distribution, as_strategies
 from eqlearn.games.finite import FiniteGame
 
@@ -14,7 +14,8 @@ from eqlearn.games.finite import FiniteGame
 @find_cce_gap.register
 def _table_cce_gap(game: FiniteGame, distribution: Any) -> Gap:
     joint = as_distribution(distribution, game.shape)
-    return Gap(frozen(np.array([gains.max() for gains in _deviation_gains(game, joint)])))
+    gains = _deviation_gains(game, joint)
+    return Gap(frozen(np.array([row.max() for row in gains])), by_action=frozen(np.concatenate(gains)))
 
 
 def _deviation_gains(game: FiniteGame, distribution: JointDistribution) -> list[Floats]:
@@ -45,7 +46,7 @@ def _sparse_gains(table: Floats, distribution: JointDistribution, player: int) -
 def _table_nash_gap(game: FiniteGame, strategies: Any) -> Gap:
     mixed = as_strategies(strategies, game.shape)
     likeliest = tuple(own.argmax() for own in mixed)
-    gains = []
+    gains, by_action = [], []
     for player, table in enumerate(game.payoffs):
         replies = table - table[likeliest]
         for later in reversed(mixed[player + 1 :]):
@@ -53,4 +54,5 @@ def _table_nash_gap(game: FiniteGame, strategies: Any) -> Gap:
         for earlier in mixed[:player]:
             replies = np.tensordot(earlier, replies, 1)
         gains.append((replies.max() - replies) @ mixed[player])
-    return Gap(frozen(np.array(gains)))
+        by_action.append(gains[-1] - (replies.max() - replies))
+    return Gap(frozen(np.array(gains)), by_action=frozen(np.concatenate(by_action)))

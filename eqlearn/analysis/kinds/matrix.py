@@ -15,9 +15,9 @@ from eqlearn.analysis.zero_sum import (
     find_solution,
     require_zero_sum,
 )
-from eqlearn.arrays import frozen
+from eqlearn.core.arrays import frozen
+from eqlearn.core.errors import InputError
 from eqlearn.distributions import as_strategies
-from eqlearn.errors import InputError
 from eqlearn.games.finite import FiniteGame
 
 if TYPE_CHECKING:

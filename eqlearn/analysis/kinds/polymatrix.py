@@ -13,9 +13,9 @@ from eqlearn.analysis.zero_sum import (
     find_solution,
     require_zero_sum,
 )
-from eqlearn.arrays import Floats, frozen
+from eqlearn.core.arrays import Floats, frozen
+from eqlearn.core.errors import SolverError
 from eqlearn.distributions import as_distribution, as_strategies
-from eqlearn.errors import SolverError
 from eqlearn.games.edge_table import as_matrix, row_players, sums_at
 from eqlearn.games.polymatrix import PolymatrixGame
 
@@ -29,7 +29,8 @@ def _network_cce_gap(game: PolymatrixGame, distribution: Any) -> Gap:
     joint, table = as_distribution(distribution, game.shape), game.shortfalls
     following = sum(joint.weights[rows] @ sums for rows, sums in sums_at(table, joint.profiles))
     deviating = as_matrix(table) @ np.concatenate(joint.marginals())
-    return Gap(frozen(following - np.minimum.reduceat(deviating, table.first_actions[:-1])))
+    gains = np.asarray(following)[row_players(table)] - deviating
+    return Gap(frozen(np.maximum.reduceat(gains, table.first_actions[:-1])), by_action=frozen(gains))
 
 
 @find_nash_gap.register
@@ -37,7 +38,8 @@ def _network_nash_gap(game: PolymatrixGame, strategies: Any) -> Gap:
     mixed, table = np.concatenate(as_strategies(strategies, game.shape)), game.shortfalls
     shortfalls, firsts = as_matrix(table) @ mixed, table.first_actions[:-1]
     behind_best = shortfalls - np.minimum.reduceat(shortfalls, firsts)[row_players(table)]
-    return Gap(frozen(np.add.reduceat(mixed * behind_best, firsts)))
+    best = np.add.reduceat(mixed * behind_best, firsts)
+    return Gap(frozen(best), by_action=frozen(best[row_players(table)] - behind_best))
 
 
 @require_zero_sum.register
@@ -53,11 +55,7 @@ def _network_solution(game: PolymatrixGame, max_entropy: bool) -> ZeroSumSolutio
 
     equilibria = nash_set(game)
     strategies, gap = _checked(game, equilibria.most_mixed() if max_entropy else equilibria.vertex)
-    return ZeroSumSolution(first_payoff(game, strategies), strategies, gap)
-
-
-def first_payoff(game: PolymatrixGame, strategies: list[Floats]) -> float:
-    return float(sum(strategies[0] @ payoff @ strategies[j] for i, j, payoff in game.edges if i == 0))
+    return ZeroSumSolution(float(game.mean_payoffs(strategies)[0]), strategies, gap)
 
 
 @find_nearest.register

@@ -7,8 +7,8 @@ import numpy as np
 from eqlearn.analysis.matrices.regret_matching import PredictiveRegretMatching, matrix_gap
 from eqlearn.analysis.matrices.tableau import Tableau
 from eqlearn.analysis.programs.scaling import normalised
-from eqlearn.arrays import Floats, Integers
-from eqlearn.errors import SolverError
+from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.errors import SolverError
 
 _EXACT = 1e-11
 _ACCEPTABLE = 1e-8

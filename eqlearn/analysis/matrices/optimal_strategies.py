@@ -7,7 +7,7 @@ from eqlearn.analysis.programs.checked import minimise
 from eqlearn.analysis.programs.constraints import Explicit
 from eqlearn.analysis.programs.objectives import Metric, RelativeEntropy
 from eqlearn.analysis.programs.scaling import largest, normalised
-from eqlearn.arrays import Floats, Integers
+from eqlearn.core.arrays import Floats, Integers
 
 _CLEAR = 1e-7
 """A probability or a shortfall above this is not rounding."""

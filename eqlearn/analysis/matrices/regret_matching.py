@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eqlearn.arrays import Floats
+from eqlearn.core.arrays import Floats
 
 
 class PredictiveRegretMatching:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eqlearn.arrays import Floats, Integers
+from eqlearn.core.arrays import Floats, Integers
 from eqlearn.jit import Span, bind, kernel
 
 _PERTURBATION = 1e-9

@@ -7,7 +7,7 @@ import numpy as np
 
 from eqlearn.analysis.programs.constraints import Constraints
 from eqlearn.analysis.programs.objectives import Objective
-from eqlearn.arrays import Floats
+from eqlearn.core.arrays import Floats
 
 TARGET = 1e-8
 """The error at which methods stop."""

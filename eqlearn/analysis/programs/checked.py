@@ -11,9 +11,9 @@ from eqlearn.analysis.programs.columns import SMALL_SUPPORT, generate_columns
 from eqlearn.analysis.programs.constraints import MAX_DENSE_ROWS, Constraints
 from eqlearn.analysis.programs.objectives import Linear, Manhattan, Metric, Objective, Smooth
 from eqlearn.analysis.programs.plain import state_plainly
-from eqlearn.arrays import Floats
-from eqlearn.blas import one_blas_thread
-from eqlearn.errors import InputError, SolverError
+from eqlearn.core.arrays import Floats
+from eqlearn.core.blas import one_blas_thread
+from eqlearn.core.errors import InputError, SolverError
 
 Method = Callable[[Constraints, Objective], Iterator[Candidate]]
 

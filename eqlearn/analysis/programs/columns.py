@@ -9,7 +9,7 @@ from eqlearn.analysis.programs.candidates import Candidate
 from eqlearn.analysis.programs.constraints import MAX_DENSE_ROWS, Constraints
 from eqlearn.analysis.programs.master import Master
 from eqlearn.analysis.programs.objectives import Linear, Manhattan, Objective
-from eqlearn.arrays import Floats, Integers
+from eqlearn.core.arrays import Floats, Integers
 
 FIRST_PENALTY, LAST_PENALTY = 1e2, 1e10
 NEGLIGIBLE = 1e-10

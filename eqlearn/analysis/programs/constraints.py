@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from eqlearn.analysis.programs.rows import Rows
-from eqlearn.arrays import Floats, Integers
+from eqlearn.core.arrays import Floats, Integers
 
 MAX_DENSE_ROWS = 6000
 """The most rows for which methods ask for a Gram matrix."""

@@ -11,7 +11,7 @@ from eqlearn.analysis.programs.candidates import Candidate
 from eqlearn.analysis.programs.constraints import MAX_DENSE_ROWS, Constraints
 from eqlearn.analysis.programs.linear_algebra import cholesky
 from eqlearn.analysis.programs.objectives import Objective, Smooth
-from eqlearn.arrays import Floats
+from eqlearn.core.arrays import Floats
 
 _NEWTON_STEPS = 80
 _STEPS_IF_FEW_CELLS = 10

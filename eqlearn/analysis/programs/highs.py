@@ -4,7 +4,7 @@ from typing import Any
 
 import highspy
 
-from eqlearn.arrays import Floats
+from eqlearn.core.arrays import Floats
 
 DUAL_SIMPLEX, PRIMAL_SIMPLEX = 1, 4
 """Values of the option `simplex_strategy`."""

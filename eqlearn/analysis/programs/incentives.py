@@ -11,7 +11,7 @@ from eqlearn.analysis.known_payoffs import table_differences
 from eqlearn.analysis.programs.constraints import Constraints
 from eqlearn.analysis.programs.rows import Rows
 from eqlearn.analysis.programs.scaling import largest, rounding, unit
-from eqlearn.arrays import Floats, Integers
+from eqlearn.core.arrays import Floats, Integers
 from eqlearn.games.finite import FiniteGame
 
 _ENTRIES_AT_ONCE = 2**17

@@ -16,7 +16,7 @@ from eqlearn.analysis.programs.candidates import Candidate
 from eqlearn.analysis.programs.constraints import Constraints
 from eqlearn.analysis.programs.linear_algebra import cholesky
 from eqlearn.analysis.programs.objectives import Chebyshev, Linear, Manhattan, Metric, Objective, Smooth
-from eqlearn.arrays import Floats
+from eqlearn.core.arrays import Floats
 
 _REFINEMENTS = 20
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import linalg
 
-from eqlearn.arrays import Floats
+from eqlearn.core.arrays import Floats
 
 
 def cholesky(matrix: Floats) -> Floats:

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from eqlearn.analysis.programs.highs import DUAL_SIMPLEX, PRIMAL_SIMPLEX, is_solved, with_rows
 from eqlearn.analysis.programs.rows import Rows
-from eqlearn.arrays import Floats
+from eqlearn.core.arrays import Floats
 
 
 class Optimum(NamedTuple):

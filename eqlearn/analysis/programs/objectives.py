@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Floats
+from eqlearn.core.arrays import Floats
 
 
 class Objective(ABC):

@@ -10,8 +10,8 @@ import numpy as np
 from eqlearn.analysis.programs.candidates import Candidate
 from eqlearn.analysis.programs.constraints import Constraints
 from eqlearn.analysis.programs.objectives import Objective
-from eqlearn.arrays import Floats
-from eqlearn.errors import EqlearnError, InputError
+from eqlearn.core.arrays import Floats
+from eqlearn.core.errors import EqlearnError, InputError
 
 _TIGHT = {"solver": "CLARABEL", "tol_gap_abs": 1e-11, "tol_gap_rel": 1e-11, "tol_feas": 1e-11}
 _SETTINGS: list[dict[str, Any]] = [_TIGHT, {**_TIGHT, "max_step_fraction": 0.8}, {"solver": "CLARABEL"}]

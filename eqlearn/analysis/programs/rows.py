@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from eqlearn.arrays import Floats, Integers, offsets
+from eqlearn.core.arrays import Floats, Integers, offsets
 
 
 class Rows:

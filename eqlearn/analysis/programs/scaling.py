@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eqlearn.arrays import Floats
+from eqlearn.core.arrays import Floats
 
 _PLACES = np.arange(255) * 0.6180339887498949 % 1
 """Where to sample an array. A fixed stride could fall in step with an axis."""

@@ -7,8 +7,8 @@ import click
 from eqlearn.cli import exports, options, output
 
 if TYPE_CHECKING:
-    from eqlearn.approximate.result import ApproximateCce
     from eqlearn.games.base import Game
+    from eqlearn.search.results import ApproximateCce
 
 _FIELDS = "gap_bound", "certified", "queries", "epsilon", "confidence", "exact", "payoffs", "gap_estimate"
 
@@ -49,9 +49,9 @@ def command(
       eqlearn cce games/noisy_auction.py:game --seed 0
       eqlearn cce games/shapley.nfg --delay 20
     """
-    from eqlearn.approximate.cce import approximate_cce
     from eqlearn.cli.facilities import provided
     from eqlearn.cli.sources import find_game
+    from eqlearn.search.cce import approximate_cce
 
     with output.stdout_reserved():
         game = find_game(source)
@@ -69,8 +69,8 @@ def command(
 
 
 def _summarise(game: "Game", result: "ApproximateCce") -> None:
-    from eqlearn.arrays import brief
     from eqlearn.cli.facilities import print_delays
+    from eqlearn.core.arrays import brief
     from eqlearn.distributions import JointDistribution
 
     output.print_game(game)

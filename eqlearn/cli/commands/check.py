@@ -102,7 +102,7 @@ def _of_strategies(game: Any, strategies: Any) -> _Findings:
 
 
 def _sampled(game: Any, play: Any, max_queries: int | None, seed: int | None) -> _Findings:
-    from eqlearn.analysis.sampling.certificates import certify
+    from eqlearn.certificates.certify import certify
 
     found = certify(game, play, max_queries=max_queries, rng=seed)
     bounds = {"gap_lower": found.lower, "gap_upper": found.upper}

@@ -68,7 +68,7 @@ def _constant_sum(game: Any) -> bool | None:
     import numpy as np
 
     from eqlearn.analysis.zero_sum import require_zero_sum
-    from eqlearn.errors import InputError
+    from eqlearn.core.errors import InputError
     from eqlearn.games.finite import FiniteGame
     from eqlearn.games.polymatrix import PolymatrixGame
 
@@ -81,7 +81,7 @@ def _constant_sum(game: Any) -> bool | None:
 
 
 def _describe(game: Any, facts: dict[str, Any]) -> None:
-    from eqlearn.arrays import brief
+    from eqlearn.core.arrays import brief
 
     output.print_game(game)
     words = {

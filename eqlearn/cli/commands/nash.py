@@ -8,7 +8,7 @@ from click.core import ParameterSource
 from eqlearn.cli import exports, options, output
 
 if TYPE_CHECKING:
-    from eqlearn.approximate.nash import ApproximateNash
+    from eqlearn.search.results import ApproximateNash
 
 _FIELDS = (
     "gap_bound",
@@ -34,6 +34,7 @@ _MOST_ACTIONS = 8
 @options.delays
 @options.learners
 @click.option("--progress/--no-progress", default=None, help="Show the gap live. By default, on a terminal.")
+@options.facilities
 @exports.options(history=True, saveable=True)
 @options.seed
 @options.as_json
@@ -54,13 +55,17 @@ def command(
       eqlearn nash blotto:coins=6 --epsilon 1e-6
       eqlearn nash games/league.csv --delay power:0.5 --plot league.png
     """
-    from eqlearn.approximate.nash import approximate_nash
+    from eqlearn.cli.facilities import provided
     from eqlearn.cli.sources import find_game
+    from eqlearn.search.nash import approximate_nash
 
     if click.get_current_context().get_parameter_source("delays") is ParameterSource.DEFAULT:
         del settings["delays"]
     with output.stdout_reserved():
-        result = approximate_nash(find_game(source), rng=seed, **settings)
+        game = find_game(source)
+        with provided(game, source, **settings) as arguments:
+            arguments.pop("workers", None)  # There is one replica, and so one thread.
+            result = approximate_nash(game, rng=seed, **arguments)
     if result_file:
         result.save(result_file)
     if as_json:
@@ -72,7 +77,7 @@ def command(
 
 
 def _summarise(result: "ApproximateNash") -> None:
-    from eqlearn.arrays import brief
+    from eqlearn.core.arrays import brief
     from eqlearn.games.base import DiscreteGame
 
     game = result.game

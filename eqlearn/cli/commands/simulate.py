@@ -34,9 +34,9 @@ def command(
     Example:
       eqlearn simulate games/shapley.nfg --rounds 1e6 --delay 1,geometric:50 --replicas 16
     """
-    from eqlearn.arrays import brief
     from eqlearn.cli.facilities import print_delays, provided
     from eqlearn.cli.sources import find_game
+    from eqlearn.core.arrays import brief
     from eqlearn.engine.simulate import simulate
 
     with output.stdout_reserved():

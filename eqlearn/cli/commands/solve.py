@@ -73,7 +73,7 @@ def _correlated(game: Any, concept: str, objective: str, epsilon: float, as_json
 
 def _nash(game: Any, max_entropy: bool, as_json: bool) -> Any:
     from eqlearn.analysis.zero_sum import solve_zero_sum
-    from eqlearn.arrays import brief
+    from eqlearn.core.arrays import brief
 
     with output.stdout_reserved():
         found = solve_zero_sum(game, max_entropy)

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqlearn.arrays import Floats, Integers, frozen, lengthened
+from eqlearn.core.arrays import Floats, Integers, frozen, lengthened
+from eqlearn.core.errors import InputError
 from eqlearn.engine.arenas.base import DiscreteArena, arena_for
 from eqlearn.engine.tallies.base import Tally, Totals
 from eqlearn.engine.tallies.marginals import MarginalTally, add_rows
 from eqlearn.engine.tape import Board, Tape
-from eqlearn.errors import InputError
 from eqlearn.games.adversary import Adversary
 from eqlearn.jit import Lanes, Span, Step, bind, compiled, kernel
 

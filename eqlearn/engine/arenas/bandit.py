@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eqlearn.arrays import Floats
+from eqlearn.core.arrays import Floats
 from eqlearn.engine.arenas.base import DiscreteArena, arena_for
 from eqlearn.engine.arenas.simulator import PythonReferee
 from eqlearn.engine.tallies.base import WEIGHTED, Tally, Totals
@@ -14,9 +14,9 @@ from eqlearn.engine.tallies.marginals import add_rows
 from eqlearn.engine.tallies.table import JointTable
 from eqlearn.engine.tape import Board, Tape
 from eqlearn.games.bandit import StochasticBandit
-from eqlearn.games.simulator import SimulatorGame
 from eqlearn.jit import Lanes, Span, Step, bind, compiled, kernel
 from eqlearn.jit.streams import Streams, draw_seeds, streams
+from eqlearn.queries.source import PayoffSource
 
 
 @compiled
@@ -60,14 +60,14 @@ def _pull_others(
             losses[row, tape.actions[row, 0, lane], lane] = tape.losses[row, 0, lane]
 
 
-def _query_others(game: SimulatorGame, tape: Tape, rng: np.random.Generator, out: Floats, span: Span) -> None:
+def _query_others(source: PayoffSource, tape: Tape, out: Floats, span: Span) -> None:
     rows = slice(span.start, span.stop)
     losses = out[rows]
     arms = np.indices(losses.shape)[1]
     others = arms != tape.actions[rows]
     losses[:] = tape.losses[rows]
     if others.any():
-        losses[others] = game.losses(game.query(arms[others][:, None], rng))[:, 0]
+        losses[others] = source.game.losses(source.ask(arms[others][:, None]))[:, 0]
 
 
 class PullTally(Tally):
@@ -98,13 +98,14 @@ class BanditArena(DiscreteArena):
 
     def referee(self, board: Board) -> Step:
         if self.game.simulator is not None:
-            return PythonReferee(self.game.simulator, board.tape, np.random.default_rng(board.seeds[0]))
+            simulator, rng = self.game.simulator, np.random.default_rng(board.seeds[0])
+            return PythonReferee(simulator, PayoffSource(simulator, rng), board.tape, rng)
         return bind(_pull, board.lanes, board.tape, self._law, streams(board.seeds))
 
     def informer(self, board: Board, gradients: Floats) -> Step:
         (rng,) = np.random.default_rng(board.seeds[0]).spawn(1)
         if self.game.simulator is not None:
-            return partial(_query_others, self.game.simulator, board.tape, rng, gradients)
+            return partial(_query_others, PayoffSource(self.game.simulator, rng), board.tape, gradients)
         own = streams(draw_seeds(rng, len(board.lanes)))
         return bind(_pull_others, board.lanes, board.tape, self._law, own, gradients)
 

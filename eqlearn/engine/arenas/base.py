@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats, offsets
+from eqlearn.core.arrays import Array, Floats, offsets
+from eqlearn.core.errors import InputError, kind_of
 from eqlearn.distributions import JointDistribution
 from eqlearn.engine.tallies.base import WEIGHTED, Tally, Totals
 from eqlearn.engine.tallies.marginals import MarginalTally
 from eqlearn.engine.tape import Board
-from eqlearn.errors import InputError, kind_of
 from eqlearn.games.base import DiscreteGame, Game
 from eqlearn.jit import Step
+from eqlearn.queries.source import PayoffSource
 
 
 class Arena(ABC):
@@ -31,6 +32,8 @@ class Arena(ABC):
     action_type: type = np.float64
     calls_python = False
     """If so, blocks are as wide as they can be, since one call scores all their lanes."""
+    source: PayoffSource | None = None
+    """Where a simulator is asked, if the job counts or keeps its answers."""
 
     def __init__(self, game: Game, columns: Sequence[int], means: Sequence[int]) -> None:
         self.game = game

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats
+from eqlearn.core.arrays import Array, Floats
+from eqlearn.core.errors import InputError
 from eqlearn.engine.arenas.base import Arena, arena_for
 from eqlearn.engine.tallies.base import PLAIN, WEIGHTED, Tally, Totals
 from eqlearn.engine.tallies.cloud import PointTally
 from eqlearn.engine.tape import Board
-from eqlearn.errors import InputError
 from eqlearn.games.continuous import ContinuousGame
 from eqlearn.games.convex_adversary import ConvexAdversary
 from eqlearn.jit import Step
@@ -25,7 +25,8 @@ class ContinuousArena(Arena):
     def referee(self, board: Board) -> Step:
         game, (profiles, losses) = self.game, board.tape
         affine = np.column_stack([game.bounds[:, 1], -game.signs]) / game.loss_units[:, None]
-        return game.oracle.step(profiles, losses, affine, np.random.default_rng(board.seeds[0]), board.checks)
+        rng, through = np.random.default_rng(board.seeds[0]), self.source.ask_in_turn if self.source else None
+        return game.oracle.step(profiles, losses, affine, rng, board.checks, through)
 
     def informer(self, board: Board, gradients: Floats) -> Step:
         game = self.game

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eqlearn.arrays import Floats, Integers
+from eqlearn.core.arrays import Floats, Integers
 from eqlearn.engine.arenas.base import DiscreteArena, arena_for
 from eqlearn.engine.tallies.base import Tally, Totals
 from eqlearn.engine.tallies.marginals import DeviationTally, MarginalTally

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from eqlearn.arrays import Floats
+from eqlearn.core.arrays import Floats
+from eqlearn.core.errors import InputError
 from eqlearn.engine.arenas.base import DiscreteArena, arena_for
 from eqlearn.engine.arenas.finite import FiniteArena
 from eqlearn.engine.tallies.base import Tally, Totals
 from eqlearn.engine.tape import Board, Tape
-from eqlearn.errors import InputError
 from eqlearn.games.edge_table import EdgeTable, as_matrix, row_players
 from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.jit import Lanes, Span, Step, bind, kernel, scratch

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats
+from eqlearn.core.arrays import Array, Floats
 from eqlearn.engine.arenas.base import Arena, arena_for
 from eqlearn.engine.arenas.continuous import ContinuousArena
 from eqlearn.engine.tallies.base import WEIGHTED, Tally, Totals

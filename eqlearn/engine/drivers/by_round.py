@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats, Integers
+from eqlearn.core.arrays import Array, Floats, Integers
+from eqlearn.core.errors import InputError
 from eqlearn.engine.agenda import Agenda
 from eqlearn.engine.drivers.switchboard import Switchboard, require_no_foresight
 from eqlearn.engine.match import Match
-from eqlearn.errors import InputError
 from eqlearn.games.base import Game
 from eqlearn.jit import Span
 

@@ -3,46 +3,41 @@
 from functools import partial
 from typing import Any
 
-from eqlearn.checks import whole_number
+from eqlearn.core.checks import whole_number
+from eqlearn.core.errors import InputError
 from eqlearn.engine.arenas import arena_for
+from eqlearn.engine.checkpoints.job import Job
+from eqlearn.engine.checkpoints.snapshot import OpaqueStateError
 from eqlearn.engine.drivers.cluster import Spread
-from eqlearn.engine.drivers.relay import Relay
+from eqlearn.engine.drivers.relay import AsyncMatch
 from eqlearn.engine.drivers.state import horizon_of, set_state, state_of
 from eqlearn.engine.match import Match
-from eqlearn.errors import InputError
-from eqlearn.games.simulator import SimulatorGame
-from eqlearn.jobs.job import Job, can_query
-from eqlearn.jobs.snapshot import OpaqueStateError
 
 
-def open_match(
-    job: Job, horizon: int, replicas: int = 1, spread: bool = True, device: str = "cpu", **settings: Any
-) -> Match:
-    """`settings` are further arguments of `Match`. Without `spread`, a compiled game is played here."""
+def open_match(job: Job, horizon: int, replicas: int = 1, device: str = "cpu", **settings: Any) -> Match:
+    """`settings` are further arguments of `Match`."""
     game = job.game
     settings.update(horizon=horizon, replicas=whole_number(replicas, "replicas"), rng=job.rng)
     if device != "cpu":
         if job.pool:
             raise InputError(f"device={device!r} cannot be combined with an executor")
         return Match(game, device=device, **settings)
-    if not (job.pool or job.checkpoint or job.retries):
-        return Match(game, **settings)
     calls_python = arena_for(game).calls_python
     if job.pool is None:
-        return Match(job.attended(game) if calls_python else game, **settings)
-    if can_query(game) and (calls_python or (job.chose_in_flight and isinstance(game, SimulatorGame))):
-        return Relay(job.desk, **settings)
+        return Match(game, source=job.source() if calls_python and game.simulated else None, **settings)
+    if game.simulated and (calls_python or (job.workers.chosen_in_flight and game.discrete)):
+        return AsyncMatch(game, job.source(), **settings)
     if calls_python:
         raise InputError(
             f"the function of this {type(game).__name__} is called in order, so it cannot run on an "
             "executor; that takes a SimulatorGame, a ConvexGame or a SaddleGame"
         )
-    return Spread(job.pool, game=game, **settings) if spread else Match(game, **settings)
+    return Spread(job.pool, game=game, **settings)
 
 
 def keep(job: Job, match: Match, *others: Any) -> None:
     """Resume the match from the job's checkpoint, and keep it there, with `others` that follow it."""
-    if job.checkpoint is None or isinstance(match, Relay):
+    if job.checkpoint is None or isinstance(match, AsyncMatch):
         job.begin()
         return
     if (snapshot := job.checkpoint.saved[0]) and horizon_of(snapshot) == match.horizon:
@@ -56,7 +51,7 @@ def keep(job: Job, match: Match, *others: Any) -> None:
         try:
             state_of(match, *others)
         except OpaqueStateError as error:
-            if match.arena.game is job.game:
+            if match.arena.source is None:
                 raise InputError(
                     f"this run cannot have a checkpoint: {error}; only the run of a Python simulator "
                     "can do without, by replaying its answers"

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from eqlearn.engine.checkpoints.snapshot import Snapshot
 from eqlearn.engine.drivers.state import set_state, state_of
 from eqlearn.engine.match import Match
-from eqlearn.jobs.pool import Pool
-from eqlearn.jobs.snapshot import Snapshot
+from eqlearn.queries.workers import WorkerPool
 
 _STAGE_SECONDS = 5.0
 _LOCAL_SECONDS = 1.0
@@ -38,7 +38,7 @@ class Spread(Match):
     The first are too short to be worth the journey, and are played here.
     """
 
-    def __init__(self, pool: Pool, **arguments: Any) -> None:
+    def __init__(self, pool: WorkerPool, **arguments: Any) -> None:
         self._arguments = {**arguments, "rng": deepcopy(arguments["rng"])}
         super().__init__(**arguments)
         ends = np.linspace(

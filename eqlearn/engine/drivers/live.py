@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Floats, Integers, Seed
-from eqlearn.checks import finite_array, whole_number
+from eqlearn.core.arrays import Floats, Integers, Seed
+from eqlearn.core.checks import finite_array, whole_number
+from eqlearn.core.errors import InputError
 from eqlearn.engine.drivers.by_round import ByRound, Round
-from eqlearn.errors import InputError
 from eqlearn.games.base import ROUNDING, DiscreteGame, Game
 from eqlearn.games.convex import ConvexGame
 from eqlearn.games.simulator import SimulatorGame

@@ -7,29 +7,30 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats
+from eqlearn.core.arrays import Array, Floats
 from eqlearn.engine.drivers.by_round import ByRound, Round
-from eqlearn.engine.rolls import draw_key, rolls_by_round
-from eqlearn.jobs.desk import Desk
+from eqlearn.games.base import Game
+from eqlearn.queries.draws import draw_key, states_by_round
+from eqlearn.queries.source import PayoffSource
 
 
-class Relay(ByRound):
+class AsyncMatch(ByRound):
     """Opens a round whenever a worker is free and nobody is owed feedback, and tallies rounds in order.
 
     A round is one call for each replica, or one for each block of them if the simulator is vectorized.
     Replicas share their delays, so it is heard when the last of those has landed.
     """
 
-    def __init__(self, desk: Desk, horizon: int, delays: Any, **settings: Any) -> None:
-        expected = -(-desk.in_flight // settings.get("replicas", 1)) if leaves_delays_open(delays) else None
-        game = desk.game
-        self._vectorized = getattr(game, "oracle", game).vectorized
+    def __init__(self, game: Game, source: PayoffSource, horizon: int, delays: Any, **settings: Any) -> None:
+        in_flight = source.dispatcher.in_flight
+        expected = -(-in_flight // settings.get("replicas", 1)) if leaves_delays_open(delays) else None
+        self._vectorized = source.game.vectorized
         if expected and self._vectorized:
-            expected = desk.in_flight
+            expected = in_flight
         super().__init__(game, horizon, expected, delays=delays, **settings)
-        self._desk, self._limit = desk, 0
-        self._rolls = [
-            rolls_by_round(draw_key(np.random.default_rng(block.board.seeds[0])), len(block.board.lanes))
+        self._source, self._limit = source, 0
+        self._states = [
+            states_by_round(draw_key(np.random.default_rng(block.board.seeds[0])), len(block.board.lanes))
             for block in self.blocks
         ]
         self._rounds: dict[int, Round] = {}
@@ -64,13 +65,13 @@ class Relay(ByRound):
         return self._iterates[self.played]
 
     def _send(self, limit: int) -> None:
-        while len(self._sent) < self._desk.in_flight:
+        while len(self._sent) < self._source.dispatcher.in_flight:
             if not self._unsent:
                 if self.opened >= limit or self._must_wait():
                     return
                 self._queue(self.open())
             chosen, profiles, state, payoffs = self._unsent.popleft()
-            self._sent[self._desk.submit(profiles, state)] = chosen, payoffs
+            self._sent[self._source.submit(profiles, state)] = chosen, payoffs
 
     def _must_wait(self) -> bool:
         if self._expected_delay:
@@ -82,9 +83,9 @@ class Relay(ByRound):
 
     def _queue(self, chosen: Round) -> None:
         now = chosen.number
-        for rolls, profiles, payoffs in zip(self._rolls, chosen.profiles, chosen.payoffs, strict=True):
+        for states, profiles, payoffs in zip(self._states, chosen.profiles, chosen.payoffs, strict=True):
             calls, rows = (1, len(profiles)) if self._vectorized else (len(profiles), 1)
-            for call, state in enumerate(next(rolls)[:calls]):
+            for call, state in enumerate(next(states)[:calls]):
                 own = slice(call * rows, (call + 1) * rows)
                 self._unsent.append((chosen, profiles[own], state, payoffs[own]))
         self._rounds[now], self._lacking[now] = chosen, len(self._unsent)
@@ -95,7 +96,7 @@ class Relay(ByRound):
             self._iterates[now] = super().iterates()
 
     def _receive(self) -> None:
-        number, found = self._desk.take()
+        number, found = self._source.take()
         chosen, payoffs = self._sent.pop(number)
         payoffs[:] = found
         self._lacking[chosen.number] -= 1

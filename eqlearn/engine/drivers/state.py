@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from eqlearn.core.errors import InputError
 from eqlearn.engine.arenas.base import Arena
+from eqlearn.engine.checkpoints.snapshot import Snapshot, capture, restore
 from eqlearn.engine.match import Match
-from eqlearn.errors import InputError
 from eqlearn.feedback.timing import DelaySequence
 from eqlearn.games.base import Game
-from eqlearn.jobs.snapshot import Snapshot, capture, restore
 from eqlearn.learners.base import Learner, Role
 from eqlearn.sets import ConvexSet
 

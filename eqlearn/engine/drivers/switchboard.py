@@ -4,9 +4,9 @@ from array import array
 
 import numpy as np
 
-from eqlearn.arrays import Integers
+from eqlearn.core.arrays import Integers
+from eqlearn.core.errors import InputError
 from eqlearn.engine.timetable import NOWHERE, Timetable
-from eqlearn.errors import InputError
 from eqlearn.feedback.timing import DelaySequence, Timing
 from eqlearn.learners.base import Learner
 

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats, Integers
+from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.engine.tallies.base import Joint
 from eqlearn.engine.tape import Board
 from eqlearn.jit import Lanes, Span, bind, kernel

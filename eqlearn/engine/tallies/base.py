@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
 
-from eqlearn.arrays import Array, Floats
+from eqlearn.core.arrays import Array, Floats
 from eqlearn.jit import Step
 
 PLAIN, WEIGHTED = range(2)

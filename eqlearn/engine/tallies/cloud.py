@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats
+from eqlearn.core.arrays import Array, Floats
 from eqlearn.engine.tallies.atoms import support_limit, thin
 from eqlearn.engine.tallies.base import Joint, Tally, Totals
 from eqlearn.engine.tallies.marginals import add_rows

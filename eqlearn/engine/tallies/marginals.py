@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from eqlearn.arrays import Floats, Integers, offsets
+from eqlearn.core.arrays import Floats, Integers, offsets
 from eqlearn.engine.tallies.atoms import MAX_SUPPORT, Atoms
 from eqlearn.engine.tallies.base import PLAIN, WEIGHTED, Tally, Totals
 from eqlearn.engine.tallies.table import MAX_CELLS, JointTable

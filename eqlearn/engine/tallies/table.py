@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from eqlearn.arrays import Array, Floats, Integers, offsets
+from eqlearn.core.arrays import Array, Floats, Integers, offsets
+from eqlearn.core.errors import InputError
 from eqlearn.engine.tallies.base import PLAIN, WEIGHTED, Joint
 from eqlearn.engine.tape import Board, Tape, table_strides
-from eqlearn.errors import InputError
 from eqlearn.jit import Lanes, Span, bind, kernel, scratch
 from eqlearn.jit.cuda.threads import Threads
 from eqlearn.jit.marks import add_shared

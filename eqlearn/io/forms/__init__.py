@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.errors import InputError
+from eqlearn.core.errors import InputError
 from eqlearn.games.base import Game
 from eqlearn.games.convex import ConvexGame
 from eqlearn.games.finite import FiniteGame

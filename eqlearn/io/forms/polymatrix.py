@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from typing import Any
 
-from eqlearn.errors import InputError
+from eqlearn.core.errors import InputError
 from eqlearn.games.base import MAX_ACTIONS
 from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.io.documents import Fields

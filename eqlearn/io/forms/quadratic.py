@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.errors import InputError
+from eqlearn.core.errors import InputError
 from eqlearn.games.convex import ConvexGame
 from eqlearn.games.quadratic import Quadratic
 from eqlearn.games.saddle import SaddleGame

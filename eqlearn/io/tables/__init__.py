@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.errors import InputError
+from eqlearn.core.errors import InputError
 from eqlearn.games.finite import FiniteGame
 from eqlearn.io.names import given_names
 from eqlearn.io.safe_csv import csv_text, marked

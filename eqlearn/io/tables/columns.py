@@ -5,7 +5,7 @@ import warnings
 from collections import Counter
 from typing import NamedTuple
 
-from eqlearn.errors import InputError
+from eqlearn.core.errors import InputError
 from eqlearn.io.tables import headings
 from eqlearn.io.tables.headings import ACTION, PAYOFF, without, words_of
 from eqlearn.io.tables.sheet import Sheet, label, label_key, mostly_words

@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 
-from eqlearn.arrays import Floats
+from eqlearn.core.arrays import Floats
 
 _ROUNDING = 0.011
 """Two win rates, each rounded to whole percents, may miss their sum by a point."""

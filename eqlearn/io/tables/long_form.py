@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Floats, Integers
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.errors import InputError
 from eqlearn.games.finite import FiniteGame
 from eqlearn.io.profiles import mean_payoffs
 from eqlearn.io.tables.columns import Roles, own_header

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from eqlearn.arrays import Floats
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Floats
+from eqlearn.core.errors import InputError
 from eqlearn.games.finite import FiniteGame
 from eqlearn.io.names import counted, given_names
 from eqlearn.io.tables import slips

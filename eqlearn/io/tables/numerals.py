@@ -8,8 +8,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from eqlearn.arrays import Floats
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Floats
+from eqlearn.core.errors import InputError
 from eqlearn.io.tokens import to_number
 
 _SIGNS = str.maketrans("\u2212\u2013\u2044\u2019", "--/'", "$€£¥₹")

@@ -6,7 +6,7 @@ import itertools
 import re
 from typing import NamedTuple
 
-from eqlearn.errors import InputError
+from eqlearn.core.errors import InputError
 from eqlearn.io.tables.numerals import is_number
 
 SAMPLE = 40

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from eqlearn.arrays import Floats
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Floats
+from eqlearn.core.errors import InputError
 from eqlearn.io.safe_csv import unprotect
 from eqlearn.io.tables.numerals import is_number, is_word, read_numbers
 from eqlearn.io.tables.rows import SAMPLE, Row, filled, numbers_in, read_rows

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eqlearn.arrays import Floats
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Floats
+from eqlearn.core.errors import InputError
 from eqlearn.io.tables.headings import STATISTIC
 from eqlearn.io.tables.leagues import even_result
 from eqlearn.io.tables.numerals import is_word

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from numba import config
 
-from eqlearn.errors import InputError
+from eqlearn.core.errors import InputError
 
 if not config.ENABLE_CUDASIM and find_spec("numba_cuda") is None:
     raise InputError(

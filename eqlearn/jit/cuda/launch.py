@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Array, Integers
+from eqlearn.core.arrays import Array, Integers
 from eqlearn.jit.cuda.backend import cuda, target
 from eqlearn.jit.cuda.rewriting import rewritten
 from eqlearn.jit.cuda.threads import Threads, ThreadStep

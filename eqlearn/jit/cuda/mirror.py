@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.arrays import Array
-from eqlearn.errors import InputError
+from eqlearn.core.arrays import Array
+from eqlearn.core.errors import InputError
 from eqlearn.jit.cuda.backend import cuda, target
 from eqlearn.jit.cuda.threads import leaves
 from eqlearn.jit.marks import Workspace

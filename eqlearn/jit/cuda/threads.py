@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.errors import InputError
+from eqlearn.core.errors import InputError
 from eqlearn.jit.marks import CLASSES, Span
 
 

@@ -1,1 +1,0 @@
-"""Certificates: bounds on a gap from simulator queries alone."""

@@ -1,1 +1,0 @@
-"""The main job: play, refine, certify."""

@@ -1,1 +1,0 @@
-"""The methods behind `approximate_nash`."""

@@ -1,0 +1,170 @@
+"""Lower and upper bounds on how far given play is from an equilibrium."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eqlearn.analysis.gaps import cce_gap, nash_gap
+from eqlearn.certificates.audit import GapBound, audit
+from eqlearn.certificates.evidence import Evidence, KnownGains
+from eqlearn.certificates.findings import Findings, findings_of
+from eqlearn.certificates.paired import PairedGains
+from eqlearn.certificates.summed import summed_gains
+from eqlearn.certificates.surveys import Surveyor
+from eqlearn.concepts.deviations import Deviations
+from eqlearn.core.archive import CHECKPOINT_SECONDS, File
+from eqlearn.core.arrays import Floats, Seed, frozen
+from eqlearn.core.checks import positive_number, real_array, risk_of, whole_number
+from eqlearn.core.progress import Progress
+from eqlearn.distributions import JointDistribution, are_strategies, as_distribution, as_strategies
+from eqlearn.games.base import Game, require_game
+from eqlearn.point_clouds import PointCloud
+from eqlearn.queries.opening import QueryJob
+from eqlearn.queries.samples import Samples, as_samples
+from eqlearn.queries.workers import ExecutorLike, Workers
+
+NOISY_QUERIES = 10**5
+DETERMINISTIC_QUERIES = 10**6
+
+
+@dataclass(frozen=True, eq=False)
+class Certificate(Findings):
+    """Bounds on a gap, in the game's units. All of them hold together with probability `confidence`.
+
+    Attributes
+    ----------
+    estimate
+        The best guess of the gap. It tends to be too high when several deviations nearly tie.
+    lower_per_player, upper_per_player
+        Bounds on each player's best gain, which may be negative. Queries go to the players that set the gap.
+    confidence
+        1 where nothing was left to chance.
+    payoffs
+        Each player's mean payoff in a simulator: an estimate unless `exact`.
+    """
+
+    lower: float
+    upper: float
+    estimate: float
+    lower_per_player: Floats
+    upper_per_player: Floats
+    queries: int
+    confidence: float
+    payoffs: Floats | None = None
+
+    @property
+    def exact(self) -> bool:
+        return self.confidence == 1 and self.lower == self.upper
+
+    def __repr__(self) -> str:
+        kind = (
+            "exact=True"
+            if self.exact
+            else f"confidence={self.confidence:g}" + ", asymptotic=True" * self.asymptotic
+        )
+        return (
+            f"Certificate(lower={self.lower:.4g}, upper={self.upper:.4g}, {kind}, queries={self.queries:,})"
+        )
+
+
+def certify(
+    game: Game,
+    distribution: JointDistribution | PointCloud | Sequence[ArrayLike] | ArrayLike,
+    confidence: float = 0.95,
+    max_queries: int | None = None,
+    rng: Seed = None,
+    *,
+    epsilon: float | None = None,
+    progress: Progress = None,
+    samples: Samples | None = None,
+    executor: ExecutorLike | None = None,
+    in_flight: int | None = None,
+    retries: int | None = None,
+    timeout: float | None = None,
+    checkpoint: File | None = None,
+    checkpoint_every: float = CHECKPOINT_SECONDS,
+) -> Certificate:
+    """Bound the most that any player gains by a lone deviation from `distribution`.
+
+    The answer is exact for a known game, and for a deterministic simulator if the budget covers every
+    deviation. Otherwise it comes from fresh samples, and assumes only that payoffs keep to their bounds and
+    that separate calls of the simulator are independent.
+
+    Parameters
+    ----------
+    distribution
+        A JointDistribution or a dense array, for its CCE gap. Or a list with a mixed strategy for each
+        player, for its Nash gap (exploitability).
+    max_queries
+        Never exceeded. By default 100,000, or a million for a deterministic simulator.
+    epsilon
+        Stop as soon as the gap is shown to be at most this, or above it.
+    samples, checkpoint, executor, in_flight, retries, timeout, checkpoint_every
+        As in `approximate_cce`.
+
+    Examples
+    --------
+    >>> import eqlearn as eq
+    >>> game = eq.SimulatorGame(lambda actions, rng: (actions + rng.random(2)) / 2, [2, 2])
+    >>> found = eq.certify(game, [[0.5, 0.5], [0, 1]], max_queries=5000, rng=0)
+    >>> found.lower < 0.25 < found.upper < 0.27
+    True
+    """
+    require_game(game)
+    risk = risk_of(confidence)
+    goal = 0.0 if epsilon is None else positive_number(epsilon, "epsilon")
+    default = DETERMINISTIC_QUERIES if game.deterministic else NOISY_QUERIES
+    limit = default if max_queries is None else whole_number(max_queries, "max_queries")
+    play: Any = distribution
+    independent, sampled = _lists_strategies(game, play), game.simulated and game.discrete
+    if sampled:
+        play = (as_strategies if independent else as_distribution)(play, game.sizes)
+    workers, store = Workers(executor, in_flight, retries, timeout), as_samples(samples, checkpoint)
+    question = _digest(play) if sampled else 0
+
+    def work(job: QueryJob) -> GapBound:
+        evidence: Evidence
+        if sampled:
+            surveyor = Surveyor(job.source, Deviations.fixed_actions(game.sizes))
+            evidence = summed_gains(surveyor, play) or PairedGains(surveyor, play)
+        else:
+            gap = (nash_gap if independent else cce_gap)(game, play)
+            evidence = KnownGains.from_gap(game, play, gap, np.full(game.players, np.nan))
+        bound = audit(evidence, np.full(game.players, goal), risk, job.budget, two_sided=True)
+        if sampled and evidence.certain:
+            job.source.spot_check()
+        return bound
+
+    job = QueryJob(game, limit, rng, progress, workers, store, checkpoint_every, question)
+    bound = job.run(work)
+    lowers, uppers = bound.by_group()
+    lower = float(lowers.max(initial=0))
+    return Certificate(
+        lower,
+        bound.upper,
+        float(np.fmax(bound.estimate, lower)),
+        frozen(lowers),
+        frozen(uppers),
+        job.budget.spent,
+        1.0 if bound.evidence.certain else 1 - risk,
+        **findings_of(game, bound, store, job.failures),
+    )
+
+
+def _lists_strategies(game: Game, given: Any) -> bool:
+    if not isinstance(given, list | tuple | np.ndarray) or not game.discrete:
+        return isinstance(given, list | tuple | np.ndarray)
+    if isinstance(given, np.ndarray) and given.ndim != 2 and given.dtype != object:
+        return False
+    return are_strategies([real_array(row, "a distribution") for row in given], game.players)
+
+
+def _digest(play: JointDistribution | list[Floats]) -> int:
+    arrays = play if isinstance(play, list) else [play.profiles, play.weights]
+    return int.from_bytes(
+        hashlib.blake2b(b"".join(array.tobytes() for array in arrays), digest_size=8).digest()
+    )

@@ -1,0 +1,108 @@
+"""What is known of the gains of some play. Each way of learning them is a subclass."""
+
+from abc import ABC, abstractmethod
+from typing import Self
+
+import numpy as np
+
+from eqlearn.analysis.gaps import Gap
+from eqlearn.concepts.deviations import Deviations
+from eqlearn.core.arrays import Floats
+from eqlearn.distributions import JointDistribution
+from eqlearn.games.base import Game
+from eqlearn.point_clouds import PointCloud
+
+Play = JointDistribution | PointCloud | list[Floats]
+"""A joint distribution, or each player's own mixed strategy or point."""
+
+
+class Evidence(ABC):
+    """All arrays have an entry for each row of `deviations`, in the game's units.
+
+    Attributes
+    ----------
+    certain
+        Whether the bounds leave nothing to chance.
+    steered
+        Whether `play` has been shaped by the very samples that bound it.
+    asymptotic
+        Whether the bounds hold only in the limit of many samples.
+    """
+
+    deviations: Deviations
+    certain = steered = asymptotic = False
+
+    @property
+    @abstractmethod
+    def play(self) -> Play: ...
+
+    @abstractmethod
+    def upper(self, risk: float) -> Floats:
+        """Each of these is ever below its row's gain with probability at most `risk`."""
+
+    @abstractmethod
+    def lower(self, risk: float) -> Floats: ...
+
+    @property
+    @abstractmethod
+    def estimates(self) -> Floats:
+        """NaN if nothing is known."""
+
+    @property
+    def errors(self) -> Floats:
+        """The standard errors of the estimates."""
+        return np.zeros(self.deviations.count)
+
+    @abstractmethod
+    def payoffs(self) -> tuple[Floats, Floats]:
+        """Each player's mean payoff, and its standard error."""
+
+    def narrow(self, goals: Floats, risk: float) -> bool:
+        """Learn more of the rows whose `upper(risk)` exceeds its goal, and say whether that was possible."""
+        return False
+
+    def is_unpromising(self, goals: Floats, risk: float, next_cost: float) -> bool:
+        """Whether other play, found for `next_cost` queries, looks cheaper to certify than this."""
+        return False
+
+
+class KnownGains(Evidence):
+    """Gains that were worked out. If a search may have missed larger ones, `ceilings` bound those."""
+
+    certain = True
+
+    def __init__(
+        self,
+        deviations: Deviations,
+        play: Play,
+        gains: Floats,
+        payoffs: Floats,
+        ceilings: Floats | None = None,
+    ) -> None:
+        self.deviations, self._play, self._gains, self._payoffs = deviations, play, gains, payoffs
+        self._ceilings = gains if ceilings is None else ceilings
+
+    @classmethod
+    def from_gap(cls, game: Game, play: Play, gap: Gap, payoffs: Floats, summed: bool = False) -> Self:
+        listed = gap.by_action is not None
+        deviations = Deviations.fixed_actions(game.sizes) if listed else Deviations.best_replies(game.players)
+        gains = gap.per_player if gap.by_action is None else gap.by_action
+        ceilings = None if gap.exact else game.ranges
+        return cls(deviations.summed() if summed else deviations, play, gains, payoffs, ceilings)
+
+    @property
+    def play(self) -> Play:
+        return self._play
+
+    def upper(self, risk: float) -> Floats:
+        return self._ceilings
+
+    def lower(self, risk: float) -> Floats:
+        return self._gains
+
+    @property
+    def estimates(self) -> Floats:
+        return self._gains
+
+    def payoffs(self) -> tuple[Floats, Floats]:
+        return self._payoffs, 0 * self._payoffs

@@ -1,0 +1,82 @@
+"""What lone deviations gain at given profiles of a simulator, under common random numbers.
+
+A *draw* is a set of calls that all start from one random state. The first call holds the profiles, and the
+others hold their deviations in the same rows. So a deviation meets the same luck as its profile whether the
+simulator draws noise for each row or once for the batch; if it ignores `rng`, the difference is noisier but
+has the same mean. Different draws are independent. The rows of one draw need not be.
+"""
+
+import numpy as np
+
+from eqlearn.concepts.deviations import Deviations
+from eqlearn.core.arrays import Floats, Integers
+from eqlearn.queries.source import PayoffSource
+
+_CALLS_PER_DRAW = 8
+"""Fewer calls are larger, but repeat a profile in more rows. This many spends one query in nine on that."""
+
+_ENTRIES_AT_ONCE = 2**21
+
+
+class Surveyor:
+    """Asks for profiles and their deviations. Gains are in shares of `scales`, by default the ranges."""
+
+    def __init__(self, source: PayoffSource, deviations: Deviations, scales: Floats | None = None) -> None:
+        self.source, self.deviations, self.game = source, deviations, source.game
+        self.scales = self.game.loss_units if scales is None else scales
+        self.units = self.scales[deviations.players]
+        self.batched = self.game.vectorized and not self.game.deterministic
+        """Whether calls can have many rows, whose noise cancels row by row."""
+        self.full_cost = self.cost(deviations.count)
+
+    def cost(self, chosen: int) -> int:
+        """The most queries that one profile and `chosen` of its deviations can take."""
+        width = self._width(chosen)
+        return width * (-(-min(chosen, self.deviations.moves) // width) + 1)
+
+    def most_profiles(self, chosen: int) -> int:
+        """How many profiles fit in memory at once, with `chosen` deviations each."""
+        return max(_ENTRIES_AT_ONCE // ((chosen + 1) * self.game.players), 1)
+
+    def neighbours(self, profiles: Integers) -> Integers:
+        """The profiles, and all that their deviations lead to."""
+        return np.vstack([profiles, self.deviations.apply(profiles, self.deviations.rows)[2]])
+
+    def survey(self, profiles: Integers) -> tuple[Floats, Floats]:
+        """The payoffs [profile, player] and gains [profile, row], with a draw for each profile."""
+        size, rows = self.most_profiles(self.deviations.count), self.deviations.rows
+        parts = (profiles[first : first + size, None] for first in range(0, len(profiles), size))
+        payoffs, gains = zip(*(self.sample(part, rows) for part in parts), strict=True)
+        return np.concatenate(payoffs)[:, 0], np.concatenate(gains)[:, 0]
+
+    def sample(self, profiles: Integers, chosen: Integers) -> tuple[Floats, Floats]:
+        """The payoffs [draw, member, player] and gains [draw, member, chosen] at `profiles[draw, member]`.
+
+        A draw may have several members only if the simulator is `batched`.
+        """
+        draws, members, players = profiles.shape
+        moving = self.deviations.changes(profiles.reshape(-1, players), chosen)
+        profile, column = np.nonzero(moving)
+        turn = (np.cumsum(moving, axis=1) - 1)[profile, column]
+        width = self._width(len(chosen))
+        draw, member = np.divmod(profile, members)
+        call, row = 1 + turn // width, member * width + turn % width
+
+        calls_per_draw = np.ones(draws, np.int64)
+        np.maximum.at(calls_per_draw, draw, call + 1)
+        first_calls = np.cumsum(calls_per_draw) - calls_per_draw
+        draw_of_call = np.repeat(np.arange(draws), calls_per_draw)
+        calls = np.repeat(profiles, width, axis=1)[draw_of_call]
+        base, mover = first_calls[draw], self.deviations.players[chosen][column]
+        calls[base + call, row, mover] = self.deviations.actions[chosen][column]
+
+        payoffs = self.source.ask_in_common(calls, draw_of_call)
+        gains = np.zeros(moving.shape)
+        gains[profile, column] = payoffs[base + call, row, mover] - payoffs[base, row, mover]
+        return payoffs[first_calls, ::width], (gains / self.units[chosen]).reshape(draws, members, -1)
+
+    def _width(self, chosen: int) -> int:
+        """The rows that a profile takes in each call."""
+        if not self.batched or self.game.batch_size:  # With a batch size, members fill the calls.
+            return 1
+        return max(-(-min(chosen, self.deviations.moves) // _CALLS_PER_DRAW), 1)

@@ -1,0 +1,1 @@
+"""Concepts of equilibrium, each as a set of deviations."""

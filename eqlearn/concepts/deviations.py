@@ -1,0 +1,162 @@
+"""A concept of equilibrium, as the deviations that must not pay.
+
+Each deviation is a *row*. Rows fall into *blocks*, of which a player would take the best, and blocks into
+*groups*, whose gains add up. The gap is the largest over groups.
+
+| concept       | group  | block          |
+|---------------|--------|----------------|
+| CCE; Nash gap | player | player         |
+| duality gap   | one    | player         |
+| CE            | player | recommendation |
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from eqlearn.core.arrays import Array, Floats, Integers, offsets
+
+ALWAYS = -1
+"""In `told`: the row applies whatever the player was going to do."""
+
+
+class RiskSplit(NamedTuple):
+    """The chance with which one row's bound may fail, for each claim that rests on it."""
+
+    gap: float
+    """The upper bound on the gap, and whether every group is within its target."""
+    groups: float
+    """An upper bound for each group."""
+    high: float
+    low: float
+    """With `high`, an interval for each row."""
+
+
+@dataclass(frozen=True, eq=False)
+class Deviations:
+    """Row r has player `players[r]` play `actions[r]` where it was `told[r]` to play something else.
+
+    Attributes
+    ----------
+    block_starts, group_starts
+        The first row of each block, and the first block of each group.
+    """
+
+    shape: tuple[int, ...]
+    players: Integers
+    actions: Integers
+    told: Integers
+    block_starts: Integers
+    group_starts: Integers
+
+    @classmethod
+    def fixed_actions(cls, shape: Sequence[int]) -> Self:
+        """Always playing one action. Against joint play that is a CCE; against strategies, Nash."""
+        firsts, players = offsets(shape)[:-1], np.repeat(np.arange(len(shape)), shape)
+        actions = np.arange(len(players)) - firsts[players]
+        return cls(
+            tuple(shape), players, actions, np.full(len(players), ALWAYS), firsts, np.arange(len(shape))
+        )
+
+    @classmethod
+    def best_replies(cls, players: int) -> Self:
+        """One row for each player, which stands for the best of all its deviations."""
+        return cls.fixed_actions((1,) * players)
+
+    @classmethod
+    def swaps(cls, shape: Sequence[int]) -> Self:
+        """Playing one action in place of another that was recommended: a CE."""
+        sizes = np.repeat(shape, shape)
+        players = np.repeat(np.arange(len(shape)), np.square(shape))
+        told, actions = np.divmod(
+            np.arange(len(players)) - offsets(np.square(shape))[players], np.take(shape, players)
+        )
+        return cls(tuple(shape), players, actions, told, offsets(sizes)[:-1], offsets(shape)[:-1])
+
+    def summed(self) -> Self:
+        """The same rows, with the gains of all players added up, as in the duality gap."""
+        return replace(self, group_starts=np.zeros(1, np.int64))
+
+    @property
+    def count(self) -> int:
+        return len(self.players)
+
+    @cached_property
+    def rows(self) -> Integers:
+        return np.arange(self.count)
+
+    @cached_property
+    def blocks(self) -> Integers:
+        """The block of each row."""
+        return np.repeat(np.arange(len(self.block_starts)), np.diff(self.block_starts, append=self.count))
+
+    @cached_property
+    def block_counts(self) -> Integers:
+        """How many blocks each group has."""
+        return np.diff(self.group_starts, append=len(self.block_starts))
+
+    @cached_property
+    def groups(self) -> Integers:
+        """The group of each row."""
+        return np.repeat(np.arange(len(self.group_starts)), self.block_counts)[self.blocks]
+
+    @cached_property
+    def moves(self) -> int:
+        """The most rows that change any one profile."""
+        return sum(self.shape) - len(self.shape)
+
+    def changes(self, profiles: Integers, rows: Integers) -> Array:
+        """[profile, row]: whether the row leads anywhere else. Where it does not, it gains 0."""
+        played, told = profiles[:, self.players[rows]], self.told[rows]
+        return (played != self.actions[rows]) & ((told == ALWAYS) | (told == played))  # type: ignore[no-any-return]
+
+    def apply(self, profiles: Integers, rows: Integers) -> tuple[Integers, Integers, Integers]:
+        """Each pair that `changes`: its place in `profiles`, its place in `rows`, and where it leads."""
+        places, columns = np.nonzero(self.changes(profiles, rows))
+        moved = profiles[places]
+        moved[np.arange(len(moved)), self.players[rows[columns]]] = self.actions[rows[columns]]
+        return places, columns, moved
+
+    def chances(self, marginals: Sequence[Floats]) -> Floats:
+        """How likely each row is to change the profile, given each player's own share of play."""
+        shares, firsts = np.concatenate(marginals), offsets(self.shape)[self.players]
+        others = (
+            np.array([marginal.sum() for marginal in marginals])[self.players] - shares[firsts + self.actions]
+        )
+        swapped = shares[firsts + self.told] * (self.told != self.actions)
+        return np.asarray(np.where(self.told == ALWAYS, others, swapped))
+
+    def by_block(self, gains: Floats) -> Floats:
+        best: Floats = np.maximum.reduceat(gains, self.block_starts)
+        return best
+
+    def gaps(self, gains: Floats) -> Floats:
+        """Each group's gain, given that of each row."""
+        gaps: Floats = np.add.reduceat(self.by_block(gains), self.group_starts)
+        return gaps
+
+    def split_risk(self, risk: float, two_sided: bool, equal_targets: bool, steered: bool) -> RiskSplit:
+        """Share out `risk`, so that all claims hold together.
+
+        If play is fixed before it is sampled, so are its worst group and the best row of each block, and the
+        bound on the gap fails only if the bound of one of those rows does. With unequal targets, another
+        group may be furthest past its target. If samples have `steered` the play, any row may be the one.
+        A `two_sided` question gives half the risk to all else, and otherwise the intervals get a twentieth.
+        """
+        deciding = self.count if steered else int(self.block_counts.max()) * (1 if equal_targets else 2)
+        gap, groups, high, low = (0.5, 0.2, 0.05, 0.25) if two_sided else (0.95, 0, 0.025, 0.025)
+        for_groups = self.count if steered else len(self.block_starts)
+        return RiskSplit(
+            gap * risk / deciding,
+            groups * risk / for_groups,
+            high * risk / self.count,
+            low * risk / self.count,
+        )
+
+
+def share_of_risk(attempt: int, last: bool) -> float:
+    """Candidate j gets 1 / (j (j + 1)), and the last gets all that is left. These add up to 1 at most."""
+    return 1 / attempt if last else 1 / (attempt * (attempt + 1))

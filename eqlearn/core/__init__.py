@@ -1,0 +1,1 @@
+"""What every layer uses: arrays, checks, errors, archives and progress."""

@@ -1,0 +1,54 @@
+"""The container of saved results and checkpoints: an `.npz` file of numbered arrays and a JSON header."""
+
+import json
+import os
+import zipfile
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from eqlearn.core.arrays import Array
+from eqlearn.core.atomic import replacing
+from eqlearn.core.errors import InputError
+
+File = str | os.PathLike[str]
+
+VERSION = 1
+CHECKPOINT_SECONDS = 5.0
+_HEADER = "header.json"
+
+
+def write_archive(path: File, kind: str, header: dict[str, Any], arrays: Sequence[Array]) -> None:
+    with replacing(checked_path(path)) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(_HEADER, json.dumps({"format": f"eqlearn {kind}", "version": VERSION, **header}))
+        for number, array in enumerate(arrays):
+            with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def read_archive(path: File, kind: str) -> tuple[dict[str, Any], list[Array]]:
+    """The header and the arrays. Every member's checksum is verified, and nothing is unpickled."""
+    checked_path(path)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if any(member.compress_type for member in archive.infolist()) or archive.testzip():
+                raise ValueError("a member has been altered")
+            header = json.loads(archive.read(_HEADER))
+            found, version = header["format"], header["version"]
+            if found == f"eqlearn {kind}" and version == VERSION:
+                names = (f"{number}.npy" for number in range(len(archive.infolist()) - 1))
+                return header, [np.lib.format.read_array(archive.open(name)) for name in names]
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from None
+    except Exception as error:  # A damaged file raises errors of a dozen unrelated types.
+        raise InputError(f"{path} is damaged, or is not an eqlearn {kind}: {error}") from None
+    if found != f"eqlearn {kind}":
+        raise InputError(f"{path} holds an {found!s:.40}, not an eqlearn {kind}")
+    raise InputError(f"{path} has format version {version!r:.20}, but this release reads version {VERSION}")
+
+
+def checked_path(path: Any) -> File:
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise InputError(f"expected the path of a file, not {path!r:.60}")
+    return path

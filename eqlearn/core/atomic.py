@@ -1,0 +1,41 @@
+"""Writes that either finish or leave the old file as it was."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from eqlearn.core.errors import InputError
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """A new binary file that takes the place of `path` when the block ends without an error."""
+    target = Path(os.path.realpath(path))  # Write through a link instead of replacing it.
+    draft = target.parent / f".eqlearn-{secrets.token_hex(8)}.tmp"
+    try:
+        if target.exists() and not target.is_file():
+            raise InputError(f"cannot write {path}: it is not a regular file")
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def write_text(path: str | os.PathLike[str], text: str, encoding: str = "utf-8") -> None:
+    with replacing(path) as file:
+        try:
+            file.write(text.encode(encoding))
+        except UnicodeEncodeError as error:
+            raise InputError(f"cannot write {path}: {text[error.start]!r} is not a character") from None

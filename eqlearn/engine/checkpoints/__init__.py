@@ -1,0 +1,1 @@
+"""Keeping a run of `simulate` in a file, and resuming it."""

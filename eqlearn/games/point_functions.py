@@ -1,0 +1,214 @@
+"""Calls to a user's function of points: checked, in batches, and compiled if the function is."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from eqlearn.core.arrays import Floats, Integers, offsets
+from eqlearn.core.checks import real_array
+from eqlearn.core.errors import BadAnswerError, SimulatorError
+from eqlearn.games.base import ROUNDING
+from eqlearn.jit import Span, Step, allocating_kernel, bind, compiled, is_jitted
+
+Rule = Callable[[Any, Any, np.random.Generator], Any]
+"""rule(t, points, rng): one signature for the functions of all kinds of game."""
+
+Intermediary = Callable[[Callable[[], Floats], Floats, np.random.Generator], Floats]
+"""intermediary(call, profiles, rng) makes the call, or knows its values."""
+
+ROUND, FAULTY = range(2)
+
+
+@compiled
+class PointBuffer(NamedTuple):
+    """Where compiled calls are made. After a fault, it still holds the call that was at fault."""
+
+    profile: Floats
+    values: Floats
+    bounds: Floats  # [value, low or high]
+    status: Integers
+
+
+@allocating_kernel
+def _ask(
+    span: Span,
+    buffer: PointBuffer,
+    rule: Rule,
+    points: tuple[Floats, ...],
+    rng: np.random.Generator,
+    profiles: Floats,
+    out: Floats,
+    affine: Floats,
+) -> None:
+    """`points` are views of `buffer.profile`."""
+    profile, kept, bounds, status = buffer
+    for row in range(span.start, span.stop):
+        for lane in range(profiles.shape[2]):
+            if status[FAULTY]:
+                return
+            for column in range(len(profile)):
+                profile[column] = profiles[row, column, lane]
+            status[FAULTY] = not _call(rule, status[ROUND], points, rng, kept)
+            for index in range(len(kept)):
+                if not bounds[index, 0] <= kept[index] <= bounds[index, 1]:
+                    status[FAULTY] = True
+            for index in range(len(affine)):
+                out[row, index, lane] = affine[index, 0] + affine[index, 1] * kept[min(index, len(kept) - 1)]
+        if not status[FAULTY]:
+            status[ROUND] += 1
+
+
+@allocating_kernel
+def _call(rule: Rule, t: int, points: tuple[Floats, ...], rng: np.random.Generator, kept: Floats) -> bool:
+    try:
+        values = np.asarray(rule(t, points, rng))
+    except Exception:
+        return False
+    if values.size != len(kept):
+        return False
+    for index, value in enumerate(values.flat):
+        kept[index] = value
+    return True
+
+
+class PointFunction:
+    """A function that gives one value for each row of `bounds`.
+
+    `adapt(function)` gives its `Rule`. Messages call it `name`, and give the round if it is `timed`.
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        adapt: Callable[[Any], Rule],
+        sizes: Sequence[int],
+        bounds: Floats,
+        name: str,
+        vectorized: bool = False,
+        timed: bool = False,
+    ) -> None:
+        self._function, self._adapt, self._bounds, self._name = function, adapt, bounds, name
+        self.vectorized, self._timed = vectorized, timed
+        self._columns = [slice(*ends) for ends in itertools.pairwise(offsets(sizes).tolist())]
+        slack = ROUNDING * np.abs(bounds).max(axis=1, keepdims=True)
+        self._limits = bounds + slack * [-1, 1]
+        self.jitted = is_jitted(function) and not vectorized
+
+    def step(
+        self,
+        profiles: Floats,
+        out: Floats,
+        affine: Floats,
+        rng: np.random.Generator,
+        checks: list[Callable[[], None]],
+        through: Intermediary | None = None,
+    ) -> Step:
+        """The step that fills `out[row, k, lane]` from `profiles[row, column, lane]`, a round for each row.
+
+        Entry k is `affine[k, 0] + affine[k, 1] * value k`; a single value serves every k.
+        Calls from Python are made `through` an intermediary, if there is one.
+        """
+        status = np.array([1, 0])
+        if self.jitted and not through:
+            from numba.core.errors import NumbaError
+
+            buffer = PointBuffer(np.zeros(profiles.shape[1]), self._bounds[:, 0].copy(), self._limits, status)
+            # If the rule does not compile, calls from Python either work or say what is wrong.
+            with suppress(NumbaError):
+                points = tuple(self._split(buffer.profile))
+                step = bind(_ask, buffer, self._compiled_rule, points, rng, profiles, out, affine)
+                checks.append(lambda: self._explain(buffer))
+                return step
+            self.jitted = False
+
+        def interpreted(span: Span) -> None:
+            rows, (_, columns, lanes) = slice(span.start, span.stop), profiles.shape
+            rounds = np.arange(span.stop - span.start).repeat(lanes) + status[ROUND]
+            asked = profiles[rows].swapaxes(1, 2).reshape(-1, columns)
+            values = (
+                self._relayed(rounds, asked, rng, through) if through else self._evaluate(rounds, asked, rng)
+            )
+            mapped = affine[:, 0] + affine[:, 1] * values
+            out[rows] = mapped.reshape(-1, lanes, len(affine)).swapaxes(1, 2)
+            status[ROUND] += span.stop - span.start
+
+        return interpreted
+
+    def __call__(self, profiles: Floats, signs: Floats, rng: np.random.Generator) -> Floats:
+        """The values at each row of `profiles`, times `signs`. Row r counts as round r + 1."""
+        out, affine = np.zeros((len(profiles), len(signs), 1)), np.column_stack([0 * signs, signs])
+        checks: list[Callable[[], None]] = []
+        self.step(np.ascontiguousarray(profiles)[:, :, None], out, affine, rng, checks)(Span(0, len(out)))
+        for check in checks:
+            check()
+        return out[:, :, 0]
+
+    @cached_property
+    def _compiled_rule(self) -> Any:
+        from numba import njit
+
+        return njit(self._adapt(self._function))
+
+    def _split(self, profiles: Floats) -> list[Floats]:
+        return [profiles[..., columns] for columns in self._columns]
+
+    def _relayed(
+        self, rounds: Integers, profiles: Floats, rng: np.random.Generator, through: Intermediary
+    ) -> Floats:
+        rows, values = len(rounds) if self.vectorized else 1, np.empty((len(rounds), len(self._bounds)))
+        for first in range(0, len(rounds), rows):
+            some = slice(first, first + rows)
+            call = partial(self._evaluate, rounds[some], profiles[some], rng)
+            values[some] = through(call, profiles[some], rng).reshape(rows, -1)
+        return values
+
+    def _evaluate(self, rounds: Integers, profiles: Floats, rng: np.random.Generator) -> Floats:
+        rule, points = self._adapt(self._function), self._split(profiles.copy())
+        calls: Any = zip(rounds.tolist(), zip(*points, strict=True), strict=True)
+        returned: list[Any] = []
+        shape = len(rounds), len(self._bounds)
+        try:
+            for t, own in [(rounds, tuple(points))] if self.vectorized else calls:
+                value = rule(t, own, rng)
+                returned.append(value if value is None or isinstance(value, float) else np.array(value))
+        except Exception as error:
+            where = self._where(rounds[len(returned)], profiles[len(returned)])
+            raise SimulatorError(f"{self._name} raised {error!r} {where}") from error
+        wanted = shape if self.vectorized else shape[1:]
+        allowed = {wanted, wanted[:-1]} if wanted[-1] == 1 else {wanted}
+        for row, value in enumerate(returned):
+            found = "None" if value is None else getattr(value, "shape", ())
+            if found not in allowed:
+                where = self._where(rounds[row], profiles[row])
+                what = found if value is None else f"shape {found}"
+                raise BadAnswerError(f"{self._name} returned {what} {where}; expected shape {wanted}")
+        values = real_array(np.concatenate(returned, axis=None), f"what {self._name} returns").reshape(shape)
+        self._check(rounds, profiles, values)
+        return values
+
+    def _check(self, rounds: Integers, profiles: Floats, values: Floats) -> None:
+        inside = (values >= self._limits[:, 0]) & (values <= self._limits[:, 1])
+        if not inside.all():
+            row, index = np.argwhere(~inside)[0]
+            low, high = self._bounds[index]
+            whose = f" for player {index}" * (len(self._bounds) == len(self._columns) > 1)
+            raise BadAnswerError(
+                f"{self._name} returned {values[row, index]}{whose} {self._where(rounds[row], profiles[row])}"
+                + f", outside the bounds ({low:g}, {high:g})" * bool(np.isfinite(values[row, index]))
+            )
+
+    def _explain(self, buffer: PointBuffer) -> None:
+        if buffer.status[FAULTY]:
+            call = buffer.status[[ROUND]], buffer.profile[None]
+            self._check(*call, buffer.values[None])
+            self._evaluate(*call, np.random.default_rng(0))
+            where = self._where(buffer.status[ROUND], buffer.profile)
+            raise SimulatorError(f"{self._name} raised an exception, or returned the wrong shape, {where}")
+
+    def _where(self, t: int, profile: Floats) -> str:
+        points = ", ".join(np.array2string(own, threshold=12) for own in self._split(profile))
+        return f"in round {t} " * self._timed + f"at {points}" + " or in its batch" * self.vectorized

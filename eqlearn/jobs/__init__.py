@@ -1,1 +1,0 @@
-"""What long jobs stand on: pools of workers, a journal of answers, and checkpoints."""

@@ -1,0 +1,218 @@
+"""All that simulators have answered, by the labels of their actions."""
+
+import logging
+import os
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from eqlearn.core.archive import File, checked_path
+from eqlearn.core.atomic import replacing
+from eqlearn.core.errors import InputError
+from eqlearn.queries.records import Batch, Calls, Origin, ProfileSummary
+from eqlearn.queries.sample_file import SampleFile, write_batches
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_BYTES = 2**27
+"""For answers that are kept call by call, and as much again for those that are summed up by profile."""
+WRITE_SECONDS = 0.25
+
+_MOST_LOOSE = 1024
+
+
+class Samples:
+    """What simulators have answered. Games that share the labels of their actions share samples.
+
+    Pass one as `samples=` to a search or to `certify`, which reads it and adds to it. Stored answers always
+    guide a search. They count towards a bound, and are not asked again, only if the game has the same
+    explicit `version`.
+
+    Parameters
+    ----------
+    path
+        A file that keeps the samples as they land, and is read if it exists. One job at a time may write.
+
+    Examples
+    --------
+    >>> import eqlearn as eq
+    >>> game = eq.SimulatorGame(lambda a, rng: (a + rng.random(2)) / 2, [2, 2], version="v1")
+    >>> first = eq.approximate_cce(game, 0.05, rng=0)
+    >>> len(first.samples) == first.queries
+    True
+    >>> eq.approximate_cce(game, 0.05, samples=first.samples).queries < first.queries / 20
+    True
+    """
+
+    def __init__(self, path: File | None = None) -> None:
+        self.path = path
+        self._file = None if path is None else SampleFile(path)
+        self._packed: list[Batch] = []
+        self._loose: list[Batch] = []
+        self._unwritten: list[Batch] = []
+        self._call_bytes = 0
+        self._write_seconds, self._write_at = WRITE_SECONDS, 0.0
+        self._warned = False
+        self._read_on()
+
+    def __len__(self) -> int:
+        """The queries held."""
+        return sum(batch.answers.queries for batch in self.batches())
+
+    def __repr__(self) -> str:
+        where = "" if self.path is None else f", path={os.fspath(self.path)!r}"
+        return f"Samples(queries={len(self):,}{where})"
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each profile: the players' actions, `count`, and each player's mean and deviation.
+
+        Answers under different versions have rows of their own, and a column `version` tells them apart.
+        """
+        from eqlearn.queries.sample_table import sample_table
+
+        return sample_table(self.batches())
+
+    def save(self, path: File) -> None:
+        """Write what is held to a file that `Samples(path)` reads."""
+        if self._file and os.path.realpath(checked_path(path)) == str(self._file.path):
+            with self.writing():
+                return
+        with replacing(checked_path(path)) as file:
+            write_batches(file, self.batches(), [])
+
+    @property
+    def on_disk(self) -> bool:
+        """Whether a file has everything."""
+        return self._file is not None and not self._unwritten
+
+    def batches(self, like: Origin | None = None) -> list[Batch]:
+        """Everything, or what came from games that may have profiles in common with `like`."""
+        self._pack()
+        return [batch for batch in self._packed if like is None or batch.origin.shares_actions_with(like)]
+
+    def summary(self, like: Origin, trusted: bool = False) -> ProfileSummary | None:
+        """The answers at profiles of `like`, in its numbers. `trusted` keeps those that may enter a bound."""
+        parts = []
+        for origin, independent, answers in self.batches(like):
+            if not trusted or (independent and like.version is not None and origin.version == like.version):
+                part = _summary(answers)
+                profiles, present = origin.translate(part.profiles, like)
+                if present.any():
+                    parts.append(part._replace(profiles=profiles).select(present))
+        return ProfileSummary.pooled(parts) if parts else None
+
+    def add(self, batch: Batch) -> None:
+        """The arrays of `batch` must never change."""
+        self._loose.append(batch)
+        if self._file:
+            self._unwritten.append(batch)
+            self.write_if_due()
+        if len(self._loose) > _MOST_LOOSE or batch.answers[1].size > _MOST_LOOSE:
+            self._pack()
+
+    @contextmanager
+    def writing(self, seconds: float = WRITE_SECONDS) -> Iterator[None]:
+        """Be the only job that adds. The file, if there is one, is at most `seconds` behind."""
+        if not self._file:
+            yield
+            return
+        with self._file.locked():
+            self._read_on()
+            self._write_seconds, self._warned = min(seconds, WRITE_SECONDS), False
+            try:
+                yield
+            finally:
+                self._write()
+
+    def write_if_due(self) -> None:
+        if self._unwritten and time.monotonic() >= self._write_at:
+            self._write()
+
+    def _write(self) -> None:
+        """A job outlives a full disk: its answers stay in memory, and later writes try again."""
+        assert self._file
+        try:
+            self._unwritten = _joined(self._unwritten)
+            self._file.append(self._unwritten)
+            self._unwritten, self._write_at = [], time.monotonic() + self._write_seconds
+        except OSError as error:
+            self._write_at = time.monotonic() + 20 * self._write_seconds
+            if not self._warned:
+                logging.getLogger("eqlearn").warning(
+                    "cannot write %s: %s; going on with the samples in memory", self.path, error.strerror
+                )
+            self._warned = True
+
+    def _read_on(self) -> None:
+        for batch in self._file.read_on() if self._file else ():
+            self._loose.append(batch)
+            if len(self._loose) > _MOST_LOOSE or batch.answers[1].size > _MOST_LOOSE:
+                self._pack()
+
+    def _pack(self) -> None:
+        """Join small batches, and sum the calls up by profile if they take too much memory."""
+        fresh, self._loose = _joined(self._loose), []
+        self._packed += fresh
+        self._call_bytes += sum(_bytes(batch.answers) for batch in fresh if isinstance(batch.answers, Calls))
+        if self._call_bytes > MAX_BYTES:
+            self._packed, self._call_bytes = _folded(self._packed)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy holds the answers, and leaves the file to the original."""
+        self._pack()
+        return {**vars(self), "path": None, "_file": None, "_unwritten": []}
+
+
+def as_samples(samples: Samples | None, checkpoint: File | None) -> Samples:
+    """The store that a call's arguments ask for."""
+    if samples is None:
+        return Samples(checkpoint)
+    if not isinstance(samples, Samples):
+        raise InputError(f"samples must be an eq.Samples, such as eq.Samples(path), not {samples!r:.60}")
+    if checkpoint is not None:
+        raise InputError("give samples or checkpoint, not both: checkpoint=path means eq.Samples(path)")
+    return samples
+
+
+def _summary(answers: Calls | ProfileSummary) -> ProfileSummary:
+    return answers.summary() if isinstance(answers, Calls) else answers
+
+
+def _bytes(answers: Calls | ProfileSummary) -> int:
+    return sum(field.nbytes for field in answers)
+
+
+def _joined(batches: Iterable[Batch]) -> list[Batch]:
+    alike = defaultdict(list)
+    for origin, independent, answers in batches:
+        alike[origin, independent, type(answers), answers.profiles.shape[1:]].append(answers)
+    return [
+        Batch(origin, independent, kind(*map(np.concatenate, zip(*parts, strict=True))))
+        for (origin, independent, kind, _), parts in alike.items()
+    ]
+
+
+def _folded(batches: list[Batch]) -> tuple[list[Batch], int]:
+    """Keep the earliest calls, which a later search asks first, and the profiles that were played most."""
+    kept, call_bytes, alike = [], 0, defaultdict(list)
+    for batch in batches:
+        origin, independent, answers = batch
+        if isinstance(answers, Calls) and len(answers.keys) and call_bytes + _bytes(answers) < MAX_BYTES / 2:
+            kept.append(batch)
+            call_bytes += _bytes(answers)
+        else:
+            # A call that is forgotten may be made again with the same noise, so its sum cannot be trusted.
+            trusted = independent and not (isinstance(answers, Calls) and len(answers.keys))
+            alike[origin, trusted].append(ProfileSummary.pooled([_summary(answers)]))
+    sums = [Batch(*key, ProfileSummary.pooled(parts)) for key, parts in alike.items()]
+    share = min(MAX_BYTES / sum(_bytes(batch.answers) for batch in sums), 1)
+    for origin, independent, answers in sums:
+        summary = _summary(answers)
+        busiest = np.argsort(-summary.counts, kind="stable")[: int(share * len(summary.counts)) + 1]
+        kept.append(Batch(origin, independent, summary.select(busiest)))
+    return kept, call_bytes

@@ -1,0 +1,246 @@
+"""The one way to a user's function. It keeps the budget, and stores every answer."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable
+from itertools import count
+
+import numpy as np
+
+from eqlearn.core.arrays import Array, Floats, Integers
+from eqlearn.core.errors import UnexpectedDrawError
+from eqlearn.core.progress import Report
+from eqlearn.games.base import QueriedGame
+from eqlearn.games.replayable_rng import STATE_WORDS, draw_states
+from eqlearn.queries.dispatcher import QueryDispatcher
+from eqlearn.queries.draws import keyed_states
+from eqlearn.queries.recall import Recall
+from eqlearn.queries.records import Batch, Calls, Origin
+from eqlearn.queries.samples import Samples
+from eqlearn.queries.workers import Workers
+
+_NO_STATES, _NO_KEYS = np.zeros((0, STATE_WORDS), np.uint64), np.zeros((0, 0), np.uint64)
+_STORE_SECONDS = 0.1
+
+
+class BudgetSpentError(Exception):
+    """More queries were asked for than remain. None of them was made."""
+
+
+class Budget:
+    """Counts plays of a game, and shows the count.
+
+    Attributes
+    ----------
+    note
+        What the progress bar shows beside the count.
+    """
+
+    def __init__(self, limit: int = 2**62, report: Report = lambda done, note="": None) -> None:
+        self.limit, self.spent, self.note, self._report = limit, 0, "", report
+
+    @property
+    def remaining(self) -> int:
+        return self.limit - self.spent
+
+    def charge(self, queries: int) -> None:
+        """Count queries before they are made."""
+        if queries > self.remaining:
+            raise BudgetSpentError(f"{queries:,} queries were asked for, but only {self.remaining:,} remain")
+        self.spent += queries
+
+    def report(self, pending: int = 0) -> None:
+        """Show the count, less the queries that are charged and not yet answered."""
+        self._report(self.spent - pending, self.note)
+
+
+class PayoffSource:
+    """Answers queries from the store if the game's version allows, and otherwise from its function.
+
+    Every call gets its random state from `rng` or from its key, so a seed settles the whole job.
+
+    Attributes
+    ----------
+    used
+        The answers given so far, new or stored. Plans follow this and not the budget, so that the same
+        question takes the same way again.
+    observers
+        Each is called with the profiles [row, column] and payoffs [row, player] of all answers given.
+    """
+
+    def __init__(
+        self,
+        game: QueriedGame,
+        rng: np.random.Generator,
+        budget: Budget | None = None,
+        workers: Workers | None = None,
+        samples: Samples | None = None,
+        origin: Origin | None = None,
+        recall: Recall | None = None,
+    ) -> None:
+        self.game, self.rng, self.budget = game, rng, budget or Budget()
+        self.samples, self.origin, self.recall = samples, origin or Origin.of(game), recall
+        self.dispatcher = QueryDispatcher(game, workers or Workers())
+        if samples is not None:
+            self.dispatcher.tick = samples.write_if_due
+        self.used = 0
+        self.observers: list[Callable[[Array, Floats], None]] = []
+        self._compact = np.min_scalar_type(max(game.sizes)) if game.discrete else np.dtype(np.float64)
+        self._open: dict[int, tuple[Calls, bool]] = {}
+        self._recalled: deque[tuple[int, Array, Floats]] = deque()
+        self._recalled_numbers = count(-1, -1)
+
+    @property
+    def remaining(self) -> int:
+        return self.budget.remaining
+
+    def ask(self, profiles: Array) -> Floats:
+        """Independent answers [row, player] at `profiles[row]`."""
+        if self.recall is None:
+            return self._given(profiles, self._send_apart(profiles, None))
+        keys = self.recall.next_keys(profiles)
+        payoffs = self.recall.look_up(keys)
+        if (new := np.isnan(payoffs[:, 0])).any():
+            payoffs[new] = self._send_apart(profiles[new], keys[new])
+        return self._given(profiles, payoffs)
+
+    def ask_in_common(self, calls: Array, draws: Integers) -> Floats:
+        """The payoffs at `calls[call, row]`. Calls with the same number in `draws` share random numbers."""
+        return self.ask_from_states(calls, draw_states(self.rng, draws.max() + 1)[draws])
+
+    def ask_from_states(self, calls: Array, states: Array, apart: bool = False) -> Floats:
+        """The same, given each call's random state. `apart` says that no two calls ever share one."""
+        independent = apart and (calls.shape[1] == 1 or self.game.batch_size is not None)
+        if self.recall is None:
+            return self._given(calls, self.send(calls, states, _NO_KEYS, independent))
+        if independent:
+            return self.ask(calls.reshape(-1, calls.shape[2])).reshape(*calls.shape[:2], -1)
+        keys = self.recall.shared_keys(calls, states)
+        payoffs = self.recall.look_up(keys)
+        if (new := np.isnan(payoffs[..., 0]).any(axis=1)).any():
+            payoffs[new] = self.send(calls[new], states[new], keys[new], False)
+        return self._given(calls, payoffs)
+
+    def submit(self, profiles: Array, state: Array) -> int:
+        """Start one call with a state of its own, and return the number under which `take` gives it."""
+        keys, states, independent = _NO_KEYS, state[None], len(profiles) == 1
+        if self.recall:
+            keys = self.recall.shared_keys(profiles[None], states)
+            if independent:
+                keys = self.recall.next_keys(profiles)[None]
+                states = keyed_states(keys[0])
+            if not np.isnan(stored := self.recall.look_up(keys[0])).any():
+                self._recalled.append((number := next(self._recalled_numbers), profiles, stored))
+                return number
+        self.budget.charge(len(profiles))
+        number = self.dispatcher.submit(profiles, states[0])
+        self._open[number] = Calls(profiles[None], np.zeros(0), states, keys), independent
+        return number
+
+    def take(self) -> tuple[int, Floats]:
+        """The next submitted call to be answered: its number and its payoffs."""
+        if self._recalled:
+            number, profiles, payoffs = self._recalled.popleft()
+        else:
+            number, payoffs = self.dispatcher.take()
+            profiles = self._land(number, payoffs)
+            self.dispatcher.tick()
+        return number, self._given(profiles, payoffs)
+
+    def ask_in_turn(self, call: Callable[[], Floats], profiles: Array, rng: np.random.Generator) -> Floats:
+        """Count and store a `call` that the round loop makes with a running generator. Give its values."""
+        self.budget.charge(len(profiles))
+        values = call() if self.dispatcher.direct else self.dispatcher.ask_in_turn(call, profiles, rng)
+        payoffs = values.reshape(1, len(profiles), -1) * self.game.signs
+        self._store(Calls(profiles[None], payoffs, _NO_STATES, _NO_KEYS), False)
+        self._given(profiles, payoffs[0])
+        return values
+
+    def send(self, calls: Array, states: Array, keys: Array, independent: bool, keep: bool = True) -> Floats:
+        """Make these calls, in any order or all at once. Whatever happens, those that land are stored."""
+        total, rows = calls.shape[:2]
+        self.budget.charge(total * rows)
+        payoffs = np.empty((total, rows, self.game.players))
+        payoffs.fill(np.nan)
+        asked, unstored, due = Calls(calls, payoffs, states, keys), None, time.monotonic() + _STORE_SECONDS
+
+        def store_landed() -> None:
+            nonlocal unstored
+            unstored = np.ones(total, bool) if unstored is None else unstored
+            if (landed := unstored & np.isfinite(payoffs).all(axis=(1, 2))).any():
+                unstored &= ~landed
+                if keep:
+                    self._store(asked.select(landed), independent)
+
+        def progress(done: int) -> None:
+            nonlocal due
+            if (now := time.monotonic()) > due:
+                due = now + _STORE_SECONDS
+                store_landed()
+                self.game.check_bounds(calls[~unstored], payoffs[~unstored])  # type: ignore[operator]
+            self.budget.report((total - done) * rows)
+
+        try:
+            self.dispatcher.gather(np.ascontiguousarray(calls), states, payoffs, progress)
+            self.game.check_bounds(calls, payoffs)
+        except BaseException as error:
+            try:
+                self.close(error)
+            finally:
+                store_landed()
+                if isinstance(error, UnexpectedDrawError) and not self.dispatcher.pool:
+                    self.budget.spent -= (int(np.isnan(payoffs[:, 0, 0]).sum()) - 1) * rows  # Never made.
+            raise
+        if unstored is not None:
+            store_landed()
+        elif keep:
+            self._store(asked, independent)
+        self.budget.report()
+        return payoffs
+
+    def spot_check(self) -> None:
+        """Test what the game claims of its function, if it claims anything."""
+
+    def close(self, error: BaseException | None) -> None:
+        """Give up what is in flight. After an error, calls that are being worked on are waited for."""
+        for number, payoffs in self.dispatcher.drain(wait=isinstance(error, Exception)):
+            self._land(number, payoffs, checked=False)
+
+    def _land(self, number: int, payoffs: Floats, checked: bool = True) -> Array:
+        asked, independent = self._open.pop(number)
+        if math.isfinite(payoffs.sum()):
+            self._store(asked._replace(payoffs=payoffs[None]), independent)
+        if checked:
+            self.game.check_bounds(asked.profiles[0], payoffs)
+        return asked.profiles[0]  # type: ignore[no-any-return]
+
+    def _send_apart(self, profiles: Array, keys: Array | None) -> Floats:
+        """In calls as large as the game allows, and of nearly equal size."""
+        total, most = len(profiles), self.game.rows_per_call
+        calls = -(-total // most)
+        rows, larger = divmod(total, max(calls, 1))
+        payoffs, split = np.empty((total, self.game.players)), larger * (rows + 1)
+        for part, size in (slice(0, split), rows + 1), (slice(split, total), rows):
+            if len(asked := profiles[part]):
+                asked = asked.reshape(-1, size, profiles.shape[1])
+                named = _NO_KEYS if keys is None else keys[part].reshape(-1, size)
+                states = draw_states(self.rng, len(asked)) if keys is None else keyed_states(named[:, 0])
+                payoffs[part] = self.send(asked, states, named, True).reshape(-1, self.game.players)
+        return payoffs
+
+    def _store(self, calls: Calls, independent: bool) -> None:
+        if self.samples is not None:
+            profiles, payoffs, states, keys = calls
+            kept = Calls(
+                profiles.astype(self._compact), payoffs.copy(), states if len(keys) else _NO_STATES, keys
+            )
+            self.samples.add(Batch(self.origin, independent, kept))
+
+    def _given(self, profiles: Array, payoffs: Floats) -> Floats:
+        self.used += payoffs.size // self.game.players
+        if self.recall:  # Stored answers may be from a game with wider bounds.
+            self.game.check_bounds(profiles, payoffs)
+        for observer in self.observers:
+            observer(profiles.reshape(-1, profiles.shape[-1]), payoffs.reshape(-1, self.game.players))
+        return payoffs

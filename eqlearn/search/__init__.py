@@ -1,0 +1,1 @@
+"""Finding equilibria: proposers offer play, and one loop has it audited."""

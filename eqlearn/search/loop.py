@@ -1,0 +1,55 @@
+"""The one search: proposers offer play, and each offer is audited until one is certified."""
+
+import math
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from eqlearn.certificates.audit import GapBound, audit
+from eqlearn.certificates.evidence import Evidence
+from eqlearn.concepts.deviations import share_of_risk
+from eqlearn.core.arrays import Floats
+from eqlearn.queries.source import Budget, BudgetSpentError
+
+
+class Proposal(NamedTuple):
+    """Play, with the means to learn its gains.
+
+    Attributes
+    ----------
+    targets
+        For each group of deviations.
+    next_cost
+        About how many queries it would take to find better play. Infinite if this is the last proposal.
+    """
+
+    evidence: Evidence
+    targets: Floats
+    next_cost: float = math.inf
+
+
+def search(
+    proposals: Iterable[Proposal],
+    risk: float,
+    budget: Budget,
+    audited: Callable[[GapBound], None] = lambda bound: None,
+) -> GapBound:
+    """The first proposal that is certified, or else the best. They share `risk`, so any may be returned."""
+    best, attempt = None, 0
+    with suppress(BudgetSpentError):
+        for evidence, targets, next_cost in proposals:
+            attempt += not evidence.certain
+            last = next_cost == math.inf and not evidence.certain
+            share = share_of_risk(max(attempt, 1), last)
+            bound = audit(evidence, targets, share * risk, budget, next_cost=next_cost)
+            audited(bound)
+            if best is None or _rank(bound) <= _rank(best):
+                best = bound
+            if bound.certified or last:
+                break
+    assert best is not None, "a proposer offers something before it can run out of queries"
+    return best
+
+
+def _rank(bound: GapBound) -> tuple[bool, float, float]:
+    return not bound.certified, bound.upper, math.inf if math.isnan(bound.estimate) else bound.estimate

@@ -1,0 +1,1 @@
+"""Ways of finding play. None of them can make a bound false."""

@@ -1,0 +1,129 @@
+"""A zero-sum game whose gap can be worked out or searched for: learn, and look from time to time."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import singledispatch
+from typing import Any
+
+import numpy as np
+
+from eqlearn.analysis.gaps import Gap, nash_gap
+from eqlearn.analysis.kinds.convex import convex_gap
+from eqlearn.analysis.zero_sum import solve_zero_sum
+from eqlearn.certificates.evidence import KnownGains
+from eqlearn.core.arrays import Floats
+from eqlearn.core.errors import SolverError
+from eqlearn.games.finite import FiniteGame
+from eqlearn.games.polymatrix import PolymatrixGame
+from eqlearn.point_clouds import as_profile
+from eqlearn.queries.opening import QueryJob
+from eqlearn.queries.source import BudgetSpentError
+from eqlearn.search.history import Logbook, Look
+from eqlearn.search.loop import Proposal
+from eqlearn.search.proposers.dynamics import dynamics_for
+from eqlearn.search.proposers.learners import BanditPlay
+
+_MOST_ROUNDS = 100_000
+"""With full information."""
+_LEAST_STRIDE = 5
+"""A look costs about as much as this many such rounds."""
+_GROWTH = 1.25
+_COSTLY_GROWTH = 2
+"""A look at a saddle game takes convex programs or searches."""
+
+_Stage = tuple[list[Floats], list[Floats] | None]
+"""Strategies, and iterates."""
+
+
+def known_strategies(
+    job: QueryJob, learners: BanditPlay | None, target: float, log: Logbook
+) -> Iterator[Proposal]:
+    """The averages of `learners`, or else the averages and iterates of dynamics with full information."""
+    game, targets = job.game, np.array([target])
+    growth = _GROWTH if game.discrete else _COSTLY_GROWTH
+    stages = _informed(job, growth, log) if learners is None else _bandit(job, learners, growth, log)
+    offered = False
+    with suppress(BudgetSpentError):
+        for strategies, iterates in stages:
+            # The budget may end in the search for either gap, so each is recorded as it comes.
+            log.looks.append(Look(job.budget.spent, strategies, iterates))
+            gap, evidence = _measured(job, strategies)
+            log.amend(gap=gap)
+            if iterates is not None:
+                iterate_gap, last = _measured(job, iterates)
+                log.amend(iterate_gap=iterate_gap)
+                if learners is None and iterate_gap < gap:
+                    gap, evidence = iterate_gap, last
+            yield Proposal(evidence, targets)
+            offered = True
+            if gap <= target:
+                return
+    if not offered:  # The budget did not cover one look at a black box.
+        log.looks = log.looks or [Look(job.budget.spent, [region.center for region in game.action_sets])]
+        unknown = np.full(game.players, np.nan)
+        evidence = KnownGains.from_gap(
+            game, log.looks[-1].strategies, Gap(unknown, False), unknown, summed=True
+        )
+        yield Proposal(evidence, targets)
+
+
+def _measured(job: QueryJob, strategies: list[Floats]) -> tuple[float, KnownGains]:
+    game: Any = job.game
+    if game.simulated:
+        gap = convex_gap(game, as_profile(strategies, game.sets), job.source)
+        payoffs = job.source.ask(np.concatenate(strategies)[None])[0]
+    else:
+        gap, payoffs = nash_gap(game, strategies), _payoffs(game, strategies)
+    return max(float(gap.per_player.sum()), 0.0), KnownGains.from_gap(
+        game, strategies, gap, payoffs, summed=True
+    )
+
+
+def _strides(last: int, growth: float, least: int = 1) -> Iterator[int]:
+    """Growing numbers of rounds that add up to `last`."""
+    done = 0
+    while done < last:
+        yield (stride := min(max(int(done * (growth - 1)), least if done else 1), last - done))
+        done += stride
+
+
+def _bandit(job: QueryJob, learners: BanditPlay, growth: float, log: Logbook) -> Iterator[_Stage]:
+    log.method = "bandit play"
+    for stride in _strides(job.budget.limit, growth):
+        if learners.can_play:
+            learners.play(stride)
+            yield learners.positions()
+
+
+def _informed(job: QueryJob, growth: float, log: Logbook) -> Iterator[_Stage]:
+    """After some rounds a solver is the quicker way on. A small budget keeps to the dynamics."""
+    game, budget, dynamics = job.game, job.budget, dynamics_for(job.game, job)
+    played, patience, log.method = 0, dynamics.patience, dynamics.name
+    for stride in _strides(min(_MOST_ROUNDS, budget.limit), growth, _LEAST_STRIDE):
+        budget.charge(0 if game.simulated else stride)
+        dynamics.advance(stride)
+        budget.report()
+        yield dynamics.positions()
+        played += stride
+        if played >= patience and budget.limit > _MOST_ROUNDS and not game.simulated:
+            with suppress(SolverError):
+                solution, log.method = solve_zero_sum(game), f"{dynamics.name}, then solve_zero_sum"
+                yield solution.strategies, None
+                return
+            patience = _MOST_ROUNDS + 1
+
+
+@singledispatch
+def _payoffs(game: Any, strategies: list[Floats]) -> Floats:
+    return game.form(np.concatenate(strategies)[None])[0]  # type: ignore[no-any-return]
+
+
+@_payoffs.register
+def _matrix_payoffs(game: FiniteGame, strategies: list[Floats]) -> Floats:
+    x, y = strategies
+    return x @ game.payoffs @ y
+
+
+@_payoffs.register
+def _network_payoffs(game: PolymatrixGame, strategies: list[Floats]) -> Floats:
+    return game.mean_payoffs(strategies)

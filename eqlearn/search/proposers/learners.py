@@ -1,0 +1,93 @@
+"""Bandit play, paid for from the job's budget."""
+
+from typing import Any
+
+import numpy as np
+
+from eqlearn.core.arrays import Floats
+from eqlearn.engine.drivers.relay import AsyncMatch, leaves_delays_open
+from eqlearn.engine.match import Match
+from eqlearn.engine.tallies.base import WEIGHTED
+from eqlearn.feedback.delays import DelaysLike, for_players
+from eqlearn.games.base import Game
+from eqlearn.learners.base import LearnersLike
+from eqlearn.queries.opening import QueryJob
+
+
+class BanditPlay:
+    """The learners. Each hears only its own payoffs, under the user's delays.
+
+    Under anonymous feedback, blocks and phases are sized from the horizon, and a budget is far too long for
+    one. Those learners `restart`, with a longer horizon, whenever more play is asked for.
+    """
+
+    def __init__(
+        self,
+        job: QueryJob,
+        learners: LearnersLike,
+        delays: DelaysLike,
+        device: str = "cpu",
+        restart: bool = True,
+    ) -> None:
+        self._job, self._game = job, job.game
+        self._source = job.source if job.game.simulated else None
+        self._asynchronous = bool(self._source and job.workers.pool)
+        if self._source and job.workers.pool and job.game.deterministic:
+            self._asynchronous = False  # A memo answers a batch at a time, so make batches fill the pool.
+            delays = job.workers.pool.in_flight if leaves_delays_open(delays) else delays
+        self._settings: dict[str, Any] = {
+            "learners": learners,
+            "delays": delays,
+            "rng": job.rng,
+            "device": device,
+        }
+        self.restarts = restart and any(delay.anonymous for delay in for_players(delays, job.game.players))
+        self.match = self._open(job.budget.limit)
+
+    @property
+    def played(self) -> int:
+        return self.match.played
+
+    @property
+    def can_play(self) -> bool:
+        remaining = self._job.budget.remaining
+        return (
+            remaining > self.played if self.restarts else min(remaining, self.match.horizon - self.played) > 0
+        )
+
+    def play(self, rounds: float) -> None:
+        """Play on, at least a round, as far as the budget and the horizon allow."""
+        budget, wanted = self._job.budget, max(int(rounds), 1)
+        if self.restarts:
+            if (wanted := min(wanted, budget.remaining)) <= self.played:
+                return
+            self.match = self._open(wanted)
+        match = self.match
+        stop = match.played + min(wanted, budget.remaining, match.horizon - match.played)
+        if self._source:
+            match.play_until(stop, lambda played: budget.report())
+        else:
+            budget.charge(stop - match.played)
+            match.play_until(stop, lambda played: budget.report(stop - played))
+
+    def record(self) -> Any:
+        """The weighted record of play."""
+        return self.match.distribution()
+
+    def positions(self) -> tuple[list[Floats], list[Floats]]:
+        """Each player's ergodic average, and each one's last iterate."""
+        match = self.match
+        means = match.totals().means[WEIGHTED, :, 0] / match.total_weight
+        iterates = [seat.strategy()[:, 0].astype(np.float64) for seat in match.blocks[0].seats]
+        return np.split(means, match.arena.mean_offsets[1:-1]), iterates
+
+    def payoffs(self) -> Floats:
+        """Each player's payoff, weighted as the record of play is."""
+        match, game = self.match, self.match.arena.game
+        return game.bounds[:, 1] - match.totals().losses[WEIGHTED, :, 0] / match.total_weight * game.ranges
+
+    def _open(self, horizon: int) -> Match:
+        game: Game = self._game
+        if self._source and self._asynchronous:
+            return AsyncMatch(game, self._source, horizon, **self._settings)
+        return Match(game, horizon, source=self._source, **self._settings)

@@ -1,0 +1,125 @@
+"""The results of searches."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, cast
+
+from eqlearn.analysis.zero_sum import brief_strategies
+from eqlearn.certificates.findings import Findings
+from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.hooks import call_hook
+from eqlearn.games.base import Game
+from eqlearn.search.history import NashHistory
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SearchResult(Findings):
+    """Play with a bound on its gap, in the game's units.
+
+    Attributes
+    ----------
+    gap_bound
+        The gap itself if `exact`, and otherwise a bound on it that holds with probability `confidence`.
+    certified
+        Whether the gap is shown, with that same confidence, to be within `epsilon`.
+    queries
+        How many times this call played the game, in all stages.
+    confidence
+        1 where the bound leaves nothing to chance.
+    gap_estimate
+        The best guess of the gap, or NaN if there is none. It equals `gap_bound` where the gap is exact.
+    advice
+        If the result is not certified, what would help.
+    """
+
+    gap_bound: float
+    certified: bool
+    queries: int
+    confidence: float
+    gap_estimate: float
+    advice: str = ""
+
+    @property
+    def exact(self) -> bool:
+        """Whether `gap_bound` is the gap itself."""
+        return self.confidence == 1 and self.gap_bound == self.gap_estimate
+
+    def _standing(self) -> str:
+        kind = f"confidence={self.confidence:g}" if self.confidence < 1 else f"exact={self.exact}"
+        asymptotic = ", asymptotic=True" * self.asymptotic
+        return f"gap_bound={self.gap_bound:.4g}, certified={self.certified}, {kind}{asymptotic}"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ApproximateCce(SearchResult):
+    """A distribution from which no player gains more than `gap_bound` by deviating.
+
+    Attributes
+    ----------
+    distribution
+        A JointDistribution, or the PointCloud of a continuous game.
+    epsilon
+        Each player's target.
+    payoffs
+        Each player's mean payoff. `payoff_errors` has their standard errors.
+    observed_delays
+        Those of the learners' play, as in `Run`.
+    """
+
+    distribution: Any
+    epsilon: Floats
+    payoffs: Floats
+    observed_delays: Integers | None = None
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each profile, likeliest first: each player's action by its label, and `probability`."""
+        return self._frame(self.distribution)
+
+    def __repr__(self) -> str:
+        return (
+            f"ApproximateCce({self._standing()}, queries={self.queries:,}, "
+            f"distribution={self.distribution!r})"
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ApproximateNash(SearchResult):
+    """Strategies at which the players' best gains add up to at most `gap_bound`: the duality gap.
+
+    Attributes
+    ----------
+    strategies
+        Each player's mixed strategy, or its point in a continuous game.
+    value
+        The first player's payoff at `strategies`; for a SaddleGame, the cost. With two players it is within
+        the gap of the game's value. For a simulator it is an estimate unless `exact`.
+    payoffs
+        Each player's mean payoff. `payoff_errors` has their standard errors.
+    game
+        The game. After `load_run`, it has only its sizes, bounds and labels, which is enough to plot.
+    """
+
+    strategies: list[Floats]
+    value: float
+    epsilon: float
+    method: str
+    history: NashHistory
+    game: Game
+    payoffs: Floats | None = None
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each action, by its label: player, action and probability."""
+        return self._frame(self.strategies)
+
+    def plot(self, ax: "Axes | None" = None, player: int | str = 0) -> "list[Axes]":
+        """Draw the gap, and below it a player's last iterate beside its average, in the place of `ax`."""
+        return cast("list[Axes]", call_hook("plot_search", self, ax, player))
+
+    def __repr__(self) -> str:
+        return (
+            f"ApproximateNash({self._standing()}, value={self.value:.6g}, queries={self.queries:,}, "
+            f"strategies={brief_strategies(self.strategies)})"
+        )

@@ -1,0 +1,53 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import eqlearn as eq
+from eqlearn.core import memory
+from eqlearn.engine.footprint import most_waiting
+from eqlearn.feedback.timing import DelaySequence
+from tests.support import random_game
+
+
+@pytest.fixture(autouse=True)
+def _four_gigabytes(monkeypatch):
+    monkeypatch.setattr(memory, "installed_bytes", lambda: 4 * 10**9)
+
+
+@pytest.mark.parametrize(
+    ("shape", "settings", "cause"),
+    [
+        ((2000, 3), {"replicas": 10**6}, "1,000,000 replicas"),
+        ((3, 3), {"rounds": 10**10, "delays": eq.delays.Linear()}, "the feedback that waits"),
+        ((3, 3), {"rounds": 10**7, "delays": [1, 10**6], "replicas": 1000}, "the feedback that waits"),
+    ],
+)
+def test_a_run_that_cannot_fit_is_refused_before_it_takes_memory(shape, settings, cause):
+    game = random_game(shape)
+    tracemalloc.start()
+    with pytest.raises(eq.InputError, match=rf"{cause}.* would need about [\d,.]+ GB.* has 4.0 GB"):
+        eq.simulate(game, **{"rounds": 100, **settings})
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50e6
+
+
+def test_a_table_that_cannot_fit_is_refused():
+    with pytest.raises(eq.InputError, match=r"would need about 3,200\.0 GB"):
+        eq.FiniteGame(np.broadcast_to(0.0, (2, 10**5, 10**6)))
+
+
+@pytest.mark.parametrize(
+    "delay", [eq.delays.Constant(70), eq.delays.Linear(), eq.delays.Power(0.75), eq.delays.LogLinear()]
+)
+def test_the_estimate_of_waiting_samples_is_within_a_factor_of_two(delay):
+    rounds = np.arange(1, 100_001)
+    arrivals = rounds + delay.at(rounds)
+    kept = arrivals <= len(rounds)
+    flow = np.bincount(rounds[kept], minlength=100_001) - np.bincount(arrivals[kept], minlength=100_001)
+    assert 0.5 < most_waiting(DelaySequence(delay, 0, len(rounds))) / flow.cumsum().max() < 2
+
+
+def test_lost_feedback_needs_no_room():
+    assert most_waiting(DelaySequence(eq.delays.Lossy(0.5, 3), 0, 10**12)) <= 3

@@ -1,13 +1,14 @@
 """OpenSpiel's games: one-shot games as tables, and any game as a contest between policies."""
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, overload
 
 import numpy as np
 
 from eqlearn.adapters.common import populations, require
+from eqlearn.adapters.luck import CHANCE, Luck, pick
 from eqlearn.core.arrays import Integers
 from eqlearn.core.errors import InputError
 from eqlearn.games.finite import FiniteGame
@@ -88,21 +89,24 @@ class _Episode:
 
     def __call__(self, profile: Integers, rng: np.random.Generator) -> Any:
         chosen = [own[index] for own, index in zip(self.policies, profile, strict=True)]
-        state = self.game.new_initial_state()
+        state, luck = self.game.new_initial_state(), Luck(rng, len(chosen))
         while not state.is_terminal():
             if state.is_chance_node():
-                state.apply_action(_draw(state.chance_outcomes(), rng))
+                state.apply_action(pick(state.chance_outcomes(), luck.uniform(CHANCE)))
             elif state.is_simultaneous_node():
                 state.apply_actions(
-                    [_act(policy, state, player, rng) for player, policy in enumerate(chosen)]
+                    [
+                        _act(policy, state, player, luck.uniform(player))
+                        for player, policy in enumerate(chosen)
+                    ]
                 )
             else:
                 player = state.current_player()
-                state.apply_action(_act(chosen[player], state, player, rng))
+                state.apply_action(_act(chosen[player], state, player, luck.uniform(player)))
         return state.returns()
 
 
-def _act(policy: Any, state: Any, player: int, rng: np.random.Generator) -> int:
+def _act(policy: Any, state: Any, player: int, uniform: float) -> int:
     legal = state.legal_actions(player)
     if not legal:  # It sits out a simultaneous move.
         return 0
@@ -115,21 +119,10 @@ def _act(policy: Any, state: Any, player: int, rng: np.random.Generator) -> int:
     if isinstance(answer, Mapping):
         if not abs(sum(answer.values()) - 1) < _ROUNDING or min(answer.values()) < 0:
             raise InputError(f"the policy of player {player} gave {answer}, which is not a distribution")
-        answer = _draw(answer.items(), rng)
+        answer = pick(sorted(answer.items()), uniform)  # In one order, similar policies act alike.
     if getattr(answer, "ndim", 0) or answer not in legal:
         raise InputError(
             f"the policy of player {player} chose {answer!r}, but the legal actions are {legal}; "
             "return one of them, or a dict from them to probabilities"
         )
     return int(answer)
-
-
-def _draw(chances: Iterable[tuple[int, float]], rng: np.random.Generator) -> int:
-    """A plain loop, because `rng.choice` costs more than most moves do."""
-    left, drawn = rng.random(), 0
-    for action, chance in chances:
-        if chance > 0:
-            left, drawn = left - chance, action
-            if left < 0:
-                break
-    return drawn

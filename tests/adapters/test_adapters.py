@@ -240,3 +240,25 @@ def test_pettingzoo_mistakes_are_named():
     endless = eq.adapters.from_pettingzoo(env, policies, (0, 1), max_steps=2)
     with pytest.raises(eq.SimulatorError, match="max_steps"):
         answers(endless, np.zeros((1, 3), int), np.random.default_rng(0))
+
+
+def test_a_deviation_meets_the_same_cards_and_the_others_the_same_luck(pyspiel):
+    histories = []
+
+    def coin(state, player):
+        histories[-1] = state.history()
+        return dict.fromkeys(state.legal_actions(player), 1 / len(state.legal_actions(player)))
+
+    def lowest(state, player):
+        return state.legal_actions(player)[0]
+
+    theirs = pyspiel.load_game("goofspiel(num_cards=12)")
+    ours = eq.adapters.from_openspiel(theirs, [[coin, lowest], [coin]])
+    for seed, deviates in itertools.product(range(5), (0, 1)):
+        histories.append(None)
+        ours.function(np.array([deviates, 0]), np.random.default_rng(seed))
+    prizes, first, second = (np.array(histories)[:, start::3] for start in range(3))
+    assert np.array_equal(prizes[::2], prizes[1::2])
+    assert np.array_equal(second[::2], second[1::2])
+    assert (first[::2] != first[1::2]).any(axis=1).all()
+    assert len(np.unique(prizes, axis=0)) == len(np.unique(second, axis=0)) == 5

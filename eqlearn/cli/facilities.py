@@ -17,7 +17,7 @@ import click
 from eqlearn.core.arrays import Integers
 from eqlearn.core.errors import InputError, SimulatorError
 from eqlearn.core.labels import printable
-from eqlearn.engine.arenas import arena_for
+from eqlearn.engine.game_kernels import kernels_for
 from eqlearn.games.base import Game
 
 _CONNECT_SECONDS = 10
@@ -31,7 +31,7 @@ def provided(
     if workers and scheduler:
         raise InputError("give --workers or --scheduler, not both; --in-flight limits the use of a cluster")
     with ExitStack() as stack:
-        if scheduler or (workers and game.simulated and arena_for(game).calls_python):
+        if scheduler or (workers and game.simulated and kernels_for(game).calls_python):
             _send_by_value(source)
             settings["executor"] = stack.enter_context(
                 _cluster(scheduler) if scheduler else _processes(workers)

@@ -101,13 +101,13 @@ class Agenda:
         fall by as much as the step that falls most.
         """
         falls = []
-        for index, own in enumerate(steps):
-            if own is None:
+        for index, rates in enumerate(steps):
+            if rates is None:
                 continue
-            before = self.last_steps.get(index, own[0])
-            self.last_steps[index] = float(own[-1])
-            if own[-1] < before:
-                falls.append(own / before)
+            before = self.last_steps.get(index, rates[0])
+            self.last_steps[index] = float(rates[-1])
+            if rates[-1] < before:
+                falls.append(rates / before)
         if not falls:
             return self.last_weight
         if len(falls) > 1:

@@ -7,9 +7,9 @@ import numpy as np
 
 from eqlearn.core.arrays import Array, aligned_zeros
 from eqlearn.engine.agenda import Agenda
-from eqlearn.engine.arenas.base import Arena
-from eqlearn.engine.seat import Place, Seat
-from eqlearn.engine.tape import Board, Tape
+from eqlearn.engine.game_kernels.base import GameKernels
+from eqlearn.engine.player import PlayerColumns, PlayerState
+from eqlearn.engine.tape import BlockContext, Tape
 from eqlearn.jit import Lanes, Span, Step, repeat
 from eqlearn.jit.steps import NativeStep
 
@@ -23,35 +23,37 @@ class Block:
     """The round loop. It names no learner and no game.
 
     Nobody hears of a round sooner than the shortest delay, so that many rounds form a batch: each player
-    chooses for all of them, the referee scores them, and their losses are posted. This changes no action,
+    chooses for all of them, the scorer scores them, and their losses are posted. This changes no action,
     and it lets a simulator take a whole batch in one call.
     """
 
-    def __init__(self, arena: Arena, agenda: Agenda, seeds: Array, mixed: bool, blocks: int) -> None:
-        lanes, columns, actions = len(seeds), arena.column_offsets.tolist(), arena.mean_offsets.tolist()
+    def __init__(self, kernels: GameKernels, agenda: Agenda, seeds: Array, mixed: bool, blocks: int) -> None:
+        lanes, columns, actions = len(seeds), kernels.column_offsets.tolist(), kernels.mean_offsets.tolist()
         informed = [cohort for cohort in agenda.distinct_cohorts if cohort.learner.full_information]
         width = actions[-1] if mixed or informed else columns[-1]
         window = max(_TAPE_ENTRIES // (lanes * width), _LEAST_WINDOW)
-        self._window = min(max(window, _PYTHON_WINDOW) if arena.calls_python else window, agenda.chunk)
+        self._window = min(max(window, _PYTHON_WINDOW) if kernels.calls_python else window, agenda.chunk)
         tape = Tape(
-            aligned_zeros((self._window, columns[-1], lanes), arena.action_type),
-            aligned_zeros((self._window, arena.game.players, lanes)),
+            aligned_zeros((self._window, columns[-1], lanes), kernels.action_type),
+            aligned_zeros((self._window, kernels.game.players, lanes)),
         )
         strategies = np.zeros((self._window, actions[-1], lanes)) if mixed else None
         gradients = np.zeros((self._window if informed else 0, actions[-1], lanes))
-        board = Board(self._lanes(lanes), tape, strategies, agenda.weights, seeds[:, -1], blocks, [])
-        self.board = board
-        places = [Place(i, *columns[i : i + 2], *actions[i : i + 2]) for i in range(arena.game.players)]
-        self.seats = [
-            Seat(cohort, places[i], board, gradients, seeds[:, i], float(arena.game.loss_units[i]))
+        context = BlockContext(self._lanes(lanes), tape, strategies, agenda.weights, seeds[:, -1], blocks, [])
+        self.context = context
+        places = [
+            PlayerColumns(i, *columns[i : i + 2], *actions[i : i + 2]) for i in range(kernels.game.players)
+        ]
+        self.players = [
+            PlayerState(cohort, places[i], context, gradients, seeds[:, i], float(kernels.game.loss_units[i]))
             for i, cohort in enumerate(agenda.cohorts)
         ]
-        self.referees = [arena.referee(board)]
+        self.scorers = [kernels.scorer(context)]
         if informed:
             with informed[0].blamed():
-                self.referees.append(arena.informer(board, gradients))
-        self.tally = arena.tally(board)
-        self._shortest_pace = _PYTHON_WINDOW if arena.calls_python else self._window
+                self.scorers.append(kernels.full_feedback(context, gradients))
+        self.tally = kernels.tally(context)
+        self._shortest_pace = _PYTHON_WINDOW if kernels.calls_python else self._window
         self._pace = np.ones(2, np.int64)
         self._windows_per_call = 1
 
@@ -62,11 +64,11 @@ class Block:
 
     def refit(self) -> None:
         """Get ready for the chunk that the agenda has just prepared."""
-        if sum(seat.refit() for seat in self.seats):
+        if sum(player.refit() for player in self.players):
             steps = [
-                *(seat.choose for seat in self.seats),
-                *self.referees,
-                *(seat.post for seat in self.seats),
+                *(player.choose for player in self.players),
+                *self.scorers,
+                *(player.post for player in self.players),
             ]
             self._loop = self._repeat(steps, self.tally.steps)
 
@@ -82,7 +84,7 @@ class Block:
         while reached < stop:
             began, end = time.perf_counter(), min(reached + self._windows_per_call * window, stop)
             self._loop(Span(reached, end))
-            for check in self.board.checks:
+            for check in self.context.checks:
                 check()
             seconds_per_window = (time.perf_counter() - began + 1e-9) * window / max(end - reached, window)
             affordable = int(_PAUSE_SECONDS / seconds_per_window)

@@ -7,37 +7,37 @@ from typing import Any, cast
 from eqlearn.core.arrays import Array
 from eqlearn.core.errors import InputError
 from eqlearn.engine.agenda import Agenda
-from eqlearn.engine.arenas.bandit import BanditArena
-from eqlearn.engine.arenas.base import Arena, DiscreteArena
-from eqlearn.engine.arenas.finite import FiniteArena
-from eqlearn.engine.arenas.polymatrix import PolymatrixArena
-from eqlearn.engine.arenas.quadratic import QuadraticArena
 from eqlearn.engine.block import Block
+from eqlearn.engine.game_kernels.bandit import BanditKernels
+from eqlearn.engine.game_kernels.base import DiscreteKernels, GameKernels
+from eqlearn.engine.game_kernels.finite import FiniteKernels
+from eqlearn.engine.game_kernels.polymatrix import PolymatrixKernels
+from eqlearn.engine.game_kernels.quadratic import QuadraticKernels
 from eqlearn.engine.tallies.atoms import MAX_SUPPORT
 from eqlearn.jit import Lanes, Span, Step
 from eqlearn.jit.cuda.threads import Threads, ThreadStep, require_data
 from eqlearn.jit.steps import rounds
 
-_ARENAS = FiniteArena, PolymatrixArena, BanditArena, QuadraticArena
+_GPU_KERNELS = FiniteKernels, PolymatrixKernels, BanditKernels, QuadraticKernels
 """Those whose kernels call no user's function, and in which no lane writes where another reads."""
 
 
-def on_gpu(device: Any, arena: Arena) -> bool:
+def on_gpu(device: Any, kernels: GameKernels) -> bool:
     """Whether `device` names the GPU. Refuse an unknown one, or a game that cannot be played there."""
     if not isinstance(device, str) or device not in ("cpu", "cuda"):
         raise InputError(f'device must be "cpu" or "cuda", not {device!r}')
-    if device == "cuda" and (arena.calls_python or not isinstance(arena, _ARENAS)):
+    if device == "cuda" and (kernels.calls_python or not isinstance(kernels, _GPU_KERNELS)):
         raise InputError(
-            f'device="cuda" cannot play this {type(arena.game).__name__}, whose payoffs come from a function '
-            "or a sequence on the CPU; it plays tables, polymatrix and quadratic games, and Bernoulli or "
-            "Beta bandits"
+            f'device="cuda" cannot play this {type(kernels.game).__name__}, whose payoffs come from a function '
+            "function or a sequence on the CPU; it plays tables, polymatrix and quadratic games, and "
+            "Bernoulli or Beta bandits"
         )
     return device == "cuda"
 
 
-def has_joint_table(arena: Arena) -> bool:
+def has_joint_table(kernels: GameKernels) -> bool:
     """If so, no memory grows with chunk times replicas, and long chunks spare the GPU waits for the host."""
-    return isinstance(arena, DiscreteArena) and math.prod(arena.shape) <= MAX_SUPPORT
+    return isinstance(kernels, DiscreteKernels) and math.prod(kernels.shape) <= MAX_SUPPORT
 
 
 class GpuBlock(Block):
@@ -45,13 +45,13 @@ class GpuBlock(Block):
 
     transient = ("_loop", "_arguments")
 
-    def __init__(self, arena: Arena, agenda: Agenda, seeds: Array, mixed: bool, blocks: int) -> None:
+    def __init__(self, kernels: GameKernels, agenda: Agenda, seeds: Array, mixed: bool, blocks: int) -> None:
         self._threads, self._agenda = Threads(len(seeds)), agenda
         self._arguments: tuple[Any, ...] = ()
-        super().__init__(arena, agenda, seeds, mixed, blocks)
-        for seat in self.seats:
-            with seat.cohort.blamed():
-                require_data((seat.state, seat.splitter))
+        super().__init__(kernels, agenda, seeds, mixed, blocks)
+        for player in self.players:
+            with player.cohort.blamed():
+                require_data((player.state, player.splitter))
 
     def _lanes(self, count: int) -> Lanes:
         return cast(Lanes, self._threads)
@@ -72,11 +72,17 @@ class GpuBlock(Block):
 
     def refit(self) -> None:
         agenda, mirror = self._agenda, self._threads.mirror
-        # A seat that needs more room copies its inbox into a longer one.
-        mirror.fetch(*(own.inbox for own in self.seats if own.cohort.scheduler.slots > len(own.inbox.notes)))
+        # A player that needs more room copies its inbox into a longer one.
+        mirror.fetch(
+            *(
+                player.inbox
+                for player in self.players
+                if player.cohort.scheduler.slots > len(player.inbox.notes)
+            )
+        )
         super().refit()
-        mirror.send(agenda.weights, *(own.parameters for own in agenda.distinct_cohorts))
-        mirror.send(*(own.timetable for own in agenda.schedulers))
+        mirror.send(agenda.weights, *(cohort.parameters for cohort in agenda.distinct_cohorts))
+        mirror.send(*(scheduler.timetable for scheduler in agenda.schedulers))
 
     def _collect(self, start: int, stop: int) -> None:
         self._threads.mirror.fetch(self.tally.joint.collected)

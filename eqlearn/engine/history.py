@@ -25,7 +25,7 @@ def log_spaced(horizon: int) -> Integers:
     return np.array(sorted({*marks.tolist(), horizon}))
 
 
-class Historian:
+class HistoryRecorder:
     """Looks at a match from time to time. Looks are summarised together, which is quicker."""
 
     transient = ("_match", "_track")
@@ -55,7 +55,7 @@ class Historian:
         if self._track:
             distribution = match.distribution()
             for name, function in self._track.items():
-                self.tracked[name].append(float(function(match.arena.game, distribution)))
+                self.tracked[name].append(float(function(match.kernels.game, distribution)))
 
     def history(self) -> History:
         if self.held:
@@ -70,16 +70,16 @@ class Historian:
             regret=curves.get("regret"),
             discounted_regret=curves.get("discounted_regret"),
             payoffs=curves["payoffs"],
-            strategies=np.split(found["strategies"][0], self._match.arena.mean_offsets[1:-1], axis=1),
+            strategies=np.split(found["strategies"][0], self._match.kernels.mean_offsets[1:-1], axis=1),
             tracked={name: np.array(values) for name, values in self.tracked.items()},
             outstanding=np.array(self.outstanding),
-            iterates=[np.array(own) for own in zip(*self.iterates, strict=True)] if self.iterates else None,
+            iterates=[np.array(path) for path in zip(*self.iterates, strict=True)] if self.iterates else None,
         )
 
     @one_blas_thread()
     def _summarise(self) -> None:
         """Arrays here have the look as their first axis."""
-        arena, game = self._match.arena, self._match.arena.game
+        kernels, game = self._match.kernels, self._match.kernels.game
         looks, masses = zip(*self.held, strict=True)
         self.held = []
         totals = Totals.combine(looks, np.stack)
@@ -89,9 +89,9 @@ class Historian:
 
         self.summaries["strategies"].append((pooled.means[:, WEIGHTED] / weight)[None, :, :, 0])
         self._add_spread("payoffs", game.bounds[:, 1:] - totals.losses[:, WEIGHTED] / weight * ranges)
-        if (gains := arena.nash_gains(totals, mass)) is not None:
+        if (gains := kernels.nash_gains(totals, mass)) is not None:
             self._add_spread("nash_gap", _largest(gains * ranges))
-        regrets, pooled_regrets = arena.regrets(totals, mass), arena.regrets(pooled, mass)
+        regrets, pooled_regrets = kernels.regrets(totals, mass), kernels.regrets(pooled, mass)
         if regrets is not None and pooled_regrets is not None:
             discounted = regrets[:, WEIGHTED] / weight * ranges
             self._add_spread("regret", regrets[:, PLAIN] * ranges)

@@ -11,9 +11,9 @@ import numpy as np
 from eqlearn.core.arrays import Floats, Integers, Seed
 from eqlearn.core.checks import generator, whole_number
 from eqlearn.engine.agenda import Agenda
-from eqlearn.engine.arenas import arena_for
 from eqlearn.engine.block import Block
 from eqlearn.engine.footprint import check_fits
+from eqlearn.engine.game_kernels import kernels_for
 from eqlearn.engine.gpu import GpuBlock, has_joint_table, on_gpu
 from eqlearn.engine.run import Feedback
 from eqlearn.engine.tallies.base import Totals
@@ -66,24 +66,24 @@ class Match:
         self.horizon = whole_number(horizon, "rounds", most=MAX_ROUNDS)
         self.replicas = whole_number(replicas, "replicas", most=MAX_REPLICAS)
         self.workers = (os.cpu_count() or 1) if workers is None else whole_number(workers, "workers")
-        self.arena = arena_for(game)
-        gpu = on_gpu(device, self.arena)
+        self.kernels = kernels_for(game)
+        gpu = on_gpu(device, self.kernels)
         if source:
-            self.arena.source, self.arena.calls_python = source, True
-        self.arena.check_horizon(self.horizon)
-        held_replicas = 1 if gpu and has_joint_table(self.arena) else self.replicas
-        actions_per_round = held_replicas * int(self.arena.column_offsets[-1])
+            self.kernels.source, self.kernels.calls_python = source, True
+        self.kernels.check_horizon(self.horizon)
+        held_replicas = 1 if gpu and has_joint_table(self.kernels) else self.replicas
+        actions_per_round = held_replicas * int(self.kernels.column_offsets[-1])
         self.chunk = min(max(_CHUNK_ACTIONS // actions_per_round, 16), _CHUNK_ROUNDS, self.horizon)
         random = generator(rng)
         self.agenda = self._agenda(learners, delays, weights, random)
         check_memory([cohort.role.delays.delay for cohort in self.agenda.cohorts], self.replicas)
         if share == slice(None):
-            check_fits(self.agenda, np.diff(self.arena.mean_offsets).tolist(), self.replicas)
+            check_fits(self.agenda, np.diff(self.kernels.mean_offsets).tolist(), self.replicas)
         seeds = draw_seeds(random, self.replicas, game.players + 1)
-        count = 1 if gpu else -(-self.replicas // (MAX_LANES if self.arena.calls_python else _LANES))
+        count = 1 if gpu else -(-self.replicas // (MAX_LANES if self.kernels.calls_python else _LANES))
         self.blocks = [
-            (GpuBlock if gpu else Block)(self.arena, self.agenda, own, mixed, count)
-            for own in np.array_split(seeds, count)[share]
+            (GpuBlock if gpu else Block)(self.kernels, self.agenda, block_seeds, mixed, count)
+            for block_seeds in np.array_split(seeds, count)[share]
         ]
         self.played = 0
         self.total_weight = 0.0
@@ -91,7 +91,7 @@ class Match:
         self._pool = ThreadPoolExecutor(self.workers)
 
     def _agenda(self, learners: Any, delays: Any, weights: Any, rng: np.random.Generator) -> Agenda:
-        return Agenda(self.arena.game, self.horizon, learners, delays, weights, self.chunk, rng)
+        return Agenda(self.kernels.game, self.horizon, learners, delays, weights, self.chunk, rng)
 
     def play_until(self, last_round: int, report: Callable[[int], None] = lambda played: None) -> None:
         """Play on, calling `report` with the number of rounds played several times a second."""
@@ -149,7 +149,7 @@ class Match:
         """The weighted record of play so far, averaged over replicas."""
         first, *others = (block.tally.joint for block in self.blocks)
         points, weights = first.pooled(others)
-        return self.arena.distribution(points, weights / weights.sum())
+        return self.kernels.distribution(points, weights / weights.sum())
 
     def outstanding(self) -> list[int]:
         """How many of each player's samples were on their way when the latest round was played."""
@@ -159,7 +159,7 @@ class Match:
 
     def iterates(self) -> list[Floats]:
         """Each player's mixed strategy or central point in the latest round, in the first replica."""
-        return [seat.strategy()[:, 0].copy() for seat in self.blocks[0].seats]
+        return [player.strategy()[:, 0].copy() for player in self.blocks[0].players]
 
     def observed_delays(self) -> Integers | None:
         """The delay of each round so far, if delays are whatever occurs."""

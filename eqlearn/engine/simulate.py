@@ -8,9 +8,9 @@ from eqlearn.core.arrays import Seed
 from eqlearn.core.errors import InputError
 from eqlearn.core.progress import Progress, reporting
 from eqlearn.engine.checkpoints.job import Job
+from eqlearn.engine.drivers.async_match import AsyncMatch
 from eqlearn.engine.drivers.choice import keep, open_match
-from eqlearn.engine.drivers.relay import AsyncMatch
-from eqlearn.engine.history import Historian, Tracked, log_spaced
+from eqlearn.engine.history import HistoryRecorder, Tracked, log_spaced
 from eqlearn.engine.run import Run
 from eqlearn.feedback.delays import DelaysLike
 from eqlearn.games.base import Game
@@ -97,20 +97,20 @@ def simulate(
     pool = Workers(executor, in_flight, retries, timeout)
     with Job(game, rng, settings, pool, checkpoint, checkpoint_every) as job:
         match = open_match(job, rounds, workers=workers, device=device, **play)
-        historian, marks = Historian(match, track or {}, iterates), log_spaced(match.horizon).tolist()
+        recorder, marks = HistoryRecorder(match, track or {}, iterates), log_spaced(match.horizon).tolist()
         if isinstance(match, AsyncMatch):
             match.run_ahead(marks if iterates else [])
-        keep(job, match, historian)
+        keep(job, match, recorder)
         with reporting(progress, match.horizon, "rounds") as report:
-            for mark in marks[len(historian.rounds) :]:
+            for mark in marks[len(recorder.rounds) :]:
                 match.play_until(mark, job.ticking(report))
-                historian.look()
+                recorder.look()
     return Run(
         match.horizon,
         match.replicas,
         match.distribution(),
         match.total_weight,
-        historian.history(),
+        recorder.history(),
         match.feedback(),
         game.player_labels,
         match.observed_delays(),

@@ -26,8 +26,8 @@ class Tape(NamedTuple):
                 cells[lane] += self.actions[row, player, lane] * stride
 
 
-class Board(NamedTuple):
-    """What the referee and the tally of one block of replicas are built on."""
+class BlockContext(NamedTuple):
+    """What the scorer and the tally of one block of replicas are built on."""
 
     lanes: Lanes
     tape: Tape

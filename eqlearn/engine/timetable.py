@@ -29,7 +29,7 @@ class Timetable(NamedTuple):
 
 
 @compiled
-class Wheel(NamedTuple):
+class TimingWheel(NamedTuple):
     """Waiting feedback, hashed by its round of arrival, so that a round costs O(1) under any delays."""
 
     buckets: Slots  # the newest slot of each; their number is a power of two
@@ -49,7 +49,7 @@ def _counted(delay: int, delay_sum: float) -> float:
 @kernel
 def _schedule_constant(
     span: Span,
-    wheel: Wheel,
+    wheel: TimingWheel,
     timetable: Timetable,
     horizon: int,
     delays: Integers,
@@ -77,7 +77,7 @@ def _schedule_constant(
 @kernel
 def _schedule(
     span: Span,
-    wheel: Wheel,
+    wheel: TimingWheel,
     timetable: Timetable,
     horizon: int,
     delays: Integers,
@@ -142,7 +142,7 @@ class Scheduler:
         links = np.zeros(1, np.uint32), np.zeros(1, np.uint32)
         counters = np.zeros(DELIVERED + 1, np.int64)
         counters[SLOTS] = NOWHERE + 1
-        self.wheel = Wheel(*links, np.zeros(1, np.int64), np.zeros(1, np.int64), counters, np.zeros(1))
+        self.wheel = TimingWheel(*links, np.zeros(1, np.int64), np.zeros(1, np.int64), counters, np.zeros(1))
         self.longest = 0
         self.waited = 0
         """The sum over rounds of the number of outstanding samples."""

@@ -63,7 +63,7 @@ class Composite(Delay):
         span, split = self.span, self.split
         ring = splits.Ring(np.zeros((span, lanes)), np.zeros(lanes, np.int64))
         if callable(split):
-            return splits.Custom(ring, split, unit, rng)
+            return splits.FunctionSplitter(ring, split, unit, rng)
         if split in ("first", "last"):
             return splits.Late(ring, 0 if split == "first" else span - 1)
         if split in ("even", "geometric"):
@@ -79,14 +79,16 @@ class Composite(Delay):
             return splits.LateByArm(ring, np.arange(action_set) * (span - 1) // max(action_set - 1, 1))
         if len(split) != action_set:
             raise InputError(f"the split lists {len(split)} actions, but the player has {action_set}")
-        table = np.array([_shares(own, span) for own in split])
+        table = np.array([_shares(shares, span) for shares in split])
         if (np.count_nonzero(table, axis=1) == 1).all():
             return splits.LateByArm(ring, table.argmax(axis=1))
         return splits.SharedByArm(ring, table)
 
 
 def check_memory(delays: Iterable[Delay], replicas: int) -> None:
-    pending = replicas * sum(own.span for own in delays if isinstance(own, Composite) and own.anonymous)
+    pending = replicas * sum(
+        delay.span for delay in delays if isinstance(delay, Composite) and delay.anonymous
+    )
     if pending > MAX_PENDING:
         raise InputError(
             f"the players' spans times the replicas come to {pending:,}, past the limit of {MAX_PENDING:,}"
@@ -112,7 +114,7 @@ def _checked(split: Any, span: int) -> Any:
         )
     if not any(isinstance(entry, Iterable) for entry in split):
         return _checked_shares(split, span, "the shares of a reward")
-    return tuple(_checked_shares(own, span, f"the shares of action {a}") for a, own in enumerate(split))
+    return tuple(_checked_shares(shares, span, f"the shares of action {a}") for a, shares in enumerate(split))
 
 
 def _checked_shares(shares: Any, span: int, name: str) -> Any:

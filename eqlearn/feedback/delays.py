@@ -198,7 +198,7 @@ class Listed(Delay):
 
 
 @dataclass(frozen=True)
-class Function(Delay):
+class FunctionDelay(Delay):
     """d_t = ceil(function(t))."""
 
     function: Callable[[Any], Any]
@@ -215,7 +215,7 @@ def as_delay(value: Any) -> Delay:
     if isinstance(value, type):
         raise InputError(f"a delay must be an instance, such as {value.__name__}(), not the class")
     if callable(value):
-        return Function(value)
+        return FunctionDelay(value)
     if isinstance(value, list | tuple | range | np.ndarray):
         return Listed(np.asarray(value))
     return Never() if value == math.inf else Constant(value)
@@ -226,7 +226,7 @@ def for_players(delays: Any, players: int) -> list[Delay]:
     if isinstance(delays, np.ndarray) and delays.ndim == 2:
         delays = list(delays)
     if isinstance(delays, list | tuple):
-        return [as_delay(own) for own in one_per_player(delays, players, "delays")]
+        return [as_delay(delay) for delay in one_per_player(delays, players, "delays")]
     return [as_delay(delays)] * players
 
 

@@ -136,7 +136,7 @@ class Random(NamedTuple):
         self.ring.settle(lanes, amounts)
 
 
-class Custom:
+class FunctionSplitter:
     """Asks a user's function, in the game's units, and checks each answer."""
 
     def __init__(self, ring: Ring, split: Callable[..., Any], unit: float, rng: np.random.Generator) -> None:

@@ -150,7 +150,7 @@ def read(context: Any, builder: Any, layout: Layout, words: Iterator[Any], locat
     kind = numba_type(layout)
     if isinstance(kind, types.BaseTuple):
         return context.make_tuple(
-            builder, kind, [read(context, builder, own, words, locate) for own in layout.parts]
+            builder, kind, [read(context, builder, part, words, locate) for part in layout.parts]
         )
     if isinstance(kind, types.Array):
         address, *shape, last = (next(words) for _ in range(kind.ndim + 1))
@@ -173,7 +173,7 @@ def unpacker(layout: Layout) -> Callable[[Any], tuple[Any, ...]]:
     """A compiled function from a step's words to its arguments. Word 0 is the step's entry point."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        def locate(own: Layout, address: Any, item: ir.Type, shape: list[Any]) -> Any:
+        def locate(part: Layout, address: Any, item: ir.Type, shape: list[Any]) -> Any:
             return builder.inttoptr(address, item.as_pointer())
 
         words = words_from(builder, builder.bitcast(arguments[0], WORD.as_pointer()))

@@ -34,7 +34,7 @@ class AdaptiveExp3State(NamedTuple):
         add_estimate(lanes, note, loss, self.softmax.sums)
 
     def strategy(self, lanes: Lanes, out: Floats) -> None:
-        self.softmax.urn.chances(lanes, out)
+        self.softmax.sampler.chances(lanes, out)
 
 
 @dataclass(frozen=True)

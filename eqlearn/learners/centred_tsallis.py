@@ -17,7 +17,7 @@ from eqlearn.feedback.timing import Timing
 from eqlearn.jit import Lanes, compiled, no_simd, scratch
 from eqlearn.jit.streams import Streams
 from eqlearn.learners.base import Learner, Memory, Plan, Role
-from eqlearn.learners.urns import Urn, uniform_urn
+from eqlearn.learners.samplers import WeightedSampler, uniform_sampler
 
 REFRESH, WEIGHT, EXPLORATION, WINDOW, CAUTION = range(5)  # parameters
 ARM, CHANCE, IMPORTANCE = range(3)  # note
@@ -39,15 +39,15 @@ class CentredTsallisState(NamedTuple):
     heard: Floats  # [lane]: the number of losses so far, up to the baseline's memory
     baseline: Floats  # [lane]: their running mean
     squares: Floats  # [lane]: the sum of squared residuals, inflated for delay
-    shift: Floats  # [lane]: what brings the sum of the urn's weights close to 1
+    shift: Floats  # [lane]: what brings the sum of the sampler's weights close to 1
     scale: float  # the step is scale / sqrt(squares)
-    urn: Urn
+    sampler: WeightedSampler
 
     def act(self, lanes: Lanes, parameters: Floats, rng: Streams, action: Array, note: Floats) -> None:
         if parameters[REFRESH]:
             self.refresh(lanes, parameters)
         arms, chances = scratch(lanes, np.uint32), scratch(lanes, np.float64)
-        self.urn.draw(lanes, rng, arms, chances)
+        self.sampler.draw(lanes, rng, arms, chances)
         weight = parameters[WEIGHT]
         for lane in lanes:
             note[ARM, lane] = action[0, lane] = arms[lane]
@@ -91,7 +91,7 @@ class CentredTsallisState(NamedTuple):
                 root = 1 / (score + self.shift[lane])
                 total[lane] += root * root
                 slope[lane] += root * root * root
-        # total^(-1/2) is nearly linear in the shift, so one Newton step will do. The urn divides by the rest.
+        # total^(-1/2) is nearly linear in the shift, so one Newton step will do. The sampler normalises.
         for lane in lanes:
             move = total[lane] * (math.sqrt(total[lane]) - 1) / slope[lane]
             self.shift[lane] = max(self.shift[lane] + move, 1.0)
@@ -99,10 +99,10 @@ class CentredTsallisState(NamedTuple):
         for arm in range(actions):
             for lane in lanes:
                 scores[arm, lane] = 1 / (scores[arm, lane] + self.shift[lane]) ** 2 + floor
-        self.urn.fill(lanes, scores)
+        self.sampler.fill(lanes, scores)
 
     def strategy(self, lanes: Lanes, out: Floats) -> None:
-        self.urn.chances(lanes, out)
+        self.sampler.chances(lanes, out)
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ class CentredTsallis(Learner):
             squares=np.full(lanes, _LEAST_SQUARES),
             shift=np.full(lanes, math.sqrt(actions)),
             scale=0.25 + 1 / math.sqrt(actions),
-            urn=uniform_urn(actions, lanes),
+            sampler=uniform_sampler(actions, lanes),
         )
 
     def plan(self, role: Role, timing: Timing, memory: Memory) -> Plan:

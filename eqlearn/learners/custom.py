@@ -44,8 +44,8 @@ class CustomState:
         actions = map(int, note[ACTION].tolist()) if self.finite else note[ACTION:].T.copy()
         losses = loss.T.copy() if self.full_information else loss[0].tolist()
         played = int(note[ROUND, 0])
-        for player, action, own in zip(self.players, actions, losses, strict=True):
-            player.update(played, action, own)
+        for player, action, heard in zip(self.players, actions, losses, strict=True):
+            player.update(played, action, heard)
 
     def strategy(self, lanes: Lanes, out: Floats) -> None:
         for lane, player in enumerate(self.players):

@@ -98,9 +98,11 @@ class Doubling(Learner):
         parts, discarded = [], 0
         for part, epoch, dropped in walk(order, timing.rounds, timing.delays, role.horizon, walked):
             if len(rounds := timing.rounds[part]):
-                own = self._plan_epoch(role, epoch, rounds, timing.delays[part])
-                parts.append((np.full(len(rounds), epoch.start), rounds == epoch.start, *own.parameters))
-                discarded += own.discarded
+                epoch_plan = self._plan_epoch(role, epoch, rounds, timing.delays[part])
+                parts.append(
+                    (np.full(len(rounds), epoch.start), rounds == epoch.start, *epoch_plan.parameters)
+                )
+                discarded += epoch_plan.discarded
             if dropped is not None and len(dropped.rounds):
                 counted = self._plan_epoch(role, epoch, dropped.rounds, dropped.arrivals - dropped.rounds)
                 discarded += len(dropped.rounds) - counted.discarded

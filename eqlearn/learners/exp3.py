@@ -16,6 +16,7 @@ from eqlearn.jit import Lanes, compiled, no_simd, scratch
 from eqlearn.jit.maths import decay, decay_all, logarithm
 from eqlearn.jit.streams import Streams
 from eqlearn.learners.base import Memory, Plan, Role
+from eqlearn.learners.samplers import WeightedSampler, uniform_sampler
 from eqlearn.learners.schedules import (
     DelayAdaptive,
     Proven,
@@ -26,7 +27,6 @@ from eqlearn.learners.schedules import (
     log_actions,
 )
 from eqlearn.learners.tunable import RegretOrder, Tunable, refuse_own_step
-from eqlearn.learners.urns import Urn, uniform_urn
 
 STEP, EXPLORATION = range(2)  # parameters
 ARM, RATE = range(2)  # note
@@ -40,15 +40,15 @@ _FADED = math.exp(-200)
 
 @compiled
 class Exp3State(NamedTuple):
-    """An action's true weight is its weight in the urn times exp(-debt)."""
+    """An action's true weight is its weight in the sampler times exp(-debt)."""
 
-    urn: Urn
+    sampler: WeightedSampler
     debts: Floats  # [action, lane]: 0, unless the weight is at the floor
     spare: Floats  # [action, lane]: working space of `rebase`
 
     def act(self, lanes: Lanes, parameters: Floats, rng: Streams, action: Array, note: Floats) -> None:
         arms, chances = scratch(lanes, np.uint32), scratch(lanes, np.float64)
-        self.urn.draw(lanes, rng, arms, chances)
+        self.sampler.draw(lanes, rng, arms, chances)
         step, exploration = parameters[STEP], parameters[EXPLORATION]
         for lane in lanes:
             note[ARM, lane] = action[0, lane] = arms[lane]
@@ -63,12 +63,12 @@ class Exp3State(NamedTuple):
         faded = False
         for lane in lanes:
             no_simd()
-            before = self.urn.weight(arms[lane], lane)
+            before = self.sampler.weight(arms[lane], lane)
             after = before * factors[lane]
             if after < _FADED:
                 self.debts[arms[lane], lane] += max(estimates[lane] - logarithm(before) - _DEPTH, 0.0)
                 after, faded = max(after, _FLOOR), faded or before >= _FADED
-            self.urn.put(arms[lane], lane, after)
+            self.sampler.put(arms[lane], lane, after)
         if faded:
             self.rebase(lanes)
 
@@ -79,22 +79,22 @@ class Exp3State(NamedTuple):
             least[lane] = math.inf
         for arm in range(len(debts)):
             for lane in lanes:
-                debts[arm, lane] -= logarithm(self.urn.weight(np.uint32(arm), lane))
+                debts[arm, lane] -= logarithm(self.sampler.weight(np.uint32(arm), lane))
                 least[lane] = min(least[lane], debts[arm, lane])
         for arm in range(len(debts)):
             for lane in lanes:
                 penalty = debts[arm, lane] - least[lane]
                 spare[arm, lane], debts[arm, lane] = decay(min(penalty, _DEPTH)), max(penalty - _DEPTH, 0.0)
-        self.urn.fill(lanes, spare)
+        self.sampler.fill(lanes, spare)
 
     def strategy(self, lanes: Lanes, out: Floats) -> None:
-        self.urn.chances(lanes, out)
+        self.sampler.chances(lanes, out)
 
     def restart(self, lanes: Lanes) -> None:
         for arm in range(len(self.debts)):
             for lane in lanes:
                 self.debts[arm, lane], self.spare[arm, lane] = 0.0, 1.0
-        self.urn.fill(lanes, self.spare)
+        self.sampler.fill(lanes, self.spare)
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ class Exp3(Tunable):
 
     def start(self, role: Role, lanes: int) -> Exp3State:
         shape = role.actions, lanes
-        return Exp3State(uniform_urn(*shape), np.zeros(shape), np.zeros(shape))
+        return Exp3State(uniform_sampler(*shape), np.zeros(shape), np.zeros(shape))
 
     def plan(self, role: Role, timing: Timing, memory: Memory) -> Plan:
         steps = as_schedule(self.step).steps(role, timing, memory)

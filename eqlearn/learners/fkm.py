@@ -16,9 +16,16 @@ from eqlearn.core.errors import InputError
 from eqlearn.feedback.timing import Timing
 from eqlearn.jit import Lanes, compiled, scratch
 from eqlearn.jit.streams import Streams
+from eqlearn.learners.adaptive_step import AdaptiveStep, default_steps, fresh_adaptive_step
 from eqlearn.learners.base import Memory, Plan, Role
-from eqlearn.learners.governor import Governor, fresh_governor, governed_steps
-from eqlearn.learners.probes import BASELINE_RATE, Baseline, Walker, centred_walker, convex_set, set_constants
+from eqlearn.learners.probes import (
+    BASELINE_RATE,
+    Baseline,
+    Iterate,
+    centred_iterate,
+    convex_set,
+    set_constants,
+)
 from eqlearn.learners.schedules import TABLE_2, Schedule, Table2, as_schedule
 from eqlearn.learners.tunable import RegretOrder, Tunable, refuse_own_step
 
@@ -35,11 +42,11 @@ _STEP_SCALE = 0.3
 
 @compiled
 class FkmState(NamedTuple):
-    """The paper's iterate, which lives in the set shrunk by 1 - delta, is (1 - delta) * walker.position."""
+    """The paper's iterate, which lives in the set shrunk by 1 - delta, is (1 - delta) * iterate.position."""
 
-    walker: Walker
+    iterate: Iterate
     baseline: Baseline
-    governor: Governor
+    adaptive_step: AdaptiveStep
     squared_residuals: Floats  # [lane]: their sum
     lowest: Floats  # [lane]: of the losses heard
     highest: Floats
@@ -54,7 +61,7 @@ class FkmState(NamedTuple):
             delta = max(least, min(math.sqrt(noise_factor * noise / spread), _WIDEST_DEFAULT))
             note[OWN_DELTA, lane] = self.deltas[lane] = delta
             note[RATE, lane] = step / (1 - delta)
-        self.walker.probe(lanes, self.deltas, rng, note[DIRECTION:], action)
+        self.iterate.probe(lanes, self.deltas, rng, note[DIRECTION:], action)
 
     def update(self, lanes: Lanes, parameters: Floats, note: Floats, loss: Floats) -> None:
         lengths, dimension = scratch(lanes, np.float64), len(note) - DIRECTION
@@ -67,21 +74,21 @@ class FkmState(NamedTuple):
             estimate = dimension * residual / note[OWN_DELTA, lane]
             self.squared_residuals[lane] += residual * residual
             spread = self.highest[lane] - self.lowest[lane]
-            factor = self.governor.factor(pace, per_axis * estimate * estimate, spread * spread, lane)
+            factor = self.adaptive_step.factor(pace, per_axis * estimate * estimate, spread * spread, lane)
             lengths[lane] = note[RATE, lane] * estimate * factor
-        self.governor.damp(lanes, pace, self.walker.position)
-        self.walker.descend(lanes, lengths, note[DIRECTION:])
+        self.adaptive_step.damp(lanes, pace, self.iterate.position)
+        self.iterate.descend(lanes, lengths, note[DIRECTION:])
 
     def strategy(self, lanes: Lanes, out: Floats) -> None:
-        walker = self.walker
-        for axis in range(len(walker.work)):
+        iterate = self.iterate
+        for axis in range(len(iterate.work)):
             for lane in lanes:
-                walker.work[axis, lane] = (1 - self.deltas[lane]) * walker.position[axis, lane]
-        walker.geometry.embed(lanes, walker.work, out)
+                iterate.work[axis, lane] = (1 - self.deltas[lane]) * iterate.position[axis, lane]
+        iterate.geometry.embed(lanes, iterate.work, out)
 
     def restart(self, lanes: Lanes) -> None:
-        self.walker.restart(lanes)
-        self.governor.restart(lanes)
+        self.iterate.restart(lanes)
+        self.adaptive_step.restart(lanes)
         for lane in lanes:
             self.baseline.means[lane] = self.baseline.heard[lane] = 0.0
             self.squared_residuals[lane] = 0.0
@@ -96,7 +103,7 @@ def proven_tuning(role: Role, horizon: int, total_delay: float) -> tuple[float, 
 
 
 @dataclass(frozen=True)
-class _Proven(Schedule):
+class _ProvenFkmStep(Schedule):
     """The step (part 0) or delta (part 1) of `proven_tuning`, for the run at hand."""
 
     part: int
@@ -152,7 +159,7 @@ class Fkm(Tunable):
     @classmethod
     def proven(cls) -> Self:
         """The paper's constants for known T and delays: regret O(n T^(3/4) + sqrt(n) (T D)^(1/3))."""
-        return cls(_Proven(0), _Proven(1), baseline=False)
+        return cls(_ProvenFkmStep(0), _ProvenFkmStep(1), baseline=False)
 
     @classmethod
     def table2(cls, growth: str) -> Self:
@@ -176,14 +183,14 @@ class Fkm(Tunable):
         return DIRECTION + convex_set(role).dimension
 
     def start(self, role: Role, lanes: int) -> FkmState:
-        walker, baseline = centred_walker(role, lanes), Baseline(*np.zeros((2, lanes)))
-        return FkmState(walker, baseline, fresh_governor(role, lanes), *np.zeros((4, lanes)))
+        iterate, baseline = centred_iterate(role, lanes), Baseline(*np.zeros((2, lanes)))
+        return FkmState(iterate, baseline, fresh_adaptive_step(role, lanes), *np.zeros((4, lanes)))
 
     def plan(self, role: Role, timing: Timing, memory: Memory) -> Plan:
         (dimension, _), t = set_constants(role), timing.rounds
         ones = np.ones(len(t))
         if self.step is None:
-            steps, paces = governed_steps(role, timing, _SAMPLES_PER_AXIS * dimension, _STEP_SCALE)
+            steps, paces = default_steps(role, timing, _SAMPLES_PER_AXIS * dimension, _STEP_SCALE)
         else:
             steps, paces = as_schedule(self.step).steps(role, timing, memory), 0 * ones
         if self.delta is None:

@@ -12,14 +12,21 @@ from eqlearn.feedback.timing import DelaySequence, Timing
 from eqlearn.jit import Lanes, compiled, scratch
 from eqlearn.jit.streams import Streams
 from eqlearn.learners.base import Learner, Memory, Plan, Role
-from eqlearn.learners.probes import BASELINE_RATE, Baseline, Walker, centred_walker, convex_set, set_constants
+from eqlearn.learners.probes import (
+    BASELINE_RATE,
+    Baseline,
+    Iterate,
+    centred_iterate,
+    convex_set,
+    set_constants,
+)
 
 STEP, DELTA, NOW = range(3)  # parameters
 ROUND, FACTOR, DIRECTION = range(3)  # note
 
 
 @compiled
-class Pool(NamedTuple):
+class SampleQueue(NamedTuple):
     """Notes that have arrived but wait for their turn: in each lane, a heap with the oldest on top."""
 
     notes: Floats  # [place, field, lane]
@@ -55,8 +62,8 @@ class Pool(NamedTuple):
 
 @compiled
 class GoldState(NamedTuple):
-    walker: Walker
-    pool: Pool
+    iterate: Iterate
+    pool: SampleQueue
     baseline: Baseline
     forgetting: float
 
@@ -64,7 +71,7 @@ class GoldState(NamedTuple):
         pool, values = self.pool, scratch(lanes, np.float64)
         for lane in lanes:
             values[lane] = parameters[STEP] * pool.notes[0, FACTOR, lane] if pool.counts[lane] else 0.0
-        self.walker.descend(lanes, values, pool.notes[0, DIRECTION:])
+        self.iterate.descend(lanes, values, pool.notes[0, DIRECTION:])
         for lane in lanes:
             if pool.counts[lane]:
                 pool.pop(lane)
@@ -72,14 +79,14 @@ class GoldState(NamedTuple):
             values[lane] = parameters[DELTA]
             note[ROUND, lane] = parameters[NOW]
             note[FACTOR, lane] = (len(note) - DIRECTION) / parameters[DELTA]
-        self.walker.probe(lanes, values, rng, note[DIRECTION:], action)
+        self.iterate.probe(lanes, values, rng, note[DIRECTION:], action)
 
     def update(self, lanes: Lanes, parameters: Floats, note: Floats, loss: Floats) -> None:
         for lane in lanes:
             self.pool.push(note, self.baseline.residual(loss[0, lane], self.forgetting, lane), lane)
 
     def strategy(self, lanes: Lanes, out: Floats) -> None:
-        self.walker.locate(lanes, out)
+        self.iterate.locate(lanes, out)
 
 
 def _backlog(sequence: DelaySequence) -> tuple[int, int]:
@@ -133,8 +140,8 @@ class Gold(Learner):
 
     def start(self, role: Role, lanes: int) -> GoldState:
         notes = np.zeros((_backlog(role.delays)[0], self.note_size(role), lanes))
-        pool, baseline = Pool(notes, np.zeros(lanes, np.int64)), Baseline(*np.zeros((2, lanes)))
-        return GoldState(centred_walker(role, lanes), pool, baseline, BASELINE_RATE * self.baseline)
+        pool, baseline = SampleQueue(notes, np.zeros(lanes, np.int64)), Baseline(*np.zeros((2, lanes)))
+        return GoldState(centred_iterate(role, lanes), pool, baseline, BASELINE_RATE * self.baseline)
 
     def plan(self, role: Role, timing: Timing, memory: Memory) -> Plan:
         (dimension, diameter), t = set_constants(role), timing.rounds.astype(float)

@@ -12,9 +12,9 @@ from eqlearn.core.checks import positive_number
 from eqlearn.feedback.timing import Timing
 from eqlearn.jit import Lanes, compiled, scratch
 from eqlearn.jit.streams import Streams
+from eqlearn.learners.adaptive_step import AdaptiveStep, default_steps, fresh_adaptive_step
 from eqlearn.learners.base import Memory, Plan, Role
-from eqlearn.learners.governor import Governor, fresh_governor, governed_steps
-from eqlearn.learners.probes import Walker, centred_walker, set_constants
+from eqlearn.learners.probes import Iterate, centred_iterate, set_constants
 from eqlearn.learners.schedules import Schedule, as_schedule, whole_run_delay
 from eqlearn.learners.tunable import RegretOrder, Tunable, refuse_own_step
 from eqlearn.sets.base import squared_norms
@@ -24,29 +24,31 @@ STEP, PACE = range(2)  # parameters; the note holds STEP too
 
 @compiled
 class DescentState(NamedTuple):
-    walker: Walker
-    governor: Governor
+    iterate: Iterate
+    adaptive_step: AdaptiveStep
 
     def act(self, lanes: Lanes, parameters: Floats, rng: Streams, action: Array, note: Floats) -> None:
-        self.walker.locate(lanes, action)
+        self.iterate.locate(lanes, action)
         for lane in lanes:
             note[STEP, lane] = parameters[STEP]
 
     def update(self, lanes: Lanes, parameters: Floats, note: Floats, loss: Floats) -> None:
-        walker, lengths, pace = self.walker, scratch(lanes, np.float64), parameters[PACE]
-        walker.geometry.pull_back(lanes, loss, walker.work)
-        squared_norms(lanes, walker.work, lengths)
+        iterate, lengths, pace = self.iterate, scratch(lanes, np.float64), parameters[PACE]
+        iterate.geometry.pull_back(lanes, loss, iterate.work)
+        squared_norms(lanes, iterate.work, lengths)
         for lane in lanes:
-            lengths[lane] = note[STEP, lane] * self.governor.factor(pace, lengths[lane], lengths[lane], lane)
-        self.governor.damp(lanes, pace, walker.position)
-        walker.descend(lanes, lengths, walker.work)
+            lengths[lane] = note[STEP, lane] * self.adaptive_step.factor(
+                pace, lengths[lane], lengths[lane], lane
+            )
+        self.adaptive_step.damp(lanes, pace, iterate.position)
+        iterate.descend(lanes, lengths, iterate.work)
 
     def strategy(self, lanes: Lanes, out: Floats) -> None:
-        self.walker.locate(lanes, out)
+        self.iterate.locate(lanes, out)
 
     def restart(self, lanes: Lanes) -> None:
-        self.walker.restart(lanes)
-        self.governor.restart(lanes)
+        self.iterate.restart(lanes)
+        self.adaptive_step.restart(lanes)
 
 
 def _best_step(role: Role, gradient_bound: float, budget: float) -> float:
@@ -55,7 +57,7 @@ def _best_step(role: Role, gradient_bound: float, budget: float) -> float:
 
 
 @dataclass(frozen=True)
-class _Proven(Schedule):
+class _ProvenDescentStep(Schedule):
     gradient_bound: float
 
     def steps(self, role: Role, timing: Timing, memory: Memory) -> Floats:
@@ -86,7 +88,7 @@ class GradientDescent(Tunable):
     @classmethod
     def proven(cls, gradient_bound: float) -> Self:
         """The constant step with regret at most diameter * gradient_bound * sqrt(2 D - T), on every run."""
-        return cls(_Proven(positive_number(gradient_bound, "gradient_bound")))
+        return cls(_ProvenDescentStep(positive_number(gradient_bound, "gradient_bound")))
 
     @property
     def full_information(self) -> bool:
@@ -96,7 +98,7 @@ class GradientDescent(Tunable):
         return RegretOrder(k1=set_constants(role)[1], d=1 / 2)
 
     def tuned(self, role: Role, horizon: int, total_delay: int) -> Self:
-        if isinstance(self.step, _Proven):
+        if isinstance(self.step, _ProvenDescentStep):
             return replace(self, step=_best_step(role, self.step.gradient_bound, 2 * total_delay))
         refuse_own_step(self.step)
         return replace(self, step=_best_step(role, 1.0, 2 * total_delay))
@@ -105,10 +107,10 @@ class GradientDescent(Tunable):
         return 1
 
     def start(self, role: Role, lanes: int) -> DescentState:
-        return DescentState(centred_walker(role, lanes), fresh_governor(role, lanes))
+        return DescentState(centred_iterate(role, lanes), fresh_adaptive_step(role, lanes))
 
     def plan(self, role: Role, timing: Timing, memory: Memory) -> Plan:
         if self.step is None:
-            return Plan(governed_steps(role, timing, samples=1, scale=2.0))
+            return Plan(default_steps(role, timing, samples=1, scale=2.0))
         steps = as_schedule(self.step).steps(role, timing, memory)
         return Plan((steps, np.zeros_like(steps)), steps)

@@ -39,7 +39,7 @@ class HedgeState(NamedTuple):
                 sums[arm, lane] += note[STEP, lane] * loss[arm, lane]
 
     def strategy(self, lanes: Lanes, out: Floats) -> None:
-        self.softmax.urn.chances(lanes, out)
+        self.softmax.sampler.chances(lanes, out)
 
     def restart(self, lanes: Lanes) -> None:
         for arm in range(len(self.softmax.sums)):

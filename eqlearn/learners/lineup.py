@@ -22,17 +22,17 @@ def line_up(game: Game, named: Sequence[Any], roles: Sequence[Role]) -> list[Lea
     if isinstance(game, StochasticBandit) and named[0] is None and roles[0].anonymous:
         return [PhasedUcb()]
     block = _common_block(named, roles)
-    return [_learner(own, role, block) for own, role in zip(named, roles, strict=True)]
+    return [_learner(learner, role, block) for learner, role in zip(named, roles, strict=True)]
 
 
 def _common_block(named: Sequence[Any], roles: Sequence[Role]) -> int:
     """The length of the blocks that the players share, or 1 if nobody needs any."""
-    if given := [own.block for own in named if isinstance(own, SharedBlocks) and own.block]:
+    if given := [learner.block for learner in named if isinstance(learner, SharedBlocks) and learner.block]:
         return max(given)
     sharing = [
         role
-        for own, role in zip(named, roles, strict=True)
-        if isinstance(own, SharedBlocks) or (own is None and role.anonymous)
+        for learner, role in zip(named, roles, strict=True)
+        if isinstance(learner, SharedBlocks) or (learner is None and role.anonymous)
     ]
     return block_length(sharing) if sharing else 1
 

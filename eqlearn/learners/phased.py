@@ -15,7 +15,7 @@ from eqlearn.learners.base import Learner, Role
 
 
 @compiled
-class Ledger(NamedTuple):
+class ArmTotals(NamedTuple):
     held: Array  # [lane]: the arm
     heard: Floats  # [lane]: the rewards since it was taken up
     credits: Floats  # [arm, lane]: those of earlier phases
@@ -38,8 +38,8 @@ class Ledger(NamedTuple):
                 out[arm, lane] = self.held[lane] == arm
 
 
-def empty_ledger(arms: int, lanes: int) -> Ledger:
-    return Ledger(np.zeros(lanes, np.uint32), np.zeros(lanes), np.zeros((arms, lanes)))
+def empty_totals(arms: int, lanes: int) -> ArmTotals:
+    return ArmTotals(np.zeros(lanes, np.uint32), np.zeros(lanes), np.zeros((arms, lanes)))
 
 
 @dataclass(frozen=True)

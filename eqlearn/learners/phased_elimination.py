@@ -13,7 +13,7 @@ from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.jit import Lanes, compiled
 from eqlearn.jit.streams import Streams
 from eqlearn.learners.base import Role
-from eqlearn.learners.phased import Ledger, Phased, empty_ledger
+from eqlearn.learners.phased import ArmTotals, Phased, empty_totals
 
 
 def quotas(span: int, horizon: int, up_to: int) -> list[int]:
@@ -34,7 +34,7 @@ def quotas(span: int, horizon: int, up_to: int) -> list[int]:
 
 @compiled
 class PhasedEliminationState(NamedTuple):
-    ledger: Ledger
+    arm_totals: ArmTotals
     active: Array  # [arm, lane]
     stages: Integers  # [lane]
     rounds_left: Integers  # [lane], for the arm that is held
@@ -45,17 +45,17 @@ class PhasedEliminationState(NamedTuple):
             if self.rounds_left[lane] == 0:
                 self.move_on(lane)
             self.rounds_left[lane] -= 1
-        self.ledger.play(lanes, action)
+        self.arm_totals.play(lanes, action)
 
     def move_on(self, lane: int) -> None:
-        self.ledger.close_phase(lane)
-        arm = self.next_active(np.int64(self.ledger.held[lane]) + 1, lane)
+        self.arm_totals.close_phase(lane)
+        arm = self.next_active(np.int64(self.arm_totals.held[lane]) + 1, lane)
         if arm == len(self.active) or self.stages[lane] == 0:
             if self.stages[lane] > 0:
                 self.eliminate(lane)
             self.stages[lane] += 1
             arm = self.next_active(np.int64(0), lane)
-        stage, self.ledger.held[lane] = self.stages[lane], arm
+        stage, self.arm_totals.held[lane] = self.stages[lane], arm
         self.rounds_left[lane] = self.quotas[stage] - self.quotas[stage - 1]
 
     def next_active(self, arm: np.int64, lane: int) -> np.int64:
@@ -65,7 +65,7 @@ class PhasedEliminationState(NamedTuple):
 
     def eliminate(self, lane: int) -> None:
         """Active arms have equally many pulls, so sums compare as means do."""
-        credits, stage, best = self.ledger.credits, self.stages[lane], -math.inf
+        credits, stage, best = self.arm_totals.credits, self.stages[lane], -math.inf
         for arm in range(len(credits)):
             if self.active[arm, lane]:
                 best = max(best, credits[arm, lane])
@@ -75,10 +75,10 @@ class PhasedEliminationState(NamedTuple):
                 self.active[arm, lane] = 0
 
     def update(self, lanes: Lanes, parameters: Floats, note: Floats, loss: Floats) -> None:
-        self.ledger.hear(lanes, loss)
+        self.arm_totals.hear(lanes, loss)
 
     def strategy(self, lanes: Lanes, out: Floats) -> None:
-        self.ledger.strategy(lanes, out)
+        self.arm_totals.strategy(lanes, out)
 
 
 @dataclass(frozen=True)
@@ -98,4 +98,4 @@ class PhasedElimination(Phased):
         pulls = np.array(quotas(*self.span_and_horizon(role), up_to=role.horizon))
         stages, rounds_left = np.zeros((2, lanes), np.int64)
         active = np.ones((role.actions, lanes), np.uint8)
-        return PhasedEliminationState(empty_ledger(role.actions, lanes), active, stages, rounds_left, pulls)
+        return PhasedEliminationState(empty_totals(role.actions, lanes), active, stages, rounds_left, pulls)

@@ -14,12 +14,12 @@ from eqlearn.jit import Lanes, compiled, scratch
 from eqlearn.jit.lockstep import common
 from eqlearn.jit.streams import Streams
 from eqlearn.learners.base import Role
-from eqlearn.learners.phased import Ledger, Phased, empty_ledger
+from eqlearn.learners.phased import ArmTotals, Phased, empty_totals
 
 
 @compiled
 class PhasedUcbState(NamedTuple):
-    ledger: Ledger
+    arm_totals: ArmTotals
     pulls: Floats  # [arm, lane], with those of the whole current phase
     indices: Floats  # [arm, lane]
     rounds_left: Integers  # [lane], in the phase
@@ -31,31 +31,31 @@ class PhasedUcbState(NamedTuple):
             self.start_phase(lanes)
         for lane in lanes:
             self.rounds_left[lane] -= 1
-        self.ledger.play(lanes, action)
+        self.arm_totals.play(lanes, action)
 
     def start_phase(self, lanes: Lanes) -> None:
-        ledger, highest = self.ledger, scratch(lanes, np.float64)
+        arm_totals, highest = self.arm_totals, scratch(lanes, np.float64)
         for lane in lanes:
-            ledger.close_phase(lane)
-            held = ledger.held[lane]
+            arm_totals.close_phase(lane)
+            held = arm_totals.held[lane]
             pulls = self.pulls[held, lane]
             if pulls > 0:
                 radius = math.sqrt(self.log_horizon / pulls)
-                self.indices[held, lane] = ledger.credits[held, lane] / pulls + radius
+                self.indices[held, lane] = arm_totals.credits[held, lane] / pulls + radius
             highest[lane] = -math.inf
         for arm in range(len(self.indices)):
             for lane in lanes:
                 if self.indices[arm, lane] > highest[lane]:
-                    highest[lane], ledger.held[lane] = self.indices[arm, lane], arm
+                    highest[lane], arm_totals.held[lane] = self.indices[arm, lane], arm
         for lane in lanes:
-            self.pulls[ledger.held[lane], lane] += self.phase
+            self.pulls[arm_totals.held[lane], lane] += self.phase
             self.rounds_left[lane] = self.phase
 
     def update(self, lanes: Lanes, parameters: Floats, note: Floats, loss: Floats) -> None:
-        self.ledger.hear(lanes, loss)
+        self.arm_totals.hear(lanes, loss)
 
     def strategy(self, lanes: Lanes, out: Floats) -> None:
-        self.ledger.strategy(lanes, out)
+        self.arm_totals.strategy(lanes, out)
 
 
 @dataclass(frozen=True)
@@ -79,4 +79,4 @@ class PhasedUcb(Phased):
         arms, (span, horizon) = role.actions, self.span_and_horizon(role)
         phase = self.phase or max(1, math.ceil(math.sqrt(2 * (span - 1) * horizon / arms)))
         arrays = np.zeros((arms, lanes)), np.full((arms, lanes), math.inf), np.zeros(lanes, np.int64)
-        return PhasedUcbState(empty_ledger(arms, lanes), *arrays, phase, math.log(horizon))
+        return PhasedUcbState(empty_totals(arms, lanes), *arrays, phase, math.log(horizon))

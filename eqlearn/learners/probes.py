@@ -30,7 +30,7 @@ def _turn(share: float) -> tuple[float, float]:
 
 
 @compiled
-class Walker(NamedTuple):
+class Iterate(NamedTuple):
     """A position in the frame of a set."""
 
     geometry: Geometry
@@ -103,6 +103,6 @@ def set_constants(role: Role) -> tuple[int, float]:
     return max(region.dimension, 1), max(region.diameter, 2.0)
 
 
-def centred_walker(role: Role, lanes: int) -> Walker:
+def centred_iterate(role: Role, lanes: int) -> Iterate:
     region = convex_set(role)
-    return Walker(region.geometry(lanes), *np.zeros((2, region.dimension, lanes)))
+    return Iterate(region.geometry(lanes), *np.zeros((2, region.dimension, lanes)))

@@ -57,7 +57,7 @@ def block_length(roles: Sequence[Role]) -> int:
     """The block that suits the longest span and the most actions, and outlasts most delays."""
     delays = [role.delays.delay for role in roles]
     stray = max((delay.span - 1 for delay in delays if isinstance(delay, Composite)), default=0)
-    actions = max(own if isinstance(own := role.action_set, int) else own.dimension for role in roles)
+    actions = max(size if isinstance(size := role.action_set, int) else size.dimension for role in roles)
     # Half of what minimises the bound. It adds a seventh to the bound, but few splits stray that far.
     balanced = math.ceil((stray**2 * roles[0].horizon / actions) ** (1 / 3) / 2)
     return min(max(balanced, 2 * stray, *(2 * typical_delay(role) - 1 for role in roles)), roles[0].horizon)

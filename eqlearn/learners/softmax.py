@@ -8,7 +8,7 @@ from eqlearn.core.arrays import Array, Floats, aligned_zeros
 from eqlearn.jit import Lanes, compiled, kernel, scratch
 from eqlearn.jit.maths import decay
 from eqlearn.jit.streams import Streams
-from eqlearn.learners.urns import RowUrn, row_urn
+from eqlearn.learners.samplers import RowSampler, row_sampler
 
 
 @kernel
@@ -24,17 +24,17 @@ def find_least(lanes: Lanes, values: Floats, least: Floats) -> None:
 @compiled
 class Softmax(NamedTuple):
     sums: Floats  # [action, lane]
-    urn: RowUrn
+    sampler: RowSampler
 
     def draw(self, lanes: Lanes, step: float, rng: Streams, drawn: Array, chances: Floats) -> None:
         """Draw in proportion to exp(-step * sums)."""
-        sums, weights, least = self.sums, self.urn.weights, scratch(lanes, np.float64)
+        sums, weights, least = self.sums, self.sampler.weights, scratch(lanes, np.float64)
         find_least(lanes, sums, least)
         for arm in range(len(sums)):
             for lane in lanes:
                 weights[arm, lane] = decay(step * (sums[arm, lane] - least[lane]))
-        self.urn.draw(lanes, rng, drawn, chances)
+        self.sampler.draw(lanes, rng, drawn, chances)
 
 
 def uniform_softmax(actions: int, lanes: int) -> Softmax:
-    return Softmax(aligned_zeros((actions, lanes)), row_urn(actions, lanes))
+    return Softmax(aligned_zeros((actions, lanes)), row_sampler(actions, lanes))

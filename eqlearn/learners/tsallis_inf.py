@@ -24,9 +24,9 @@ from eqlearn.jit.maths import logarithm
 from eqlearn.jit.streams import Streams
 from eqlearn.learners.base import Learner, Memory, Plan, Role, require_switches
 from eqlearn.learners.estimates import NOTE_SIZE, add_estimate, note_draw
+from eqlearn.learners.samplers import RowSampler, row_sampler
 from eqlearn.learners.schedules import log_actions
 from eqlearn.learners.softmax import find_least
-from eqlearn.learners.urns import RowUrn, row_urn
 from eqlearn.learners.waiting import waited
 
 TSALLIS, ENTROPY = range(2)  # parameters
@@ -50,16 +50,16 @@ class TsallisInfState(NamedTuple):
     slopes: Floats  # [action, lane]: how fast ln(root) grows with the shift
     errors: Floats  # [action, lane]: what the latest step left in each root, relative to it
     shift: Floats  # [lane]
-    urn: RowUrn
+    sampler: RowSampler
 
     def act(self, lanes: Lanes, parameters: Floats, rng: Streams, action: Array, note: Floats) -> None:
         arms, chances = scratch(lanes, np.uint32), scratch(lanes, np.float64)
         self.solve(lanes, parameters[TSALLIS], parameters[ENTROPY])
-        self.urn.draw(lanes, rng, arms, chances)
+        self.sampler.draw(lanes, rng, arms, chances)
         note_draw(lanes, arms, chances, 0.0, action, note)
 
     def solve(self, lanes: Lanes, tsallis: float, entropy: float) -> None:
-        """Put the strategy in the urn."""
+        """Put the strategy in the sampler."""
         least, moves = scratch(lanes, np.float64), scratch(lanes, np.float64)
         find_least(lanes, self.sums, least)
         # The best action's probability lies between 1 and 1 / K, which bounds its side of the equation.
@@ -74,7 +74,7 @@ class TsallisInfState(NamedTuple):
                 for lane in lanes:
                     growth = self.slopes[arm, lane] * moves[lane]
                     self.roots[arm, lane] = max(self.roots[arm, lane] * (1 + growth), 1.0)
-                    self.urn.weights[arm, lane] *= 1 - 2 * growth
+                    self.sampler.weights[arm, lane] *= 1 - 2 * growth
             if not unsettled:
                 break
 
@@ -95,7 +95,7 @@ class TsallisInfState(NamedTuple):
                 stiffness = tsallis * root + 2 * entropy
                 inverse = 1 / (root * stiffness)  # One division serves for two.
                 self.roots[arm, lane], self.errors[arm, lane] = root, abs(step) * step * step
-                self.slopes[arm, lane], self.urn.weights[arm, lane] = (
+                self.slopes[arm, lane], self.sampler.weights[arm, lane] = (
                     inverse * root,
                     (inverse * stiffness) ** 2,
                 )
@@ -108,8 +108,8 @@ class TsallisInfState(NamedTuple):
             totals[lane] = rates[lane] = errors[lane] = 0.0
         for arm in range(len(self.sums)):
             for lane in lanes:
-                totals[lane] += self.urn.weights[arm, lane]
-                rates[lane] += self.urn.weights[arm, lane] * self.slopes[arm, lane]
+                totals[lane] += self.sampler.weights[arm, lane]
+                rates[lane] += self.sampler.weights[arm, lane] * self.slopes[arm, lane]
                 errors[lane] += self.errors[arm, lane]
         unsettled = 0
         for lane in lanes:
@@ -123,7 +123,7 @@ class TsallisInfState(NamedTuple):
         add_estimate(lanes, note, loss, self.sums)
 
     def strategy(self, lanes: Lanes, out: Floats) -> None:
-        self.urn.chances(lanes, out)
+        self.sampler.chances(lanes, out)
 
 
 @dataclass(frozen=True)
@@ -153,7 +153,7 @@ class TsallisInf(Learner):
     def start(self, role: Role, lanes: int) -> TsallisInfState:
         sums, slopes, errors = (np.zeros((role.actions, lanes)) for _ in range(3))
         roots = np.full_like(sums, math.sqrt(role.actions))
-        return TsallisInfState(sums, roots, slopes, errors, roots[0].copy(), row_urn(*sums.shape))
+        return TsallisInfState(sums, roots, slopes, errors, roots[0].copy(), row_sampler(*sums.shape))
 
     def plan(self, role: Role, timing: Timing, memory: Memory) -> Plan:
         waits = waited(role, timing, memory, self.skipping) * (1 if self.skipping else 2)

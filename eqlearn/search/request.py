@@ -10,7 +10,7 @@ from eqlearn.certificates.findings import findings_of
 from eqlearn.core.arrays import Floats, frozen
 from eqlearn.core.checks import one_per_player, positive_number, whole_number
 from eqlearn.core.errors import InputError
-from eqlearn.engine.arenas import arena_for
+from eqlearn.engine.game_kernels import kernels_for
 from eqlearn.engine.match import MAX_ROUNDS
 from eqlearn.games.base import Game, require_game
 from eqlearn.queries.opening import QueryJob
@@ -36,7 +36,7 @@ def query_limit(game: Game, max_queries: int | None) -> int:
         return whole_number(max_queries, "max_queries", most=MAX_ROUNDS)
     if game.simulated and game.discrete:
         return DETERMINISTIC_QUERIES if game.deterministic else SIMULATOR_QUERIES
-    return SIMULATOR_QUERIES if arena_for(game).calls_python else KNOWN_GAME_QUERIES
+    return SIMULATOR_QUERIES if kernels_for(game).calls_python else KNOWN_GAME_QUERIES
 
 
 def given_targets(epsilon: float | Sequence[float] | Floats | None, players: int) -> Floats | None:

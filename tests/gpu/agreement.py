@@ -52,7 +52,7 @@ def test_the_gpu_plays_as_the_cpu_does(name):
 def test_no_two_threads_write_to_one_place_except_atomically(name, monkeypatch):
     settings = {key: value for key, value in CASES[name].items() if key != "iterates"}
     played = match.Match(**settings, horizon=17, replicas=8, rng=1, device="cuda")
-    copies = played.blocks[0].board.lanes.mirror
+    copies = played.blocks[0].context.lanes.mirror
     gpu = SimpleNamespace(atomic=SimpleNamespace(add=lambda *arguments: None), synchronize=lambda: None)
 
     def memory():
@@ -94,9 +94,9 @@ def test_state_is_not_copied_between_looks(monkeypatch):
     played.play_until(200)
     (block,) = played.blocks
     assert played.totals().means[0].sum() == 200 * 2 * 2
-    assert block.seats[0].state.urn.weight(0, 0) == 1
+    assert block.players[0].state.sampler.weight(0, 0) == 1
     block.fetch_all()
-    assert block.seats[0].state.urn.weight(0, 0) < 1
+    assert block.players[0].state.sampler.weight(0, 0) < 1
 
 
 def test_a_run_resumes_from_its_checkpoint(tmp_path):

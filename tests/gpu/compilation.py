@@ -54,8 +54,8 @@ def test_every_kernel_compiles_and_assembles(name, launched, tmp_path):
     match = Match(**settings, horizon=5, replicas=8, rng=0, device="cuda")
     match.play_until(5)
     assert len(launched) == 1
-    for seat in match.blocks[0].seats * iterates:
-        seat.strategy()
+    for player in match.blocks[0].players * iterates:
+        player.strategy()
     (assembler,) = (file.locate() for file in files("nvidia-cuda-nvcc-cu12") if file.stem == "ptxas")
     for kernel, signature in launched.items():
         ptx, _ = cuda.compile_ptx(kernel.py_func, signature, cc=H100)

@@ -166,8 +166,8 @@ def test_gold_s_last_iterate_reaches_the_cournot_equilibrium():
     game = eq.ConvexGame.quadratic(hessians, np.eye(2), [Ball([0.5], 0.5)] * 2)
     match = Match(game, 50_000, Gold.for_last_iterate(0.3, step=10.0), eq.delays.Power(0.25), REPLICAS, 0)
     match.play_until(match.horizon)
-    for seat in match.blocks[0].seats:
-        assert 0.5 + 0.5 * seat.state.walker.position == pytest.approx(1 / 3, abs=0.02)
+    for player in match.blocks[0].players:
+        assert 0.5 + 0.5 * player.state.iterate.position == pytest.approx(1 / 3, abs=0.02)
 
 
 @pytest.mark.parametrize(
@@ -182,7 +182,7 @@ def test_the_mean_estimate_is_the_gradient(loss, start, slope):
     rounds, step, delta = 8000, 1e-9, 0.5
     game = ConvexAdversary(lambda t, x: loss(x) / 2 + 0.25, Ball(np.zeros(len(start)), 1), vectorized=True)
     match = Match(game, rounds, Fkm(step, delta), replicas=REPLICAS, delays=20, rng=0)
-    position = match.blocks[0].seats[0].state.walker.position
+    position = match.blocks[0].players[0].state.iterate.position
     position[:] = np.array(start)[:, None] / (1 - delta)
     match.play_until(rounds)
     moved = (1 - delta) * position.mean(axis=1) - start

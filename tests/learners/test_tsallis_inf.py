@@ -34,7 +34,7 @@ def test_the_strategy_minimises_the_regularised_loss(entropy):
     state = TsallisInf().start(Role(4, None), 1)
     state.sums[:, 0] = sums
     state.solve(range(1), 1.5, entropy)
-    assert state.urn.weights[:, 0] == pytest.approx(naive.softmax(best.x), abs=1e-5)
+    assert state.sampler.weights[:, 0] == pytest.approx(naive.softmax(best.x), abs=1e-5)
 
 
 @settings(max_examples=100)
@@ -47,7 +47,7 @@ def test_the_solver_recovers_from_any_jump(seed, actions, delayed):
         state.sums[:, 0] += 10 ** rng.uniform(-1, 8) * rng.random(actions) * (rng.random(actions) < share)
         bind(solve, range(1), state, tsallis, entropy)(Span(0, 1))
         expected = anytime.regularised_leader(state.sums[:, 0], tsallis, entropy)
-        assert np.allclose(state.urn.weights[:actions, 0], expected, rtol=1e-7, atol=0)
+        assert np.allclose(state.sampler.weights[:actions, 0], expected, rtol=1e-7, atol=0)
 
 
 @given(seeds, st.integers(1, 40), st.sampled_from([[1, 2, 30], [5, 17, 64, 200], [1, 300, 10**9], [10**9]]))

@@ -7,7 +7,7 @@ import numpy as np
 from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.core.errors import InputError
 from eqlearn.engine.agenda import Agenda
-from eqlearn.engine.drivers.switchboard import Switchboard, require_no_foresight
+from eqlearn.engine.drivers.arrivals import ArrivalScheduler, require_no_foresight
 from eqlearn.engine.match import Match
 from eqlearn.games.base import Game
 from eqlearn.jit import Span
@@ -25,7 +25,7 @@ class Round(NamedTuple):
 
 
 class ByRound(Match):
-    """The seats and tallies of a match, without its referee. `played` counts the rounds that are tallied.
+    """The players and tallies of a match, without its scorer. `played` counts the rounds that are tallied.
 
     With an `expected_delay`, a round is heard as soon as it is settled. Otherwise the caller must settle it
     before `delays` say that it is due, and before its chunk ends.
@@ -38,14 +38,14 @@ class ByRound(Match):
         # Tallies lag behind the agenda, so they need weights of their own.
         self._weights = np.zeros(self.chunk)
         for block in self.blocks:
-            block.tally = self.arena.tally(block.board._replace(weights=self._weights))
+            block.tally = self.kernels.tally(block.context._replace(weights=self._weights))
 
     def _agenda(self, learners: Any, delays: Any, weights: Any, rng: np.random.Generator) -> Agenda:
         if self._expected_delay is None:
             agenda = super()._agenda(learners, delays, weights, rng)
         else:
-            game, delay = self.arena.game, self._expected_delay
-            agenda = Agenda(game, self.horizon, learners, delay, weights, 1, rng, Switchboard)
+            game, delay = self.kernels.game, self._expected_delay
+            agenda = Agenda(game, self.horizon, learners, delay, weights, 1, rng, ArrivalScheduler)
         for cohort in agenda.distinct_cohorts:
             with cohort.blamed():
                 if cohort.learner.full_information:
@@ -64,24 +64,24 @@ class ByRound(Match):
         waiting = [int(agenda.timings[cohort.scheduler].outstanding[index]) for cohort in agenda.cohorts]
         chosen = Round(self.opened, float(agenda.weights[index]), waiting, [], [], [])
         for block in self.blocks:
-            for seat in block.seats:
-                seat.refit()
-                seat.choose(Span(0, 1, index))
-            actions, mixed = block.board.tape.actions[0].T, block.board.mixed
+            for player in block.players:
+                player.refit()
+                player.choose(Span(0, 1, index))
+            actions, mixed = block.context.tape.actions[0].T, block.context.mixed
             chosen.profiles.append(actions.astype(np.int64 if actions.dtype.kind == "u" else float, "C"))
             chosen.mixed.append(None if mixed is None else mixed[0].copy())
-            chosen.payoffs.append(np.zeros((len(actions), len(block.seats))))
+            chosen.payoffs.append(np.zeros((len(actions), len(block.players))))
         return chosen
 
     def settle(self, done: Round) -> None:
         """Send a round's payoffs on their way to the players."""
-        if isinstance(switchboard := self.agenda.schedulers[0], Switchboard):
-            switchboard.land(done.number)
+        if isinstance(scheduler := self.agenda.schedulers[0], ArrivalScheduler):
+            scheduler.land(done.number)
         self._write_on_tape(done)
         span = Span(0, 1, (done.number - 1) % self.agenda.chunk)
         for block in self.blocks:
-            for seat in block.seats:
-                seat.post(span)
+            for player in block.players:
+                player.post(span)
 
     def tally(self, done: Round) -> None:
         """Add the next round to the record."""
@@ -105,11 +105,11 @@ class ByRound(Match):
 
     def observed_delays(self) -> Integers | None:
         scheduler = self.agenda.schedulers[0]
-        return scheduler.delays() if isinstance(scheduler, Switchboard) else None
+        return scheduler.delays() if isinstance(scheduler, ArrivalScheduler) else None
 
     def _write_on_tape(self, done: Round) -> None:
         for block, profiles, mixed, payoffs in zip(self.blocks, *done[-3:], strict=True):
-            board = block.board
-            board.tape.actions[0], board.tape.losses[0] = profiles.T, self.arena.game.losses(payoffs).T
-            if board.mixed is not None:
-                board.mixed[0] = mixed
+            context = block.context
+            context.tape.actions[0], context.tape.losses[0] = profiles.T, self.kernels.game.losses(payoffs).T
+            if context.mixed is not None:
+                context.mixed[0] = mixed

@@ -5,12 +5,12 @@ from typing import Any
 
 from eqlearn.core.checks import whole_number
 from eqlearn.core.errors import InputError
-from eqlearn.engine.arenas import arena_for
 from eqlearn.engine.checkpoints.job import Job
 from eqlearn.engine.checkpoints.snapshot import OpaqueStateError
-from eqlearn.engine.drivers.cluster import Spread
-from eqlearn.engine.drivers.relay import AsyncMatch
+from eqlearn.engine.drivers.async_match import AsyncMatch
+from eqlearn.engine.drivers.cluster import ClusterMatch
 from eqlearn.engine.drivers.state import horizon_of, set_state, state_of
+from eqlearn.engine.game_kernels import kernels_for
 from eqlearn.engine.match import Match
 
 
@@ -22,7 +22,7 @@ def open_match(job: Job, horizon: int, replicas: int = 1, device: str = "cpu", *
         if job.pool:
             raise InputError(f"device={device!r} cannot be combined with an executor")
         return Match(game, device=device, **settings)
-    calls_python = arena_for(game).calls_python
+    calls_python = kernels_for(game).calls_python
     if job.pool is None:
         return Match(game, source=job.source() if calls_python and game.simulated else None, **settings)
     if game.simulated and (calls_python or (job.workers.chosen_in_flight and game.discrete)):
@@ -32,7 +32,7 @@ def open_match(job: Job, horizon: int, replicas: int = 1, device: str = "cpu", *
             f"the function of this {type(game).__name__} is called in order, so it cannot run on an "
             "executor; that takes a SimulatorGame, a ConvexGame or a SaddleGame"
         )
-    return Spread(job.pool, game=game, **settings)
+    return ClusterMatch(job.pool, game=game, **settings)
 
 
 def keep(job: Job, match: Match, *others: Any) -> None:
@@ -51,7 +51,7 @@ def keep(job: Job, match: Match, *others: Any) -> None:
         try:
             state_of(match, *others)
         except OpaqueStateError as error:
-            if match.arena.source is None:
+            if match.kernels.source is None:
                 raise InputError(
                     f"this run cannot have a checkpoint: {error}; only the run of a Python simulator "
                     "can do without, by replaying its answers"

@@ -31,7 +31,7 @@ def _play_stage(arguments: dict[str, Any], stage: _Stage) -> _Stage:
     return _Stage(stage.share, state_of(match), stage.last_round)
 
 
-class Spread(Match):
+class ClusterMatch(Match):
     """Ships the state out and back for each stage of a few seconds, so a lost worker costs one stage.
 
     Stages end only where one machine would stop too, which keeps every sum the same to the last bit.
@@ -44,7 +44,7 @@ class Spread(Match):
         ends = np.linspace(
             0, len(self.blocks), min(pool.in_flight, pool.workers, len(self.blocks)) + 1
         ).astype(int)
-        self._shares = [slice(*own) for own in pairwise(ends.tolist())]
+        self._shares = [slice(*pair) for pair in pairwise(ends.tolist())]
         self._workers, self._chunks, self._numbers = pool, 1, count()
         self._local_until = time.monotonic() + _LOCAL_SECONDS
         pool.assign(_play_stage, self._arguments, lambda stage: f"play up to round {stage.last_round:,}")

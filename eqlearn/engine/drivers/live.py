@@ -70,7 +70,7 @@ class LiveGame:
             self._open[chosen.number] = chosen
         row = chosen.profiles[0][0]
         finite = isinstance(self._game, DiscreteGame)
-        profile = row.tolist() if finite else np.split(row.copy(), match.arena.column_offsets[1:-1])
+        profile = row.tolist() if finite else np.split(row.copy(), match.kernels.column_offsets[1:-1])
         return tuple(profile), chosen.number
 
     def tell(self, ticket: int, payoffs: Any) -> None:

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 from eqlearn.core.errors import InputError
-from eqlearn.engine.arenas.base import Arena
 from eqlearn.engine.checkpoints.snapshot import Snapshot, capture, restore
+from eqlearn.engine.game_kernels.base import GameKernels
 from eqlearn.engine.match import Match
 from eqlearn.feedback.timing import DelaySequence
 from eqlearn.games.base import Game
 from eqlearn.learners.base import Learner, Role
 from eqlearn.sets import ConvexSet
 
-_SETTINGS = Arena, Game, ConvexSet, Learner, Role, DelaySequence
+_SETTINGS = GameKernels, Game, ConvexSet, Learner, Role, DelaySequence
 
 
 def state_of(match: Match, *others: Any, share: slice = slice(None)) -> Snapshot:
@@ -24,7 +24,7 @@ def state_of(match: Match, *others: Any, share: slice = slice(None)) -> Snapshot
     # A sparse record stages a chunk of profiles in a large buffer, which is spent once the match is at rest.
     joints = [block.tally.joint for block in match.blocks]
     buffers = [own for joint in joints for own in joint.collected if id(own) not in map(id, joint.adjusted)]
-    fixed = _tables((*vars(match.arena).values(), *buffers))
+    fixed = _tables((*vars(match.kernels).values(), *buffers))
     return capture(_roots(match, others, share), _SETTINGS, fixed)
 
 
@@ -46,7 +46,7 @@ def _roots(match: Match, others: tuple[Any, ...], share: slice) -> list[Any]:
 
 
 def _tables(value: Any) -> Iterator[Any]:
-    """An arena's own arrays hold the game, which is large and never changes."""
+    """The kernels' own arrays hold the game, which is large and never changes."""
     if isinstance(value, np.ndarray):
         yield value
     elif isinstance(value, tuple):

@@ -7,7 +7,7 @@ import numpy as np
 
 from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.engine.tallies.base import Joint
-from eqlearn.engine.tape import Board
+from eqlearn.engine.tape import BlockContext
 from eqlearn.jit import Lanes, Span, bind, kernel
 
 MAX_SUPPORT = 2**18
@@ -27,14 +27,14 @@ def _keep(span: Span, lanes: Lanes, actions: Array, kept: Array) -> None:
                 kept[span.offset + row, lane, column] = actions[row, column, lane]
 
 
-class Atoms(Joint):
-    def __init__(self, board: Board) -> None:
-        actions = board.tape.actions
-        self._weights, self._seed = board.weights, board.seeds[0].tolist()
-        self._kept = np.zeros((len(board.weights), len(board.lanes), actions.shape[1]), actions.dtype)
+class SparseJoint(Joint):
+    def __init__(self, context: BlockContext) -> None:
+        actions = context.tape.actions
+        self._weights, self._seed = context.weights, context.seeds[0].tolist()
+        self._kept = np.zeros((len(context.weights), len(context.lanes), actions.shape[1]), actions.dtype)
         self._limit = support_limit(actions.shape[1])
-        self._share = -(-self._limit // min(board.blocks, 16))
-        self.step = bind(_keep, board.lanes, actions, self._kept)
+        self._share = -(-self._limit // min(context.blocks, 16))
+        self.step = bind(_keep, context.lanes, actions, self._kept)
         self.points: list[Array] = []
         self.masses: list[Floats] = []
         self.thinnings = 0

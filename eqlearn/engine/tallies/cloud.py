@@ -9,7 +9,7 @@ from eqlearn.core.arrays import Array, Floats
 from eqlearn.engine.tallies.atoms import support_limit, thin
 from eqlearn.engine.tallies.base import Joint, Tally, Totals
 from eqlearn.engine.tallies.marginals import add_rows
-from eqlearn.engine.tape import Board
+from eqlearn.engine.tape import BlockContext
 from eqlearn.jit import Lanes, Span, bind, kernel
 from eqlearn.jit.lockstep import common
 
@@ -45,21 +45,21 @@ def _sample_rounds(
         sieve[CREDIT, lane], sieve[COUNT, lane] = credit, count
 
 
-class Cloud(Joint):
+class SampledJoint(Joint):
     """Points hardly ever repeat, so on a long run most are dropped as they come, and none is merged."""
 
-    def __init__(self, board: Board) -> None:
-        (_, columns, lanes), chunk = board.tape.actions.shape, len(board.weights)
-        self._weights, self._seed = board.weights, board.seeds[0].tolist()
+    def __init__(self, context: BlockContext) -> None:
+        (_, columns, lanes), chunk = context.tape.actions.shape, len(context.weights)
+        self._weights, self._seed = context.weights, context.seeds[0].tolist()
         self._limit = support_limit(columns)
-        self._share = max(-(-self._limit // min(board.blocks, 16)), lanes)
+        self._share = max(-(-self._limit // min(context.blocks, 16)), lanes)
         self._kept, self._kept_masses = np.zeros((chunk, lanes, columns)), np.zeros(chunk)
         self.sieve = np.zeros((COUNT + 1, lanes))
         self.sieve[QUOTA] = self._share / lanes
         self.sieve[CREDIT] = np.random.default_rng(self._seed).random()
         self.points, self.masses = [np.zeros((0, columns))], [np.zeros(0)]
         buffers = self.sieve, self._kept, self._kept_masses
-        self.step = bind(_sample_rounds, board.lanes, board.tape.actions, board.weights, *buffers)
+        self.step = bind(_sample_rounds, context.lanes, context.tape.actions, context.weights, *buffers)
 
     @property
     def collected(self) -> tuple[Array, ...]:
@@ -92,10 +92,10 @@ class Cloud(Joint):
 
 
 class PointTally(Tally):
-    def __init__(self, board: Board) -> None:
-        lanes, tape, weights = board.lanes, board.tape, board.weights
-        self.joint = Cloud(board)
-        self.losses, self.means = (np.zeros((2, *own.shape[1:])) for own in (tape.losses, tape.actions))
+    def __init__(self, context: BlockContext) -> None:
+        lanes, tape, weights = context.lanes, context.tape, context.weights
+        self.joint = SampledJoint(context)
+        self.losses, self.means = (np.zeros((2, *rows.shape[1:])) for rows in (tape.losses, tape.actions))
         self.steps = [
             self.joint.step,
             bind(add_rows, lanes, tape.losses, weights, self.losses),

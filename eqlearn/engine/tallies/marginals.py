@@ -6,10 +6,10 @@ from collections.abc import Callable
 import numpy as np
 
 from eqlearn.core.arrays import Floats, Integers, offsets
-from eqlearn.engine.tallies.atoms import MAX_SUPPORT, Atoms
+from eqlearn.engine.tallies.atoms import MAX_SUPPORT, SparseJoint
 from eqlearn.engine.tallies.base import PLAIN, WEIGHTED, Tally, Totals
 from eqlearn.engine.tallies.table import MAX_CELLS, JointTable
-from eqlearn.engine.tape import Board, Tape
+from eqlearn.engine.tape import BlockContext, Tape
 from eqlearn.jit import Lanes, Span, Step, bind, kernel
 
 
@@ -42,10 +42,10 @@ def _add_actions(
 class MarginalTally(Tally):
     """The joint record is a table if the game has at most `dense_up_to` profiles, and sparse otherwise."""
 
-    def __init__(self, board: Board, shape: tuple[int, ...], dense_up_to: int = MAX_SUPPORT) -> None:
-        lanes, tape, mixed, weights = board[:4]
-        dense = mixed is not None or math.prod(shape) <= min(dense_up_to, MAX_CELLS // board.blocks)
-        self.joint = JointTable(board, shape, per_lane=False) if dense else Atoms(board)
+    def __init__(self, context: BlockContext, shape: tuple[int, ...], dense_up_to: int = MAX_SUPPORT) -> None:
+        lanes, tape, mixed, weights = context[:4]
+        dense = mixed is not None or math.prod(shape) <= min(dense_up_to, MAX_CELLS // context.blocks)
+        self.joint = JointTable(context, shape, per_lane=False) if dense else SparseJoint(context)
         self.losses = np.zeros((2, len(shape), len(lanes)))
         self.means = np.zeros((2, sum(shape), len(lanes)))
         self.steps = [
@@ -65,17 +65,17 @@ class DeviationTally(MarginalTally):
 
     def __init__(
         self,
-        board: Board,
+        context: BlockContext,
         shape: tuple[int, ...],
-        informer: Callable[[Board, Floats], Step],
+        full_feedback: Callable[[BlockContext, Floats], Step],
         dense_up_to: int,
     ) -> None:
-        super().__init__(board, shape, dense_up_to)
+        super().__init__(context, shape, dense_up_to)
         self.deviations = np.zeros_like(self.means)
-        by_round = np.zeros((len(board.tape.losses), *self.means.shape[1:]))
+        by_round = np.zeros((len(context.tape.losses), *self.means.shape[1:]))
         self.steps += (
-            informer(board, by_round),
-            bind(add_rows, board.lanes, by_round, board.weights, self.deviations),
+            full_feedback(context, by_round),
+            bind(add_rows, context.lanes, by_round, context.weights, self.deviations),
         )
 
     def totals(self) -> Totals:

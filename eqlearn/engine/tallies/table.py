@@ -9,7 +9,7 @@ import numpy as np
 from eqlearn.core.arrays import Array, Floats, Integers, offsets
 from eqlearn.core.errors import InputError
 from eqlearn.engine.tallies.base import PLAIN, WEIGHTED, Joint
-from eqlearn.engine.tape import Board, Tape, table_strides
+from eqlearn.engine.tape import BlockContext, Tape, table_strides
 from eqlearn.jit import Lanes, Span, bind, kernel, scratch
 from eqlearn.jit.cuda.threads import Threads
 from eqlearn.jit.marks import add_shared
@@ -66,26 +66,26 @@ def _add_products(
 
 
 class JointTable(Joint):
-    """Counts sampled profiles, or adds up the products of mixed strategies if the board records those."""
+    """Counts sampled profiles, or adds up the products of mixed strategies if the block records those."""
 
-    def __init__(self, board: Board, shape: tuple[int, ...], per_lane: bool) -> None:
-        lanes, cells = len(board.lanes), math.prod(shape)
-        if board.mixed is not None and cells * lanes * board.blocks > MAX_CELLS:
+    def __init__(self, context: BlockContext, shape: tuple[int, ...], per_lane: bool) -> None:
+        lanes, cells = len(context.lanes), math.prod(shape)
+        if context.mixed is not None and cells * lanes * context.blocks > MAX_CELLS:
             raise InputError(
                 f"mixed=True keeps a joint table for each replica, and is limited to {MAX_CELLS:,} "
                 "profiles times replicas; leave it out to record sampled profiles"
             )
         self.shape = shape
-        spread = min(_SPREAD_CELLS // cells, lanes) if isinstance(board.lanes, Threads) else 1
+        spread = min(_SPREAD_CELLS // cells, lanes) if isinstance(context.lanes, Threads) else 1
         copies = lanes if per_lane else 1 << (max(spread, 1).bit_length() - 1)
         self.table = np.zeros((cells, copies, 2))
         table = self.table, (1 << (copies - 1).bit_length()) - 1  # The mask turns a lane into its copy.
-        if board.mixed is None:
+        if context.mixed is None:
             strides = table_strides(shape)
-            self.step = bind(_add_profiles, board.lanes, board.tape, board.weights, strides, *table)
+            self.step = bind(_add_profiles, context.lanes, context.tape, context.weights, strides, *table)
         else:
             products = offsets(shape), np.zeros((cells, lanes))
-            self.step = bind(_add_products, board.lanes, board.mixed, board.weights, *products, *table)
+            self.step = bind(_add_products, context.lanes, context.mixed, context.weights, *products, *table)
 
     def pooled(self, others: Sequence[Self]) -> tuple[Array, Floats]:
         dense = np.sum([joint.table[:, :, WEIGHTED].sum(axis=1) for joint in (self, *others)], axis=0)

@@ -39,14 +39,14 @@ class Launch:
         kinds: dict[Kind, int] = {}
         words: list[int] = []
         starts: list[list[int]] = [[] for _ in lists]
-        for own, steps in zip(starts, lists, strict=True):
+        for positions, steps in zip(starts, lists, strict=True):
             for step in steps:
-                own.append(len(words))
+                positions.append(len(words))
                 words.append(0)
                 kind = step.function, pack(step.arguments, words, locate)
-                words[own[-1]] = kinds.setdefault(kind, len(kinds))
+                words[positions[-1]] = kinds.setdefault(kind, len(kinds))
         first = locate(np.array(words, np.int64))
-        addresses: list[Integers] = [first + 8 * np.array(own, np.int64) for own in starts]
+        addresses: list[Integers] = [first + 8 * np.array(positions, np.int64) for positions in starts]
         words = [0]
         layout = pack((*addresses, *arguments), words, locate)
         self._address = locate(np.array(words, np.int64))

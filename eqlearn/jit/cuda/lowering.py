@@ -82,9 +82,9 @@ def unpacker(layout: Layout) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first, lane = arguments
 
-        def locate(own: Layout, address: Any, item: ir.Type, shape: list[Any]) -> Any:
+        def locate(part: Layout, address: Any, item: ir.Type, shape: list[Any]) -> Any:
             data = _pointer(builder, address, item)
-            return builder.gep(data, [reduce(builder.mul, shape, lane)]) if own.kind is Workspace else data
+            return builder.gep(data, [reduce(builder.mul, shape, lane)]) if part.kind is Workspace else data
 
         return read(context, builder, layout, words_from(builder, _pointer(builder, first, WORD)), locate)
 

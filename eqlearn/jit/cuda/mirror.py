@@ -32,7 +32,9 @@ class Mirror:
         """Free the copies of all other arrays, and refuse these if they cannot fit."""
         owners = _owners(values)
         self._copies = {key: pair for key, pair in self._copies.items() if key in owners}
-        size = sum(own.nbytes * (self._lanes if isinstance(own, Workspace) else 1) for own in owners.values())
+        size = sum(
+            array.nbytes * (self._lanes if isinstance(array, Workspace) else 1) for array in owners.values()
+        )
         if size > (total := cuda.current_context().get_memory_info().total):
             raise InputError(
                 f"this run needs {size / 1e9:.3g} GB on the GPU, which has {total / 1e9:.3g} GB; "

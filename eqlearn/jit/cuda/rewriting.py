@@ -30,5 +30,9 @@ def rewritten(code: CodeType) -> CodeType:
     tree = _Rewriter().visit(ast.parse(textwrap.dedent(inspect.getsource(code))))
     ast.increment_lineno(ast.fix_missing_locations(tree), code.co_firstlineno - 1)
     constants = compile(tree, code.co_filename, "exec").co_consts
-    (found,) = (own for own in constants if isinstance(own, CodeType) and own.co_name == code.co_name)
+    (found,) = (
+        constant
+        for constant in constants
+        if isinstance(constant, CodeType) and constant.co_name == code.co_name
+    )
     return found.replace(co_qualname=code.co_qualname)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from eqlearn.core.arrays import Floats
-from eqlearn.engine.drivers.relay import AsyncMatch, leaves_delays_open
+from eqlearn.engine.drivers.async_match import AsyncMatch, leaves_delays_open
 from eqlearn.engine.match import Match
 from eqlearn.engine.tallies.base import WEIGHTED
 from eqlearn.feedback.delays import DelaysLike, for_players
@@ -78,12 +78,12 @@ class BanditPlay:
         """Each player's ergodic average, and each one's last iterate."""
         match = self.match
         means = match.totals().means[WEIGHTED, :, 0] / match.total_weight
-        iterates = [seat.strategy()[:, 0].astype(np.float64) for seat in match.blocks[0].seats]
-        return np.split(means, match.arena.mean_offsets[1:-1]), iterates
+        iterates = [player.strategy()[:, 0].astype(np.float64) for player in match.blocks[0].players]
+        return np.split(means, match.kernels.mean_offsets[1:-1]), iterates
 
     def payoffs(self) -> Floats:
         """Each player's payoff, weighted as the record of play is."""
-        match, game = self.match, self.match.arena.game
+        match, game = self.match, self.match.kernels.game
         return game.bounds[:, 1] - match.totals().losses[WEIGHTED, :, 0] / match.total_weight * game.ranges
 
     def _open(self, horizon: int) -> Match:

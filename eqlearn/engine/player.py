@@ -7,7 +7,7 @@ import numpy as np
 
 from eqlearn.core.arrays import Array, Floats, lengthened
 from eqlearn.engine.agenda import Cohort
-from eqlearn.engine.tape import Board, Tape
+from eqlearn.engine.tape import BlockContext, Tape
 from eqlearn.engine.timetable import Timetable
 from eqlearn.feedback.composite import Composite
 from eqlearn.feedback.splits import Splitter
@@ -25,7 +25,7 @@ class Inbox(NamedTuple):
 
 
 @compiled
-class Place(NamedTuple):
+class PlayerColumns(NamedTuple):
     """Which parts of the tape are a player's."""
 
     player: int
@@ -44,7 +44,7 @@ def choose(
     rng: Streams,
     timetable: Timetable,
     inbox: Inbox,
-    place: Place,
+    place: PlayerColumns,
     actions: Array,
     mixed: Floats | None,
 ) -> None:
@@ -73,7 +73,13 @@ def post(span: Span, lanes: Lanes, source: Floats, first: int, slots: Array, los
 
 @kernel
 def post_totals(
-    span: Span, lanes: Lanes, splitter: Splitter, tape: Tape, place: Place, slots: Array, losses: Floats
+    span: Span,
+    lanes: Lanes,
+    splitter: Splitter,
+    tape: Tape,
+    place: PlayerColumns,
+    slots: Array,
+    losses: Floats,
 ) -> None:
     """Split each round's reward, 1 - loss, and send the total that falls due, as a loss again."""
     amounts = scratch(lanes, np.float64)
@@ -91,15 +97,21 @@ def _reveal(span: Span, lanes: Lanes, state: State, out: Floats) -> None:
     state.strategy(lanes, out)
 
 
-class Seat:
-    transient = ("_bound", "choose", "post")  # A restored seat binds its steps anew.
+class PlayerState:
+    transient = ("_bound", "choose", "post")  # A restored player binds its steps anew.
 
     def __init__(
-        self, cohort: Cohort, place: Place, board: Board, gradients: Floats, seeds: Array, unit: float
+        self,
+        cohort: Cohort,
+        place: PlayerColumns,
+        context: BlockContext,
+        gradients: Floats,
+        seeds: Array,
+        unit: float,
     ) -> None:
         """`unit` is the payoff that a loss of 1 stands for."""
-        self.cohort, self.place, self.board = cohort, place, board
-        lanes = len(board.lanes)
+        self.cohort, self.place, self.context = cohort, place, context
+        lanes = len(context.lanes)
         with cohort.blamed():
             self.state = cohort.learner.start(cohort.role, lanes)
             note_size = cohort.learner.note_size(cohort.role)
@@ -108,7 +120,7 @@ class Seat:
                 rng = np.random.default_rng(seeds[0])
                 self.splitter = delay.splitter(cohort.role.action_set, unit, lanes, rng)
         self.rng = streams(seeds)
-        self._source, width = (board.tape.losses, place.player), 1
+        self._source, width = (context.tape.losses, place.player), 1
         if cohort.learner.full_information:
             self._source, width = (gradients, place.first_action), place.end_action - place.first_action
         self.inbox = Inbox(np.zeros((0, note_size, lanes)), np.zeros((0, width, lanes)))
@@ -116,8 +128,8 @@ class Seat:
 
     def strategy(self) -> Floats:
         """[action or coordinate, lane]: the mixed strategy, or the central point, of the latest round."""
-        out = np.zeros((self.place.end_action - self.place.first_action, len(self.board.lanes)))
-        bind(_reveal, self.board.lanes, self.state, out)(Span(0, 0))
+        out = np.zeros((self.place.end_action - self.place.first_action, len(self.context.lanes)))
+        bind(_reveal, self.context.lanes, self.state, out)(Span(0, 0))
         return out
 
     def refit(self) -> bool:
@@ -129,7 +141,7 @@ class Seat:
         elif scheduler.timetable is self._bound:
             return False
         self._bound = timetable = scheduler.timetable
-        lanes, tape, mixed = self.board[:3]
+        lanes, tape, mixed = self.context[:3]
         learner = self.state, self.cohort.parameters, self.rng
         self.choose: Step = bind(
             choose, lanes, *learner, timetable, self.inbox, self.place, tape.actions, mixed

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eqlearn.core.arrays import Floats
-from eqlearn.engine.arenas.base import DiscreteArena, arena_for
-from eqlearn.engine.arenas.simulator import PythonReferee
+from eqlearn.engine.game_kernels.base import DiscreteKernels, kernels_for
+from eqlearn.engine.game_kernels.simulator import PythonScorer
 from eqlearn.engine.tallies.base import WEIGHTED, Tally, Totals
 from eqlearn.engine.tallies.marginals import add_rows
 from eqlearn.engine.tallies.table import JointTable
-from eqlearn.engine.tape import Board, Tape
+from eqlearn.engine.tape import BlockContext, Tape
 from eqlearn.games.bandit import StochasticBandit
 from eqlearn.jit import Lanes, Span, Step, bind, compiled, kernel
 from eqlearn.jit.streams import Streams, draw_seeds, streams
@@ -73,19 +73,19 @@ def _query_others(source: PayoffSource, tape: Tape, out: Floats, span: Span) -> 
 class PullTally(Tally):
     """With one player, each replica's joint table is its count of pulls too."""
 
-    def __init__(self, board: Board, shape: tuple[int, ...]) -> None:
-        self.joint = self._pulls = JointTable(board, shape, per_lane=True)
-        self.losses = np.zeros((2, 1, len(board.lanes)))
+    def __init__(self, context: BlockContext, shape: tuple[int, ...]) -> None:
+        self.joint = self._pulls = JointTable(context, shape, per_lane=True)
+        self.losses = np.zeros((2, 1, len(context.lanes)))
         self.steps = [
             self.joint.step,
-            bind(add_rows, board.lanes, board.tape.losses, board.weights, self.losses),
+            bind(add_rows, context.lanes, context.tape.losses, context.weights, self.losses),
         ]
 
     def totals(self) -> Totals:
         return Totals(self.losses, self._pulls.table.transpose(2, 0, 1), None)
 
 
-class BanditArena(DiscreteArena):
+class BanditKernels(DiscreteKernels):
     """Regrets come from the arms' means, so they are free of the noise in rewards."""
 
     game: StochasticBandit
@@ -96,21 +96,21 @@ class BanditArena(DiscreteArena):
         means = game.losses(game.means)
         self._law = Beta(means, game.concentration) if game.rewards == "beta" else Bernoulli(means)
 
-    def referee(self, board: Board) -> Step:
+    def scorer(self, context: BlockContext) -> Step:
         if self.game.simulator is not None:
-            simulator, rng = self.game.simulator, np.random.default_rng(board.seeds[0])
-            return PythonReferee(simulator, PayoffSource(simulator, rng), board.tape, rng)
-        return bind(_pull, board.lanes, board.tape, self._law, streams(board.seeds))
+            simulator, rng = self.game.simulator, np.random.default_rng(context.seeds[0])
+            return PythonScorer(simulator, PayoffSource(simulator, rng), context.tape, rng)
+        return bind(_pull, context.lanes, context.tape, self._law, streams(context.seeds))
 
-    def informer(self, board: Board, gradients: Floats) -> Step:
-        (rng,) = np.random.default_rng(board.seeds[0]).spawn(1)
+    def full_feedback(self, context: BlockContext, gradients: Floats) -> Step:
+        (rng,) = np.random.default_rng(context.seeds[0]).spawn(1)
         if self.game.simulator is not None:
-            return partial(_query_others, PayoffSource(self.game.simulator, rng), board.tape, gradients)
-        own = streams(draw_seeds(rng, len(board.lanes)))
-        return bind(_pull_others, board.lanes, board.tape, self._law, own, gradients)
+            return partial(_query_others, PayoffSource(self.game.simulator, rng), context.tape, gradients)
+        other_arms = streams(draw_seeds(rng, len(context.lanes)))
+        return bind(_pull_others, context.lanes, context.tape, self._law, other_arms, gradients)
 
-    def tally(self, board: Board) -> Tally:
-        return PullTally(board, self.shape)
+    def tally(self, context: BlockContext) -> Tally:
+        return PullTally(context, self.shape)
 
     def regrets(self, totals: Totals, mass: Floats) -> Floats:
         gaps: Floats = self.game.gaps / self.game.loss_units
@@ -120,4 +120,4 @@ class BanditArena(DiscreteArena):
         return (self.regrets(totals, mass) / mass)[..., WEIGHTED, :, :]
 
 
-arena_for.register(StochasticBandit, BanditArena)
+kernels_for.register(StochasticBandit, BanditKernels)

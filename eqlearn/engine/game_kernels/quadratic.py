@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from eqlearn.core.arrays import Array, Floats
-from eqlearn.engine.arenas.base import Arena, arena_for
-from eqlearn.engine.arenas.continuous import ContinuousArena
+from eqlearn.engine.game_kernels.base import GameKernels, kernels_for
+from eqlearn.engine.game_kernels.continuous import ContinuousKernels
 from eqlearn.engine.tallies.base import WEIGHTED, Tally, Totals
 from eqlearn.engine.tallies.cloud import PointTally
 from eqlearn.engine.tallies.marginals import add_rows
-from eqlearn.engine.tape import Board
+from eqlearn.engine.tape import BlockContext
 from eqlearn.games.convex import ConvexGame
 from eqlearn.games.quadratic import Quadratic
 from eqlearn.games.saddle import SaddleGame
@@ -79,43 +79,43 @@ def _evaluate(span: Span, lanes: Lanes, terms: Polynomials, profiles: Floats, w:
                 out[row, 1, lane] = 1 - out[row, 0, lane]
 
 
-class QuadraticArena(ContinuousArena):
+class QuadraticKernels(ContinuousKernels):
     def __init__(self, game: ConvexGame, form: Quadratic) -> None:
         super().__init__(game)
         self.calls_python, self.form = False, form
         one = len(form.center)
         losses, others, gradients = [], [], []
-        for player, own in enumerate(form.columns):
+        for player, columns in enumerate(form.columns):
             # The loss is w @ matrix @ w / 2.
             constant = 2 * (form.constants[player] - game.bounds[player, 1])
             slope = form.slopes[player][None]
             matrix = (
                 np.block([[form.hessians[player], slope.T], [slope, constant]]) / -game.loss_units[player]
             )
-            gradients += [[(one, row)] for row in matrix[own]]
+            gradients += [[(one, row)] for row in matrix[columns]]
             folded = np.triu(matrix) - np.diag(np.diag(matrix)) / 2
             losses.append(list(enumerate(folded.copy())))
-            folded[own], folded[:, own] = 0, 0
+            folded[columns], folded[:, columns] = 0, 0
             others.append(list(enumerate(folded)))
         self._losses, self._others, self._gradients = (
-            _polynomials(form.center, own) for own in (losses, others, gradients)
+            _polynomials(form.center, terms) for terms in (losses, others, gradients)
         )
         if isinstance(game, SaddleGame):
             self._losses = _polynomials(form.center, losses[:1])._replace(mirrored=True)
 
-    def _step(self, board: Board, terms: Polynomials, out: Floats) -> Step:
-        w = np.ones((len(terms.center) + 1, len(board.lanes)))
-        return bind(_evaluate, board.lanes, terms, board.tape.actions, w, out)
+    def _step(self, context: BlockContext, terms: Polynomials, out: Floats) -> Step:
+        w = np.ones((len(terms.center) + 1, len(context.lanes)))
+        return bind(_evaluate, context.lanes, terms, context.tape.actions, w, out)
 
-    def referee(self, board: Board) -> Step:
-        return self._step(board, self._losses, board.tape.losses)
+    def scorer(self, context: BlockContext) -> Step:
+        return self._step(context, self._losses, context.tape.losses)
 
-    def informer(self, board: Board, gradients: Floats) -> Step:
-        return self._step(board, self._gradients, gradients)
+    def full_feedback(self, context: BlockContext, gradients: Floats) -> Step:
+        return self._step(context, self._gradients, gradients)
 
-    def _tally(self, board: Board) -> Tally:
-        by_round = np.zeros_like(board.tape.losses)
-        return CentreTally(board, self._step(board, self._others, by_round), by_round)
+    def _tally(self, context: BlockContext) -> Tally:
+        by_round = np.zeros_like(context.tape.losses)
+        return CentreTally(context, self._step(context, self._others, by_round), by_round)
 
     def regrets(self, totals: Totals, mass: Floats) -> Floats:
         assert totals.deviations is not None
@@ -131,24 +131,25 @@ class QuadraticArena(ContinuousArena):
         rows, form = means.swapaxes(-1, -2).reshape(-1, means.shape[-2]), self.form
         profiles, copies = np.unique(rows, axis=0, return_inverse=True)  # Equal weights repeat every mean.
         savings = [
-            -least_values(own, -form.block(i, i, i), -form.own_slopes(i, profiles)) / self.game.loss_units[i]
-            for i, own in enumerate(form.sets)
+            -least_values(region, -form.block(i, i, i), -form.own_slopes(i, profiles))
+            / self.game.loss_units[i]
+            for i, region in enumerate(form.sets)
         ]
-        return np.stack([own[copies].reshape(*means.shape[:-2], -1) for own in savings], axis=-2)
+        return np.stack([saving[copies].reshape(*means.shape[:-2], -1) for saving in savings], axis=-2)
 
 
 class CentreTally(PointTally):
     """Its deviations are what each player would have lost by always playing the centre of its set."""
 
-    def __init__(self, board: Board, scorer: Step, by_round: Floats) -> None:
-        super().__init__(board)
+    def __init__(self, context: BlockContext, scorer: Step, by_round: Floats) -> None:
+        super().__init__(context)
         self.deviations = np.zeros_like(self.losses)
-        self.steps += scorer, bind(add_rows, board.lanes, by_round, board.weights, self.deviations)
+        self.steps += scorer, bind(add_rows, context.lanes, by_round, context.weights, self.deviations)
 
     def totals(self) -> Totals:
         return Totals(self.losses, self.means, self.deviations)
 
 
-@arena_for.register
-def _convex_arena(game: ConvexGame) -> Arena:
-    return ContinuousArena(game) if game.form is None else QuadraticArena(game, game.form)
+@kernels_for.register
+def _convex_kernels(game: ConvexGame) -> GameKernels:
+    return ContinuousKernels(game) if game.form is None else QuadraticKernels(game, game.form)

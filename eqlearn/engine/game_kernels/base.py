@@ -12,13 +12,13 @@ from eqlearn.core.errors import InputError, kind_of
 from eqlearn.distributions import JointDistribution
 from eqlearn.engine.tallies.base import WEIGHTED, Tally, Totals
 from eqlearn.engine.tallies.marginals import MarginalTally
-from eqlearn.engine.tape import Board
+from eqlearn.engine.tape import BlockContext
 from eqlearn.games.base import DiscreteGame, Game
 from eqlearn.jit import Step
 from eqlearn.queries.source import PayoffSource
 
 
-class Arena(ABC):
+class GameKernels(ABC):
     """A game as the engine sees it, for one run.
 
     Parameters
@@ -43,15 +43,15 @@ class Arena(ABC):
         """Refuse a run that this game cannot cover."""
 
     @abstractmethod
-    def referee(self, board: Board) -> Step:
+    def scorer(self, context: BlockContext) -> Step:
         """The step that turns rows of the tape's actions into rows of its losses."""
 
-    def informer(self, board: Board, gradients: Floats) -> Step:
+    def full_feedback(self, context: BlockContext, gradients: Floats) -> Step:
         """The step that writes `gradients[row, action, lane]` for learners with full information."""
         raise InputError(f"a {type(self.game).__name__} gives bandit feedback only, not full information")
 
     @abstractmethod
-    def tally(self, board: Board) -> Tally: ...
+    def tally(self, context: BlockContext) -> Tally: ...
 
     @abstractmethod
     def distribution(self, points: Array, weights: Floats) -> Any:
@@ -69,7 +69,7 @@ class Arena(ABC):
         return None
 
 
-class DiscreteArena(Arena):
+class DiscreteKernels(GameKernels):
     action_type = np.uint32
     pairwise = False
     """Whether a loss is a sum of terms in two players, so that marginals settle what a deviation gains."""
@@ -78,8 +78,8 @@ class DiscreteArena(Arena):
         super().__init__(game, [1] * game.players, game.shape)
         self.shape = game.shape
 
-    def tally(self, board: Board) -> Tally:
-        return MarginalTally(board, self.shape)
+    def tally(self, context: BlockContext) -> Tally:
+        return MarginalTally(context, self.shape)
 
     def distribution(self, points: Array, weights: Floats) -> JointDistribution:
         return JointDistribution(points, weights, self.shape)
@@ -103,5 +103,5 @@ class DiscreteArena(Arena):
 
 
 @singledispatch
-def arena_for(game: Any) -> Arena:
+def kernels_for(game: Any) -> GameKernels:
     raise InputError(f"the engine cannot play {kind_of(game)}")

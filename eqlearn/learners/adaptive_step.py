@@ -23,7 +23,7 @@ _PULL, _FOLLOW = 0.4, 0.1
 
 
 @compiled
-class Governor(NamedTuple):
+class AdaptiveStep(NamedTuple):
     """`pace` is the share of a lag that one sample stands for. At 0, the user's steps are left alone."""
 
     squares: Floats  # [lane]: the squared norms of gradients, summed over lags
@@ -51,11 +51,11 @@ class Governor(NamedTuple):
                 self.anchor[axis, lane] = 0.0
 
 
-def fresh_governor(role: Role, lanes: int) -> Governor:
-    return Governor(np.zeros(lanes), np.zeros((convex_set(role).dimension, lanes)))
+def fresh_adaptive_step(role: Role, lanes: int) -> AdaptiveStep:
+    return AdaptiveStep(np.zeros(lanes), np.zeros((convex_set(role).dimension, lanes)))
 
 
-def governed_steps(role: Role, timing: Timing, samples: int, scale: float) -> tuple[Floats, Floats]:
+def default_steps(role: Role, timing: Timing, samples: int, scale: float) -> tuple[Floats, Floats]:
     """Each round's step and pace, for a learner that needs this many samples to know a gradient."""
     delays = timing.delay_sum / timing.rounds
     steps = set_constants(role)[1] / (1 / scale + _WARM_UP * delays / timing.rounds)

@@ -30,7 +30,7 @@ class AsyncMatch(ByRound):
         super().__init__(game, horizon, expected, delays=delays, **settings)
         self._source, self._limit = source, 0
         self._states = [
-            states_by_round(draw_key(np.random.default_rng(block.board.seeds[0])), len(block.board.lanes))
+            states_by_round(draw_key(np.random.default_rng(block.context.seeds[0])), len(block.context.lanes))
             for block in self.blocks
         ]
         self._rounds: dict[int, Round] = {}
@@ -86,8 +86,8 @@ class AsyncMatch(ByRound):
         for states, profiles, payoffs in zip(self._states, chosen.profiles, chosen.payoffs, strict=True):
             calls, rows = (1, len(profiles)) if self._vectorized else (len(profiles), 1)
             for call, state in enumerate(next(states)[:calls]):
-                own = slice(call * rows, (call + 1) * rows)
-                self._unsent.append((chosen, profiles[own], state, payoffs[own]))
+                lanes = slice(call * rows, (call + 1) * rows)
+                self._unsent.append((chosen, profiles[lanes], state, payoffs[lanes]))
         self._rounds[now], self._lacking[now] = chosen, len(self._unsent)
         if not self._expected_delay:
             delay = int(self.agenda.shortest_delays[(now - 1) % self.agenda.chunk])

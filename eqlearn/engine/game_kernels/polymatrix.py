@@ -4,10 +4,10 @@ import numpy as np
 
 from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import InputError
-from eqlearn.engine.arenas.base import DiscreteArena, arena_for
-from eqlearn.engine.arenas.finite import FiniteArena
+from eqlearn.engine.game_kernels.base import DiscreteKernels, kernels_for
+from eqlearn.engine.game_kernels.finite import FiniteKernels
 from eqlearn.engine.tallies.base import Tally, Totals
-from eqlearn.engine.tape import Board, Tape
+from eqlearn.engine.tape import BlockContext, Tape
 from eqlearn.games.edge_table import EdgeTable, as_matrix, row_players
 from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.jit import Lanes, Span, Step, bind, kernel, scratch
@@ -51,7 +51,7 @@ def _score_deviations(span: Span, lanes: Lanes, tape: Tape, table: EdgeTable, ou
                 _add_up_edges(lanes, tape, table, row, player, starts, out[row, action])
 
 
-class PolymatrixArena(DiscreteArena):
+class PolymatrixKernels(DiscreteKernels):
     pairwise = True
     game: PolymatrixGame
 
@@ -62,17 +62,17 @@ class PolymatrixArena(DiscreteArena):
         self.table = table._replace(entries=table.entries / units)
         self._matrix = as_matrix(self.table)
 
-    def referee(self, board: Board) -> Step:
-        return bind(_score, board.lanes, board.tape, self.table)
+    def scorer(self, context: BlockContext) -> Step:
+        return bind(_score, context.lanes, context.tape, self.table)
 
-    def informer(self, board: Board, gradients: Floats) -> Step:
-        return bind(_score_deviations, board.lanes, board.tape, self.table, gradients)
+    def full_feedback(self, context: BlockContext, gradients: Floats) -> Step:
+        return bind(_score_deviations, context.lanes, context.tape, self.table, gradients)
 
-    def tally(self, board: Board) -> Tally:
-        if board.mixed is None:
-            return super().tally(board)
+    def tally(self, context: BlockContext) -> Tally:
+        if context.mixed is None:
+            return super().tally(context)
         try:
-            return FiniteArena(self.game.to_finite()).tally(board)
+            return FiniteKernels(self.game.to_finite()).tally(context)
         except InputError as error:
             raise InputError(f"this game is too large for mixed=True: {error}") from None
 
@@ -82,4 +82,4 @@ class PolymatrixArena(DiscreteArena):
         return np.moveaxis(losses.reshape(by_action.shape), 0, -2)
 
 
-arena_for.register(PolymatrixGame, PolymatrixArena)
+kernels_for.register(PolymatrixGame, PolymatrixKernels)

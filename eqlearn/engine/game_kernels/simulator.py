@@ -6,8 +6,8 @@ import numpy as np
 
 from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.core.errors import InputError
-from eqlearn.engine.arenas.base import DiscreteArena, arena_for
-from eqlearn.engine.tape import Board, Tape
+from eqlearn.engine.game_kernels.base import DiscreteKernels, kernels_for
+from eqlearn.engine.tape import BlockContext, Tape
 from eqlearn.games.compiled import CallBuffer, CompiledCaller, call
 from eqlearn.games.replayable_rng import ReplayableRng, make_rng
 from eqlearn.games.simulator import SimulatorGame
@@ -18,7 +18,7 @@ from eqlearn.queries.source import PayoffSource
 _ROLLED_AHEAD = 512
 
 
-class PythonReferee:
+class PythonScorer:
     """Asks the source for all rounds of a batch, in all replicas, at once.
 
     A call's random state follows from how many profiles came before it, as it does on an executor.
@@ -69,7 +69,7 @@ def _score(
     units: Floats,
     count: CallCount,
 ) -> None:
-    """Makes the calls that `PythonReferee` would."""
+    """Makes the calls that `PythonScorer` would."""
     _, players, lanes = tape.actions.shape
     rows = 1 if vectorized is None else (span.stop - span.start) * lanes
     for first in range(span.start * lanes, span.stop * lanes, rows):
@@ -90,7 +90,7 @@ def _score(
                 tape.losses[tape_row, player, lane] = shortfall / units[player]
 
 
-class SimulatorArena(DiscreteArena):
+class SimulatorKernels(DiscreteKernels):
     game: SimulatorGame
 
     def __init__(self, game: SimulatorGame) -> None:
@@ -99,16 +99,16 @@ class SimulatorArena(DiscreteArena):
         super().__init__(game)
         self.calls_python = not is_jitted(game.function)
 
-    def referee(self, board: Board) -> Step:
-        game, seed = self.game, board.seeds[0]
+    def scorer(self, context: BlockContext) -> Step:
+        game, seed = self.game, context.seeds[0]
         if self.source is None:
-            caller = CompiledCaller(game, len(board.tape.actions) * len(board.lanes), make_rng())
+            caller = CompiledCaller(game, len(context.tape.actions) * len(context.lanes), make_rng())
             count = CallCount(draw_key(np.random.default_rng(seed)), np.zeros(1, np.int64))
-            if step := caller.bind(_score, board.tape, game.bounds[:, 1].copy(), game.loss_units, count):
-                board.checks.append(caller.check)
+            if step := caller.bind(_score, context.tape, game.bounds[:, 1].copy(), game.loss_units, count):
+                context.checks.append(caller.check)
                 return step
         rng = np.random.default_rng(seed)
-        return PythonReferee(game, self.source or PayoffSource(game, rng), board.tape, rng)
+        return PythonScorer(game, self.source or PayoffSource(game, rng), context.tape, rng)
 
 
-arena_for.register(SimulatorGame, SimulatorArena)
+kernels_for.register(SimulatorGame, SimulatorKernels)

@@ -4,10 +4,10 @@ import numpy as np
 
 from eqlearn.core.arrays import Array, Floats
 from eqlearn.core.errors import InputError
-from eqlearn.engine.arenas.base import Arena, arena_for
+from eqlearn.engine.game_kernels.base import GameKernels, kernels_for
 from eqlearn.engine.tallies.base import PLAIN, WEIGHTED, Tally, Totals
 from eqlearn.engine.tallies.cloud import PointTally
-from eqlearn.engine.tape import Board
+from eqlearn.engine.tape import BlockContext
 from eqlearn.games.continuous import ContinuousGame
 from eqlearn.games.convex_adversary import ConvexAdversary
 from eqlearn.jit import Step
@@ -15,40 +15,43 @@ from eqlearn.point_clouds import PointCloud
 from eqlearn.sets.search import search
 
 
-class ContinuousArena(Arena):
+class ContinuousKernels(GameKernels):
     game: ContinuousGame
 
     def __init__(self, game: ContinuousGame) -> None:
         super().__init__(game, game.sizes, game.sizes)
         self.calls_python = not game.oracle.jitted
 
-    def referee(self, board: Board) -> Step:
-        game, (profiles, losses) = self.game, board.tape
+    def scorer(self, context: BlockContext) -> Step:
+        game, (profiles, losses) = self.game, context.tape
         affine = np.column_stack([game.bounds[:, 1], -game.signs]) / game.loss_units[:, None]
-        rng, through = np.random.default_rng(board.seeds[0]), self.source.ask_in_turn if self.source else None
-        return game.oracle.step(profiles, losses, affine, rng, board.checks, through)
+        rng, through = (
+            np.random.default_rng(context.seeds[0]),
+            self.source.ask_in_turn if self.source else None,
+        )
+        return game.oracle.step(profiles, losses, affine, rng, context.checks, through)
 
-    def informer(self, board: Board, gradients: Floats) -> Step:
+    def full_feedback(self, context: BlockContext, gradients: Floats) -> Step:
         game = self.game
         if game.gradient_oracle is None:
             raise InputError(f"a learner with full information needs the {type(game).__name__}'s gradient=")
         factors = np.repeat(-game.signs / game.loss_units, game.sizes)
-        affine, rng = np.column_stack([0 * factors, factors]), np.random.default_rng(board.seeds[0, ::-1])
-        return game.gradient_oracle.step(board.tape.actions, gradients, affine, rng, board.checks)
+        affine, rng = np.column_stack([0 * factors, factors]), np.random.default_rng(context.seeds[0, ::-1])
+        return game.gradient_oracle.step(context.tape.actions, gradients, affine, rng, context.checks)
 
-    def tally(self, board: Board) -> Tally:
-        if board.mixed is not None:
+    def tally(self, context: BlockContext) -> Tally:
+        if context.mixed is not None:
             raise InputError("mixed=True needs finitely many actions; a continuous game records its points")
-        return self._tally(board)
+        return self._tally(context)
 
-    def _tally(self, board: Board) -> Tally:
-        return PointTally(board)
+    def _tally(self, context: BlockContext) -> Tally:
+        return PointTally(context)
 
     def distribution(self, points: Array, weights: Floats) -> PointCloud:
         return PointCloud(points, weights, self.game.sizes)
 
 
-class Hindsight:
+class BestFixedPoint:
     """The least total loss of a fixed point. It is the same in all replicas, so they share one search."""
 
     def __init__(self, game: ConvexAdversary) -> None:
@@ -80,9 +83,9 @@ class Hindsight:
 
 
 class HindsightTally(PointTally):
-    def __init__(self, board: Board, hindsight: Hindsight, leads: bool) -> None:
-        super().__init__(board)
-        self._weights, self.hindsight, self._leads = board.weights, hindsight, leads
+    def __init__(self, context: BlockContext, hindsight: BestFixedPoint, leads: bool) -> None:
+        super().__init__(context)
+        self._weights, self.hindsight, self._leads = context.weights, hindsight, leads
 
     def collect(self, start: int, stop: int) -> None:
         super().collect(start, stop)
@@ -93,18 +96,18 @@ class HindsightTally(PointTally):
         return Totals(self.losses, self.means, self.hindsight.totals()[:, None, None] + 0 * self.losses)
 
 
-class ConvexAdversaryArena(ContinuousArena):
+class ConvexAdversaryKernels(ContinuousKernels):
     game: ConvexAdversary
-    _hindsight: Hindsight | None = None
+    _hindsight: BestFixedPoint | None = None
 
-    def _tally(self, board: Board) -> Tally:
+    def _tally(self, context: BlockContext) -> Tally:
         if not self.game.measures_regret:
-            return PointTally(board)
-        leads, self._hindsight = self._hindsight is None, self._hindsight or Hindsight(self.game)
-        return HindsightTally(board, self._hindsight, leads)
+            return PointTally(context)
+        leads, self._hindsight = self._hindsight is None, self._hindsight or BestFixedPoint(self.game)
+        return HindsightTally(context, self._hindsight, leads)
 
     def regrets(self, totals: Totals, mass: Floats) -> Floats | None:
         return None if totals.deviations is None else totals.losses - totals.deviations
 
 
-arena_for.register(ConvexAdversary, ConvexAdversaryArena)
+kernels_for.register(ConvexAdversary, ConvexAdversaryKernels)

@@ -3,11 +3,11 @@
 import numpy as np
 
 from eqlearn.core.arrays import Floats, Integers
-from eqlearn.engine.arenas.base import DiscreteArena, arena_for
+from eqlearn.engine.game_kernels.base import DiscreteKernels, kernels_for
 from eqlearn.engine.tallies.base import Tally, Totals
 from eqlearn.engine.tallies.marginals import DeviationTally, MarginalTally
 from eqlearn.engine.tallies.table import JointTable
-from eqlearn.engine.tape import Board, Tape, table_strides
+from eqlearn.engine.tape import BlockContext, Tape, table_strides
 from eqlearn.games.finite import FiniteGame
 from eqlearn.jit import Lanes, Span, Step, bind, kernel, scratch
 
@@ -40,26 +40,26 @@ def _score_deviations(
                     out[row, np.uint32(first + action), lane] = losses[moved, player]
 
 
-class FiniteArena(DiscreteArena):
+class FiniteKernels(DiscreteKernels):
     def __init__(self, game: FiniteGame) -> None:
         super().__init__(game)
         self.pairwise = game.players <= 2
         # Players come last, so that a round reads one cache line.
         self.losses = game.losses(np.ascontiguousarray(game.payoffs.reshape(game.players, -1).T))
 
-    def referee(self, board: Board) -> Step:
-        return bind(_score, board.lanes, board.tape, self.losses, table_strides(self.shape))
+    def scorer(self, context: BlockContext) -> Step:
+        return bind(_score, context.lanes, context.tape, self.losses, table_strides(self.shape))
 
-    def informer(self, board: Board, gradients: Floats) -> Step:
+    def full_feedback(self, context: BlockContext, gradients: Floats) -> Step:
         table = self.losses, table_strides(self.shape), self.mean_offsets
-        return bind(_score_deviations, board.lanes, board.tape, *table, gradients)
+        return bind(_score_deviations, context.lanes, context.tape, *table, gradients)
 
-    def tally(self, board: Board) -> Tally:
-        if board.mixed is not None or len(self.losses) * len(board.lanes) <= _CACHED_CELLS:
-            return TablesTally(self, board)
+    def tally(self, context: BlockContext) -> Tally:
+        if context.mixed is not None or len(self.losses) * len(context.lanes) <= _CACHED_CELLS:
+            return TablesTally(self, context)
         if len(self.shape) == 2:
-            return MarginalTally(board, self.shape, dense_up_to=len(self.losses))
-        return DeviationTally(board, self.shape, self.informer, dense_up_to=len(self.losses))
+            return MarginalTally(context, self.shape, dense_up_to=len(self.losses))
+        return DeviationTally(context, self.shape, self.full_feedback, dense_up_to=len(self.losses))
 
     def deviations(self, totals: Totals) -> Floats:
         if totals.deviations is not None:
@@ -77,22 +77,22 @@ def _applied(matrix: Floats, vectors: Floats) -> Floats:
 class TablesTally(Tally):
     """One joint table for each lane, from which all else follows."""
 
-    def __init__(self, arena: FiniteArena, board: Board) -> None:
-        self._arena = arena
-        self.joint = self._tables = JointTable(board, arena.shape, per_lane=True)
+    def __init__(self, kernels: FiniteKernels, context: BlockContext) -> None:
+        self._kernels = kernels
+        self.joint = self._tables = JointTable(context, kernels.shape, per_lane=True)
         self.steps = [self.joint.step]
 
     def totals(self) -> Totals:
-        losses, tables = self._arena.losses, self._tables.table.reshape(len(self._arena.losses), -1)
+        losses, tables = self._kernels.losses, self._tables.table.reshape(len(self._kernels.losses), -1)
         means, deviations, before = [], [], 1
-        for player, actions in enumerate(self._arena.shape):
+        for player, actions in enumerate(self._kernels.shape):
             around = tables.reshape(before, actions, -1, tables.shape[1])
-            own = losses[:, player].reshape(before, actions, -1).swapaxes(0, 1).reshape(actions, -1)
+            by_action = losses[:, player].reshape(before, actions, -1).swapaxes(0, 1).reshape(actions, -1)
             means.append(around.sum(axis=(0, 2)))
-            deviations.append(own @ around.sum(axis=1).reshape(-1, tables.shape[1]))
+            deviations.append(by_action @ around.sum(axis=1).reshape(-1, tables.shape[1]))
             before *= actions
         sums = losses.T @ tables, np.concatenate(means), np.concatenate(deviations)
-        return Totals(*(own.reshape(len(own), -1, 2).transpose(2, 0, 1) for own in sums))
+        return Totals(*(total.reshape(len(total), -1, 2).transpose(2, 0, 1) for total in sums))
 
 
-arena_for.register(FiniteGame, FiniteArena)
+kernels_for.register(FiniteGame, FiniteKernels)

@@ -11,7 +11,7 @@ from eqlearn.feedback.timing import DelaySequence, Timing
 from eqlearn.learners.base import Learner
 
 
-class Switchboard:
+class ArrivalScheduler:
     """Stands in for a `Scheduler` whose chunks are one round long.
 
     Learners are told the true number of outstanding samples, and the true time waited. Where they look

@@ -15,7 +15,7 @@ _SHORT_OF_ONE = 1 - 2.0**-46
 
 
 @compiled
-class RowUrn(NamedTuple):
+class RowSampler(NamedTuple):
     """For few actions in many lanes. A draw scans them all, four at a time, which vectorises over lanes."""
 
     weights: Floats  # [action, lane], padded with zeros to a multiple of four actions
@@ -54,9 +54,9 @@ class RowUrn(NamedTuple):
             for lane in lanes:
                 target, weight, count = targets[lane], found[lane], passed[lane]
                 for step in range(4):
-                    own = self.weights[np.uint32(4 * four + step), lane]
-                    weight, count = (own, count + 1) if target >= 0 else (weight, count)
-                    target -= own
+                    candidate = self.weights[np.uint32(4 * four + step), lane]
+                    weight, count = (candidate, count + 1) if target >= 0 else (weight, count)
+                    target -= candidate
                 targets[lane], found[lane], passed[lane] = target, weight, count
         for lane in lanes:
             drawn[lane], chances[lane] = passed[lane], found[lane] / totals[lane]
@@ -70,7 +70,7 @@ class RowUrn(NamedTuple):
 
 
 @compiled
-class TreeUrn(NamedTuple):
+class TreeSampler(NamedTuple):
     """A tree of sums, so that a change or a draw costs O(log K). Four branches halve a draw's latency."""
 
     sums: Floats  # [node, lane]; the root is node 1, and node n has the children 4n to 4n + 3
@@ -127,24 +127,24 @@ class TreeUrn(NamedTuple):
                 out[action, lane] = self.sums[self.first_leaf + action, lane] / self.sums[1, lane]
 
 
-Urn = RowUrn | TreeUrn
+WeightedSampler = RowSampler | TreeSampler
 
 
-def row_urn(actions: int, lanes: int) -> RowUrn:
+def row_sampler(actions: int, lanes: int) -> RowSampler:
     """A row in which every action has weight 1. It beats a tree at any size if all weights keep changing."""
     weights = aligned_zeros((actions + -actions % 4, lanes))
     weights[:actions] = 1
-    return RowUrn(weights)
+    return RowSampler(weights)
 
 
-def uniform_urn(actions: int, lanes: int) -> Urn:
-    """The quicker kind of urn, with weight 1 on every action."""
+def uniform_sampler(actions: int, lanes: int) -> WeightedSampler:
+    """The quicker kind of sampler, with weight 1 on every action."""
     if actions <= _MOST_IN_A_ROW and lanes >= _FEWEST_LANES:
-        return row_urn(actions, lanes)
+        return row_sampler(actions, lanes)
     depth = ((actions - 1).bit_length() + 1) // 2
     sums = np.zeros((4**depth + actions + 3, lanes))
     for level in range(depth + 1):
         leaves_each = 4 ** (depth - level)
         leaves = np.minimum(np.arange(actions, 0, -leaves_each), leaves_each)
         sums[4**level :][: len(leaves)] = leaves[:, None]
-    return TreeUrn(sums, depth, 4**depth)
+    return TreeSampler(sums, depth, 4**depth)

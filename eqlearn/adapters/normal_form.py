@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from eqlearn.adapters.common import require
+from eqlearn.core.limits import check_shape
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.polymatrix import PolymatrixGame
-from eqlearn.io.limits import check_shape
 
 
 def from_nashpy(game: Any) -> FiniteGame:

@@ -11,9 +11,9 @@ from eqlearn.adapters.common import populations, require
 from eqlearn.adapters.luck import CHANCE, Luck, pick
 from eqlearn.core.arrays import Integers
 from eqlearn.core.errors import InputError
+from eqlearn.core.limits import check_shape
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.simulator import SimulatorGame
-from eqlearn.io.limits import check_shape
 
 _ROUNDING = 1e-4
 """Neural policies give float32 probabilities."""

@@ -14,7 +14,7 @@ from scipy import sparse
 from eqlearn.analysis.known_payoffs import batches, differences
 from eqlearn.analysis.programs.columns import FIRST_PENALTY, LAST_PENALTY, NEGLIGIBLE
 from eqlearn.analysis.programs.master import Master, Optimum
-from eqlearn.analysis.programs.rows import Rows
+from eqlearn.analysis.programs.rows import ConstraintRows
 from eqlearn.analysis.zero_sum import NORM_ORDERS
 from eqlearn.core.arrays import Integers
 from eqlearn.core.errors import InputError
@@ -40,7 +40,7 @@ def bound_distance(
     """
     if (count := sum(actions**2 if swaps else actions for actions in game.shape)) > MAX_ROWS:
         raise InputError(f"a distance is limited to {MAX_ROWS:,} deviations, and this game has {count:,}")
-    rows = Rows(game.shape, swaps)
+    rows = ConstraintRows(game.shape, swaps)
     # A deviation gains between -1 and 1 ranges at any profile, so moving mass m changes its gain by 2 m.
     least_l1 = _excess(game, rows, given)
     if least_l1 < NEGLIGIBLE:
@@ -67,7 +67,7 @@ def _between(first: JointDistribution, second: JointDistribution, metric: str) -
     return float(p @ np.log(p / q)) if q.all() else math.inf
 
 
-def _repair(game: DiscreteGame, rows: Rows, given: JointDistribution) -> JointDistribution | None:
+def _repair(game: DiscreteGame, rows: ConstraintRows, given: JointDistribution) -> JointDistribution | None:
     # Profiles are kept or dropped in groups, so that the program stays small whatever the support.
     ranks = np.argsort(np.argsort(-given.weights))
     groups = ranks * min(_GROUPS, len(ranks)) // len(ranks)
@@ -101,7 +101,7 @@ def _repair(game: DiscreteGame, rows: Rows, given: JointDistribution) -> JointDi
     return None
 
 
-def _draw(rows: Rows, optimum: Optimum, rng: np.random.Generator) -> Integers:
+def _draw(rows: ConstraintRows, optimum: Optimum, rng: np.random.Generator) -> Integers:
     """Each player draws from the stationary distribution of the deviations that its multipliers weigh."""
     actions = []
     for block in rows.blocks(optimum.multipliers):
@@ -123,12 +123,12 @@ def _walk(game: DiscreteGame, profiles: Integers, rng: np.random.Generator) -> I
     return np.vstack(steps[1:])
 
 
-def _columns(game: DiscreteGame, rows: Rows, profiles: Integers) -> sparse.csr_array:
+def _columns(game: DiscreteGame, rows: ConstraintRows, profiles: Integers) -> sparse.csr_array:
     scaled = [own / unit for own, unit in zip(differences(game, profiles), game.loss_units, strict=True)]
     return rows.columns(profiles, scaled)
 
 
-def _excess(game: DiscreteGame, rows: Rows, joint: JointDistribution) -> float:
+def _excess(game: DiscreteGame, rows: ConstraintRows, joint: JointDistribution) -> float:
     """The largest gain, as a share of that player's range."""
     gains = np.zeros(rows.count)
     for some in batches(len(joint.weights), sum(game.shape)):

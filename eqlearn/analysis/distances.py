@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from eqlearn.analysis.programs.candidates import Verdict
 from eqlearn.analysis.programs.checked import minimise
 from eqlearn.analysis.programs.constraints import Restricted
 from eqlearn.analysis.programs.incentives import Incentives
-from eqlearn.analysis.programs.objectives import NORMS, Linear, Metric, RelativeEntropy
+from eqlearn.analysis.programs.objectives import NORMS, LinearCost, Metric, RelativeEntropy
 from eqlearn.analysis.zero_sum import require_metric
 from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import SolverError
@@ -21,6 +20,7 @@ from eqlearn.core.hooks import Displayed
 from eqlearn.distributions import JointDistribution, as_distribution
 from eqlearn.games.base import Game
 from eqlearn.games.finite import FiniteGame
+from eqlearn.plays import DistributionLike
 
 _METRICS: dict[str, type[Metric]] = {**NORMS, "kl": RelativeEntropy}
 
@@ -60,7 +60,7 @@ class Distance(Displayed):
         )
 
 
-def distance_to_cce(game: Game, distribution: Any, metric: str = "l1") -> Distance:
+def distance_to_cce(game: Game, distribution: DistributionLike, metric: str = "l1") -> Distance:
     """The distance to the nearest coarse correlated equilibrium, and that equilibrium.
 
     `metric` is "l1", "l2", "linf" or "kl", which is KL(nearest || distribution) in nats. That is infinite
@@ -69,12 +69,12 @@ def distance_to_cce(game: Game, distribution: Any, metric: str = "l1") -> Distan
     return _distance(game, distribution, metric, swaps=False)
 
 
-def distance_to_ce(game: Game, distribution: Any, metric: str = "l1") -> Distance:
+def distance_to_ce(game: Game, distribution: DistributionLike, metric: str = "l1") -> Distance:
     """The distance to the nearest correlated equilibrium. See `distance_to_cce`."""
     return _distance(game, distribution, metric, swaps=True)
 
 
-def _distance(game: Game, distribution: Any, metric: str, swaps: bool) -> Distance:
+def _distance(game: Game, distribution: DistributionLike, metric: str, swaps: bool) -> Distance:
     known = require_known_payoffs(game)
     require_metric(metric, _METRICS)
     if not is_enumerable(known):
@@ -92,7 +92,7 @@ def _project(game: FiniteGame, target: Floats, metric: str, swaps: bool) -> Verd
 
     if metric != "kl" or target.all():
         return minimise(lambda coarse: (incentives(coarse), _METRICS[metric](target)), bounds=True)
-    leaving = minimise(lambda coarse: (incentives(coarse), Linear((target == 0).astype(np.float64))))
+    leaving = minimise(lambda coarse: (incentives(coarse), LinearCost((target == 0).astype(np.float64))))
     support, p = np.flatnonzero(target), np.zeros(len(target))
     if leaving.value <= 1e-10:
         inside = RelativeEntropy(target[support])

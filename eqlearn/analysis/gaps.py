@@ -1,12 +1,12 @@
 """How much a player could gain by deviating alone."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from eqlearn.analysis.dispatch import ByKind
 from eqlearn.core.arrays import Floats, brief
 from eqlearn.core.hooks import Displayed
 from eqlearn.games.base import Game
+from eqlearn.plays import DistributionLike, StrategiesLike
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ find_cce_gap = ByKind[Gap]("an exact gap needs known payoffs")
 find_nash_gap = ByKind[Gap]("an exact gap needs known payoffs")
 
 
-def cce_gap(game: Game, distribution: Any) -> Gap:
+def cce_gap(game: Game, distribution: DistributionLike) -> Gap:
     """What each player gains by playing its best fixed action while the others follow `distribution`.
 
     The distribution, a JointDistribution or a dense array, is an epsilon-CCE if `.value` <= epsilon.
@@ -52,6 +52,6 @@ def cce_gap(game: Game, distribution: Any) -> Gap:
     return find_cce_gap(game, distribution)
 
 
-def nash_gap(game: Game, strategies: Any) -> Gap:
+def nash_gap(game: Game, strategies: StrategiesLike) -> Gap:
     """What each player gains by its best reply to the others' independent `strategies`."""
     return find_nash_gap(game, strategies)

@@ -13,8 +13,8 @@ from eqlearn.analysis.known_payoffs import as_table
 from eqlearn.analysis.matrices.minimax import minimax
 from eqlearn.analysis.programs.checked import minimise
 from eqlearn.analysis.programs.incentives import Incentives
-from eqlearn.analysis.programs.objectives import Euclidean, Linear, Objective, RelativeEntropy
-from eqlearn.analysis.programs.plain import Custom
+from eqlearn.analysis.programs.objectives import Euclidean, LinearCost, Objective, RelativeEntropy
+from eqlearn.analysis.programs.plain import UserObjective
 from eqlearn.analysis.programs.scaling import largest, middle, normalised
 from eqlearn.analysis.swaps import ce_gap
 from eqlearn.core.arrays import Floats, brief, frozen
@@ -138,10 +138,10 @@ def _objective(game: FiniteGame, goal: Goal, coarse: bool) -> Objective:
             raise InputError(f"unknown objective {goal!r}; choose from {', '.join(_NAMED)}")
         return _NAMED[goal](game, coarse)
     if callable(goal):
-        return Custom(goal, game.profile_count)
+        return UserObjective(goal, game.profile_count)
     values = finite_array(goal, "objective")
     if values.shape == game.shape:
-        return Linear(normalised(-values.ravel(), coarse))
+        return LinearCost(normalised(-values.ravel(), coarse))
     if values.shape == (game.players,):
         return _weighted_payoffs(game, values, coarse)
     raise InputError(
@@ -150,13 +150,13 @@ def _objective(game: FiniteGame, goal: Goal, coarse: bool) -> Objective:
     )
 
 
-def _weighted_payoffs(game: FiniteGame, weights: Floats, coarse: bool) -> Linear:
+def _weighted_payoffs(game: FiniteGame, weights: Floats, coarse: bool) -> LinearCost:
     costs, shares = np.zeros(game.profile_count), weights / (largest(weights) or 1) / game.players
     for share, table in zip(shares, game.payoffs, strict=True):
         costs -= share * (table.ravel() - middle(table))
     if largest(costs) <= 1e-15 * (np.abs(shares) @ game.ranges):  # A constant sum, but for rounding.
         costs[:] = 0
-    return Linear(normalised(costs, coarse))
+    return LinearCost(normalised(costs, coarse))
 
 
 def _uniform(game: FiniteGame) -> Floats:

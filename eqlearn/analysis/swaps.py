@@ -1,7 +1,5 @@
 """How far a distribution is from a correlated equilibrium."""
 
-from typing import Any
-
 import numpy as np
 
 from eqlearn.analysis.gaps import Gap
@@ -15,9 +13,10 @@ from eqlearn.analysis.known_payoffs import (
 from eqlearn.core.arrays import frozen
 from eqlearn.distributions import as_distribution
 from eqlearn.games.base import Game
+from eqlearn.plays import DistributionLike
 
 
-def ce_gap(game: Game, distribution: Any) -> Gap:
+def ce_gap(game: Game, distribution: DistributionLike) -> Gap:
     """What each player gains by replacing each recommended action with its best reply to that advice.
 
     This is the swap regret. It is never negative, and never less than the player's `cce_gap`.

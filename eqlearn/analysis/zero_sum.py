@@ -11,6 +11,7 @@ from eqlearn.core.arrays import Floats, brief
 from eqlearn.core.errors import InputError
 from eqlearn.core.hooks import Displayed
 from eqlearn.games.base import Game
+from eqlearn.plays import StrategiesLike
 
 NORM_ORDERS = {"l1": 1, "l2": 2, "linf": math.inf}
 """The metrics that are norms, each with its order."""
@@ -79,7 +80,7 @@ def solve_zero_sum(game: Game, max_entropy: bool = False) -> ZeroSumSolution:
     return find_solution(game, max_entropy)
 
 
-def duality_gap(game: Game, strategies: Any) -> DualityGap:
+def duality_gap(game: Game, strategies: StrategiesLike) -> DualityGap:
     """The sum of all players' gains from a best reply, in a zero-sum or constant-sum game.
 
     In place of strategies, a joint distribution stands for its marginals.
@@ -89,7 +90,7 @@ def duality_gap(game: Game, strategies: Any) -> DualityGap:
     return DualityGap(gap.per_player, gap.exact)
 
 
-def distance_to_nash(game: Game, strategies: Any, metric: str = "l2") -> NashDistance:
+def distance_to_nash(game: Game, strategies: StrategiesLike, metric: str = "l2") -> NashDistance:
     """The distance from the strategies, laid end to end, to the nearest equilibrium of a zero-sum game.
 
     `metric` is "l1", "l2" or "linf". In place of strategies, a joint distribution stands for its marginals.

@@ -6,9 +6,9 @@ import numpy as np
 
 from eqlearn.core.checks import real_array, whole_number
 from eqlearn.core.errors import InputError
+from eqlearn.core.limits import check_shape
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.simulator import SimulatorGame
-from eqlearn.io.limits import check_shape
 from eqlearn.queries.tables import payoff_table
 
 MAX_PLAYERS = 100_000

@@ -7,8 +7,8 @@ import numpy as np
 
 from eqlearn.catalog.building import number
 from eqlearn.core.checks import positive_number, whole_number
+from eqlearn.core.limits import check_shape
 from eqlearn.games.finite import FiniteGame
-from eqlearn.io.limits import check_shape
 
 _SIDES = "Row", "Column"
 _HANDS = "Rock", "Paper", "Scissors"

@@ -9,9 +9,9 @@ import numpy as np
 from eqlearn.catalog.building import MAX_ACTIONS, numbered
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.checks import whole_number
+from eqlearn.core.limits import check_shape
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.simulator import SimulatorGame
-from eqlearn.io.limits import check_shape
 
 _MOST = 1000
 
@@ -28,14 +28,14 @@ def blotto(coins: int = 5, fields: int = 3, rival_coins: int | None = None) -> F
     check_shape([math.comb(purse + fields - 1, purse) for purse in purses])
     first, second = (_splits(purse, fields) for purse in purses)
     lead = sum(np.sign(own[:, None] - rival) for own, rival in zip(first.T, second.T, strict=True))
-    labels = [["-".join(map(str, split)) for split in own.tolist()] for own in (first, second)]
+    labels = [["-".join(map(str, split)) for split in splits.tolist()] for splits in (first, second)]
     return FiniteGame.zero_sum(np.sign(lead), ["Blotto", "Rival"], labels, "Colonel Blotto")
 
 
 def _splits(coins: int, fields: int) -> Integers:
     """Every way to put dividers among the coins."""
     places = coins + fields - 1
-    dividers = [(-1, *own, places) for own in itertools.combinations(range(places), fields - 1)]
+    dividers = [(-1, *cuts, places) for cuts in itertools.combinations(range(places), fields - 1)]
     return np.diff(dividers) - 1
 
 
@@ -47,7 +47,10 @@ def security(targets: int = 5, guards: int = 2) -> FiniteGame:
     posts = np.array(list(itertools.combinations(range(targets), guards)))
     losses = np.tile(np.arange(1, targets + 1), (len(posts), 1))
     np.put_along_axis(losses, posts, 0, axis=1)
-    labels = ["Guard " + "+".join(map(str, own)) for own in (posts + 1).tolist()], numbered("Target", targets)
+    labels = (
+        ["Guard " + "+".join(map(str, guarded)) for guarded in (posts + 1).tolist()],
+        numbered("Target", targets),
+    )
     return FiniteGame.zero_sum(-losses, ["Defender", "Attacker"], labels, "Security game")
 
 

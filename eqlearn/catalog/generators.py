@@ -7,9 +7,9 @@ import numpy as np
 from eqlearn.catalog.building import number, sizes
 from eqlearn.core.arrays import Seed
 from eqlearn.core.checks import generator, whole_number
+from eqlearn.core.limits import check_payoffs, check_shape
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.polymatrix import PolymatrixGame
-from eqlearn.io.limits import check_payoffs, check_shape
 
 if TYPE_CHECKING:
     from networkx import Graph

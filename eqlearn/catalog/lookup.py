@@ -5,8 +5,8 @@ import inspect
 from collections.abc import Callable
 
 from eqlearn.core.errors import InputError
+from eqlearn.core.literals import parse_value
 from eqlearn.games.base import Game
-from eqlearn.io.specs import parse_value
 
 
 def _builders() -> dict[str, Callable[..., Game]]:
@@ -25,7 +25,8 @@ def summary(name: str) -> tuple[str, str]:
     """A game's parameters with their defaults, and a line on what it is."""
     builder = _builder(name)
     parameters = inspect.signature(builder).parameters.values()
-    return ":".join(f"{own.name}={own.default}" for own in parameters), str(builder.__doc__).splitlines()[0]
+    defaults = ":".join(f"{parameter.name}={parameter.default}" for parameter in parameters)
+    return defaults, str(builder.__doc__).splitlines()[0]
 
 
 def by_name(spec: str) -> Game:
@@ -56,7 +57,7 @@ def _builder(name: str) -> Callable[..., Game]:
     builders, wanted = _builders(), name.lower().replace("-", "_")
     if wanted in builders:
         return builders[wanted]
-    near = [own for own in builders if len(wanted) > 2 and wanted in own]
+    near = [known for known in builders if len(wanted) > 2 and wanted in known]
     near = near or difflib.get_close_matches(wanted, builders)
     hint = f"did you mean {' or '.join(near)}?" if near else "`eqlearn info` lists the catalog"
     raise InputError(f"there is no file or catalog game named {name!r}; {hint}")

@@ -25,6 +25,6 @@ def random_saddle(dimension: int = 3, curvature: float = 1, rng: Seed = 0) -> Sa
     size, source = whole_number(dimension, "dimension", most=_MOST_DIMENSIONS), generator(rng)
     first, coupling, second = source.normal(size=(3, size, size)) / np.sqrt(size)
     p, q = (number(curvature, "curvature", 0) * root @ root.T for root in (first, second))
-    x, y = (own / (2 * np.linalg.norm(own)) for own in source.normal(size=(2, size)))
+    x, y = (ray / (2 * np.linalg.norm(ray)) for ray in source.normal(size=(2, size)))
     b, c, balls = -p @ x - coupling @ y, q @ y - x @ coupling, [Ball(np.zeros(size), 1)] * 2
     return SaddleGame.quadratic(p, coupling, q, b, c, balls, player_labels=_SIDES, title="Random saddle")

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 from eqlearn.core.arrays import Floats, Integers, brief
 from eqlearn.core.hooks import Displayed, Saveable, call_hook
+from eqlearn.distributions import JointDistribution
+from eqlearn.point_clouds import PointCloud
 from eqlearn.queries.samples import Samples
 
 if TYPE_CHECKING:
@@ -107,7 +109,7 @@ class Run(Displayed, Saveable):
 
     rounds: int
     replicas: int
-    distribution: Any
+    distribution: JointDistribution | PointCloud
     total_weight: float
     history: History
     feedback: Feedback

@@ -1,10 +1,11 @@
 """Composite anonymous feedback: rewards arrive in parts, and only each round's total is heard."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.core.checks import whole_number
@@ -13,6 +14,7 @@ from eqlearn.distributions import probabilities
 from eqlearn.feedback import splits
 from eqlearn.feedback.delays import Delay
 from eqlearn.jit.streams import draw_seeds, streams
+from eqlearn.sets import ConvexSet
 
 MAX_SPAN = 10**6
 MAX_PENDING = 2**29
@@ -44,7 +46,7 @@ class Composite(Delay):
     """
 
     span: int
-    split: Any = "even"
+    split: str | Sequence[Any] | Array | Callable[..., ArrayLike] = "even"
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "span", whole_number(self.span, "span", most=MAX_SPAN))
@@ -58,7 +60,9 @@ class Composite(Delay):
         """Each round's total is heard at once."""
         return np.ones(len(rounds), np.int64)
 
-    def splitter(self, action_set: Any, unit: float, lanes: int, rng: np.random.Generator) -> splits.Splitter:
+    def splitter(
+        self, action_set: int | ConvexSet, unit: float, lanes: int, rng: np.random.Generator
+    ) -> splits.Splitter:
         """The state that splits one player's rewards, of which 1 stands for `unit` in the game."""
         span, split = self.span, self.split
         ring = splits.Ring(np.zeros((span, lanes)), np.zeros(lanes, np.int64))
@@ -67,7 +71,7 @@ class Composite(Delay):
         if split in ("first", "last"):
             return splits.Late(ring, 0 if split == "first" else span - 1)
         if split in ("even", "geometric"):
-            ratio = _RATIOS[split]
+            ratio = _RATIOS[str(split)]
             return splits.Fading(ring, np.zeros(lanes), ratio, ratio**span, float(_shares(split, span)[0]))
         if split == "random":
             return splits.Random(ring, np.zeros((span, lanes)), streams(draw_seeds(rng, lanes)))

@@ -154,23 +154,23 @@ class Lossy(RandomDelay):
     """Each round's feedback is lost with this probability, and otherwise arrives after `delay`."""
 
     probability: float
-    delay: Any = 1
+    delay: "DelayLike" = 1
 
     def __post_init__(self) -> None:
         if self.probability != 0 and positive_number(self.probability, "probability") > 1:
             raise InputError(f"probability must lie between 0 and 1, not {self.probability!r}")
         object.__setattr__(self, "delay", as_delay(self.delay))
-        if self.delay.anonymous:
+        if as_delay(self.delay).anonymous:
             raise InputError(
                 "Lossy loses the feedback of single rounds, so it cannot take Composite feedback"
             )
 
     def values(self, rounds: Integers, seed: int) -> Array:
         lost = self.uniforms(rounds, seed) <= self.probability
-        return np.where(lost, NEVER, self.delay.values(rounds, seed + 1))
+        return np.where(lost, NEVER, as_delay(self.delay).values(rounds, seed + 1))
 
     def check_horizon(self, horizon: int) -> None:
-        self.delay.check_horizon(horizon)
+        as_delay(self.delay).check_horizon(horizon)
 
 
 @dataclass(frozen=True, eq=False)

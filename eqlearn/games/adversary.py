@@ -13,6 +13,7 @@ from eqlearn.games.base import MAX_ACTIONS, ROUNDING, DiscreteGame, Labels, boun
 
 if TYPE_CHECKING:
     from eqlearn.games.convex_adversary import ConvexAdversary
+    from eqlearn.sets import ConvexSet
 
 
 class Adversary(DiscreteGame):
@@ -43,7 +44,7 @@ class Adversary(DiscreteGame):
         self,
         losses: ArrayLike | Callable[[int, Array, np.random.Generator], ArrayLike],
         actions: int | None = None,
-        bounds: Any = None,
+        bounds: ArrayLike | None = None,
         action_labels: Labels | None = None,
         title: str = "",
     ) -> None:
@@ -65,11 +66,30 @@ class Adversary(DiscreteGame):
             self._check_bounds(self.sequence, first_round=1)
 
     @staticmethod
-    def convex(loss: Any, action_set: Any, bounds: Any, *more: Any, **options: Any) -> "ConvexAdversary":
+    def convex(
+        loss: Callable[[Any, Any], Any],
+        action_set: "ConvexSet",
+        bounds: ArrayLike,
+        *,
+        gradient: Callable[[Any, Any], Any] | None = None,
+        vectorized: bool = False,
+        regret: bool = True,
+        player_labels: Labels | None = None,
+        title: str = "",
+    ) -> "ConvexAdversary":
         """An adversary against a learner that picks points of a convex set. See `ConvexAdversary`."""
         from eqlearn.games.convex_adversary import ConvexAdversary
 
-        return ConvexAdversary(loss, action_set, bounds, *more, **options)
+        return ConvexAdversary(
+            loss,
+            action_set,
+            bounds,
+            gradient=gradient,
+            vectorized=vectorized,
+            regret=regret,
+            player_labels=player_labels,
+            title=title,
+        )
 
     @property
     def adaptive(self) -> bool:

@@ -50,7 +50,7 @@ class StochasticBandit(DiscreteGame):
         means: ArrayLike,
         rewards: str | Callable[[Any, np.random.Generator], Any] = "bernoulli",
         *,
-        bounds: Any = (0, 1),
+        bounds: ArrayLike = (0, 1),
         concentration: float = 4.0,
         vectorized: bool = False,
         arm_labels: Labels | None = None,

@@ -4,9 +4,10 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from eqlearn.core.arrays import Array, Floats, frozen
 from eqlearn.core.checks import finite_array
@@ -34,6 +35,8 @@ class Game(Displayed):
         Shape (N, 2): each player's lowest and highest payoff.
     discrete
         Whether each player has finitely many actions.
+    tabular
+        Whether the game holds its whole payoff table.
     simulated
         Whether payoffs come from a user's function of the profile, which any worker can be asked for.
     adversarial
@@ -41,6 +44,7 @@ class Game(Displayed):
     """
 
     discrete = False
+    tabular = False
     simulated = False
     deterministic = False
     adversarial = False
@@ -48,7 +52,11 @@ class Game(Displayed):
     _given_action_labels: tuple[tuple[str, ...], ...] | None = None
 
     def __init__(
-        self, action_sets: Sequence[Any], bounds: Any, player_labels: Labels | None = None, title: str = ""
+        self,
+        action_sets: Sequence[Any],
+        bounds: ArrayLike | None,
+        player_labels: Labels | None = None,
+        title: str = "",
     ) -> None:
         self.action_sets = tuple(action_sets)
         self.players = len(self.action_sets)
@@ -158,8 +166,6 @@ class DiscreteGame(Game):
     """A game in which each player picks one of finitely many actions, numbered from 0."""
 
     discrete = True
-    tabular = False
-    """Whether the game holds its whole payoff table."""
 
     def __init__(
         self,
@@ -191,6 +197,11 @@ class DiscreteGame(Game):
     def __repr__(self) -> str:
         counts = " x ".join(map(str, self.shape[:8])) + (" x ..." if self.players > 8 else "")
         return self._repr(f"players={self.players}, actions={counts}")
+
+
+def is_discrete(game: Game) -> TypeGuard[DiscreteGame]:
+    """Return `game.discrete`, in a form from which a type checker learns of `shape` and `action_labels`."""
+    return game.discrete
 
 
 def require_game(game: Any) -> None:

@@ -49,7 +49,7 @@ class ConvexGame(ContinuousGame):
         self,
         function: Callable[[Any, np.random.Generator], Any],
         sets: Sequence[ConvexSet],
-        bounds: Any,
+        bounds: ArrayLike,
         *,
         gradient: Callable[[Any, np.random.Generator], Any] | None = None,
         expression: Callable[[Any], Any] | None = None,

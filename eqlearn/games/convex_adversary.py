@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from eqlearn.games.base import Labels, bounds_pair
 from eqlearn.games.continuous import ContinuousGame
@@ -39,7 +40,7 @@ class ConvexAdversary(ContinuousGame):
         self,
         loss: Callable[[Any, Any], Any],
         action_set: ConvexSet,
-        bounds: Any = (0, 1),
+        bounds: ArrayLike = (0, 1),
         *,
         gradient: Callable[[Any, Any], Any] | None = None,
         vectorized: bool = False,

@@ -1,7 +1,7 @@
 """Games given by their whole payoff table."""
 
 from collections.abc import Iterable
-from typing import Self
+from typing import Self, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from eqlearn.core.arrays import frozen
 from eqlearn.core.checks import finite_array
 from eqlearn.core.errors import InputError
 from eqlearn.core.memory import require_memory
-from eqlearn.games.base import DiscreteGame, Labels
+from eqlearn.games.base import DiscreteGame, Game, Labels
 
 
 class FiniteGame(DiscreteGame):
@@ -70,3 +70,8 @@ class FiniteGame(DiscreteGame):
         if rows.ndim != 2:
             raise InputError(f"a zero-sum game needs a matrix, not an array of shape {rows.shape}")
         return cls([rows, 0 - rows], player_labels, action_labels, title)
+
+
+def is_tabular(game: Game) -> TypeGuard[FiniteGame]:
+    """Return `game.tabular`, in a form from which a type checker learns of `payoffs`."""
+    return game.tabular

@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from eqlearn.core.checks import positive_number
 from eqlearn.core.errors import InputError, SimulatorError
@@ -58,7 +59,7 @@ class Program:
         self._timeout, self.cwd = None if timeout is None else positive_number(timeout, "timeout"), cwd
         self._idle: list[_Copy] = []
 
-    def __call__(self, profile: Any, rng: np.random.Generator) -> Any:
+    def __call__(self, profile: ArrayLike, rng: np.random.Generator) -> Any:
         request = {"profile": profile, "seed": int(rng.integers(2**53))}
         line = json.dumps(request, default=np.ndarray.tolist).encode() + b"\n"
         try:

@@ -39,7 +39,7 @@ class SaddleGame(ConvexGame):
         self,
         cost: Callable[[Any, Any], Any],
         sets: Sequence[ConvexSet],
-        bounds: Any,
+        bounds: ArrayLike,
         *,
         gradient: Callable[[Any, Any], Any] | None = None,
         expression: Callable[[Any, Any], Any] | None = None,

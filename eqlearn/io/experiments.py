@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from eqlearn.core.checks import one_per_player, whole_number
 from eqlearn.core.errors import InputError
+from eqlearn.feedback.delays import DelaysLike
 from eqlearn.games.base import Game, require_game
 from eqlearn.io.documents import Fields
 from eqlearn.io.files import game_of_experiment, read_document, reading
 from eqlearn.io.specs import parse_delays, parse_learners
+from eqlearn.learners.base import LearnersLike
 
 if TYPE_CHECKING:
     from eqlearn.engine.run import Run
@@ -22,19 +24,20 @@ class Experiment:
 
     game: Game
     rounds: int
-    learners: Any = None
-    delays: Any = 1
+    learners: LearnersLike = None
+    delays: DelaysLike = 1
     replicas: int = 1
     seed: int | None = None
     mixed: bool = False
 
-    def run(self, **changes: Any) -> "Run":
+    def run(self, **changes: object) -> "Run":
         """Play it. Any keyword of `simulate` adds to the settings, or replaces one."""
         from eqlearn.engine.simulate import simulate
 
-        settings = {**vars(self), "rng": self.seed}
+        settings: dict[str, Any] = {**vars(self), "rng": self.seed}
         del settings["seed"]
-        return simulate(**settings | changes)
+        settings.update(changes)
+        return simulate(**settings)
 
 
 def load_experiment(path: str | PathLike[str], game: Game | None = None) -> Experiment:

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 from eqlearn.core.archive import checked_path
 from eqlearn.core.atomic import replacing
 from eqlearn.core.errors import InputError, kind_of
+from eqlearn.core.limits import check_shape
 from eqlearn.games.base import Game, require_game
-from eqlearn.games.finite import FiniteGame
+from eqlearn.games.finite import FiniteGame, is_tabular
 from eqlearn.io import documents, forms, gam, gamut, nfg, npy, tables
-from eqlearn.io.limits import check_shape
 from eqlearn.io.names import warn_of_lost_names
 
 
@@ -149,13 +149,13 @@ def save_game(game: Game, path: str | PathLike[str]) -> None:
                 f"this format holds a FiniteGame, not {kind_of(game)}; "
                 "polymatrix and quadratic games go in .toml or .json"
             )
-        if isinstance(game, FiniteGame):
-            check_shape(game.shape)
+        if game.tabular:
+            check_shape(game.sizes)
         content = chosen.write(game)
         encoded = content.encode() if isinstance(content, str) else content
     except (InputError, UnicodeEncodeError) as error:
         raise InputError(f"cannot write {file}: {error}") from None
-    if isinstance(game, FiniteGame) and not chosen.keeps_names:
+    if is_tabular(game) and not chosen.keeps_names:
         warn_of_lost_names(game, file.suffix)
     with replacing(file) as stream:
         stream.write(encoded)

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from eqlearn.core.limits import check_players, check_shape
 from eqlearn.games.finite import FiniteGame
-from eqlearn.io.limits import check_players, check_shape
 from eqlearn.io.tokens import Tokens, number_lines
 
 

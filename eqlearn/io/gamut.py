@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from eqlearn.core.errors import InputError
+from eqlearn.core.limits import check_players, check_shape
 from eqlearn.games.finite import FiniteGame
-from eqlearn.io.limits import check_players, check_shape
 from eqlearn.io.names import counted
 from eqlearn.io.profiles import mean_payoffs
 from eqlearn.io.tokens import number_lines, to_numbers

@@ -9,8 +9,8 @@ from urllib.parse import quote, unquote
 import numpy as np
 
 from eqlearn.core.arrays import Floats
+from eqlearn.core.limits import check_shape
 from eqlearn.games.finite import FiniteGame
-from eqlearn.io.limits import check_shape
 from eqlearn.io.names import counted
 from eqlearn.io.tokens import Tokens, number_lines, to_numbers
 

@@ -14,9 +14,9 @@ from numpy.lib import format as npy
 
 from eqlearn.core.arrays import Array
 from eqlearn.core.errors import InputError
+from eqlearn.core.limits import check_payoffs, check_players
 from eqlearn.games.finite import FiniteGame
 from eqlearn.io.documents import VERSION, Fields, parse_json
-from eqlearn.io.limits import check_payoffs, check_players
 from eqlearn.io.names import given_names
 
 

@@ -15,10 +15,10 @@ class _Space(NamedTuple):
 
 def outline_of(game: Game) -> dict[str, Any]:
     names = {"bounds": game.bounds.tolist(), "player_labels": game.player_labels, "title": game.title}
-    if not isinstance(game, DiscreteGame):
-        return {"kind": "continuous", "sizes": [own.size for own in game.action_sets], **names}
-    kind = "simulator" if isinstance(game, SimulatorGame) else "discrete"
-    return {"kind": kind, "sizes": game.shape, "action_labels": vars(game).get("action_labels"), **names}
+    if not game.discrete:
+        return {"kind": "continuous", "sizes": game.sizes, **names}
+    kind = "simulator" if game.simulated else "discrete"
+    return {"kind": kind, "sizes": game.sizes, "action_labels": vars(game).get("action_labels"), **names}
 
 
 def stand_in(kind: str, sizes: list[int], **names: Any) -> Game:

@@ -11,7 +11,7 @@ from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.checks import finite_array
 from eqlearn.core.errors import InputError
 from eqlearn.distributions import JointDistribution, are_strategies, as_distribution, as_strategies
-from eqlearn.games.base import DiscreteGame, Game
+from eqlearn.games.base import DiscreteGame, Game, is_discrete
 from eqlearn.io.documents import parse_json
 from eqlearn.io.files import read_text, reading
 from eqlearn.io.npy import read_array
@@ -35,7 +35,7 @@ def load_play(path: str | PathLike[str], game: Game) -> Play:
             return _from_document(parse_json(read_text(file)), game)
         if file.suffix.lower() not in {".csv", ".tsv", ".txt", ".npy"}:
             raise InputError("the file's name must end in .json, .npy, .csv, .tsv or .txt")
-        if not isinstance(game, DiscreteGame):
+        if not is_discrete(game):
             raise InputError("the points of a continuous game go in a .json file")
         if file.suffix.lower() == ".npy":
             return as_distribution(read_array(file), game.shape)
@@ -47,15 +47,14 @@ def _from_document(document: Any, game: Game) -> Play:
         return _from_lists(document, game)
     fields = document if isinstance(document, dict) else {}
     if "profiles" in fields and "weights" in fields:
-        if not isinstance(game, DiscreteGame):
-            sizes = [own.size for own in game.action_sets]
-            return as_cloud(PointCloud(fields["profiles"], fields["weights"], sizes), game.action_sets)
+        if not is_discrete(game):
+            return as_cloud(PointCloud(fields["profiles"], fields["weights"], game.sizes), game.action_sets)
         if fields.get("shape", list(game.shape)) != list(game.shape):
             raise InputError(f"the distribution has shape {fields['shape']}, but the game has {game.shape}")
         return JointDistribution(fields["profiles"], fields["weights"], game.shape)
     if "strategies" in fields:
         return _strategies(fields["strategies"], game)
-    if "distribution" in fields and isinstance(game, DiscreteGame):
+    if "distribution" in fields and is_discrete(game):
         return as_distribution(fields["distribution"], game.shape)
     raise InputError(
         'expected a list, or an object with "profiles" and "weights", "distribution" or "strategies"'
@@ -63,13 +62,13 @@ def _from_document(document: Any, game: Game) -> Play:
 
 
 def _strategies(given: Any, game: Game) -> list[Floats]:
-    if isinstance(game, DiscreteGame):
+    if is_discrete(game):
         return as_strategies(given, game.shape)
     return [points[0] for points in as_profile(given, game.action_sets).points]
 
 
 def _from_lists(lists: Sequence[Any], game: Game) -> Play:
-    if not isinstance(game, DiscreteGame):
+    if not is_discrete(game):
         return _strategies(lists, game)
     parts = [finite_array(part, "probabilities") for part in lists]
     if are_strategies(parts, game.players):

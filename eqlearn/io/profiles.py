@@ -8,7 +8,7 @@ import numpy as np
 
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import InputError
-from eqlearn.io.limits import check_players
+from eqlearn.core.limits import check_players
 
 
 def mean_payoffs(

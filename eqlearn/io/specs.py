@@ -5,7 +5,6 @@ settings of its own, after a colon: `doubling:exp3.proven`. The word `default` n
 """
 
 import inspect
-import json
 import re
 from collections.abc import Callable
 from types import ModuleType
@@ -13,6 +12,7 @@ from typing import Any
 
 from eqlearn import delays, learners
 from eqlearn.core.errors import InputError
+from eqlearn.core.literals import parse_value
 from eqlearn.feedback.delays import as_delay
 
 _BETWEEN_PLAYERS = re.compile(r",(?![^:]*\])")
@@ -89,12 +89,3 @@ def _subclasses(module: ModuleType, base: type, names: list[str]) -> list[type]:
         for cls in members
         if inspect.isclass(cls) and issubclass(cls, base) and not inspect.isabstract(cls)
     ]
-
-
-def parse_value(text: str) -> Any:
-    for read in int, float, lambda word: json.loads(word.lower()):
-        try:
-            return read(text)
-        except ValueError:
-            continue
-    return text

@@ -12,5 +12,6 @@ from .gradient_descent import GradientDescent as GradientDescent
 from .hedge import Hedge as Hedge
 from .phased_elimination import PhasedElimination as PhasedElimination
 from .phased_ucb import PhasedUcb as PhasedUcb
+from .schedules import Schedule as Schedule
 from .shared_blocks import SharedBlocks as SharedBlocks
 from .tsallis_inf import TsallisInf as TsallisInf

@@ -11,7 +11,7 @@ import numpy as np
 from eqlearn.core.arrays import Array, Floats, Integers, Seed
 from eqlearn.core.checks import generator, whole_number
 from eqlearn.core.errors import InputError
-from eqlearn.feedback.delays import as_delay
+from eqlearn.feedback.delays import DelayLike, as_delay
 from eqlearn.feedback.timing import DelaySequence, Timing
 from eqlearn.jit import Lanes, compiled
 from eqlearn.jit.lockstep import common
@@ -20,6 +20,7 @@ from eqlearn.learners.base import Learner, Memory, Plan, Role
 from eqlearn.learners.epochs import Epoch, walk
 from eqlearn.learners.exp3 import Exp3
 from eqlearn.learners.tunable import Tunable
+from eqlearn.sets import ConvexSet
 
 START, RESTART, INNER_PARAMETERS = range(3)  # parameters
 INNER_NOTE = 1  # The note holds START too, and then the inner learner's own.
@@ -68,7 +69,9 @@ class Doubling(Learner):
                 f"not {self.inner!r}"
             )
 
-    def epochs(self, action_set: Any, rounds: int, delays: Any = 1, rng: Seed = None) -> list[Epoch]:
+    def epochs(
+        self, action_set: int | ConvexSet, rounds: int, delays: DelayLike = 1, rng: Seed = None
+    ) -> list[Epoch]:
         """The epochs of a player with this many actions, or this convex set, found without playing.
 
         `rng` draws random delays afresh. To see the epochs of one run, give both the same array of delays.

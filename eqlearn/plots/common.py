@@ -13,6 +13,9 @@ from eqlearn.engine.run import Run
 from eqlearn.games.base import Game
 from eqlearn.plots.text import literal
 
+PlayersLike = int | str | Iterable[int | str]
+"""One player or several, by number or label."""
+
 MOST_LINES = 8
 """More lines than this cannot be told apart by colour."""
 

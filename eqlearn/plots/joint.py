@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 
 from eqlearn.core.arrays import Integers, offsets
 from eqlearn.distributions import JointDistribution, as_distribution
-from eqlearn.games.base import DiscreteGame, Game, require_game
-from eqlearn.plots.common import axes, chosen_players, coordinate_name, grouped, name_rows
+from eqlearn.games.base import DiscreteGame, Game, is_discrete, require_game
+from eqlearn.plays import ResultLike, likeliest
+from eqlearn.plots.common import PlayersLike, axes, chosen_players, coordinate_name, grouped, name_rows
 from eqlearn.plots.text import literal
 from eqlearn.point_clouds import PointCloud, as_cloud
-from eqlearn.reports.parts import likeliest
 
 _MOST_ROWS = 20
 _MOST_ANNOTATED = 10
@@ -20,7 +20,9 @@ _MOST_DOTS = 200
 _LONGEST_NAME = 44
 
 
-def joint_distribution(game: Game, play: Any, players: Any = None, ax: Axes | None = None) -> Axes:
+def joint_distribution(
+    game: Game, play: ResultLike, players: PlayersLike | None = None, ax: Axes | None = None
+) -> Axes:
     """Plot a distribution, or that of a result: a heat map for two players, or the likeliest profiles.
 
     `players` picks two, by number or label, for a map of what they do together. In a continuous game
@@ -29,7 +31,7 @@ def joint_distribution(game: Game, play: Any, players: Any = None, ax: Axes | No
     require_game(game)
     play = getattr(play, "distribution", play)
     pair = None if players is None else chosen_players(game, players, 2)
-    if not isinstance(game, DiscreteGame):
+    if not is_discrete(game):
         cloud = as_cloud(play, game.action_sets)
         return _density(axes(ax), game, cloud, pair or [0, 1][: game.players])
     joint = as_distribution(play, game.shape)
@@ -82,14 +84,14 @@ def _bars(ax: Axes, game: DiscreteGame, joint: JointDistribution) -> Axes:
 
 def _profile_names(game: DiscreteGame, joint: JointDistribution, profiles: Integers) -> tuple[str, list[str]]:
     """What the names mean, and the names. Long lists of actions would look alike once they were shortened."""
-    labels, usual = game.action_labels, [own.argmax() for own in joint.marginals()]
+    labels, usual = game.action_labels, [marginal.argmax() for marginal in joint.marginals()]
     whole = [", ".join(labels[i][a] for i, a in enumerate(profile)) for profile in profiles]
     changes = [
         ", ".join(f"{game.player_labels[i]}: {labels[i][a]}" for i, a in enumerate(profile) if a != usual[i])
         for profile in profiles
     ]
     if max(map(len, whole)) > _LONGEST_NAME and sum(map(len, changes)) < sum(map(len, whole)) / 2:
-        return "who departs from its likeliest action", [own or "(nobody)" for own in changes]
+        return "who departs from its likeliest action", [change or "(nobody)" for change in changes]
     return "profile" if game.players > 1 else "action", whole
 
 

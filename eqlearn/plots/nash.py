@@ -6,11 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from eqlearn.core.errors import InputError, kind_of
-from eqlearn.games.base import DiscreteGame
-from eqlearn.games.simulator import SimulatorGame
+from eqlearn.plays import entry_labels
 from eqlearn.plots.common import PANELS_SIZE, axes, chosen_players
 from eqlearn.plots.text import BESIDE, legend, literal
-from eqlearn.reports.parts import entry_labels
 from eqlearn.search.results import ApproximateNash
 
 _MOST_PATHS = 6
@@ -40,7 +38,7 @@ def nash_gaps(result: ApproximateNash, ax: Axes | None = None) -> Axes:
     """The duality gap of the averages and of the last iterate, against the queries spent."""
     _require_search(result)
     ax = axes(ax)
-    history, sampled = result.history, isinstance(result.game, SimulatorGame)
+    history, sampled = result.history, result.game.simulated and result.game.discrete
     solved = _solved(result)
     curves = [
         (_name(result), np.where(solved, np.nan, history.gap), "C0"),
@@ -83,9 +81,7 @@ def nash_paths(
     legend(ax, lines, **BESIDE)
     kind = "last iterate" if iterates else _name(result)
     ax.set_title(f"{literal(game.player_labels[player], 18)}: {kind}", fontsize="medium")
-    ax.set(
-        xscale="log", xlabel="queries", ylabel="probability" if isinstance(game, DiscreteGame) else "position"
-    )
+    ax.set(xscale="log", xlabel="queries", ylabel="probability" if game.discrete else "position")
     return ax
 
 

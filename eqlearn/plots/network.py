@@ -12,6 +12,7 @@ from eqlearn.core.arrays import Floats
 from eqlearn.core.checks import finite_array
 from eqlearn.core.errors import InputError, kind_of
 from eqlearn.games.polymatrix import PolymatrixGame
+from eqlearn.plays import ResultLike
 from eqlearn.plots.common import axes
 from eqlearn.plots.text import literal
 
@@ -22,7 +23,11 @@ _MOST_LAID_OUT = 300  # Past this, a layout by distances takes many seconds.
 
 
 def network_gaps(
-    game: PolymatrixGame, play: Any, ax: Axes | None = None, *, positions: Mapping[Any, Any] | None = None
+    game: PolymatrixGame,
+    play: ResultLike,
+    ax: Axes | None = None,
+    *,
+    positions: Mapping[Any, Any] | None = None,
 ) -> Axes:
     """Plot a polymatrix game's graph, with each player coloured by what it gains by deviating.
 
@@ -31,9 +36,9 @@ def network_gaps(
     """
     if not isinstance(game, PolymatrixGame):
         raise InputError(f"this plot needs a PolymatrixGame, not {kind_of(game)}")
-    play = getattr(play, "distribution", getattr(play, "strategies", play))
-    independent = isinstance(play, list | tuple)
-    gains = np.maximum((nash_gap if independent else cce_gap)(game, play).per_player, 0)
+    held: Any = getattr(play, "distribution", getattr(play, "strategies", play))
+    independent = isinstance(held, list | tuple)
+    gains = np.maximum((nash_gap if independent else cce_gap)(game, held).per_player, 0)
     pairs = sorted({(min(edge[:2]), max(edge[:2])) for edge in game.edges})
     places = _layout(game.players, pairs) if positions is None else _given(game, positions)
     ax, crowding = axes(ax), max(1, game.players / _MOST_NAMED)

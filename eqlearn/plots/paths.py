@@ -10,10 +10,12 @@ from matplotlib.lines import Line2D
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import InputError
 from eqlearn.engine.run import Run
-from eqlearn.games.base import DiscreteGame, Game
+from eqlearn.games.base import Game, is_discrete
+from eqlearn.plays import entry_labels, require_match
 from eqlearn.plots.common import (
     FAINT,
     MOST_LINES,
+    PlayersLike,
     axes,
     chosen_players,
     coordinate_name,
@@ -21,7 +23,6 @@ from eqlearn.plots.common import (
     require_run,
 )
 from eqlearn.plots.text import ABOVE, BESIDE, legend, literal
-from eqlearn.reports.parts import entry_labels, require_match, widths
 from eqlearn.sets import ConvexSet, Simplex
 
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])
@@ -29,7 +30,12 @@ _MOST_PATHS = 4
 
 
 def strategy_paths(
-    game: Game, run: Run, players: Any = None, ax: Axes | None = None, *, iterates: bool = False
+    game: Game,
+    run: Run,
+    players: PlayersLike | None = None,
+    ax: Axes | None = None,
+    *,
+    iterates: bool = False,
 ) -> Axes:
     """Plot the path of the players' ergodic averages, from a hollow marker to a filled one.
 
@@ -48,7 +54,7 @@ def strategy_paths(
     paths = run.history.iterates if iterates else run.history.strategies
     if paths is None:
         raise InputError("this run kept no iterates: pass iterates=True to simulate")
-    kinds = [(size, _on_simplex(game, player)) for player, size in enumerate(widths(game))]
+    kinds = [(size, _on_simplex(game, player)) for player, size in enumerate(game.sizes)]
     if players is None:
         alike = [player for player, kind in enumerate(kinds) if kind == kinds[0]]
         players = alike[: _MOST_PATHS if kinds[0][0] - kinds[0][1] <= 2 else 1]
@@ -77,7 +83,7 @@ def trail(ax: Axes, points: Floats, label: str, **style: Any) -> Line2D:
 
 
 def _on_simplex(game: Game, player: int) -> bool:
-    return isinstance(game.action_sets[player], Simplex) or isinstance(game, DiscreteGame)
+    return isinstance(game.action_sets[player], Simplex) or game.discrete
 
 
 def _key(ax: Axes, lines: list[Line2D]) -> None:
@@ -91,7 +97,7 @@ def _key(ax: Axes, lines: list[Line2D]) -> None:
 
 def _shared_plane(ax: Axes, game: Game, shown: dict[int, Floats]) -> None:
     trail(ax, np.column_stack([path[:, 0] for path in shown.values()]), "")
-    if isinstance(game, DiscreteGame):
+    if is_discrete(game):
         names = [f"{literal(game.player_labels[i])}: P({literal(game.action_labels[i][0])})" for i in shown]
         ax.set(xlim=(0, 1), ylim=(0, 1), aspect="equal")
         ax.spines[:].set_visible(True)
@@ -109,10 +115,10 @@ def _trails(ax: Axes, game: Game, shown: dict[int, Floats]) -> None:
 def _borders(ax: Axes, sets: list[ConvexSet]) -> None:
     angles = np.linspace(0, 2 * np.pi, 1441)
     rays = np.array([np.cos(angles), np.sin(angles)])
-    for own in sets:
-        if own.dimension == 2:
-            reach = 1 if own.faces is None else (own.faces @ rays).max(axis=0)
-            ax.plot(*(own.center[:, None] + own.basis @ (rays / reach)), color="0.6", linewidth=0.8)
+    for region in sets:
+        if region.dimension == 2:
+            reach = 1 if region.faces is None else (region.faces @ rays).max(axis=0)
+            ax.plot(*(region.center[:, None] + region.basis @ (rays / reach)), color="0.6", linewidth=0.8)
     ax.set(xlabel="coordinate 0", ylabel="coordinate 1")
 
 
@@ -122,7 +128,7 @@ def _triangle(ax: Axes, labels: list[Sequence[str]]) -> None:
         for share in 0.2, 0.4, 0.6, 0.8:
             ends = share * here + (1 - share) * np.array([left, right])
             ax.plot(*ends.T, color="0.9", linewidth=0.6, zorder=0)
-        names = dict.fromkeys(literal(own[corner], 24) for own in labels)
+        names = dict.fromkeys(literal(actions[corner], 24) for actions in labels)
         place, side = (6, "bottom") if corner == 2 else (-6, "top")
         ax.annotate("\n".join(names), here, (0, place), textcoords="offset points", ha="center", va=side)
     ax.fill(*_CORNERS.T, facecolor="none", edgecolor="0.3", linewidth=1)
@@ -134,7 +140,7 @@ def _against_rounds(ax: Axes, game: Game, shown: dict[int, Floats], rounds: Inte
     lines: list[Line2D] = []
     for player, path in shown.items():
         owner = f"{literal(game.player_labels[player], 24)}: " * (len(shown) > 1)
-        if isinstance(game, DiscreteGame):
+        if is_discrete(game):
             groups, names = grouped(path[-1], game.action_labels[player], MOST_LINES)
             if len(names) == 2 and owner:  # The second line would only mirror the first.
                 names = names[:1]
@@ -146,6 +152,6 @@ def _against_rounds(ax: Axes, game: Game, shown: dict[int, Floats], rounds: Inte
             columns = path[:, groups == group]
             style: dict[str, Any] = {"color": FAINT, "lw": 0.6, "zorder": 1} if columns.shape[1] > 1 else {}
             lines.append(ax.plot(rounds, columns, label=owner + name, **style)[0])
-    ax.set(xscale="log", xlabel="round", ylabel="probability" if isinstance(game, DiscreteGame) else "value")
+    ax.set(xscale="log", xlabel="round", ylabel="probability" if game.discrete else "value")
     title = literal(game.player_labels[next(iter(shown))], 24) if len(shown) == 1 else None
     legend(ax, lines, title=title, alignment="left", **BESIDE)

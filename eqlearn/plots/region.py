@@ -10,16 +10,18 @@ from matplotlib.axes import Axes
 from eqlearn.core.arrays import Floats
 from eqlearn.engine.run import Run
 from eqlearn.games.base import Game, require_game
-from eqlearn.plots.common import axes, chosen_players
+from eqlearn.plays import ResultLike, payoffs_of
+from eqlearn.plots.common import PlayersLike, axes, chosen_players
 from eqlearn.plots.paths import trail
 from eqlearn.plots.text import ABOVE, legend, literal
-from eqlearn.reports.parts import payoffs_of
 
 _RESOLUTION = 1e-4  # Of the payoff ranges: well under a pixel.
 _MOST_PROGRAMS = 120
 
 
-def payoff_region(game: Game, result: Any = None, players: Any = (0, 1), ax: Axes | None = None) -> Axes:
+def payoff_region(
+    game: Game, result: ResultLike | None = None, players: PlayersLike = (0, 1), ax: Axes | None = None
+) -> Axes:
     """Plot two players' payoffs under all CCEs, inside those under all distributions.
 
     A run is drawn on it as the path of its mean payoffs, which ends at the large dot, and any other result

@@ -7,23 +7,23 @@ from matplotlib.axes import Axes
 
 from eqlearn.core.arrays import Floats
 from eqlearn.distributions import as_strategies
-from eqlearn.games.base import DiscreteGame, Game, require_game
+from eqlearn.games.base import Game, is_discrete, require_game
+from eqlearn.plays import ResultLike, strategies_of
 from eqlearn.plots.common import FAINT, MOST_LINES, axes, first_players, grouped
 from eqlearn.plots.text import legend, literal
 from eqlearn.point_clouds import as_profile
-from eqlearn.reports.parts import strategies_of
 
 _LETTERS_PER_INCH = 12
 _MOST_SEGMENTS = 10
 
 
-def strategies(game: Game, play: Any, ax: Axes | None = None) -> Axes:
+def strategies(game: Game, play: ResultLike, ax: Axes | None = None) -> Axes:
     """Plot each player's mixed strategy as a divided bar, or the coordinates of its point.
 
     `play` is a list of strategies, a distribution, whose marginals are drawn, or a result that holds either.
     """
     require_game(game)
-    if not isinstance(game, DiscreteGame):
+    if not is_discrete(game):
         return _points(axes(ax), game, as_profile(strategies_of(play), game.action_sets).means())
     mixed = as_strategies(strategies_of(play), game.shape)
     ax = axes(ax)

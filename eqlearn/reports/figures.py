@@ -9,11 +9,17 @@ from eqlearn import plots
 from eqlearn.distributions import JointDistribution
 from eqlearn.engine.run import Run
 from eqlearn.games.base import Game
-from eqlearn.games.finite import FiniteGame
+from eqlearn.games.finite import is_tabular
 from eqlearn.games.polymatrix import PolymatrixGame
+from eqlearn.plays import (
+    ResultLike,
+    distribution_of,
+    likeliest,
+    require_match,
+    strategies_of,
+)
 from eqlearn.plots.saving import save_figure
 from eqlearn.reports.destinations import FIGURES, checked_path
-from eqlearn.reports.parts import distribution_of, likeliest, require_match, strategies_of
 
 _REGION_PROFILES = 2500  # Past this, the programs for the region could take longer than the result did.
 
@@ -27,11 +33,11 @@ def figures(game: Game, result: Any) -> Iterator[tuple[str, Callable[..., object
         yield "The paths of the ergodic averages.", partial(plots.strategy_paths, game, result)
     if joint is not None and not _diffuse(game, joint):
         yield "The joint distribution.", partial(plots.joint_distribution, game, joint)
-    yield "Each player's own strategy.", partial(plots.strategies, game, strategies_of(result))
+    yield "Each player's own strategy.", partial(plots.strategies, game, strategies_of(result) or [])
     if isinstance(game, PolymatrixGame):
-        play = joint or strategies_of(result)
+        play = joint or strategies_of(result) or []
         yield "What each player gains by deviating.", partial(plots.network_gaps, game, play)
-    small = isinstance(game, FiniteGame) and game.players > 1 and game.profile_count <= _REGION_PROFILES
+    small = is_tabular(game) and game.players > 1 and game.profile_count <= _REGION_PROFILES
     if small and joint is not None and hasattr(result, "payoffs"):
         yield "What coarse correlated equilibria can pay.", partial(plots.payoff_region, game, result)
     if played and (result.history.outstanding.any() or result.feedback.discarded.any()):
@@ -44,7 +50,7 @@ def _diffuse(game: Game, joint: Any) -> bool:
     return game.players > 2 and isinstance(joint, JointDistribution) and likeliest(joint)[1][0] < 0.02
 
 
-def save_plot(game: Game, result: Any, path: str | PathLike[str]) -> None:
+def save_plot(game: Game, result: ResultLike, path: str | PathLike[str]) -> None:
     """Save a result's main figure as .png, .pdf or .svg: its convergence, distribution or strategies."""
     target = checked_path(path, FIGURES)
     require_match(game, result)

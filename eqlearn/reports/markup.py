@@ -3,6 +3,7 @@
 import html
 import math
 from collections.abc import Iterable
+from functools import singledispatch
 from numbers import Integral
 from typing import Any
 
@@ -11,6 +12,9 @@ import numpy as np
 from eqlearn.core.labels import printable
 from eqlearn.games.base import Game
 from eqlearn.reports.tables import Table, game_tables, result_tables
+
+tables_of = singledispatch(result_tables)
+tables_of.register(Game, game_tables)
 
 
 def escaped(text: str) -> str:
@@ -21,9 +25,10 @@ def escaped(text: str) -> str:
 
 def fragment(subject: Any) -> str:
     """A game or a result, for a notebook, whose own style then applies."""
-    tables = game_tables(subject) if isinstance(subject, Game) else result_tables(subject)
     style = "display:flex;flex-wrap:wrap;gap:0 2em;align-items:flex-start"
-    return f'<div class="tex2jax_ignore mathjax_ignore" style="{style}">{tables_html(tables)}</div>'
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore" style="{style}">{tables_html(tables_of(subject))}</div>'
+    )
 
 
 def tables_html(tables: Iterable[Table]) -> str:

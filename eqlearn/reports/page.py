@@ -3,16 +3,15 @@
 import base64
 import html
 from os import PathLike
-from typing import Any
 
 from eqlearn.core.atomic import write_text
 from eqlearn.core.labels import printable
 from eqlearn.games.base import Game
+from eqlearn.plays import ResultLike, require_match
 from eqlearn.plots.saving import rendered
 from eqlearn.reports.destinations import PAGES, checked_path
 from eqlearn.reports.figures import figures
 from eqlearn.reports.markup import escaped, tables_html
-from eqlearn.reports.parts import require_match
 from eqlearn.reports.tables import game_tables, result_tables
 
 _PAGE = """<!doctype html>
@@ -58,7 +57,7 @@ figcaption { text-align: center; }
 """
 
 
-def save_report(game: Game, result: Any, path: str | PathLike[str]) -> None:
+def save_report(game: Game, result: ResultLike, path: str | PathLike[str]) -> None:
     """Write one HTML page with the tables and figures of a result. It has no scripts and makes no requests.
 
     `result` is a run, anything else that holds a distribution or strategies, or one of those itself.

@@ -10,16 +10,16 @@ import numpy as np
 from eqlearn.core.arrays import Array
 from eqlearn.distributions import JointDistribution
 from eqlearn.engine.run import Curve
-from eqlearn.games.base import DiscreteGame, Game
+from eqlearn.games.base import Game
 from eqlearn.io.safe_csv import write_csv
+from eqlearn.plays import ResultLike, distribution_of, entry_labels, likeliest, require_match, strategies_of
 from eqlearn.point_clouds import PointCloud
 from eqlearn.reports.destinations import SHEETS, checked_path
-from eqlearn.reports.parts import distribution_of, entry_labels, likeliest, require_match, strategies_of
 
 Rows = Iterator[list[Any]]
 
 
-def export_csv(game: Game, result: Any, path: str | PathLike[str]) -> None:
+def export_csv(game: Game, result: ResultLike, path: str | PathLike[str]) -> None:
     """Write a table for a spreadsheet or a data frame. A name that ends in .tsv gets tabs.
 
     Parameters
@@ -71,7 +71,7 @@ def _points(game: Game, cloud: PointCloud) -> Rows:
 def _strategies(game: Game, strategies: list[Any]) -> Rows:
     yield [
         "player",
-        *(("action", "probability") if isinstance(game, DiscreteGame) else ("coordinate", "value")),
+        *(("action", "probability") if game.discrete else ("coordinate", "value")),
     ]
     for player, entries, own in zip(game.player_labels, _entries(game), strategies, strict=True):
         for entry, value in zip(entries, np.atleast_1d(own).tolist(), strict=True):

@@ -12,10 +12,10 @@ from eqlearn.core.arrays import Floats, brief
 from eqlearn.core.labels import shortened
 from eqlearn.distributions import JointDistribution
 from eqlearn.engine.run import Run
-from eqlearn.games.base import DiscreteGame, Game
-from eqlearn.games.finite import FiniteGame
+from eqlearn.games.base import Game, is_discrete
+from eqlearn.games.finite import is_tabular
+from eqlearn.plays import distribution_of, likeliest, strategies_of
 from eqlearn.point_clouds import PointCloud
-from eqlearn.reports.parts import distribution_of, likeliest, strategies_of
 
 _MOST_ROWS = 12
 _MOST_LISTED = 6
@@ -45,7 +45,7 @@ class Table(NamedTuple):
 
 def game_tables(game: Game) -> Iterator[Table]:
     facts: dict[str, Any] = {"players": game.players}
-    if isinstance(game, DiscreteGame):
+    if is_discrete(game):
         count = game.profile_count
         facts["profiles"] = count if count < 10**12 else f"about 1e{math.log10(count):.0f}"
         choices = [_listed(labels) for labels in game.action_labels[:_MOST_ROWS]]
@@ -54,7 +54,7 @@ def game_tables(game: Game) -> Iterator[Table]:
     yield _facts(type(game).__name__ + f": {game.title}" * bool(game.title), facts)
     columns = {"actions": choices, "lowest payoff": game.bounds[:, 0], "highest payoff": game.bounds[:, 1]}
     yield _by_player("Players", game.player_labels, columns)
-    if isinstance(game, FiniteGame) and game.players == 2 and max(game.shape) <= _MOST_ROWS:
+    if is_tabular(game) and game.players == 2 and max(game.shape) <= _MOST_ROWS:
         rows = [
             [label, *(f"{mine:.4g}, {theirs:.4g}" for mine, theirs in game.payoffs[:, row].T)]
             for row, label in enumerate(game.action_labels[0])
@@ -79,7 +79,7 @@ def result_tables(result: Any, game: Game | None = None) -> Iterator[Table]:
     if isinstance(result, Run):
         counts = {name.replace("_", " "): own for name, own in vars(result.feedback).items()}
         yield _by_player("Feedback", labels, counts)
-    if strategies and (isinstance(game, DiscreteGame) or isinstance(joint, JointDistribution)):
+    if strategies and ((game and game.discrete) or isinstance(joint, JointDistribution)):
         mixes = [_mix(own, game, player) for player, own in enumerate(strategies[:_MOST_ROWS])]
         yield _by_player("Strategies", labels, {"likeliest actions": mixes})
     elif strategies:
@@ -133,7 +133,7 @@ def _by_player(title: str, labels: Sequence[str], columns: dict[str, Any]) -> Ta
 
 
 def _action(game: Game | None, player: int, action: int) -> str:
-    return game.action_labels[player][action] if isinstance(game, DiscreteGame) else str(action)
+    return game.action_labels[player][action] if game and is_discrete(game) else str(action)
 
 
 def _listed(items: Sequence[str], total: int = 0) -> str:

@@ -1,6 +1,7 @@
 """An approximate CCE, with a bound on its gap."""
 
 from collections.abc import Iterable, Sequence
+from typing import cast
 
 import numpy as np
 
@@ -11,9 +12,11 @@ from eqlearn.core.arrays import Floats, Seed, frozen
 from eqlearn.core.checks import risk_of
 from eqlearn.core.errors import InputError
 from eqlearn.core.progress import Progress
+from eqlearn.distributions import JointDistribution
 from eqlearn.feedback.delays import DelaysLike
 from eqlearn.games.base import Game
 from eqlearn.learners.base import LearnersLike
+from eqlearn.point_clouds import PointCloud
 from eqlearn.queries.memo import MemoSource
 from eqlearn.queries.opening import QueryJob
 from eqlearn.queries.samples import Samples, as_samples
@@ -115,7 +118,7 @@ def approximate_cce(
             proposals = records_of_play(job, play, DEFAULT_SHARE * game.ranges if given is None else given)
         bound = search(proposals, risk, job.budget)
         return ApproximateCce(
-            distribution=bound.play,
+            distribution=cast("JointDistribution | PointCloud", bound.play),
             epsilon=frozen(bound.targets),
             observed_delays=play.match.observed_delays(),
             **result_fields(job, bound, risk),

@@ -1,13 +1,15 @@
 """The results of searches."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 from eqlearn.analysis.zero_sum import brief_strategies
 from eqlearn.certificates.findings import Findings
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.hooks import call_hook
+from eqlearn.distributions import JointDistribution
 from eqlearn.games.base import Game
+from eqlearn.point_clouds import PointCloud
 from eqlearn.search.history import NashHistory
 
 if TYPE_CHECKING:
@@ -69,7 +71,7 @@ class ApproximateCce(SearchResult):
         Those of the learners' play, as in `Run`.
     """
 
-    distribution: Any
+    distribution: JointDistribution | PointCloud
     epsilon: Floats
     payoffs: Floats
     observed_delays: Integers | None = None

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -11,9 +10,10 @@ from eqlearn.core.checks import positive_number, whole_number
 from eqlearn.core.errors import InputError
 from eqlearn.engine.agenda import Agenda, Cohort
 from eqlearn.engine.match import Match
+from eqlearn.feedback.delays import DelaysLike
 from eqlearn.games.base import Game
 from eqlearn.learners import exp3, fkm
-from eqlearn.learners.base import Memory, Role
+from eqlearn.learners.base import LearnersLike, Memory, Role
 from eqlearn.learners.probes import convex_set, set_constants
 
 _LARGEST_EXP3_STEP = math.exp(-2) / 2
@@ -69,8 +69,8 @@ class _Sums:
 def regret_bound(
     game: Game,
     rounds: int,
-    learners: Any,
-    delays: Any = 1,
+    learners: LearnersLike,
+    delays: DelaysLike = 1,
     *,
     rng: Seed = None,
     player: int = 0,

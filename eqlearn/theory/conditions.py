@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
 
 import numpy as np
 
 from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import InputError
 from eqlearn.feedback import delays as families
+from eqlearn.feedback.delays import DelayLike
 from eqlearn.feedback.timing import Timing
 from eqlearn.learners.base import Memory, Role
 from eqlearn.learners.schedules import TABLE_2, Fixed, Schedule, Table2
@@ -52,7 +52,7 @@ class _BetweenRows(Table2):
         )
 
 
-def step_schedule(delays: Any, capped: bool = True) -> Schedule:
+def step_schedule(delays: DelayLike | Order | str, capped: bool = True) -> Schedule:
     """The decreasing step that is proven for delays of this growth, to pass to a learner as `step`.
 
     For t^a with 1/4 <= a <= 1 it is 1 / (t^((1 + a) / 2) ln(t + 1)). Slower delays get the step for 1/4.
@@ -77,7 +77,7 @@ def step_schedule(delays: Any, capped: bool = True) -> Schedule:
     return Table2(row, capped)
 
 
-def delay_order(delays: Any) -> Order:
+def delay_order(delays: DelayLike | Order | str) -> Order:
     if isinstance(delays, Order):
         return delays
     if isinstance(delays, str) and delays in _ROWS:
@@ -98,7 +98,7 @@ def delay_order(delays: Any) -> Order:
     )
 
 
-def step_order(step: Any) -> Order:
+def step_order(step: float | Schedule | Order) -> Order:
     """The order of a constant step or of one from `step_schedule`, before any cap."""
     match step:
         case Order():
@@ -114,7 +114,7 @@ def step_order(step: Any) -> Order:
     raise InputError(f"the order of the step {step!r} is not known: state it, as in Order(-0.5) for t^-0.5")
 
 
-def exp3_conditions(step: Any, delays: Any) -> Conditions:
+def exp3_conditions(step: float | Schedule | Order, delays: DelayLike | Order | str) -> Conditions:
     """Whether EXP3 has no discounted regret with these families of steps and delays (Lemma 6).
 
     They are given as to `step_order` and `step_schedule`.
@@ -128,7 +128,9 @@ def exp3_conditions(step: Any, delays: Any) -> Conditions:
     return _verdict(_premises(steps, delay_order(delays)), steps.partial_sums() ** -1)
 
 
-def fkm_conditions(step: Any, delays: Any, delta: Order | None = None) -> Conditions:
+def fkm_conditions(
+    step: float | Schedule | Order, delays: DelayLike | Order | str, delta: Order | None = None
+) -> Conditions:
     """The same for FKM (Lemma 4), whose `delta` is set from the horizon t.
 
     The default is the best order, W^(-1/3), where W is the sum of the steps.

@@ -13,7 +13,7 @@ from eqlearn.analysis.programs.columns import generate_columns
 from eqlearn.analysis.programs.dual import ascend_dual
 from eqlearn.analysis.programs.incentives import Incentives
 from eqlearn.analysis.programs.interior import follow_path
-from eqlearn.analysis.programs.objectives import Chebyshev, Euclidean, Linear, Manhattan, RelativeEntropy
+from eqlearn.analysis.programs.objectives import Chebyshev, Euclidean, LinearCost, Manhattan, RelativeEntropy
 from eqlearn.analysis.programs.plain import state_plainly
 from tests.naive import programs as naive
 from tests.support import DATA, needs_data, public_files, random_game, seeds, shapes
@@ -88,7 +88,7 @@ def test_results_ignore_labels_and_units(shape, seed, swaps, objective):
 @pytest.mark.parametrize(
     ("kind", "special"),
     [
-        (Linear, generate_columns),
+        (LinearCost, generate_columns),
         (Manhattan, generate_columns),
         (Chebyshev, follow_path),
         (Euclidean, ascend_dual),

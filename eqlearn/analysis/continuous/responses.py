@@ -14,6 +14,7 @@ from eqlearn.core.errors import InputError, kind_of
 from eqlearn.games.convex import ConvexGame
 from eqlearn.games.quadratic import Quadratic
 from eqlearn.games.replayable_rng import draw_states
+from eqlearn.plays import StrategiesLike
 from eqlearn.point_clouds import PointCloud, as_cloud
 from eqlearn.queries.opening import plain_source
 from eqlearn.queries.source import PayoffSource
@@ -46,7 +47,7 @@ class BestResponse:
         return f"BestResponse(point={brief(self.point)}, gain={self.gain:.6g}, exact={self.exact})"
 
 
-def best_response(game: ConvexGame, player: int, play: Any) -> BestResponse:
+def best_response(game: ConvexGame, player: int, play: PointCloud | StrategiesLike) -> BestResponse:
     """The best reply in a ConvexGame or SaddleGame to `play`: a point for each player, or a PointCloud."""
     if not isinstance(game, ConvexGame):
         raise InputError(f"best_response needs a ConvexGame or a SaddleGame, not {kind_of(game)}")

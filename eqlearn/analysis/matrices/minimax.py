@@ -71,10 +71,10 @@ def _by_highs(matrix: Floats) -> Iterator[list[Floats]]:
     from scipy import sparse
 
     from eqlearn.analysis.programs.master import Master
-    from eqlearn.analysis.programs.rows import Rows
+    from eqlearn.analysis.programs.rows import ConstraintRows
 
     for scaled in matrix, normalised(matrix, coarse=True):
-        master = Master(Rows(scaled.shape[1:]), penalty=1, least_violation=-np.inf)
+        master = Master(ConstraintRows(scaled.shape[1:]), penalty=1, least_violation=-np.inf)
         master.add(sparse.csr_array(-scaled), 0)
         if (optimum := master.solve()) is not None:
             yield (found := [optimum.weights, optimum.multipliers])

@@ -9,7 +9,7 @@ import numpy as np
 from eqlearn.analysis.programs.candidates import ACCEPTABLE, TARGET, Candidate, Verdict, judge, violation
 from eqlearn.analysis.programs.columns import SMALL_SUPPORT, generate_columns
 from eqlearn.analysis.programs.constraints import MAX_DENSE_ROWS, Constraints
-from eqlearn.analysis.programs.objectives import Linear, Manhattan, Metric, Objective, Smooth
+from eqlearn.analysis.programs.objectives import LinearCost, Manhattan, Metric, Objective, Smooth
 from eqlearn.analysis.programs.plain import state_plainly
 from eqlearn.core.arrays import Floats
 from eqlearn.core.blas import one_blas_thread
@@ -33,7 +33,7 @@ def minimise(
     attempts = _attempts(constraints, objective, guess)
     if (least := min((attempt.error for attempt in attempts), default=math.inf)) <= ACCEPTABLE:
         return attempts[-1]
-    if constraints.heights.max() > 1 or isinstance(objective, Linear):
+    if constraints.heights.max() > 1 or isinstance(objective, LinearCost):
         for coarse in _attempts(*pose(True), guess):
             if coarse.error > ACCEPTABLE:
                 continue
@@ -83,7 +83,7 @@ def methods(constraints: Constraints, objective: Objective) -> Iterator[Method]:
             yield _offering(objective.target)
         # Roughly how many cells an L1 projection must empty. The simplex method pivots on each.
         moving = np.count_nonzero(objective.target) * min(excess * 2, 1)
-    if isinstance(objective, Linear) or (
+    if isinstance(objective, LinearCost) or (
         isinstance(objective, Manhattan) and (moving <= SMALL_SUPPORT or not dense_fits)
     ):
         yield generate_columns
@@ -100,7 +100,7 @@ def methods(constraints: Constraints, objective: Objective) -> Iterator[Method]:
     plain_first = plain_fits and rows.count > max(3 * constraints.size, 500)
     if plain_first:
         yield state_plainly
-    if dense_fits and isinstance(objective, Linear | Metric):
+    if dense_fits and isinstance(objective, LinearCost | Metric):
         from eqlearn.analysis.programs.interior import follow_path
 
         yield follow_path

@@ -8,7 +8,7 @@ from scipy import sparse
 from eqlearn.analysis.programs.candidates import Candidate
 from eqlearn.analysis.programs.constraints import MAX_DENSE_ROWS, Constraints
 from eqlearn.analysis.programs.master import Master
-from eqlearn.analysis.programs.objectives import Linear, Manhattan, Objective
+from eqlearn.analysis.programs.objectives import LinearCost, Manhattan, Objective
 from eqlearn.core.arrays import Floats, Integers
 
 FIRST_PENALTY, LAST_PENALTY = 1e2, 1e10
@@ -29,7 +29,7 @@ def generate_columns(constraints: Constraints, objective: Objective) -> Iterator
         master.add(constraints.columns(cells), cost, low, high)
         chosen.append(cells)
 
-    if isinstance(objective, Linear):
+    if isinstance(objective, LinearCost):
         costs = objective.costs
     else:
         assert isinstance(objective, Manhattan)

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 from scipy import sparse
 
-from eqlearn.analysis.programs.rows import Rows
+from eqlearn.analysis.programs.rows import ConstraintRows
 from eqlearn.core.arrays import Floats, Integers
 
 MAX_DENSE_ROWS = 6000
@@ -23,7 +23,7 @@ class Constraints(ABC):
         For each cell, the size of its largest entry, or 1 if that is more.
     """
 
-    rows: Rows
+    rows: ConstraintRows
     size: int
     heights: Floats
 
@@ -49,7 +49,7 @@ class Explicit(Constraints):
 
     def __init__(self, matrix: Floats) -> None:
         self.matrix, self.size = matrix, len(matrix)
-        self.rows = Rows(matrix.shape[1:])
+        self.rows = ConstraintRows(matrix.shape[1:])
         self.heights = np.abs(matrix).max(axis=1, initial=1)
 
     def gains(self, p: Floats) -> Floats:

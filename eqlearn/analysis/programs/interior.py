@@ -15,7 +15,7 @@ from scipy.linalg import cho_solve
 from eqlearn.analysis.programs.candidates import Candidate
 from eqlearn.analysis.programs.constraints import Constraints
 from eqlearn.analysis.programs.linear_algebra import cholesky
-from eqlearn.analysis.programs.objectives import Chebyshev, Linear, Manhattan, Metric, Objective, Smooth
+from eqlearn.analysis.programs.objectives import Chebyshev, LinearCost, Manhattan, Metric, Objective, Smooth
 from eqlearn.core.arrays import Floats
 
 _REFINEMENTS = 20
@@ -94,7 +94,7 @@ class _Path:
         self.ratios = self.z / self.x
         of_w, (stiffness, *sides) = self._split(self.ratios)
         self.gradient = self._transposed(self.y)
-        if isinstance(objective, Linear):
+        if isinstance(objective, LinearCost):
             self.gradient += objective.costs
         elif isinstance(objective, Smooth):
             slope, curvature = objective.derivatives(p)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from eqlearn.analysis.programs.highs import DUAL_SIMPLEX, PRIMAL_SIMPLEX, is_solved, with_rows
-from eqlearn.analysis.programs.rows import Rows
+from eqlearn.analysis.programs.rows import ConstraintRows
 from eqlearn.core.arrays import Floats
 
 
@@ -25,7 +25,7 @@ class Master:
     `work` counts pivots times matrix entries: a measure of time that is the same on every machine.
     """
 
-    def __init__(self, rows: Rows, penalty: float, least_violation: float = 0.0) -> None:
+    def __init__(self, rows: ConstraintRows, penalty: float, least_violation: float = 0.0) -> None:
         self._highs = with_rows(np.append(np.full(rows.count, -np.inf), 1), np.append(rows.limits, 1))
         every_row = np.arange(rows.count)
         self._highs.addCol(penalty, least_violation, np.inf, rows.count, every_row, -np.ones(rows.count))

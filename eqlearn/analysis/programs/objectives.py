@@ -31,7 +31,7 @@ class Objective(ABC):
         return value
 
 
-class Linear(Objective):
+class LinearCost(Objective):
     def __init__(self, costs: Floats) -> None:
         self.costs = costs
 

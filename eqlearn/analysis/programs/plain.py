@@ -33,7 +33,7 @@ def state_plainly(constraints: Constraints, objective: Objective) -> Iterator[Ca
             yield Candidate(np.asarray(p.value), stable.dual_value, float(total.dual_value))
 
 
-class Custom(Objective):
+class UserObjective(Objective):
     """A user's function from the variable p to a concave expression, or to a Maximize or a Minimize."""
 
     resolution = 5.0  # The bound is itself a numerical solution.

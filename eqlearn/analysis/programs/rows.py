@@ -8,7 +8,7 @@ from scipy import sparse
 from eqlearn.core.arrays import Floats, Integers, offsets
 
 
-class Rows:
+class ConstraintRows:
     """The constraints `gains + auxiliary @ z <= limits`, with z >= 0.
 
     A player with A actions has A rows "always play b", or with `swaps` A * A rows "play b when told a".

@@ -82,7 +82,7 @@ def _summarise(game: "Game", result: "ApproximateCce") -> None:
     print_delays(result.observed_delays)
     columns = {"player": game.player_labels, "mean payoff": result.payoffs.tolist()}
     finite = isinstance(result.distribution, JointDistribution)
-    if not finite:
+    if not isinstance(result.distribution, JointDistribution):
         columns["mean point"] = list(map(brief, result.distribution.means()))
     output.print_table(list(columns), zip(*columns.values(), strict=True))
     if finite:

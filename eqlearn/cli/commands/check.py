@@ -50,7 +50,6 @@ def command(
       eqlearn check games/shapley.nfg games/shapley-play.csv --epsilon 0.01
     """
     from eqlearn.cli.sources import find_game
-    from eqlearn.games.simulator import SimulatorGame
     from eqlearn.io.play import load_play
 
     if epsilon is not None and math.isnan(epsilon):
@@ -58,7 +57,7 @@ def command(
     with output.stdout_reserved():
         game = find_game(source)
         play = load_play(file, game)
-        if isinstance(game, SimulatorGame) and (concept == "cce" or isinstance(play, list)):
+        if game.simulated and game.discrete and (concept == "cce" or isinstance(play, list)):
             found = _sampled(game, play, max_queries, seed)
         else:
             found = _of_strategies(game, play) if isinstance(play, list) else _of_joint(game, play, concept)
@@ -80,14 +79,9 @@ def command(
 def _of_joint(game: Any, joint: Any, concept: str) -> _Findings:
     from eqlearn.analysis.gaps import cce_gap
     from eqlearn.analysis.swaps import ce_gap
-    from eqlearn.games.finite import FiniteGame
 
     finders = {"cce": cce_gap, "ce": ce_gap}
-    gaps = {
-        name: find(game, joint)
-        for name, find in finders.items()
-        if name == concept or isinstance(game, FiniteGame)
-    }
+    gaps = {name: find(game, joint) for name, find in finders.items() if name == concept or game.tabular}
     numbers = {f"{name}_gap{'' if gap.exact else '_estimate'}": gap.value for name, gap in gaps.items()}
     return _Findings(numbers, gaps[concept].value, gaps[concept].per_player)
 

@@ -49,11 +49,10 @@ def _list_catalog(as_json: bool) -> None:
 
 def _facts(game: Any) -> dict[str, Any]:
     """`constant_sum` is None for a game that would have to be played to tell."""
-    from eqlearn.games.base import DiscreteGame
 
     facts = {"title": game.title, "kind": type(game).__name__, "players": game.players}
     facts |= {"player_labels": game.player_labels, "bounds": game.bounds, "constant_sum": _constant_sum(game)}
-    if isinstance(game, DiscreteGame):
+    if game.discrete:
         facts |= {"shape": game.shape, "action_labels": game.action_labels}
     else:
         facts |= {"sets": list(map(repr, game.sets)), "sizes": game.sizes}
@@ -69,15 +68,13 @@ def _constant_sum(game: Any) -> bool | None:
 
     from eqlearn.analysis.zero_sum import require_zero_sum
     from eqlearn.core.errors import InputError
-    from eqlearn.games.finite import FiniteGame
-    from eqlearn.games.polymatrix import PolymatrixGame
 
     with suppress(InputError):
         require_zero_sum(game)
         return True
-    if isinstance(game, FiniteGame) and game.players > 2:
+    if game.tabular and game.players > 2:
         return bool(np.ptp((game.payoffs / game.players).sum(axis=0)) <= 1e-10 * game.ranges.max())
-    return False if game.players > 1 and isinstance(game, FiniteGame | PolymatrixGame) else None
+    return False if game.players > 1 and (game.tabular or hasattr(game, "edges")) else None
 
 
 def _describe(game: Any, facts: dict[str, Any]) -> None:

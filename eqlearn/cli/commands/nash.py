@@ -78,14 +78,14 @@ def command(
 
 def _summarise(result: "ApproximateNash") -> None:
     from eqlearn.core.arrays import brief
-    from eqlearn.games.base import DiscreteGame
+    from eqlearn.games.base import is_discrete
 
     game = result.game
     output.print_game(game)
     verdict = "Certified" if result.certified else "Not certified"
     click.echo(f"{verdict} after {result.queries:,} queries of {result.method} (target {result.epsilon:.4g})")
     click.echo(_gap(result))
-    if isinstance(game, DiscreteGame):
+    if is_discrete(game):
         about = "" if result.exact else "about "
         click.echo(f"The first player gets {about}{result.value:.6g}")
         shown = map(_mixture, result.strategies, game.action_labels)

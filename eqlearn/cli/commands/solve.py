@@ -42,11 +42,10 @@ def command(
       eqlearn solve games/league.csv --concept nash
     """
     from eqlearn.cli.sources import find_game
-    from eqlearn.games.base import DiscreteGame
 
     with output.stdout_reserved():
         game = find_game(source)
-    concept = concept or ("cce" if isinstance(game, DiscreteGame) else "nash")
+    concept = concept or ("cce" if game.discrete else "nash")
     if concept != "nash":
         save(game, _correlated(game, concept, objective or "max_welfare", epsilon, as_json))
     elif epsilon or objective not in {None, "max_entropy"}:

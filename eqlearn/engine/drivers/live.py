@@ -1,18 +1,20 @@
 """Live play, for a system that asks for actions and reports their payoffs when it has them."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from eqlearn.core.arrays import Floats, Integers, Seed
 from eqlearn.core.checks import finite_array, whole_number
 from eqlearn.core.errors import InputError
 from eqlearn.engine.drivers.by_round import ByRound, Round
-from eqlearn.games.base import ROUNDING, DiscreteGame, Game
+from eqlearn.games.base import ROUNDING, Game
 from eqlearn.games.convex import ConvexGame
 from eqlearn.games.simulator import SimulatorGame
+from eqlearn.learners.base import Learner, LearnersLike
 from eqlearn.sets import ConvexSet
 
 
@@ -44,16 +46,17 @@ class LiveGame:
 
     def __init__(
         self,
-        actions: Sequence[Any],
-        bounds: Any = (0, 1),
-        learners: Any = None,
+        actions: Sequence[int | ConvexSet],
+        bounds: ArrayLike = (0, 1),
+        learners: LearnersLike = None,
         *,
         rounds: int = 10**9,
         expected_delay: int = 1,
         rng: Seed = None,
     ) -> None:
         convex = isinstance(actions, Sequence) and any(isinstance(own, ConvexSet) for own in actions)
-        self._game: Game = (ConvexGame if convex else SimulatorGame)(_told_from_outside, actions, bounds)
+        build: Callable[..., Game] = ConvexGame if convex else SimulatorGame
+        self._game = build(_told_from_outside, actions, bounds)
         delay = whole_number(expected_delay, "expected_delay")
         self._match = ByRound(self._game, rounds, delay, learners=learners, rng=rng)
         self._open: dict[int, Round] = {}
@@ -69,11 +72,12 @@ class LiveGame:
             match.tally(chosen)  # Only actions are read from the record, and a payoff may never come.
             self._open[chosen.number] = chosen
         row = chosen.profiles[0][0]
-        finite = isinstance(self._game, DiscreteGame)
-        profile = row.tolist() if finite else np.split(row.copy(), match.kernels.column_offsets[1:-1])
+        profile = (
+            row.tolist() if self._game.discrete else np.split(row.copy(), match.kernels.column_offsets[1:-1])
+        )
         return tuple(profile), chosen.number
 
-    def tell(self, ticket: int, payoffs: Any) -> None:
+    def tell(self, ticket: int, payoffs: ArrayLike) -> None:
         """Report each player's payoff. If they are refused, the ticket stays open."""
         ticket = whole_number(ticket, "a ticket")
         with self._lock:
@@ -145,9 +149,9 @@ class LiveLearner:
 
     def __init__(
         self,
-        actions: Any,
-        bounds: Any = (0, 1),
-        learner: Any = None,
+        actions: int | ConvexSet,
+        bounds: ArrayLike = (0, 1),
+        learner: Learner | None = None,
         *,
         rounds: int = 10**9,
         expected_delay: int = 1,

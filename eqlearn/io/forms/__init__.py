@@ -1,6 +1,7 @@
 """Games as TOML or JSON documents. The key `kind` says which sort of game one holds."""
 
 from collections.abc import Callable
+from functools import singledispatch
 from typing import Any
 
 import numpy as np
@@ -41,13 +42,34 @@ def from_document(document: Any, where: str = "") -> Game:
 
 
 def to_document(game: Game) -> dict[str, Any]:
-    if isinstance(game, FiniteGame):
-        content = {"kind": "finite", **given_names(game), "payoffs": game.payoffs.tolist()}
-    elif isinstance(game, PolymatrixGame):
-        content = polymatrix.write(game)
-    elif isinstance(game, ConvexGame) and game.form is not None:
-        content = quadratic.write(game, game.form)
-    else:
-        raise InputError(f"a {type(game).__name__} is not made of numbers alone; keep it in a Python module")
-    # `content` fills in the kind, which keeps its place near the top of the file.
-    return {"version": VERSION, "kind": None, **({"title": game.title} if game.title else {}), **content}
+    # The content fills in the kind, which keeps its place near the top of the file.
+    return {
+        "version": VERSION,
+        "kind": None,
+        **({"title": game.title} if game.title else {}),
+        **_content(game),
+    }
+
+
+@singledispatch
+def _content(game: Game) -> dict[str, Any]:
+    raise _not_numbers(game)
+
+
+_content.register(PolymatrixGame, polymatrix.write)
+
+
+@_content.register
+def _finite_content(game: FiniteGame) -> dict[str, Any]:
+    return {"kind": "finite", **given_names(game), "payoffs": game.payoffs.tolist()}
+
+
+@_content.register
+def _convex_content(game: ConvexGame) -> dict[str, Any]:
+    if game.form is None:
+        raise _not_numbers(game)
+    return quadratic.write(game, game.form)
+
+
+def _not_numbers(game: Game) -> InputError:
+    return InputError(f"a {type(game).__name__} is not made of numbers alone; keep it in a Python module")

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from eqlearn.core.errors import InputError
+from eqlearn.core.limits import check_payoffs
 from eqlearn.games.convex import ConvexGame
 from eqlearn.games.quadratic import Quadratic
 from eqlearn.games.saddle import SaddleGame
 from eqlearn.io.documents import Fields
-from eqlearn.io.limits import check_payoffs
 from eqlearn.sets import Ball, Box, ConvexSet, Polytope, Simplex
 
 MAX_COORDINATES = 5000

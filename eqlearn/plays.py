@@ -1,27 +1,46 @@
-"""The parts that results have in common, whatever their class."""
+"""Play as users give it, and the parts that results have in common, whatever their class."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import InputError, kind_of
 from eqlearn.distributions import JointDistribution
-from eqlearn.games.base import DiscreteGame, Game, require_game
+from eqlearn.games.base import Game, is_discrete, require_game
 from eqlearn.point_clouds import PointCloud
 
 
-def widths(game: Game) -> tuple[int, ...]:
-    """How many numbers make up each player's strategy."""
-    return game.shape if isinstance(game, DiscreteGame) else tuple(own.size for own in game.action_sets)
+class HoldsDistribution(Protocol):
+    @property
+    def distribution(self) -> object: ...
+
+
+class HoldsStrategies(Protocol):
+    @property
+    def strategies(self) -> object: ...
+
+
+class HoldsNearest(Protocol):
+    @property
+    def nearest(self) -> object: ...
+
+
+StrategiesLike = Iterable[ArrayLike]
+"""A mixed strategy, or a point, for each player."""
+DistributionLike = JointDistribution | PointCloud | ArrayLike
+"""An array has an axis for each player. In a continuous game, it lists a point for each player."""
+ResultLike = HoldsDistribution | HoldsStrategies | HoldsNearest | DistributionLike | StrategiesLike
+"""Play, or a result that holds some."""
 
 
 def entry_labels(game: Game, player: int) -> Sequence[str]:
     """What a player's strategy has an entry for."""
-    if isinstance(game, DiscreteGame):
+    if is_discrete(game):
         return game.action_labels[player]
-    return [f"coordinate {index}" for index in range(game.action_sets[player].size)]
+    return [f"coordinate {index}" for index in range(game.sizes[player])]
 
 
 def distribution_of(result: Any) -> JointDistribution | PointCloud | None:
@@ -55,9 +74,9 @@ def require_match(game: Game, result: Any) -> None:
     if (strategies := strategies_of(result)) is None:
         raise InputError(f"expected a result with a distribution or strategies, not {kind_of(result)}")
     # A history holds a row of strategies for each round.
-    sizes = tuple(np.atleast_1d(own).shape[-1] for own in strategies)
-    if sizes != widths(game):
-        raise InputError(f"the result is of a game of shape {sizes}, but this one has {widths(game)}")
+    sizes = tuple(np.atleast_1d(strategy).shape[-1] for strategy in strategies)
+    if sizes != game.sizes:
+        raise InputError(f"the result is of a game of shape {sizes}, but this one has {game.sizes}")
 
 
 def likeliest(joint: JointDistribution) -> tuple[Integers, Floats]:

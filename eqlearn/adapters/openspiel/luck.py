@@ -5,9 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 CHANCE = -1
-"""The stream after the players'."""
+"""OpenSpiel's number for chance. As an index, it is the stream after the players'."""
 
 _DRAWS_AT_ONCE = 8
+_SEEDS = 2**31 - 2
+"""OpenSpiel's seeds are C ints, and some games count on from theirs."""
 
 
 class Luck:
@@ -29,6 +31,10 @@ class Luck:
         if position >= len(self._table):
             self._table += self._rng.random(_DRAWS_AT_ONCE * self._width).tolist()
         return self._table[position]
+
+    def seed(self, stream: int) -> int:
+        """Draw a seed for another generator."""
+        return int(self.uniform(stream) * _SEEDS)
 
 
 def pick(chances: Iterable[tuple[int, float]], uniform: float) -> int:

@@ -23,9 +23,9 @@ class Iteration(NamedTuple):
 
 
 def psro(
-    iterations: int = 8, epsilon: float = 0.1, solve: Callable = eq.approximate_nash, rng: int = 0
+    iterations: int = 8, epsilon: float = 0.1, solve: Callable = eq.approximate_cce, rng: int = 0
 ) -> Iterator[Iteration]:
-    """Grow both players' populations from the uniform policy. `solve` may also be `eq.approximate_cce`."""
+    """Grow both players' populations from the uniform policy. `solve` may also be `eq.approximate_nash`."""
     import pyspiel
     from open_spiel.python.algorithms.best_response import BestResponsePolicy
     from open_spiel.python.algorithms.exploitability import exploitability
@@ -63,13 +63,15 @@ def main() -> None:
         print("This example needs OpenSpiel: pip install open_spiel")
         return
     print("policies  new episodes  certified  gap bound  true gap  exploitability")
+    episodes = 0
     for size, step in enumerate(psro(3, 0.3) if "--quick" in sys.argv else psro(), 1):
         meta = step.meta
+        episodes += meta.queries
         print(
             f"{size:8}{meta.queries:14,}{meta.certified!s:>11}{meta.gap_bound:11.3f}"
             f"{step.true_gap:10.3f}{step.exploitability:16.3f}"
         )
-    print(f"{len(meta.samples):,} episodes in all")
+    print(f"{episodes:,} episodes in all")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Copies of policies for worker processes, which must not repeat each other's random numbers."""
 
+import ctypes
 import io
 import os
 import pickle
@@ -38,7 +39,14 @@ class ReseedingPickler(cloudpickle.Pickler):  # type: ignore[misc]
         return super().reducer_override(part)
 
 
+def _reseed_globals() -> None:
+    """Part the generators that all workers start alike: NumPy's, and C's, which the RoShamBo bots use."""
+    np.random.seed()  # noqa: NPY002
+    if os.name == "posix":
+        ctypes.CDLL(None).srandom(random.SystemRandom().getrandbits(31))
+
+
 def _unship(kind: type, arguments: bytes, home: int) -> object:
-    if os.getpid() != home:  # Forked workers all inherit one state of NumPy's global generator.
-        np.random.seed()  # noqa: NPY002
+    if os.getpid() != home:
+        _reseed_globals()
     return kind(*pickle.loads(arguments))

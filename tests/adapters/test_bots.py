@@ -1,7 +1,10 @@
+import ctypes
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import cloudpickle
 import numpy as np
 import pytest
 
@@ -99,3 +102,23 @@ def test_mistakes_with_a_factory_are_named(pyspiel):
     game = eq.adapters.from_openspiel(pyspiel.load_game("kuhn_poker"), [eq.adapters.BotFactory(max)])
     with pytest.raises(eq.SimulatorError, match="an int, not a Bot"):
         episodes(game, 1)
+
+
+def global_draws(parcel):
+    """What a worker that starts like every other gets from a game."""
+    np.random.seed(0)  # noqa: NPY002
+    ctypes.CDLL(None).srandom(1)
+    return episodes(cloudpickle.loads(parcel), 12)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs C's srandom")
+def test_workers_do_not_repeat_the_global_generators(pyspiel, processes):
+    from open_spiel.python.bots.uniform_random import UniformRandomBot
+
+    theirs = pyspiel.load_game("repeated_game(stage_game=matrix_rps(),num_repetitions=10)")
+    for make in (
+        lambda player, seed: UniformRandomBot(player, np.random),
+        lambda player, seed: pyspiel.make_roshambo_bot(player, "randbot", 10),
+    ):
+        parcel = cloudpickle.dumps(eq.adapters.from_openspiel(theirs, [eq.adapters.BotFactory(make)]))
+        assert not np.array_equal(*processes.map(global_draws, [parcel] * 2))

@@ -160,7 +160,9 @@ def test_copies_of_cpp_policies_play_the_same_episodes(pyspiel, name):
         policies.append(pyspiel.PartialTabularPolicy())
     ours = eq.adapters.from_openspiel(theirs, policies)
     asked = np.repeat(profiles(ours), 10, axis=0)
-    first, second = (answers(game, asked, np.random.default_rng(0)) for game in (ours, copy_of(ours)))
+    first, second = (
+        answers(game, asked, np.random.default_rng(0)) for game in (ours, copy_of(copy_of(ours)))
+    )
     assert np.array_equal(first, second)
 
 

@@ -121,10 +121,10 @@ def _ask_bot(bot: OpenSpielBot, state: Any, player: int) -> int:
 def _ask_policy(policy: Any, state: Any, player: int) -> Any:
     if not state.is_simultaneous_node():
         return policy.action_probabilities(state)
-    if defined_in_python(policy, "action_probabilities"):
-        return policy.action_probabilities(state.information_state_string(player))
     import pyspiel
 
+    if defined_in_python(policy, "action_probabilities") or not isinstance(policy, pyspiel.Policy):
+        return policy.action_probabilities(state.information_state_string(player))
     # Only the base class offers the method that takes a player: subclasses hide it.
     return dict(pyspiel.Policy.get_state_policy(policy, state, player))
 

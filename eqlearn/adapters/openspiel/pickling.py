@@ -17,6 +17,20 @@ MAX_HISTORIES = 200_000
 """Of a game that is walked to write a policy down."""
 
 
+class WrittenPolicy(pyspiel.Policy):  # type: ignore[misc]
+    """A table by player and information state. In some games, two players' states have the same string."""
+
+    def __init__(self, table: dict[tuple[int, str], Any]) -> None:
+        super().__init__()
+        self._table = table
+
+    def get_state_policy(self, state: Any, player: int | None = None) -> Any:
+        if isinstance(state, str):
+            return next((chances for (_, known), chances in self._table.items() if known == state), [])
+        player = state.current_player() if player is None else player
+        return self._table.get((player, state.information_state_string(player)), [])
+
+
 class PolicyPickler(ReseedingPickler):
     """Finds C++ policies wherever they are, inside a function or a Python policy too."""
 
@@ -32,27 +46,31 @@ class PolicyPickler(ReseedingPickler):
         if type(part) is pyspiel.TabularPolicy:
             return pyspiel.TabularPolicy, (part.policy_table(),)
         if isinstance(part, pyspiel.Policy) and type(part).__module__ == pyspiel.__name__:
-            return pyspiel.TabularPolicy, (self._written_down(part),)
+            return WrittenPolicy, (self._written_down(part),)
+        if isinstance(part, pyspiel.Policy) and not isinstance(
+            part, pyspiel.TabularPolicy | pyspiel.UniformPolicy
+        ):
+            return _blank_policy, (type(part),), vars(part)
         return super().reducer_override(part)
 
-    def _written_down(self, policy: Any) -> dict[str, Any]:
+    def _written_down(self, policy: Any) -> dict[tuple[int, str], Any]:
         """Ask a policy that hides its contents, such as a solver's `average_policy()`, at every decision."""
         table = {}
-        for information, (state, player) in self._decisions.items():
+        for (player, information), state in self._decisions.items():
             with suppress(pyspiel.SpielError):  # It may be the policy of one seat only.
-                table[information] = pyspiel.Policy.get_state_policy(policy, state, player)
+                table[player, information] = pyspiel.Policy.get_state_policy(policy, state, player)
         return table
 
     @cached_property
-    def _decisions(self) -> dict[str, tuple[Any, int]]:
-        """A state and its player for each information state."""
+    def _decisions(self) -> dict[tuple[int, str], Any]:
+        """A state for each player and information state."""
         kind, decisions = self._game.get_type(), {}
         if kind.provides_information_state_string and kind.chance_mode.name != "SAMPLED_STOCHASTIC":
             histories = _histories(self._game.new_initial_state())
             for state in itertools.islice(histories, MAX_HISTORIES):
                 for player in range(self._game.num_players()):
                     if state.is_simultaneous_node() or state.current_player() == player:
-                        decisions[state.information_state_string(player)] = state, player
+                        decisions[player, state.information_state_string(player)] = state
             if next(histories, None) is None:
                 return decisions
         raise InputError(
@@ -60,6 +78,13 @@ class PolicyPickler(ReseedingPickler):
             f"within {MAX_HISTORIES:,} histories; pass a TabularPolicy, as from tabular_average_policy(), "
             "or a function"
         )
+
+
+def _blank_policy(kind: Any) -> Any:
+    """Make an instance of a Python subclass of the C++ `Policy`, for pickle to fill."""
+    policy = kind.__new__(kind)
+    pyspiel.Policy.__init__(policy)
+    return policy
 
 
 def _histories(start: Any) -> Iterator[Any]:

@@ -18,9 +18,9 @@ ROUNDS = 1000 if "--quick" in sys.argv else 300_000
 PLAYERS, ACTIONS = 60, 3
 
 rng = np.random.default_rng(0)
-graph = nx.connected_watts_strogatz_graph(PLAYERS, 4, 0.1, seed=0)
-for edge in graph.edges:
-    graph.edges[edge]["payoff"] = rng.uniform(-1, 1, (ACTIONS, ACTIONS))
+graph = nx.empty_graph(PLAYERS, nx.DiGraph)
+for edge in nx.connected_watts_strogatz_graph(PLAYERS, 4, 0.1, seed=0).edges:
+    graph.add_edge(*edge, payoff=rng.uniform(-1, 1, (ACTIONS, ACTIONS)))
 game = eq.PolymatrixGame.zero_sum(graph)
 delays = list(range(1, PLAYERS + 1))
 run = eq.simulate(game, ROUNDS, delays=delays, rng=rng)

@@ -3,6 +3,7 @@
 from functools import cache
 from html.parser import HTMLParser
 
+import networkx as nx
 import numpy as np
 
 import eqlearn as eq
@@ -18,13 +19,21 @@ def awkward_game(label):
     return eq.FiniteGame.zero_sum(matrix, [label, "other"], [[label, "b", "c"]] * 2, label)
 
 
+def one_way(graph):
+    """A directed graph with each link the way round that `graph.edges` lists it."""
+    directed = nx.DiGraph()
+    directed.add_nodes_from(graph.nodes(data=True))
+    directed.add_edges_from(graph.edges(data=True))
+    return directed
+
+
 def network(graph):
     rng = np.random.default_rng(0)
     for node in graph:
         graph.nodes[node]["actions"] = 2
     for edge in graph.edges:
         graph.edges[edge]["payoff"] = rng.normal(size=(2, 2))
-    return eq.PolymatrixGame.zero_sum(graph)
+    return eq.PolymatrixGame.zero_sum(one_way(graph))
 
 
 @cache

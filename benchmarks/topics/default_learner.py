@@ -101,8 +101,9 @@ def linear_delay_row():
 
 
 def network_row(players=60, actions=5):
-    rng, graph = np.random.default_rng(1618), nx.random_regular_graph(4, players, seed=0)
-    nx.set_edge_attributes(graph, {edge: rng.random((actions, actions)) for edge in graph.edges}, "payoff")
+    rng, graph = np.random.default_rng(1618), nx.empty_graph(players, nx.DiGraph)
+    for edge in nx.random_regular_graph(4, players, seed=0).edges:
+        graph.add_edge(*edge, payoff=rng.random((actions, actions)))
     game = eq.PolymatrixGame.zero_sum(graph)
     run = eq.simulate(game, 300_000, delays=list(range(1, players + 1)), rng=rng)
     ours, uniform = (

@@ -18,9 +18,9 @@ ACTIONS, DEGREE, ROUNDS = 3, 4, 10_000
 
 
 def network(nodes):
-    graph, rng = nx.random_regular_graph(DEGREE, nodes, seed=nodes), np.random.default_rng(nodes)
-    for edge in graph.edges:
-        graph.edges[edge]["payoff"] = rng.uniform(-1, 1, (ACTIONS, ACTIONS))
+    graph, rng = nx.empty_graph(nodes, nx.DiGraph), np.random.default_rng(nodes)
+    for edge in nx.random_regular_graph(DEGREE, nodes, seed=nodes).edges:
+        graph.add_edge(*edge, payoff=rng.uniform(-1, 1, (ACTIONS, ACTIONS)))
     return eq.PolymatrixGame.zero_sum(graph)
 
 

@@ -49,14 +49,14 @@ def zero_sum_polymatrix(
 ) -> PolymatrixGame:
     """Zero-sum: a random network with about `degree` neighbours each, and a uniform matrix on every link."""
     source = generator(rng)
-    graph = _network(players, actions, degree, source)
+    graph = _one_way(_network(players, actions, degree, source))
     return PolymatrixGame.zero_sum(_with_payoffs(graph, actions, source), "Random zero-sum polymatrix game")
 
 
 def zero_sum_ring(players: int = 20, actions: int = 10, rng: Seed = 0) -> PolymatrixGame:
     """Zero-sum: each player in a ring plays a random matrix game with both its neighbours."""
     source = generator(rng)
-    graph = _network(players, actions, 2, source)
+    graph = _one_way(_network(players, actions, 2, source))
     return PolymatrixGame.zero_sum(_with_payoffs(graph, actions, source), "Zero-sum ring")
 
 
@@ -75,6 +75,13 @@ def _network(players: int, actions: int, degree: int, source: np.random.Generato
                 graph.add_edge(i, j)
                 missing -= 1
     return graph
+
+
+def _one_way(graph: "Graph[Any]") -> Any:
+    """A directed graph with one edge for each link."""
+    directed = graph.to_directed()
+    directed.remove_edges_from((j, i) for i, j in graph.edges)
+    return directed
 
 
 def _with_payoffs(graph: Any, actions: int, source: np.random.Generator) -> Any:

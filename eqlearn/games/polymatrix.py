@@ -1,7 +1,7 @@
 """Games on a network, in which a player's payoff is a sum of two-player games with its neighbours."""
 
 import math
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence, Sized
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,7 +12,7 @@ from eqlearn.core.arrays import Floats, frozen
 from eqlearn.core.checks import finite_array, whole_number
 from eqlearn.core.errors import InputError, kind_of
 from eqlearn.distributions import checked_profiles
-from eqlearn.games.base import MAX_ACTIONS, DiscreteGame
+from eqlearn.games.base import MAX_ACTIONS, ROUNDING, DiscreteGame
 from eqlearn.games.edge_table import Edge, EdgeTable, as_matrix, edge_table, row_players, segments, sums_at
 from eqlearn.games.finite import FiniteGame
 
@@ -65,9 +65,10 @@ class PolymatrixGame(DiscreteGame):
     def zero_sum(cls, graph: "Graph[Any]", title: str = "") -> Self:
         """The game in which each edge (i, j) pays i its matrix "payoff", and j the negative.
 
-        In an undirected graph, i is the end that comes first in `graph.nodes`, as in `graph.edges`.
+        An undirected graph forgets which end was named first. So its edges are refused, unless the matrix is
+        its own negative transpose, or only one way round fits the attribute "actions" of the nodes.
         """
-        links = list(_links(graph))
+        links = [link if graph.is_directed() else _oriented(graph, link) for link in _links(graph)]
         for i, j, _ in links:
             if graph.is_directed() and graph.has_edge(j, i):
                 raise InputError(
@@ -167,6 +168,27 @@ def _links(graph: Any) -> Iterator[_Link]:
         if payoff.ndim != 2 or not payoff.size:
             raise InputError(f"the payoff of {edge} must be a non-empty matrix, not of shape {payoff.shape}")
         yield i, j, payoff
+
+
+def _oriented(graph: "Graph[Any]", link: _Link) -> _Link:
+    """An undirected edge, with the player of its rows first."""
+    i, j, payoff = link
+    rows, columns = payoff.shape
+    if rows == columns and np.abs(payoff / 2 + payoff.T / 2).max() <= ROUNDING * np.abs(payoff).max():
+        return link
+    counts = {end: graph.nodes[end].get("actions") for end in (i, j)}
+    counts = {end: len(given) if isinstance(given, Sized) else given for end, given in counts.items()}
+    fitting = [
+        (first, second, payoff)
+        for first, second in ((i, j), (j, i))
+        if counts[first] in (None, rows) and counts[second] in (None, columns)
+    ]
+    if len(fitting) > 1:
+        raise InputError(
+            f"the undirected edge {(i, j)!r} does not say which end gets its payoff, as a Graph forgets "
+            "which was named first: use a networkx.DiGraph, with one edge from the player who is paid"
+        )
+    return fitting[0] if fitting else link
 
 
 def _actions(graph: "Graph[Any]", links: Sequence[_Link]) -> tuple[list[int], list[Iterable[Any]] | None]:

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 
 import eqlearn as eq
 from tests.games.test_polymatrix import PENNIES, graph_of, random_graph
+from tests.labelled import one_way
 from tests.support import seeds
 
 
@@ -58,7 +59,7 @@ def test_the_most_mixed_equilibrium_is_found_among_many_ties(seed):
     graph, rng = nx.gnp_random_graph(20, 0.2, seed), np.random.default_rng(seed)
     nx.set_node_attributes(graph, 4, "actions")
     nx.set_edge_attributes(graph, {edge: rng.integers(-1, 2, (4, 4)) for edge in graph.edges}, "payoff")
-    game = eq.PolymatrixGame.zero_sum(graph)
+    game = eq.PolymatrixGame.zero_sum(one_way(graph))
     vertex, most = (np.concatenate(eq.solve_zero_sum(game, asked).strategies) for asked in (False, True))
     assert eq.nash_gap(game, most.reshape(20, 4)).value < 1e-7
     assert cp.sum(cp.entr(most)).value > cp.sum(cp.entr(vertex)).value
@@ -97,6 +98,6 @@ def test_the_gains_of_a_distribution_and_of_its_marginals_have_one_sum(seed):
 def test_sixty_players_with_their_own_delays_approach_nash():
     graph, rng = nx.random_regular_graph(4, 60, seed=0), np.random.default_rng(0)
     nx.set_edge_attributes(graph, {edge: rng.uniform(-1, 1, (4, 4)) for edge in graph.edges}, "payoff")
-    game = eq.PolymatrixGame.zero_sum(graph)
+    game = eq.PolymatrixGame.zero_sum(one_way(graph))
     run = eq.simulate(game, 300_000, delays=list(range(1, 61)), rng=0)
     assert eq.nash_gap(game, run.strategies).value < eq.nash_gap(game, np.full((60, 4), 1 / 4)).value / 10

@@ -79,13 +79,22 @@ def test_a_game_without_edges_can_be_played():
     assert eq.cce_gap(game, eq.simulate(game, 20, Exp3(), rng=0).distribution).value == 0
 
 
-def test_an_undirected_edge_pays_the_earlier_node():
-    graph = nx.Graph()
-    graph.add_nodes_from("ab")
-    graph.add_edge("b", "a", payoff=[[1, 2, 3]])
-    game = eq.PolymatrixGame.zero_sum(graph)
-    assert game.shape == (1, 3)
-    assert game.payoffs_at([[0, 2]]).tolist() == [[3, -3]]
+@pytest.mark.parametrize("nodes", ["ab", "ba"])
+def test_an_undirected_edge_is_taken_only_if_its_order_does_not_matter(nodes):
+    def game_of(payoff, **actions):
+        graph = nx.empty_graph(nodes)
+        graph.add_edge("b", "a", payoff=payoff)
+        nx.set_node_attributes(graph, actions, "actions")
+        return eq.PolymatrixGame.zero_sum(graph)
+
+    def paid_to_b(game):
+        return next(edge.payoff.tolist() for edge in game.edges if game.nodes[edge.player] == "b")
+
+    assert paid_to_b(game_of([[0, 2], [-2, 0]])) == [[0, 2], [-2, 0]]
+    assert paid_to_b(game_of([[1, 2, 3]], a=["x", "y", "z"])) == [[1, 2, 3]]
+    for payoff, actions in ([[1, 2, 3]], {}), ([[3, 2], [1, 4]], {"a": 2, "b": 2}), (PENNIES, {}):
+        with pytest.raises(eq.InputError, match=r"which end.*DiGraph"):
+            game_of(payoff, **actions)
 
 
 @pytest.mark.parametrize(

@@ -57,3 +57,24 @@ def test_bad_tickets_and_payoffs_are_refused_and_change_nothing():
         live.tell(ticket, 0.5)
     with pytest.raises(eq.InputError, match="have been asked for"):
         live.ask()
+
+
+@pytest.mark.parametrize(
+    ("actions", "learner"),
+    [(3, None), (3, eq.learners.Exp3()), (3, eq.learners.TsallisInf()), (eq.sets.Box([0], [1]), None)],
+)
+def test_the_strategy_follows_what_was_told_and_looking_changes_nothing(actions, learner):
+    watched, unwatched = (eq.LiveLearner(actions, learner=learner, rounds=41, rng=0) for _ in range(2))
+    for _ in range(10):
+        asked = [watched.ask() for _ in range(3)]
+        assert_same(asked, [unwatched.ask() for _ in range(3)])
+        before = watched.strategy
+        for action, ticket in asked:
+            for live in watched, unwatched:
+                live.tell(ticket, np.sum(action) / 3)
+            told = watched.strategy
+        assert_same(watched.ask(), unwatched.ask())
+        assert_same(told, unwatched.strategy)
+    assert (told != before).any()
+    watched.tell(watched.ask()[1], 0)
+    assert np.isfinite(watched.strategy).all()  # No round is left.

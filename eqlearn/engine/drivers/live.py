@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from eqlearn.engine.drivers.by_round import ByRound, Round
 from eqlearn.games.base import ROUNDING, Game
 from eqlearn.games.convex import ConvexGame
 from eqlearn.games.simulator import SimulatorGame
+from eqlearn.jit import Span
 from eqlearn.learners.base import Learner, LearnersLike
 from eqlearn.sets import ConvexSet
 
@@ -60,6 +62,7 @@ class LiveGame:
         delay = whole_number(expected_delay, "expected_delay")
         self._match = ByRound(self._game, rounds, delay, learners=learners, rng=rng)
         self._open: dict[int, Round] = {}
+        self._news = False
         self._lock = threading.Lock()
 
     def ask(self) -> tuple[Any, int]:
@@ -70,7 +73,7 @@ class LiveGame:
                 raise InputError(f"all {match.horizon:,} rounds have been asked for; raise `rounds`")
             chosen = match.open()
             match.tally(chosen)  # Only actions are read from the record, and a payoff may never come.
-            self._open[chosen.number] = chosen
+            self._open[chosen.number], self._news = chosen, False
         row = chosen.profiles[0][0]
         profile = (
             row.tolist() if self._game.discrete else np.split(row.copy(), match.kernels.column_offsets[1:-1])
@@ -87,6 +90,7 @@ class LiveGame:
                 raise InputError(f"ticket {ticket} has been told already")
             self._open[ticket].payoffs[0][0] = self._checked(payoffs, ticket)
             self._match.settle(self._open.pop(ticket))
+            self._news = True
 
     @property
     def pending(self) -> list[int]:
@@ -102,9 +106,12 @@ class LiveGame:
 
     @property
     def strategies(self) -> list[Floats]:
-        """Each player's mixed strategy, or central point, in the latest round."""
+        """Each player's mixed strategy, or central point, given all that has been told.
+
+        After a `tell`, this is what the next `ask` will draw from. Reading it changes no later action.
+        """
         with self._lock:
-            return self._started().iterates()
+            return _next_iterates(self._match) if self._news else self._started().iterates()
 
     @property
     def distribution(self) -> Any:
@@ -179,11 +186,30 @@ class LiveLearner:
 
     @property
     def strategy(self) -> Floats:
-        """The mixed strategy, or the central point, of the latest round."""
+        """The mixed strategy, or the central point, given all that has been told."""
         return self._live.strategies[0]
 
     def __repr__(self) -> str:
         return repr(self._live).replace("LiveGame(players=1, ", "LiveLearner(")
+
+
+def _next_iterates(match: ByRound) -> list[Floats]:
+    """Learners hear only as a round opens, so copies of them play the next round."""
+    players, copies = match.blocks[0].players, dict[int, Any]()
+    for player in players:
+        copies |= {id(player.choose): None, id(player.post): None}  # These point into the original's memory.
+        copies |= {id(setting): setting for setting in (player.cohort.learner, player.cohort.role)}
+    try:
+        agenda, players = deepcopy((match.agenda, players), copies)
+    except TypeError as error:
+        raise InputError(f"a learner cannot be copied ({error}), so read its strategy after ask()") from error
+    agenda.horizon += 1  # The last round may have been asked for.
+    agenda.prepare_chunk()
+    for player in players:
+        vars(player).update(dict.fromkeys(player.transient))
+        player.refit()
+        player.choose(Span(0, 1, 0))
+    return [player.strategy()[:, 0] for player in players]
 
 
 def _told_from_outside(profile: Any, rng: np.random.Generator) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 from numba import config, types
 from numba.extending import overload, register_jitable
 
-from eqlearn.jit.cache import CachedFunction
+from eqlearn.jit.cache import CachedFunction, machine
 from eqlearn.jit.fingerprint import fingerprint
 from eqlearn.jit.lowering import call_words, lower_method, unpacker
 from eqlearn.jit.marks import ALLOCATING, CLASSES, KERNELS, Span, methods
@@ -38,7 +38,7 @@ def compile_entry(function: Callable[..., None], layout: Layout) -> Any:
         _teach()
         names = {"run": function, "unpack": unpacker(layout), "Span": Span, "int64": types.int64}
         entry = FunctionType(_entry.__code__, {"__name__": __name__, **names})
-        digest = fingerprint(function, layout.classes(), (layout, config.BOUNDSCHECK))
+        digest = fingerprint(function, layout.classes(), (layout, config.BOUNDSCHECK, machine()))
         entry.__qualname__ = f"{function.__name__}_{digest}"  # Numba names its cache files after this.
         built = CachedFunction(entry, (_SIGNATURE.args, _SIGNATURE.return_type), {}, dict(_FLAGS))
         if digest is not None:

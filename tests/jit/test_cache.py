@@ -75,3 +75,22 @@ def test_a_full_cache_loses_its_oldest_kernels_and_nothing_else(tmp_path):
     left = {file.name for file in folder.iterdir()}
     assert left & set(names) == {names[0], *names[-cache.MAX_FILES // 2 :]}
     assert len(left - set(names)) == 2
+
+
+def test_a_damaged_cache_mends_itself_and_each_cpu_has_its_own_files(tmp_path):
+    def run(**environment):
+        return finish(start(NUMBA_CACHE_DIR=tmp_path, **environment))[0]
+
+    run()
+    data, index = sorted(tmp_path.glob("*/*"))
+    content = bytearray(data.read_bytes())
+    content[content.find(b"ELF") + 200] ^= 0xFF  # It still unpickles.
+    for file, damaged in (data, content), (index, b""):
+        file.write_bytes(damaged)
+        assert "data saved" in run()
+    assert "data saved" not in run()
+    run(NUMBA_CPU_NAME="generic")
+    assert len(list(tmp_path.glob("*/*.nbi"))) == 2
+    data.unlink()
+    data.mkdir()  # Nobody can write there, not even root.
+    assert "data saved" not in run()

@@ -37,6 +37,11 @@ class SolverError(EqlearnError):
     """A numerical method gave no answer that passed its check."""
 
 
+def failure_kind(raised: Exception) -> type[SimulatorError]:
+    """The error that reports what a user's function raised. A bad answer stays one."""
+    return BadAnswerError if isinstance(raised, BadAnswerError) else SimulatorError
+
+
 def kind_of(value: object) -> str:
     """The type of `value` for a message, with its article."""
     name = type(value).__name__

@@ -10,7 +10,7 @@ import numpy as np
 
 from eqlearn.core.arrays import Floats, Integers, offsets
 from eqlearn.core.checks import real_array
-from eqlearn.core.errors import BadAnswerError, SimulatorError
+from eqlearn.core.errors import BadAnswerError, SimulatorError, failure_kind
 from eqlearn.games.base import ROUNDING
 from eqlearn.jit import Span, Step, allocating_kernel, bind, compiled, is_jitted
 
@@ -177,7 +177,7 @@ class PointFunction:
                 returned.append(value if value is None or isinstance(value, float) else np.array(value))
         except Exception as error:
             where = self._where(rounds[len(returned)], profiles[len(returned)])
-            raise SimulatorError(f"{self._name} raised {error!r} {where}") from error
+            raise failure_kind(error)(f"{self._name} raised {error!r} {where}") from error
         wanted = shape if self.vectorized else shape[1:]
         allowed = {wanted, wanted[:-1]} if wanted[-1] == 1 else {wanted}
         for row, value in enumerate(returned):

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.core.checks import real_array, whole_number
-from eqlearn.core.errors import BadAnswerError, InputError, SimulatorError, UnexpectedDrawError
+from eqlearn.core.errors import BadAnswerError, InputError, UnexpectedDrawError, failure_kind
 from eqlearn.games.base import MAX_ACTIONS, DiscreteGame, Labels, QueriedGame, checked_version
 from eqlearn.games.compiled import CompiledCaller, make_calls
 from eqlearn.games.replayable_rng import COUNTER, ReplayableRng, borrowed_rng
@@ -135,7 +135,7 @@ class SimulatorGame(DiscreteGame, QueriedGame):
         try:
             returned = self.function(profiles.copy(), rng)
         except Exception as error:
-            raise SimulatorError(f"the simulator raised {error!r} {self.where(profiles)}") from error
+            raise failure_kind(error)(f"the simulator raised {error!r} {self.where(profiles)}") from error
         if type(returned) is np.ndarray and returned.dtype.kind == "f":
             payoffs = returned
         else:

@@ -2,17 +2,20 @@
 
 import gc
 import importlib
+import io
 import pkgutil
+import sys
+import traceback
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
 from eqlearn.cli import commands
-from eqlearn.cli.output import BAD_INPUT, INTERRUPTED, NOT_REACHED
-from eqlearn.core.errors import EqlearnError, InputError
+from eqlearn.cli.output import BAD_INPUT, FAILED, INTERRUPTED, NOT_REACHED, PIPE_CLOSED, TERMINATED
+from eqlearn.core.errors import EqlearnError, SolverError
 from eqlearn.core.labels import printable
 
 
@@ -32,6 +35,35 @@ def _plain_warnings() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def _exit_statuses() -> Iterator[None]:
+    """Python and Click end with status 1 after any error, but here it means a target was not reached."""
+    try:
+        yield
+    except (click.exceptions.Exit, click.UsageError):
+        raise
+    except EqlearnError as error:
+        _leave(
+            NOT_REACHED if isinstance(error, SolverError) else BAD_INPUT, f"Error: {printable(str(error))}"
+        )
+    except KeyboardInterrupt:
+        _leave(INTERRUPTED, "Interrupted.")
+    except BrokenPipeError:
+        sys.stdout = io.StringIO()  # Python would flush the old one at exit, and fail again.
+        raise click.exceptions.Exit(PIPE_CLOSED) from None
+    except SystemExit as error:
+        if error.code == TERMINATED:
+            raise
+        _leave(BAD_INPUT, f"Error: the game's code called sys.exit({error.code!r})")
+    except Exception:
+        _leave(FAILED, "\n".join(map(printable, traceback.format_exc().splitlines())))
+
+
+def _leave(status: int, message: str) -> NoReturn:
+    click.echo(message, err=True)
+    raise click.exceptions.Exit(status)
+
+
 class Commands(click.Group):
     """Loads only the subcommand that is called, and turns errors into a line and an exit status."""
 
@@ -43,16 +75,13 @@ class Commands(click.Group):
             return None
         return importlib.import_module(f"{commands.__name__}.{cmd_name}").command  # type: ignore[no-any-return]
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _exit_statuses():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
-            with _plain_warnings():
-                return super().invoke(ctx)
-        except EqlearnError as error:
-            click.echo(f"Error: {printable(str(error))}", err=True)
-            ctx.exit(BAD_INPUT if isinstance(error, InputError) else NOT_REACHED)
-        except KeyboardInterrupt:
-            click.echo("Interrupted.", err=True)
-            ctx.exit(INTERRUPTED)
+        with _exit_statuses(), _plain_warnings():
+            return super().invoke(ctx)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -60,7 +89,7 @@ class Commands(click.Group):
 def cli() -> None:
     """Find and check equilibria by letting learners play.
 
-    Exit status: 0 done, 1 target not reached, 2 bad input.
+    Exit status: 0 done, 1 target not reached, 2 bad input, 3 any other failure.
 
     \b
     Example:
@@ -71,6 +100,8 @@ def cli() -> None:
 def main() -> None:
     # Collecting the many objects that imports create, as they load and at exit, is a third of a short run.
     gc.set_threshold(200_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack a letter of somebody's name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         cli(prog_name="eqlearn")
     finally:

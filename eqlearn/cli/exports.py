@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from eqlearn.core.atomic import require_writable
 from eqlearn.core.errors import InputError
 from eqlearn.reports.destinations import FIGURES, PAGES, SHEETS, checked_path
 
@@ -48,9 +49,9 @@ def options(history: bool = False, saveable: bool = False) -> Callable[[_Command
     return decorate
 
 
-def _in_a_folder(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
-    if path and not path.parent.is_dir():
-        raise click.BadParameter(f"there is no folder {str(path.parent)!r}")
+def _writable(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
+    if path:
+        require_writable(path)
     return path
 
 
@@ -58,7 +59,7 @@ _result_file = click.option(
     "--save",
     "result_file",
     type=click.Path(dir_okay=False, path_type=Path),
-    callback=_in_a_folder,
+    callback=_writable,
     help="Write the result to this file, for eq.load_run.",
 )
 

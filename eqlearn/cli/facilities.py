@@ -7,8 +7,9 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,8 @@ from eqlearn.engine.game_kernels import kernels_for
 from eqlearn.games.base import Game
 
 _CONNECT_SECONDS = 10
+_MOST_ON_WINDOWS = 61
+"""`ProcessPoolExecutor` refuses more workers there."""
 
 
 @contextmanager
@@ -34,7 +37,7 @@ def provided(
         if scheduler or (workers and game.simulated and kernels_for(game).calls_python):
             _send_by_value(source)
             settings["executor"] = stack.enter_context(
-                _cluster(scheduler) if scheduler else _processes(workers)
+                _cluster(scheduler) if scheduler else _Processes(workers or 1)
             )
         elif workers:
             settings["workers"] = workers
@@ -71,23 +74,39 @@ def _send_by_value(source: str) -> None:
             cloudpickle.register_pickle_by_value(sys.modules[name])
 
 
-@contextmanager
-def _processes(workers: int | None) -> Iterator[Any]:
-    from concurrent.futures import ProcessPoolExecutor
+class _Processes(Executor):
+    """A process pool that is built anew when a worker dies, which would leave a plain one broken for good."""
 
-    others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _become_worker) as pool:
+    def __init__(self, workers: int) -> None:
+        self._max_workers = min(workers, _MOST_ON_WINDOWS) if sys.platform == "win32" else workers
+        self._others = set(multiprocessing.active_children())
+        self._pool = self._new_pool()
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **settings: Any) -> Future[Any]:
         try:
-            yield pool
-        finally:  # Nobody wants what is still running, which may never end.
-            for process in set(multiprocessing.active_children()) - others:
-                process.terminate()
+            return self._pool.submit(function, *arguments, **settings)
+        except BrokenExecutor:
+            self.shutdown()
+            self._pool = self._new_pool()
+            return self._pool.submit(function, *arguments, **settings)
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        """Nobody wants what is still running, which may never end."""
+        for process in set(multiprocessing.active_children()) - self._others:
+            process.terminate()
+        self._pool.shutdown(wait, cancel_futures=cancel_futures)
+
+    def _new_pool(self) -> Executor:
+        from concurrent.futures import ProcessPoolExecutor
+
+        return ProcessPoolExecutor(self._max_workers, multiprocessing.get_context("spawn"), _become_worker)
 
 
 def _become_worker() -> None:
     """Leave Ctrl-C and standard output to the command, and do not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.dup2(2, 1)
+    with suppress(OSError):  # There may be no standard error.
+        os.dup2(2, 1)
 
     def follow_parent() -> None:
         if parent := multiprocessing.parent_process():

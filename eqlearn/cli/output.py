@@ -11,7 +11,8 @@ import click
 
 from eqlearn.core.labels import printable
 
-DONE, NOT_REACHED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+DONE, NOT_REACHED, BAD_INPUT, FAILED = range(4)
+INTERRUPTED, PIPE_CLOSED, TERMINATED = 130, 141, 143
 
 _LIKELIEST = 8
 _MOST_PLAYERS = 20

@@ -25,7 +25,7 @@ def reporting(progress: Progress, total: int, unit: str, budget: bool = False) -
     if callable(progress):
         yield lambda done, note="": progress(done, total)
         return
-    wanted = sys.stderr.isatty() if progress is None else progress
+    wanted = sys.stderr is not None and (sys.stderr.isatty() if progress is None else progress)
     shows_at = time.monotonic() + _QUIET_SECONDS
     bar: Any = None
     with ExitStack() as stack:

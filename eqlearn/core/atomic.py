@@ -34,7 +34,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))  # Write through a link instead of replacing it.
     draft = target.parent / f".eqlearn-{secrets.token_hex(8)}.tmp"
     try:
-        require_writable(path)
+        if target.exists():
+            require_writable(path)
         with draft.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, draft)

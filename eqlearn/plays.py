@@ -28,12 +28,19 @@ class HoldsNearest(Protocol):
     def nearest(self) -> object: ...
 
 
+class HoldsIntervals(Protocol):
+    @property
+    def intervals(self) -> object: ...
+
+
 StrategiesLike = Iterable[ArrayLike]
 """A mixed strategy, or a point, for each player."""
 DistributionLike = JointDistribution | PointCloud | ArrayLike
 """An array has an axis for each player. In a continuous game, it lists a point for each player."""
-ResultLike = HoldsDistribution | HoldsStrategies | HoldsNearest | DistributionLike | StrategiesLike
-"""Play, or a result that holds some."""
+ResultLike = (
+    HoldsDistribution | HoldsStrategies | HoldsNearest | HoldsIntervals | DistributionLike | StrategiesLike
+)
+"""Play, a result that holds some, or a certificate."""
 
 
 def entry_labels(game: Game, player: int) -> Sequence[str]:
@@ -71,12 +78,21 @@ def payoffs_of(game: Game, result: Any) -> Floats:
 def require_match(game: Game, result: Any) -> None:
     """Refuse a result that holds no play, or that of a game of another shape."""
     require_game(game)
-    if (strategies := strategies_of(result)) is None:
+    if (strategies := strategies_of(result)) is None and getattr(result, "names", None):
+        _require_names(game, result.names)
+        return
+    if strategies is None:
         raise InputError(f"expected a result with a distribution or strategies, not {kind_of(result)}")
     # A history holds a row of strategies for each round.
     sizes = tuple(np.atleast_1d(strategy).shape[-1] for strategy in strategies)
     if sizes != game.sizes:
         raise InputError(f"the result is of a game of shape {sizes}, but this one has {game.sizes}")
+
+
+def _require_names(game: Game, names: Any) -> None:
+    """Refuse the certificate, which holds no play, of a game with other labels."""
+    if (names.players, names.actions) != (game.player_labels, game.given_action_labels):
+        raise InputError("the certificate is of a game with other players or actions than this one")
 
 
 def likeliest(joint: JointDistribution) -> tuple[Integers, Floats]:

@@ -28,6 +28,10 @@ class Names:
     actions: tuple[tuple[str, ...], ...] | None
     discrete: bool
 
+    @classmethod
+    def of(cls, game: Game) -> Self:
+        return cls(game.player_labels, game.given_action_labels, game.discrete)
+
     def of_actions(self, players: Integers, actions: Integers) -> list[str]:
         if self.actions is None:
             return list(map(str, actions.tolist()))

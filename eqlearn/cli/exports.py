@@ -8,88 +8,88 @@ from typing import Any
 
 import click
 
-from eqlearn.core.atomic import require_writable
+import eqlearn
+from eqlearn.cli.options import Command
 from eqlearn.core.errors import InputError
 from eqlearn.reports.destinations import FIGURES, PAGES, SHEETS, checked_path
 
 Save = Callable[[Any, Any], None]
 """Takes the game and the result, and writes the files that were asked for."""
 
-_Command = Callable[..., None]
 _OPTIONS = {
-    "plot": (FIGURES, "Save the main figure, as .png, .pdf or .svg."),
-    "report": (PAGES, "Save one self-contained .html page of tables and figures."),
+    "save": ((), "Write the result to this file, for eq.load_run."),
     "csv": (SHEETS, "Save the distribution, or the strategies, as .csv or .tsv."),
     "history_csv": (SHEETS, "Save the gaps, regrets and strategies by round, as .csv or .tsv."),
+    "plot": (FIGURES, "Save the main figure, as .png, .pdf or .svg."),
+    "report": (PAGES, "Save one self-contained .html page of tables and figures."),
 }
+"""In the order of writing. The numbers go first: they are the quickest to write, and the most to lose."""
 
 
-def options(history: bool = False, saveable: bool = False) -> Callable[[_Command], _Command]:
+def options(history: bool = False, saveable: bool = False) -> Callable[[Command], Command]:
     """Give a command --plot, --report and --csv. Their paths are checked first, and it gets one `save`.
 
-    `history` adds --history-csv. `saveable` adds --save, which the command gets as `result_file`.
+    `history` adds --history-csv, and `saveable` adds --save.
     """
-    names = [name for name in _OPTIONS if history or name != "history_csv"]
+    names = [name for name in _OPTIONS if {"history_csv": history, "save": saveable}.get(name, True)]
 
-    def decorate(command: _Command) -> _Command:
+    def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def checked(**arguments: Any) -> None:
-            given = {name: arguments.pop(name) for name in names}
-            paths = {
-                name: checked_path(own, _OPTIONS[name][0]) for name, own in given.items() if own is not None
-            }
-            targets = {"save": arguments.get("result_file"), **paths}
-            _require_distinct(targets, arguments["source"], arguments.get("checkpoint"))
+            given = {name: path for name in names if (path := arguments.pop(name)) is not None}
+            paths = {name: checked_path(path, _OPTIONS[name][0]) for name, path in given.items()}
+            if paths:
+                _require_free(paths, arguments["source"], arguments.get("checkpoint"))
             command(save=functools.partial(_save, paths), **arguments)
 
         for name in reversed(names):
             click.option(_flag(name), metavar="FILE", type=click.Path(), help=_OPTIONS[name][1])(checked)
-        return _result_file(checked) if saveable else checked
+        return checked
 
     return decorate
-
-
-def _writable(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
-    if path:
-        require_writable(path)
-    return path
-
-
-_result_file = click.option(
-    "--save",
-    "result_file",
-    type=click.Path(dir_okay=False, path_type=Path),
-    callback=_writable,
-    help="Write the result to this file, for eq.load_run.",
-)
 
 
 def _flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
-def _require_distinct(targets: dict[str, Path | None], source: str, checkpoint: Path | None) -> None:
-    kept = {source: "the game", source.rpartition(":")[0]: "the game", checkpoint: "the checkpoint"}
+def _require_free(targets: dict[str, Path], source: str, checkpoint: Path | None) -> None:
+    from eqlearn.queries.sample_file import holds_samples
+
+    kept = {
+        source: "the game",
+        source.rpartition(":")[0]: "the game",
+        checkpoint: "the checkpoint or samples",
+    }
     uses = {os.path.realpath(path): use for path, use in kept.items() if path}
     for name, path in targets.items():
-        if path and (other := uses.setdefault(os.path.realpath(path), _flag(name))) != _flag(name):
+        if (other := uses.setdefault(os.path.realpath(path), _flag(name))) != _flag(name):
             raise InputError(f"{_flag(name)} would overwrite {path}, which is the file of {other}")
+        if holds_samples(path):
+            raise InputError(f"{_flag(name)} would overwrite {path}, which holds a simulator's samples")
 
 
 def _save(paths: dict[str, Path], game: Any, result: Any) -> None:
-    """The numbers go first: they are the quickest to write, and the most to lose."""
-    if "csv" in paths or "history_csv" in paths:
-        from eqlearn.reports.sheets import export_csv
+    """Try every file, and only then report those that failed."""
+    faults = []
+    for name, path in paths.items():
+        try:
+            _write(name, game, result, path)
+        except Exception as error:
+            faults.append(f"{_flag(name)}: {error if isinstance(error, InputError) else repr(error)}")
+    if faults:
+        raise InputError("; ".join(faults))
 
-        if "csv" in paths:
-            export_csv(game, result, paths["csv"])
-        if "history_csv" in paths:
-            export_csv(game, result.history, paths["history_csv"])
-    if "plot" in paths:
-        from eqlearn.reports.figures import save_plot
 
-        save_plot(game, result, paths["plot"])
-    if "report" in paths:
-        from eqlearn.reports.page import save_report
-
-        save_report(game, result, paths["report"])
+def _write(name: str, game: Any, result: Any, path: Path) -> None:
+    match name:
+        case "save":
+            result.save(path)
+        case "csv":
+            eqlearn.export_csv(game, result, path)
+        case "history_csv":
+            eqlearn.export_csv(game, result.history, path)
+        case "plot":
+            eqlearn.save_plot(game, result, path)
+        case "report":
+            eqlearn.save_report(game, result, path)

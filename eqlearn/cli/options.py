@@ -7,6 +7,10 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+Command = Callable[..., None]
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
 
 class Count(click.ParamType):  # type: ignore[type-arg]
     """A whole number, which may be written as 1e6."""
@@ -40,6 +44,11 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON o
 confidence = click.option(
     "--confidence", default=0.95, show_default=True, help="The chance that a noisy simulator's bound holds."
 )
+progress = click.option(
+    "--progress/--no-progress",
+    default=None,
+    help="Show queries and the bound live. By default, on a terminal.",
+)
 device = click.option(
     "--device",
     type=click.Choice(["cpu", "cuda"]),
@@ -70,11 +79,47 @@ learners = click.option(
 )
 
 
-def facilities(command: Callable[..., None]) -> Callable[..., None]:
-    """The options that `cli.facilities.provided` acts on."""
-    file = click.Path(dir_okay=False, path_type=Path)
+def target(gap_name: str) -> Callable[[Command], Command]:
+    """Give a search --epsilon, --confidence and --max-queries."""
+    epsilon = click.option(
+        "--epsilon",
+        type=float,
+        help=f"The {gap_name} to reach. By default exact for known games, and 1% of the payoffs at stake "
+        "for simulators.",
+    )
+    max_queries = click.option("--max-queries", type=Count(), help="The most plays of the game to spend.")
+    return lambda command: epsilon(confidence(max_queries(command)))
+
+
+def facilities(command: Command) -> Command:
+    """Give a command that plays rounds the options that `cli.facilities.provided` acts on."""
+    words = "Keep the work in this file. The same command resumes."
+    return _executor(click.option("--checkpoint", type=_FILE, help=words)(command))
+
+
+def search_facilities(command: Command) -> Command:
+    """Give the same options to a search or a check, whose checkpoint is its store of samples."""
+    store = click.option(
+        "--samples",
+        "--checkpoint",
+        "checkpoint",
+        type=_FILE,
+        multiple=True,
+        callback=_one_store,
+        help="Read a simulator's earlier answers from this file, and add new ones as they land. They guide "
+        "the search, and count towards the bound only under the game's version=.",
+    )
+    return _executor(store(command))
+
+
+def _one_store(ctx: click.Context, param: click.Parameter, paths: tuple[Path, ...]) -> Path | None:
+    if len(set(paths)) > 1:
+        raise click.BadParameter("these are two names for one store, so give one file")
+    return paths[0] if paths else None
+
+
+def _executor(command: Command) -> Command:
     for option in (
-        click.option("--checkpoint", type=file, help="Keep the work in this file. The same command resumes."),
         click.option("--timeout", type=float, metavar="SECONDS", help="Retry a query that takes longer."),
         click.option(
             "--retries", type=int, help="How often a failed query is repeated. With workers, twice."

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from eqlearn.core.labels import printable
+from eqlearn.core.labels import number_text, printable
 
 DONE, NOT_REACHED, BAD_INPUT, FAILED = range(4)
 INTERRUPTED, PIPE_CLOSED, TERMINATED = 130, 141, 143
@@ -24,27 +24,28 @@ def stdout_reserved() -> AbstractContextManager[Any]:
 
 
 def print_json(fields: Mapping[str, Any]) -> None:
-    click.echo(json.dumps(fields, default=lambda value: value.tolist()))
+    """Print strict JSON, which has null in place of NaN and the infinities."""
+    click.echo(json.dumps(_plain(fields)))
 
 
-def json_fields(result: Any, names: Iterable[str]) -> dict[str, Any]:
-    """These attributes of a result, with None in place of NaN, which JSON lacks."""
-    return {name: _without_nan(getattr(result, name)) for name in names}
-
-
-def _without_nan(value: Any) -> Any:
-    if isinstance(value := value.tolist() if hasattr(value, "tolist") else value, list):
-        return list(map(_without_nan, value))
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        finite = value.dtype.kind != "f" or (abs(value) < math.inf).all()
+        return value.tolist() if finite else _plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {name: _plain(entry) for name, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], title: str = "") -> None:
     """After an empty line, print aligned columns: text to the left and numbers to the right."""
     body = [list(row) for row in rows]
     cells = [list(header), *([_cell(value) for value in row] for row in body)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     aligns = ["<" if isinstance(value, str) else ">" for value in body[0]]
-    click.echo()
+    click.echo(f"\n{title}" if title else "")
     for row in cells:
         aligned = (f"{text:{align}{width}}" for text, align, width in zip(row, aligns, widths, strict=True))
         click.echo("  ".join(aligned).rstrip())
@@ -53,7 +54,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 def _cell(value: Any) -> str:
     if isinstance(value, str):
         return printable(value)
-    return f"{value:.6g}" if isinstance(value, float) else f"{value:,}"
+    if isinstance(value, float):
+        return number_text(value)
+    return f"{value:,}"
 
 
 def print_first_players(game: Any, columns: Mapping[str, Iterable[Any]]) -> None:

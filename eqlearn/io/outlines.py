@@ -1,5 +1,6 @@
 """What a saved result keeps of its game: enough to label a plot or a report, and no payoffs."""
 
+import math
 from typing import Any, NamedTuple
 
 from eqlearn.core.errors import InputError
@@ -14,7 +15,8 @@ class _Space(NamedTuple):
 
 
 def outline_of(game: Game) -> dict[str, Any]:
-    names = {"bounds": game.bounds.tolist(), "player_labels": game.player_labels, "title": game.title}
+    bounds = None if math.isinf(game.ranges.max()) else game.bounds.tolist()
+    names = {"bounds": bounds, "player_labels": game.player_labels, "title": game.title}
     if not game.discrete:
         return {"kind": "continuous", "sizes": game.sizes, **names}
     kind = "simulator" if game.simulated else "discrete"

@@ -1,6 +1,7 @@
 """Figures. Each function takes Matplotlib axes as `ax`, or makes them, and returns them."""
 
 from eqlearn.plots.convergence import convergence, regret
+from eqlearn.plots.gains import deviations
 from eqlearn.plots.joint import joint_distribution
 from eqlearn.plots.nash import nash_gaps, nash_paths, nash_search
 from eqlearn.plots.network import network_gaps
@@ -11,6 +12,7 @@ from eqlearn.plots.waiting import feedback, outstanding
 
 __all__ = [
     "convergence",
+    "deviations",
     "feedback",
     "joint_distribution",
     "nash_gaps",

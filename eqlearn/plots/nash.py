@@ -38,7 +38,7 @@ def nash_gaps(result: ApproximateNash, ax: Axes | None = None) -> Axes:
     """The duality gap of the averages and of the last iterate, against the queries spent."""
     _require_search(result)
     ax = axes(ax)
-    history, sampled = result.history, result.game.simulated and result.game.discrete
+    history, sampled = result.history, result.confidence < 1 or result.game.simulated
     solved = _solved(result)
     curves = [
         (_name(result), np.where(solved, np.nan, history.gap), "C0"),
@@ -46,12 +46,12 @@ def nash_gaps(result: ApproximateNash, ax: Axes | None = None) -> Axes:
         ("solver", np.where(solved, history.gap, np.nan), "C2"),
     ]
     for label, gaps, colour in curves:
-        if (known := ~np.isnan(gaps)).any():
+        if (known := np.isfinite(gaps)).any():
             marker = "o" if known.sum() < 12 else None
             ax.plot(history.queries[known], gaps[known], color=colour, marker=marker, label=label)
     ax.axhline(result.epsilon, color="0.5", linestyle=":", label="target")
     kind = "" if result.exact else "bound on the " if sampled else "estimated "
-    ax.set(xscale="log", xlabel="queries", ylabel=f"{kind}duality gap")
+    ax.set(xscale="log", xlabel="queries", ylabel="asymptotic " * result.asymptotic + f"{kind}duality gap")
     highest = 2 * max(ax.dataLim.ymax, result.epsilon)
     if ax.dataLim.ymin > 1e-4 * result.epsilon:
         ax.set(yscale="log", ylim=(min(ax.dataLim.ymin, result.epsilon) / 2, highest))
@@ -76,8 +76,8 @@ def nash_paths(
     shown = np.sort(np.argsort(-np.abs(result.strategies[player]), kind="stable")[:_MOST_PATHS])
     rows = ~_solved(result)
     lines = ax.plot(history.queries[rows], paths[player][rows][:, shown], marker="." * (len(rows) < 12))
-    for line, k in zip(lines, shown, strict=True):
-        line.set_label(literal(labels[k], 18))
+    for line, entry in zip(lines, shown, strict=True):
+        line.set_label(literal(labels[entry], 18))
     legend(ax, lines, **BESIDE)
     kind = "last iterate" if iterates else _name(result)
     ax.set_title(f"{literal(game.player_labels[player], 18)}: {kind}", fontsize="medium")

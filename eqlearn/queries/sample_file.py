@@ -122,6 +122,15 @@ class SampleFile:
         )
 
 
+def holds_samples(path: File) -> bool:
+    """Whether `path` is a file of samples, in any release's format."""
+    try:
+        with Path(path).open("rb") as file:
+            return file.read(len(_FORMAT)) == _FORMAT
+    except OSError:
+        return False
+
+
 def write_batches(file: BinaryIO, batches: Iterable[Batch], origins: list[Origin]) -> None:
     """`origins` are those that the file has declared. It is added to."""
     if not file.tell():

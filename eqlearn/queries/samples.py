@@ -13,6 +13,7 @@ import numpy as np
 from eqlearn.core.archive import File, checked_path
 from eqlearn.core.atomic import replacing
 from eqlearn.core.errors import InputError
+from eqlearn.core.hooks import Displayed
 from eqlearn.queries.records import Batch, Calls, Origin, ProfileSummary
 from eqlearn.queries.sample_file import SampleFile, write_batches
 
@@ -26,7 +27,7 @@ WRITE_SECONDS = 0.25
 _MOST_LOOSE = 1024
 
 
-class Samples:
+class Samples(Displayed):
     """What simulators have answered. Games that share the labels of their actions share samples.
 
     Pass one as `samples=` to a search or to `certify`, which reads it and adds to it. Stored answers always

@@ -13,8 +13,9 @@ SHEETS = ".csv", ".tsv"
 
 
 def checked_path(name: str | os.PathLike[str], suffixes: Sequence[str]) -> Path:
+    """Refuse a path that cannot be written, or that ends in none of `suffixes`, if any are given."""
     path = Path(name)
-    if path.suffix.lower() not in suffixes:
+    if suffixes and path.suffix.lower() not in suffixes:
         raise InputError(f"cannot write {path}: its name must end in {' or '.join(suffixes)}")
     require_writable(path)
     return path

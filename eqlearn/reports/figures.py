@@ -33,9 +33,11 @@ def figures(game: Game, result: Any) -> Iterator[tuple[str, Callable[..., object
         yield "The paths of the ergodic averages.", partial(plots.strategy_paths, game, result)
     if joint is not None and not _diffuse(game, joint):
         yield "The joint distribution.", partial(plots.joint_distribution, game, joint)
-    yield "Each player's own strategy.", partial(plots.strategies, game, strategies_of(result) or [])
-    if isinstance(game, PolymatrixGame):
-        play = joint or strategies_of(result) or []
+    if strategies := strategies_of(result):
+        yield "Each player's own strategy.", partial(plots.strategies, game, strategies)
+    if getattr(result, "intervals", None):
+        yield "What the best deviations gain.", partial(plots.deviations, result)
+    if isinstance(game, PolymatrixGame) and (play := joint or strategies):
         yield "What each player gains by deviating.", partial(plots.network_gaps, game, play)
     small = is_tabular(game) and game.players > 1 and game.profile_count <= _REGION_PROFILES
     if small and joint is not None and hasattr(result, "payoffs"):
@@ -51,7 +53,7 @@ def _diffuse(game: Game, joint: Any) -> bool:
 
 
 def save_plot(game: Game, result: ResultLike, path: str | PathLike[str]) -> None:
-    """Save a result's main figure as .png, .pdf or .svg: its convergence, distribution or strategies."""
+    """Save a result's main figure as .png, .pdf or .svg: its convergence, play or best deviations."""
     target = checked_path(path, FIGURES)
     require_match(game, result)
     _, draw = next(figures(game, result))

@@ -1,7 +1,6 @@
 """Tables as HTML. All text passes through `escaped`."""
 
 import html
-import math
 from collections.abc import Iterable
 from functools import singledispatch
 from numbers import Integral
@@ -9,12 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.core.labels import printable
+from eqlearn.core.labels import number_text, printable
 from eqlearn.games.base import Game
+from eqlearn.queries.samples import Samples
+from eqlearn.reports.sample_tables import sample_tables
 from eqlearn.reports.tables import Table, game_tables, result_tables
 
 tables_of = singledispatch(result_tables)
 tables_of.register(Game, game_tables)
+tables_of.register(Samples, sample_tables)
 
 
 def escaped(text: str) -> str:
@@ -24,7 +26,7 @@ def escaped(text: str) -> str:
 
 
 def fragment(subject: Any) -> str:
-    """A game or a result, for a notebook, whose own style then applies."""
+    """A game, a result or samples, for a notebook, whose own style then applies."""
     style = "display:flex;flex-wrap:wrap;gap:0 2em;align-items:flex-start"
     return (
         f'<div class="tex2jax_ignore mathjax_ignore" style="{style}">{tables_html(tables_of(subject))}</div>'
@@ -57,4 +59,4 @@ def _text(cell: Any) -> str:
         return "yes" if cell else "no"
     if isinstance(cell, Integral):
         return f"{cell:,}"
-    return "unknown" if math.isnan(cell) else f"{cell:.6g}"
+    return number_text(cell)

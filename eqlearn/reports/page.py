@@ -60,7 +60,7 @@ figcaption { text-align: center; }
 def save_report(game: Game, result: ResultLike, path: str | PathLike[str]) -> None:
     """Write one HTML page with the tables and figures of a result. It has no scripts and makes no requests.
 
-    `result` is a run, anything else that holds a distribution or strategies, or one of those itself.
+    `result` is a run, a certificate, a distribution, strategies, or anything that holds one of those.
     """
     target = checked_path(path, PAGES)
     require_match(game, result)

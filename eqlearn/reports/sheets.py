@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from eqlearn.certificates.best_deviations import best_deviations
 from eqlearn.core.arrays import Array
+from eqlearn.core.errors import InputError
 from eqlearn.distributions import JointDistribution
 from eqlearn.engine.run import Curve
 from eqlearn.games.base import Game
@@ -27,7 +29,7 @@ def export_csv(game: Game, result: ResultLike, path: str | PathLike[str]) -> Non
     result
         A result's `history` gives a row for each recorded round. A distribution, or a result that holds one,
         gives a row for each profile. Strategies, or a result that holds only those, give a row for each
-        action or coordinate.
+        action or coordinate. A certificate gives a row for each deviation, best first.
     """
     target = checked_path(path, SHEETS)
     require_match(game, result)
@@ -38,8 +40,10 @@ def export_csv(game: Game, result: ResultLike, path: str | PathLike[str]) -> Non
         rows = _profiles(game, joint)
     elif isinstance(joint, PointCloud):
         rows = _points(game, joint)
+    elif strategies := strategies_of(result):
+        rows = _strategies(game, strategies)
     else:
-        rows = _strategies(game, strategies_of(result) or [])
+        rows = _deviations(result)
     write_csv(target, rows, "\t" if target.suffix.lower() == ".tsv" else ",")
 
 
@@ -49,9 +53,9 @@ def _entries(game: Game) -> list[Sequence[str]]:
 
 def _names(game: Game) -> list[str]:
     return [
-        f"{who}: {own}"
-        for who, all_own in zip(game.player_labels, _entries(game), strict=True)
-        for own in all_own
+        f"{who}: {entry}"
+        for who, entries in zip(game.player_labels, _entries(game), strict=True)
+        for entry in entries
     ]
 
 
@@ -60,7 +64,7 @@ def _profiles(game: Game, joint: JointDistribution) -> Rows:
     profiles, weights = likeliest(joint)
     labels = _entries(game)
     for profile, weight in zip(profiles, weights.tolist(), strict=True):
-        yield [*(own[action] for own, action in zip(labels, profile.tolist(), strict=True)), weight]
+        yield [*(actions[action] for actions, action in zip(labels, profile.tolist(), strict=True)), weight]
 
 
 def _points(game: Game, cloud: PointCloud) -> Rows:
@@ -73,30 +77,45 @@ def _strategies(game: Game, strategies: list[Any]) -> Rows:
         "player",
         *(("action", "probability") if game.discrete else ("coordinate", "value")),
     ]
-    for player, entries, own in zip(game.player_labels, _entries(game), strategies, strict=True):
-        for entry, value in zip(entries, np.atleast_1d(own).tolist(), strict=True):
+    for player, entries, strategy in zip(game.player_labels, _entries(game), strategies, strict=True):
+        for entry, value in zip(entries, np.atleast_1d(strategy).tolist(), strict=True):
             yield [player, entry, value]
+
+
+def _deviations(certificate: Any) -> Rows:
+    if (best := best_deviations(certificate)) is None:
+        raise InputError("this result has neither play nor deviations to write")
+    records, asymptotic = best.records(), best.asymptotic
+    yield [*records[0], *["bound"] * asymptotic]
+    for record in records:
+        yield [*map(_cell, record.values()), *["asymptotic"] * asymptotic]
+
+
+def _cell(value: str | float) -> str | float | None:
+    return None if isinstance(value, float) and math.isnan(value) else value
 
 
 def _history(game: Game, history: Any) -> Rows:
     names, columns = zip(
-        *(own for field in vars(history).items() for own in _columns(game, *field)), strict=True
+        *(column for field in vars(history).items() for column in _columns(game, *field)), strict=True
     )
-    yield list(names)
+    # The gaps of a search are its bounds, and in a game with no limits those are asymptotic.
+    asymptotic = hasattr(history, "gap") and math.isinf(game.ranges.max())
+    yield [*names, *["bound"] * asymptotic]
     for row in zip(*(values.tolist() for values in columns), strict=True):
-        yield [None if math.isnan(value) else value for value in row]
+        yield [*map(_cell, row), *["asymptotic"] * asymptotic]
 
 
 def _columns(game: Game, name: str, values: Any) -> Iterator[tuple[str, Array]]:
     """The columns of one field of a history, which keep its name."""
     if isinstance(values, Curve):
-        for statistic, own in vars(values).items():
-            yield from _columns(game, f"{name}_{statistic}", own)
+        for statistic, part in vars(values).items():
+            yield from _columns(game, f"{name}_{statistic}", part)
     elif isinstance(values, Mapping):
-        yield from ((f"{name}: {key}", own) for key, own in values.items())
+        yield from ((f"{name}: {key}", part) for key, part in values.items())
     elif isinstance(values, list):
-        yield from zip((f"{name}: {own}" for own in _names(game)), np.hstack(values).T, strict=True)
+        yield from zip((f"{name}: {entry}" for entry in _names(game)), np.hstack(values).T, strict=True)
     elif np.ndim(values) == 2:
-        yield from zip((f"{name}: {own}" for own in game.player_labels), values.T, strict=True)
+        yield from zip((f"{name}: {player}" for player in game.player_labels), values.T, strict=True)
     elif values is not None:
         yield name, values

@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from eqlearn.certificates.best_deviations import best_deviations
+from eqlearn.certificates.findings import Names
+from eqlearn.certificates.wording import confidence_words, qualified
 from eqlearn.core.arrays import Floats, brief
 from eqlearn.core.labels import shortened
 from eqlearn.distributions import JointDistribution
@@ -17,7 +20,7 @@ from eqlearn.games.finite import is_tabular
 from eqlearn.plays import distribution_of, likeliest, strategies_of
 from eqlearn.point_clouds import PointCloud
 
-_MOST_ROWS = 12
+MOST_ROWS = 12
 _MOST_LISTED = 6
 
 # Fields whose own names would not say whether they are bounds or estimates.
@@ -31,7 +34,13 @@ _NAMES = {
     "per_player": "best gain",
     "epsilon": "target gap",
     "payoffs": "mean payoff",
+    "payoff_errors": "standard error",
+    "estimate": "estimated",
+    "failures": "calls repeated",
 }
+_BOUNDS = "gap_bound", "lower", "upper", "lower_per_player", "upper_per_player"
+_TOLD_ELSEWHERE = "advice", "asymptotic", "observed_delays"
+_SHOWN_UNLESS_ZERO = "failures", "payoff_errors"
 
 
 class Table(NamedTuple):
@@ -48,13 +57,13 @@ def game_tables(game: Game) -> Iterator[Table]:
     if is_discrete(game):
         count = game.profile_count
         facts["profiles"] = count if count < 10**12 else f"about 1e{math.log10(count):.0f}"
-        choices = [_listed(labels) for labels in game.action_labels[:_MOST_ROWS]]
+        choices = [_listed(labels) for labels in game.action_labels[:MOST_ROWS]]
     else:
-        choices = [shortened(repr(own), 80) for own in game.action_sets[:_MOST_ROWS]]
+        choices = [shortened(repr(region), 80) for region in game.action_sets[:MOST_ROWS]]
     yield _facts(type(game).__name__ + f": {game.title}" * bool(game.title), facts)
     columns = {"actions": choices, "lowest payoff": game.bounds[:, 0], "highest payoff": game.bounds[:, 1]}
     yield _by_player("Players", game.player_labels, columns)
-    if is_tabular(game) and game.players == 2 and max(game.shape) <= _MOST_ROWS:
+    if is_tabular(game) and game.players == 2 and max(game.shape) <= MOST_ROWS:
         rows = [
             [label, *(f"{mine:.4g}, {theirs:.4g}" for mine, theirs in game.payoffs[:, row].T)]
             for row, label in enumerate(game.action_labels[0])
@@ -64,29 +73,37 @@ def game_tables(game: Game) -> Iterator[Table]:
 
 
 def result_tables(result: Any, game: Game | None = None) -> Iterator[Table]:
-    """Few results keep their game, without which actions go by their numbers."""
+    """Without the game, or a result that keeps its labels, actions go by their numbers."""
     game = game or getattr(result, "game", None)
+    names = Names.of(game) if game else getattr(result, "names", None)
     joint, strategies = distribution_of(result), strategies_of(result)
     values = _values(result)
     facts = {name: value for name, value in values.items() if isinstance(value, Real | str | np.bool_)}
     if facts:
-        yield _facts(type(result).__name__, facts, _standing(result))
-    columns: dict[str, Any] = {name: own for name, own in values.items() if isinstance(own, np.ndarray)}
+        yield _facts(
+            type(result).__name__, facts, f"{_standing(result)} {getattr(result, 'advice', '')}".strip()
+        )
+    columns: dict[str, Any] = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
     players = len(strategies or next(iter(columns.values()), ()))
-    labels = getattr(game or result, "player_labels", None) or [f"Player {i}" for i in range(players)]
+    labels = (names.players if names else getattr(result, "player_labels", None)) or [
+        f"Player {i}" for i in range(players)
+    ]
     if columns:
         yield _by_player("By player", labels, columns)
     if isinstance(result, Run):
-        counts = {name.replace("_", " "): own for name, own in vars(result.feedback).items()}
+        counts = {name.replace("_", " "): count for name, count in vars(result.feedback).items()}
         yield _by_player("Feedback", labels, counts)
-    if strategies and ((game and game.discrete) or isinstance(joint, JointDistribution)):
-        mixes = [_mix(own, game, player) for player, own in enumerate(strategies[:_MOST_ROWS])]
+    if strategies and ((names and names.discrete) or isinstance(joint, JointDistribution)):
+        mixes = [_mix(strategy, names, player) for player, strategy in enumerate(strategies[:MOST_ROWS])]
         yield _by_player("Strategies", labels, {"likeliest actions": mixes})
     elif strategies:
         name = "mean point" if isinstance(joint, PointCloud) else "strategy"
-        yield _by_player("Strategies", labels, {name: [brief(np.asarray(own)) for own in strategies]})
+        yield _by_player("Strategies", labels, {name: [brief(np.asarray(point)) for point in strategies]})
     if isinstance(joint, JointDistribution):
-        yield _profiles(joint, game)
+        yield _profiles(joint, names)
+    if best := best_deviations(result, MOST_ROWS):
+        gains = best.columns()
+        yield Table(best.caption(), list(gains), list(zip(*gains.values(), strict=True)))
 
 
 def _values(result: Any) -> dict[str, Any]:
@@ -103,18 +120,23 @@ def _values(result: Any) -> dict[str, Any]:
             if is_dataclass(result)
             else []
         )
-        found = {name: getattr(result, name, None) for name in names}
+        found = {name: getattr(result, name, None) for name in names if name not in _TOLD_ELSEWHERE}
+        found |= {name: None for name in _SHOWN_UNLESS_ZERO if not np.any(found.get(name, 0))}
         if "gap_bound" in found and result.exact:
             found = {"gap": found.pop("gap_bound"), **found, "gap_estimate": None, "confidence": None}
-    return {_NAMES.get(name, name.replace("_", " ")): value for name, value in found.items()}
+    asymptotic = getattr(result, "asymptotic", False)
+    return {
+        qualified(_NAMES.get(name, name.replace("_", " ")), asymptotic and name in _BOUNDS): value
+        for name, value in found.items()
+    }
 
 
 def _standing(result: Any) -> str:
     """Which numbers are exact."""
     if isinstance(result, Run):
         return "Exact for the rounds that were played; numbers by player are means over replicas."
-    if (confidence := getattr(result, "confidence", 1)) < 1:
-        return f"Bounds hold with {100 * confidence:.10g}% confidence. Other gaps and payoffs are estimates."
+    if getattr(result, "confidence", 1) < 1:
+        return f"Bounds hold with {confidence_words(result)}. Other gaps and payoffs are estimates."
     if getattr(result, "exact", True):
         return "Exact for the play that is described, up to rounding." * hasattr(result, "exact")
     if hasattr(result, "confidence") or hasattr(result, "lower"):
@@ -127,13 +149,13 @@ def _facts(title: str, facts: dict[str, Any], note: str = "") -> Table:
 
 
 def _by_player(title: str, labels: Sequence[str], columns: dict[str, Any]) -> Table:
-    rows = list(zip(labels[:_MOST_ROWS], *columns.values(), strict=False))
+    rows = list(zip(labels[:MOST_ROWS], *columns.values(), strict=False))
     note = f"The first {len(rows)} of {len(labels):,} players." * (len(labels) > len(rows))
     return Table(title, ["player", *columns], rows, note)
 
 
-def _action(game: Game | None, player: int, action: int) -> str:
-    return game.action_labels[player][action] if game and is_discrete(game) else str(action)
+def _action(names: Names | None, player: int, action: int) -> str:
+    return names.actions[player][action] if names and names.actions else str(action)
 
 
 def _listed(items: Sequence[str], total: int = 0) -> str:
@@ -141,18 +163,20 @@ def _listed(items: Sequence[str], total: int = 0) -> str:
     return ", ".join(items[:_MOST_LISTED]) + f" and {rest:,} more" * (rest > 0)
 
 
-def _mix(strategy: Floats, game: Game | None, player: int) -> str:
+def _mix(strategy: Floats, names: Names | None, player: int) -> str:
     used = np.count_nonzero(strategy)
     order = np.argsort(-np.asarray(strategy), kind="stable")[: min(used, _MOST_LISTED)]
-    return _listed([f"{_action(game, player, a)} ({strategy[a]:.3g})" for a in order], int(used))
+    return _listed(
+        [f"{_action(names, player, action)} ({strategy[action]:.3g})" for action in order], int(used)
+    )
 
 
-def _profiles(joint: JointDistribution, game: Game | None) -> Table:
+def _profiles(joint: JointDistribution, names: Names | None) -> Table:
     profiles, weights = likeliest(joint)
     rows = [
-        [weight, shortened(", ".join(_action(game, *own) for own in enumerate(profile)), 160)]
-        for profile, weight in zip(profiles[:_MOST_ROWS], weights, strict=False)
+        [weight, shortened(", ".join(_action(names, *choice) for choice in enumerate(profile)), 160)]
+        for profile, weight in zip(profiles[:MOST_ROWS], weights, strict=False)
     ]
-    rest = weights[_MOST_ROWS:]
+    rest = weights[MOST_ROWS:]
     note = f"The other {len(rest):,} profiles have {rest.sum():.4g} in all." * (len(rest) > 0)
     return Table("Likeliest profiles", ["probability", "profile"], rows, note)

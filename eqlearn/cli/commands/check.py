@@ -1,17 +1,27 @@
 import math
-from typing import Any, NamedTuple
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 from eqlearn.cli import options, output
 
+if TYPE_CHECKING:
+    from eqlearn.certificates.best_deviations import BestDeviations
+    from eqlearn.certificates.certify import Certificate
+
+_SAMPLING_OPTIONS = "workers", "scheduler", "retries", "timeout"
+
 
 class _Findings(NamedTuple):
-    """Named numbers, the gap that `--epsilon` judges, and each player's gain."""
+    """Named numbers, the gap that `--epsilon` judges, each player's gain, and what they were read from."""
 
     numbers: dict[str, Any]
     gap: float
     per_player: Any
+    deviations: "BestDeviations | None" = None
+    certificate: "Certificate | None" = None
 
 
 @click.command("check")
@@ -27,6 +37,9 @@ class _Findings(NamedTuple):
 @click.option("--metric", type=click.Choice(["l1", "l2", "linf", "kl"]), help="Also find the distance.")
 @click.option("--epsilon", type=click.FloatRange(min=0), help="Exit with status 1 if the gap may be larger.")
 @click.option("--max-queries", type=options.Count(), help="The most plays of a simulator to spend.")
+@options.confidence
+@options.progress
+@options.search_facilities
 @options.seed
 @options.as_json
 def command(
@@ -35,9 +48,9 @@ def command(
     concept: str,
     metric: str | None,
     epsilon: float | None,
-    max_queries: int | None,
-    seed: int | None,
+    checkpoint: Path | None,
     as_json: bool,
+    **settings: Any,
 ) -> None:
     """Measure how far the distribution or strategies in FILE are from an equilibrium of GAME.
 
@@ -49,31 +62,72 @@ def command(
       eqlearn check games/shapley.nfg games/shapley-play.csv --concept ce --metric l1
       eqlearn check games/shapley.nfg games/shapley-play.csv --epsilon 0.01
     """
+    from eqlearn.certificates.certify import certify
+    from eqlearn.cli.rescue import Rescue
+    from eqlearn.cli.searches import call_with_facilities
     from eqlearn.cli.sources import find_game
     from eqlearn.io.play import load_play
+    from eqlearn.queries.samples import Samples
 
     if epsilon is not None and math.isnan(epsilon):
         raise click.BadParameter("nan is not a number", param_hint="--epsilon")
     with output.stdout_reserved():
         game = find_game(source)
-        play = load_play(file, game)
-        if game.simulated and game.discrete and (concept == "cce" or isinstance(play, list)):
-            found = _sampled(game, play, max_queries, seed)
+    play = load_play(file, game)
+    rescue = Rescue(game, source, samples := Samples(checkpoint))
+    with rescue.watching():
+        with output.stdout_reserved():
+            # A game that has no distance says so before its samples are paid for.
+            distance = _distance(game, play, concept, metric) if metric else {}
+            if game.simulated and game.discrete and (concept == "cce" or isinstance(play, list)):
+                call = partial(certify, distribution=play)
+                certificate = call_with_facilities(call, game, source, samples, **settings)
+                rescue.unfinished = epsilon is not None and certificate.lower <= epsilon < certificate.upper
+                found = _of_certificate(certificate)
+            else:
+                if game.simulated and (checkpoint or any(settings[name] for name in _SAMPLING_OPTIONS)):
+                    click.echo("Warning: this gap is worked out without samples or workers", err=True)
+                found = (
+                    _of_strategies(game, play) if isinstance(play, list) else _of_joint(game, play, concept)
+                )
+        found.numbers.update(distance)
+        passed = None if epsilon is None else bool(found.gap <= epsilon)
+        if as_json:
+            _print_json(found, passed)
         else:
-            found = _of_strategies(game, play) if isinstance(play, list) else _of_joint(game, play, concept)
-        numbers = found.numbers | (_distance(game, play, concept, metric) if metric else {})
-    passed = None if epsilon is None else bool(found.gap <= epsilon)
-    if as_json:
-        finite = {name: None if value == math.inf else value for name, value in numbers.items()}
-        output.print_json({"gap": found.gap, **finite, "per_player": found.per_player, "passed": passed})
-    else:
-        output.print_game(game)
-        if passed is not None:
-            click.echo(f"The gap is {'' if passed else 'not shown to be '}at most {epsilon:g}")
-        output.print_table(["measure", "value"], ((name.replace("_", " "), n) for name, n in numbers.items()))
-        gains = zip(game.player_labels, found.per_player.tolist(), strict=True)
-        output.print_table(["player", "best gain" + ", at most" * ("queries" in numbers)], gains)
+            _summarise(game, found, epsilon)
     raise click.exceptions.Exit(output.NOT_REACHED if passed is False else output.DONE)
+
+
+def _print_json(found: _Findings, passed: bool | None) -> None:
+    from eqlearn.cli.findings import shared_fields
+
+    fields = {"gap": found.gap, **found.numbers, "per_player": found.per_player, "passed": passed}
+    fields |= {"asymptotic": False, "deviations": found.deviations and found.deviations.records()}
+    output.print_json(fields | (shared_fields(found.certificate) if found.certificate else {}))
+
+
+def _summarise(game: Any, found: _Findings, epsilon: float | None) -> None:
+    from eqlearn.certificates.wording import confidence_words, qualified
+    from eqlearn.cli import findings
+
+    certificate, sure, columns = found.certificate, "", {"best gain": found.per_player}
+    output.print_game(game)
+    if certificate:
+        findings.print_failures(certificate)
+        sure = f" with {confidence_words(certificate)}" * (certificate.confidence < 1)
+        heading = qualified("best gain, at most", certificate.asymptotic)
+        columns = {heading: found.per_player, **findings.payoff_columns(certificate)}
+    if epsilon is not None:
+        click.echo(
+            f"The gap is {'' if found.gap <= epsilon else 'not shown to be '}at most {epsilon:g}{sure}"
+        )
+    bounds = ("gap_lower", "gap_upper") if certificate and certificate.asymptotic else ()
+    measures = ((qualified(name.replace("_", " "), name in bounds), n) for name, n in found.numbers.items())
+    output.print_table(["measure", "value"], measures)
+    output.print_first_players(game, columns)
+    if best := found.deviations:
+        findings.print_deviations(best._replace(rows=best.rows[: findings.PRINTED_DEVIATIONS]))
 
 
 def _of_joint(game: Any, joint: Any, concept: str) -> _Findings:
@@ -83,7 +137,7 @@ def _of_joint(game: Any, joint: Any, concept: str) -> _Findings:
     finders = {"cce": cce_gap, "ce": ce_gap}
     gaps = {name: find(game, joint) for name, find in finders.items() if name == concept or game.tabular}
     numbers = {f"{name}_gap{'' if gap.exact else '_estimate'}": gap.value for name, gap in gaps.items()}
-    return _Findings(numbers, gaps[concept].value, gaps[concept].per_player)
+    return _of_gap(game, gaps[concept], numbers)
 
 
 def _of_strategies(game: Any, strategies: Any) -> _Findings:
@@ -92,16 +146,31 @@ def _of_strategies(game: Any, strategies: Any) -> _Findings:
     gap = nash_gap(game, strategies)
     kind = "" if gap.exact else "_estimate"
     numbers = {f"nash_gap{kind}": gap.value, f"sum_of_gains{kind}": float(gap.per_player.sum())}
-    return _Findings(numbers, gap.value, gap.per_player)
+    return _of_gap(game, gap, numbers)
 
 
-def _sampled(game: Any, play: Any, max_queries: int | None, seed: int | None) -> _Findings:
-    from eqlearn.certificates.certify import certify
+def _of_gap(game: Any, gap: Any, numbers: dict[str, Any]) -> _Findings:
+    from eqlearn.certificates.best_deviations import ranked
+    from eqlearn.certificates.findings import GainIntervals, Names
+    from eqlearn.cli.findings import JSON_DEVIATIONS
+    from eqlearn.concepts.deviations import Deviations
 
-    found = certify(game, play, max_queries=max_queries, rng=seed)
-    bounds = {"gap_lower": found.lower, "gap_upper": found.upper}
-    numbers = {**bounds, "confidence": found.confidence, "queries": found.queries}
-    return _Findings(numbers, found.upper, found.upper_per_player)
+    if (gains := gap.by_action) is None:
+        return _Findings(numbers, gap.value, gap.per_player)
+    rows = Deviations.fixed_actions(game.sizes)
+    intervals = GainIntervals(rows.players, rows.actions, None, gains, gains, gains)
+    return _Findings(numbers, gap.value, gap.per_player, ranked(intervals, Names.of(game), JSON_DEVIATIONS))
+
+
+def _of_certificate(found: "Certificate") -> _Findings:
+    from eqlearn.certificates.best_deviations import best_deviations
+    from eqlearn.cli.findings import JSON_DEVIATIONS
+
+    gaps = {"gap_lower": found.lower, "gap_estimate": found.estimate, "gap_upper": found.upper}
+    numbers = {**gaps, "confidence": found.confidence, "queries": found.queries}
+    return _Findings(
+        numbers, found.upper, found.upper_per_player, best_deviations(found, JSON_DEVIATIONS), found
+    )
 
 
 def _distance(game: Any, play: Any, concept: str, metric: str) -> dict[str, float]:

@@ -1,9 +1,11 @@
+import math
 from contextlib import suppress
 from typing import Any
 
 import click
 
 from eqlearn.cli import options, output
+from eqlearn.core.labels import printable
 
 _MOST_ACTIONS = 6
 
@@ -40,7 +42,9 @@ def _list_catalog(as_json: bool) -> None:
 
     entries = {name: catalog.summary(name) for name in catalog.names()}
     if as_json:
-        output.print_json({name: {"defaults": own[0], "about": own[1]} for name, own in entries.items()})
+        output.print_json(
+            {name: {"defaults": defaults, "about": about} for name, (defaults, about) in entries.items()}
+        )
         return
     click.echo("Give any command a name, with or without parameters: eqlearn nash blotto:coins=6\n")
     for name, (defaults, about) in entries.items():
@@ -59,7 +63,7 @@ def _facts(game: Any) -> dict[str, Any]:
         facts["exact_gaps"] = any(getattr(game, name, None) is not None for name in ("form", "expression"))
     if hasattr(game, "edges"):
         facts["edges"] = len(game.edges)
-    extras = "deterministic", "vectorized", "adaptive", "means"
+    extras = "deterministic", "vectorized", "adaptive", "means", "version"
     return facts | {name: getattr(game, name) for name in extras if hasattr(game, name)}
 
 
@@ -89,6 +93,10 @@ def _describe(game: Any, facts: dict[str, Any]) -> None:
         "exact_gaps": ("a black box, so gaps are estimates", "exact gaps"),
     }
     traits = [pair[bool(facts[name])] for name, pair in words.items() if facts.get(name) is not None]
+    if math.isinf(game.ranges.max()):
+        traits.append("no bounds, so sampled certificates are asymptotic")
+    if game.version is not None:
+        traits.append(f"version {printable(game.version)}")
     if "edges" in facts:
         traits.append(f"{facts['edges']:,} edges")
     if "means" in facts:

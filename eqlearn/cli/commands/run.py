@@ -6,8 +6,12 @@ from click.core import ParameterSource
 from eqlearn.cli import output
 from eqlearn.cli.commands import simulate
 
+_OPTIONS: list[click.Parameter] = [
+    parameter for parameter in simulate.command.params if isinstance(parameter, click.Option)
+]
 
-@click.command("run", params=[own for own in simulate.command.params if isinstance(own, click.Option)])
+
+@click.command("run", params=_OPTIONS)
 @click.argument("path", metavar="EXPERIMENT")
 @click.option(
     "--game", "source", metavar="GAME", help="Play this instead: a file, module.py:name or a catalog name."

@@ -1,9 +1,10 @@
-from pathlib import Path
 from typing import Any
 
 import click
 
 from eqlearn.cli import exports, options, output
+
+_SEARCH_ADVICE = "cce, nash and check read them with --samples {file}; "
 
 
 @click.command("simulate")
@@ -18,14 +19,7 @@ from eqlearn.cli import exports, options, output
 @exports.options(history=True, saveable=True)
 @options.seed
 @options.as_json
-def command(
-    source: str,
-    save: exports.Save,
-    result_file: Path | None,
-    seed: int | None,
-    as_json: bool,
-    **settings: Any,
-) -> None:
+def command(source: str, save: exports.Save, seed: int | None, as_json: bool, **settings: Any) -> None:
     """Let learners play GAME for a fixed number of rounds.
 
     GAME is a file, module.py:name or a catalog name.
@@ -34,17 +28,29 @@ def command(
     Example:
       eqlearn simulate games/shapley.nfg --rounds 1e6 --delay 1,geometric:50 --replicas 16
     """
-    from eqlearn.cli.facilities import print_delays, provided
+    from eqlearn.cli.facilities import provided
+    from eqlearn.cli.rescue import Rescue
     from eqlearn.cli.sources import find_game
-    from eqlearn.core.arrays import brief
     from eqlearn.engine.simulate import simulate
 
     with output.stdout_reserved():
         game = click.get_current_context().obj or find_game(source)  # `run` has loaded its game.
-        with provided(game, source, **settings) as arguments:
+    resuming = "the same command resumes" if settings["checkpoint"] else "only --checkpoint can resume"
+    rescue = Rescue(game, source, advice=f"{_SEARCH_ADVICE}{resuming} the run itself.")
+    with rescue.watching():
+        with output.stdout_reserved(), provided(game, source, **settings) as arguments:
             run = simulate(game, rng=seed, **arguments)
-    if result_file:
-        run.save(result_file)
+        rescue.samples = run.samples
+        try:
+            _print_run(game, run, as_json)
+        finally:  # Even if nobody reads the output any more.
+            save(game, run)
+
+
+def _print_run(game: Any, run: Any, as_json: bool) -> None:
+    from eqlearn.cli.facilities import print_delays
+    from eqlearn.core.arrays import brief
+
     gap = None if run.history.pooled_gap is None else run.history.pooled_gap[-1]
     regrets = {"regret": run.regret, "discounted_regret": run.discounted_regret}
     if as_json:
@@ -61,9 +67,8 @@ def command(
         columns = {"player": game.player_labels, "payoff": run.payoffs, **regrets, **vars(run.feedback)}
         known = {name.replace("_", " "): column for name, column in columns.items() if column is not None}
         output.print_table(list(known), zip(*known.values(), strict=True))
-        if hasattr(game, "action_labels"):
+        if game.discrete:
             output.print_likeliest(game, run.distribution)
         else:
             points = zip(game.player_labels, map(brief, run.strategies), strict=True)
             output.print_table(["player", "mean point"], points)
-    save(game, run)

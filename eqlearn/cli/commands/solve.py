@@ -82,14 +82,16 @@ def _nash(game: Any, max_entropy: bool, as_json: bool) -> Any:
     output.print_game(game)
     kind = "" if found.exact else " (estimated)"
     click.echo(f"Nash equilibrium: value {found.value:.9g}, duality gap {found.gap:.3g}{kind}")
-    if not hasattr(game, "action_labels"):
+    if not game.discrete:
         points = zip(game.player_labels, map(brief, found.strategies), strict=True)
         output.print_table(["player", "point"], points)
         return found
     played = [
         (player, action, chance)
-        for player, actions, own in zip(game.player_labels, game.action_labels, found.strategies, strict=True)
-        for action, chance in zip(actions, own.tolist(), strict=True)
+        for player, actions, strategy in zip(
+            game.player_labels, game.action_labels, found.strategies, strict=True
+        )
+        for action, chance in zip(actions, strategy.tolist(), strict=True)
         if chance > 1e-9
     ]
     output.print_table(["player", "action", "probability"], played)

@@ -1,0 +1,49 @@
+"""What the players would gain by deviating."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from eqlearn.certificates.best_deviations import best_deviations
+from eqlearn.certificates.findings import Findings
+from eqlearn.certificates.wording import confidence_words
+from eqlearn.core.errors import InputError, kind_of
+from eqlearn.plots.common import axes, name_rows
+from eqlearn.plots.text import literal
+
+_MOST_ROWS = 12
+
+
+def deviations(result: Findings, ax: Axes | None = None) -> Axes:
+    """Plot the gains of the best deviations, each with its interval.
+
+    Parameters
+    ----------
+    result
+        What `certify` or a search returned.
+
+    Returns
+    -------
+    Axes
+        An interval without an end runs to their edge.
+    """
+    if (best := best_deviations(result, _MOST_ROWS)) is None:
+        raise InputError(
+            f"this plot needs the deviations of a certificate or a search, not {kind_of(result)}"
+        )
+    ax, places = axes(ax), range(len(best.rows))
+    gains, lows, highs = numbers = np.array([(row.gain, row.low, row.high) for row in best.rows]).T
+    finite = np.append(numbers[np.isfinite(numbers)], 0)
+    margin = 0.05 * (np.ptp(finite) or 1)
+    edges = finite.min() - margin, finite.max() + margin
+    ax.axvline(0, color="0.6", linewidth=0.8)
+    ax.hlines(places, np.clip(lows, *edges), np.clip(highs, *edges), color="C0", alpha=0.4, linewidth=4)
+    ax.plot(gains, places, "o", color="C0")
+    names = []
+    for row in best.rows:
+        replaced = "" if row.told is None else f"{literal(row.told, 16)} to "
+        names.append(f"{literal(row.player, 24)}: {replaced}{literal(row.action, 16)}")
+    name_rows(ax, names)
+    ax.set(xlim=edges, xlabel="gain" if best.exact else "estimated gain and its bounds")
+    title = [best.caption(), *[confidence_words(result)] * (getattr(result, "confidence", 1) < 1)]
+    ax.set_title("\n".join(literal(line, 60) for line in title), fontsize="medium")
+    return ax

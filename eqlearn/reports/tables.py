@@ -40,7 +40,7 @@ _NAMES = {
 }
 _BOUNDS = "gap_bound", "lower", "upper", "lower_per_player", "upper_per_player"
 _TOLD_ELSEWHERE = "advice", "asymptotic", "observed_delays"
-_SHOWN_UNLESS_ZERO = "failures", "payoff_errors"
+_LAST_UNLESS_ZERO = "failures", "payoff_errors"
 
 
 class Table(NamedTuple):
@@ -121,7 +121,8 @@ def _values(result: Any) -> dict[str, Any]:
             else []
         )
         found = {name: getattr(result, name, None) for name in names if name not in _TOLD_ELSEWHERE}
-        found |= {name: None for name in _SHOWN_UNLESS_ZERO if not np.any(found.get(name, 0))}
+        extras = {name: found.pop(name, None) for name in _LAST_UNLESS_ZERO}
+        found |= {name: value for name, value in extras.items() if value is not None and np.any(value)}
         if "gap_bound" in found and result.exact:
             found = {"gap": found.pop("gap_bound"), **found, "gap_estimate": None, "confidence": None}
     asymptotic = getattr(result, "asymptotic", False)

@@ -127,6 +127,16 @@ def test_check_names_the_best_deviation(game, tmp_path, monkeypatch):
     assert f"{best['high']:.6g}" in row
 
 
+def test_check_marks_an_asymptotic_bound(tmp_path, monkeypatch):
+    certificate = replace(found("certify"), asymptotic=True)
+    monkeypatch.setattr("eqlearn.cli.sources.find_game", lambda source: UNBOUNDED)
+    monkeypatch.setattr("eqlearn.certificates.certify.certify", lambda game, **settings: certificate)
+    (play := tmp_path / "play.json").write_text(json.dumps(UNIFORM))
+    lines = run_cli("check", "game", play, "--epsilon", 1).stdout.splitlines()
+    assert ["asymptotic" in line for line in lines if "at most" in line or "gap upper" in line] == [True] * 4
+    assert json.loads(run_cli("check", "game", play, "--json").stdout)["asymptotic"] is True
+
+
 def test_a_game_without_bounds_is_described_and_saved(tmp_path, monkeypatch):
     monkeypatch.setattr("eqlearn.cli.sources.find_game", lambda source: UNBOUNDED)
     facts = json.loads(run_cli("info", "game", "--json").stdout, parse_constant=pytest.fail)

@@ -27,7 +27,9 @@ def blotto(coins: int = 5, fields: int = 3, rival_coins: int | None = None) -> F
         purses[1] = whole_number(rival_coins, "rival_coins", most=10 * _MOST)
     check_shape([math.comb(purse + fields - 1, purse) for purse in purses])
     first, second = (_splits(purse, fields) for purse in purses)
-    lead = sum(np.sign(own[:, None] - rival) for own, rival in zip(first.T, second.T, strict=True))
+    lead = sum(
+        np.sign(coins_here[:, None] - rival) for coins_here, rival in zip(first.T, second.T, strict=True)
+    )
     labels = [["-".join(map(str, split)) for split in splits.tolist()] for splits in (first, second)]
     return FiniteGame.zero_sum(np.sign(lead), ["Blotto", "Rival"], labels, "Colonel Blotto")
 

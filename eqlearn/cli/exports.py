@@ -71,14 +71,16 @@ def _require_free(targets: dict[str, Path], source: str, checkpoint: Path | None
 
 def _save(paths: dict[str, Path], game: Any, result: Any) -> None:
     """Try every file, and only then report those that failed."""
-    faults = []
+    faults = {}
     for name, path in paths.items():
         try:
             _write(name, game, result, path)
         except Exception as error:
-            faults.append(f"{_flag(name)}: {error if isinstance(error, InputError) else repr(error)}")
+            faults[_flag(name)] = error
+    if not all(isinstance(fault, InputError) for fault in faults.values()):
+        raise ExceptionGroup(f"{' and '.join(faults)} failed", list(faults.values()))
     if faults:
-        raise InputError("; ".join(faults))
+        raise InputError("; ".join(f"{flag}: {fault}" for flag, fault in faults.items()))
 
 
 def _write(name: str, game: Any, result: Any, path: Path) -> None:

@@ -131,6 +131,12 @@ def test_a_failed_export_loses_neither_the_result_nor_the_other_files(simulator)
     assert kept() == {"costly.samples": simulator.answers}
 
 
+def test_a_fault_in_one_export_spares_the_next(simulator, monkeypatch):
+    monkeypatch.setattr(eq.ApproximateCce, "save", lambda result, path: 1 / 0)
+    ended = run_cli(*COMMANDS["cce"], *SHORT, "--save", "result", "--csv", "a.csv")
+    assert (ended.exit_code, "ZeroDivisionError" in ended.stderr, Path("a.csv").exists()) == (3, True, True)
+
+
 def test_no_output_takes_the_place_of_samples(simulator):
     run_cli(*COMMANDS["cce"], *SHORT, "--samples", "store.csv")
     before = Path("store.csv").read_bytes()

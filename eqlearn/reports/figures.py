@@ -1,7 +1,7 @@
 """Which figures suit a result."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import partial, singledispatch
 from os import PathLike
 from typing import Any
 
@@ -9,7 +9,7 @@ from eqlearn import plots
 from eqlearn.distributions import JointDistribution
 from eqlearn.engine.run import Run
 from eqlearn.games.base import Game
-from eqlearn.games.finite import is_tabular
+from eqlearn.games.finite import FiniteGame
 from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.plays import (
     ResultLike,
@@ -23,8 +23,10 @@ from eqlearn.reports.destinations import FIGURES, checked_path
 
 _REGION_PROFILES = 2500  # Past this, the programs for the region could take longer than the result did.
 
+Figures = Iterator[tuple[str, Callable[..., object]]]
 
-def figures(game: Game, result: Any) -> Iterator[tuple[str, Callable[..., object]]]:
+
+def figures(game: Game, result: Any) -> Figures:
     """Captions, each with a function of `ax` that draws its figure. The main one comes first."""
     joint, played = distribution_of(result), isinstance(result, Run)
     if hasattr(result, "plot"):
@@ -37,14 +39,29 @@ def figures(game: Game, result: Any) -> Iterator[tuple[str, Callable[..., object
         yield "Each player's own strategy.", partial(plots.strategies, game, strategies)
     if getattr(result, "intervals", None):
         yield "What the best deviations gain.", partial(plots.deviations, result)
-    if isinstance(game, PolymatrixGame) and (play := joint or strategies):
-        yield "What each player gains by deviating.", partial(plots.network_gaps, game, play)
-    small = is_tabular(game) and game.players > 1 and game.profile_count <= _REGION_PROFILES
-    if small and joint is not None and hasattr(result, "payoffs"):
-        yield "What coarse correlated equilibria can pay.", partial(plots.payoff_region, game, result)
+    yield from _figures_of_kind(game, result)
     if played and (result.history.outstanding.any() or result.feedback.discarded.any()):
         yield "Feedback that was still on its way.", partial(plots.outstanding, result)
         yield "What became of the samples.", partial(plots.feedback, result)
+
+
+@singledispatch
+def _figures_of_kind(game: Game, result: Any) -> Figures:
+    """Yield the figures that only one kind of game has."""
+    yield from ()
+
+
+@_figures_of_kind.register
+def _network(game: PolymatrixGame, result: Any) -> Figures:
+    if play := distribution_of(result) or strategies_of(result):
+        yield "What each player gains by deviating.", partial(plots.network_gaps, game, play)
+
+
+@_figures_of_kind.register
+def _region(game: FiniteGame, result: Any) -> Figures:
+    small = game.players > 1 and game.profile_count <= _REGION_PROFILES
+    if small and distribution_of(result) is not None and hasattr(result, "payoffs"):
+        yield "What coarse correlated equilibria can pay.", partial(plots.payoff_region, game, result)
 
 
 def _diffuse(game: Game, joint: Any) -> bool:

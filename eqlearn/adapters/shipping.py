@@ -1,6 +1,5 @@
 """Copies of policies for worker processes, which must not repeat each other's random numbers."""
 
-import ctypes
 import io
 import os
 import pickle
@@ -10,6 +9,8 @@ from typing import Any
 
 import cloudpickle  # type: ignore[import-untyped]
 import numpy as np
+
+from eqlearn.queries.generators import renew_globals
 
 Recipe = tuple[Callable[..., Any], tuple[Any, ...]]
 """A function that makes an object, and its arguments: what `__reduce__` returns."""
@@ -39,14 +40,7 @@ class ReseedingPickler(cloudpickle.Pickler):  # type: ignore[misc]
         return super().reducer_override(part)
 
 
-def _reseed_globals() -> None:
-    """Part the generators that all workers start alike: NumPy's, and C's, which the RoShamBo bots use."""
-    np.random.seed()  # noqa: NPY002
-    if os.name == "posix":
-        ctypes.CDLL(None).srandom(random.SystemRandom().getrandbits(31))
-
-
 def _unship(kind: type, arguments: bytes, home: int) -> object:
     if os.getpid() != home:
-        _reseed_globals()
+        renew_globals()
     return kind(*pickle.loads(arguments))

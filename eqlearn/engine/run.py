@@ -105,6 +105,8 @@ class Run(Displayed, Saveable):
         One that the end of the run cut short counts up to the round after the last.
     samples
         What a simulator answered, if Python called it. `save` leaves them out.
+    failures
+        How many calls failed or timed out, and were made again.
     """
 
     rounds: int
@@ -116,6 +118,7 @@ class Run(Displayed, Saveable):
     player_labels: tuple[str, ...]
     observed_delays: Integers | None = None
     samples: Samples = field(default_factory=Samples, metadata={"saved": False})
+    failures: int = 0
 
     @property
     def strategies(self) -> list[Floats]:

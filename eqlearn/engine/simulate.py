@@ -115,4 +115,5 @@ def simulate(
         game.player_labels,
         match.observed_delays(),
         job.samples,
+        job.failures,
     )

@@ -1,5 +1,6 @@
 """Where calls are made: here in turn, or on a pool of workers. Failed ones are retried."""
 
+import secrets
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count
@@ -10,17 +11,12 @@ import numpy as np
 from eqlearn.core.arrays import Array, Floats
 from eqlearn.core.errors import SimulatorError
 from eqlearn.games.base import QueriedGame
+from eqlearn.queries.copied_noise import CopiedNoiseWatch
+from eqlearn.queries.game_copy import GameCopy, answer
 from eqlearn.queries.journal import Journal
 from eqlearn.queries.workers import WorkerPool, Workers, give_up_or_warn
 
 _PCG_WORDS = 6
-
-
-def answer(game: QueriedGame, profiles: Array, state: Array) -> Floats:
-    """The payoffs of one call. They depend on its arguments alone, wherever it runs."""
-    payoffs = np.empty((1, len(profiles), game.players))
-    game.answer_calls(profiles[None], state[None], payoffs, lambda done: None)
-    return payoffs[0]  # type: ignore[no-any-return]
 
 
 class QueryDispatcher:
@@ -32,12 +28,16 @@ class QueryDispatcher:
         Where answers are noted and, when a run resumes, read from. None if there is no such record.
     tick
         Called between answers, and while waiting for one.
+    fixed_in_flight
+        Set where a journal must be replayed in the same way. Otherwise `in_flight` follows the pool.
     """
 
-    def __init__(self, game: QueriedGame, workers: Workers) -> None:
-        self.game, self._retries = game, workers.retries
+    def __init__(self, game: QueriedGame, workers: Workers, count_retry: Callable[[int], None]) -> None:
+        """`count_retry` hears the number of rows of each call that is made again."""
+        self.game, self._retries, self._count_retry = game, workers.retries, count_retry
         self.pool: WorkerPool | None = workers.pool
-        self.in_flight = self.pool.in_flight if self.pool else 1
+        self.fixed_in_flight: int | None = None
+        self._watch = CopiedNoiseWatch()
         self.tick: Callable[[], None] = lambda: None
         self._waiting: dict[int, tuple[Array, Array]] = {}
         self._unsent: list[int] = []
@@ -45,11 +45,19 @@ class QueryDispatcher:
         self._failures = 0
         self.use_journal(None)
         if self.pool:
-            self.pool.assign(answer, game, _describe)
+            function = partial(GameCopy.answer, job=secrets.randbits(63))
+            self.pool.assign(
+                function, GameCopy(game), _describe, lambda profiles, _: count_retry(len(profiles))
+            )
 
     def use_journal(self, journal: Journal | None) -> None:
         """No call may be waiting."""
         self.journal, self._numbers = journal, count()
+
+    @property
+    def in_flight(self) -> int:
+        """How many calls to keep open."""
+        return self.fixed_in_flight or (self.pool.in_flight if self.pool else 1)
 
     @property
     def failures(self) -> int:
@@ -84,10 +92,13 @@ class QueryDispatcher:
             while self._unsent:
                 if (number := self._unsent.pop()) in self._waiting:
                     self.pool.start(number, *self._waiting[number])
-            number, payoffs = self.pool.take(self.tick)
+            number, (payoffs, provenance) = self.pool.take(self.tick)
+            if provenance:
+                self._watch.observe(*self._waiting[number], payoffs, provenance)
         else:
             number = next(iter(self._waiting))
-            payoffs = self._retried(partial(answer, self.game, *self._waiting[number]))
+            profiles, state = self._waiting[number]
+            payoffs = self._retried(partial(answer, self.game, profiles, state), len(profiles))
         self._note(number, payoffs)
         return number, payoffs
 
@@ -119,7 +130,7 @@ class QueryDispatcher:
             rng.bit_generator.state = state
             return call()
 
-        values = self._retried(from_the_start).ravel()
+        values = self._retried(from_the_start, len(profiles)).ravel()
         if self.journal:
             after: Any = rng.bit_generator.state
             parts = [after["state"]["state"] >> 32 * place & 0xFFFFFFFF for place in range(4)]
@@ -132,7 +143,7 @@ class QueryDispatcher:
     def drain(self, wait: bool) -> Iterator[tuple[int, Floats]]:
         """Give up all calls, but keep the answers that have landed or, with `wait`, are being worked on."""
         try:
-            for number, payoffs in self.pool.drain(wait) if self.pool else ():
+            for number, (payoffs, _) in self.pool.drain(wait) if self.pool else ():
                 self._note(number, payoffs)
                 if number in self._places:
                     self._places[number][:] = payoffs
@@ -148,7 +159,7 @@ class QueryDispatcher:
             self.journal.record(number, profiles, payoffs)
             self.journal.examples.offer(profiles, state, payoffs)
 
-    def _retried(self, call: Callable[[], Floats]) -> Floats:
+    def _retried(self, call: Callable[[], Floats], rows: int) -> Floats:
         attempts = 0
         while True:
             try:
@@ -156,6 +167,7 @@ class QueryDispatcher:
             except SimulatorError as error:
                 give_up_or_warn(error, "", attempts := attempts + 1, self._retries)
                 self._failures += 1
+                self._count_retry(rows)
 
 
 def _describe(profiles: Array, state: Array) -> str:

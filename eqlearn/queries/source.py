@@ -39,14 +39,24 @@ class Budget:
 
     def __init__(self, limit: int = 2**62, report: Report = lambda done, note="": None) -> None:
         self.limit, self.spent, self.note, self._report = limit, 0, "", report
+        self._retried = self._largest_retry = 0
 
     @property
     def remaining(self) -> int:
-        return self.limit - self.spent
+        """What may still be planned. Once a call has failed, room is kept for twice the retries to expect."""
+        left = self.limit - self.spent
+        if self._retried:
+            left -= min(2 * left * self._retried // self.spent, 3 * left // 4) + 3 * self._largest_retry
+        return max(left, 0)
+
+    def count_retry(self, queries: int) -> None:
+        """A retry is never refused: a batch that lacked its failed calls would be biased."""
+        self.spent, self._retried = self.spent + queries, self._retried + queries
+        self._largest_retry = max(self._largest_retry, queries)
 
     def charge(self, queries: int) -> None:
         """Count queries before they are made."""
-        if queries > self.remaining:
+        if self.spent - self._retried + queries > self.limit:  # Retries do not undo a plan that is under way.
             raise BudgetSpentError(f"{queries:,} queries were asked for, but only {self.remaining:,} remain")
         self.spent += queries
 
@@ -81,7 +91,7 @@ class PayoffSource:
     ) -> None:
         self.game, self.rng, self.budget = game, rng, budget or Budget()
         self.samples, self.origin, self.recall = samples, origin or Origin.of(game), recall
-        self.dispatcher = QueryDispatcher(game, workers or Workers())
+        self.dispatcher = QueryDispatcher(game, workers or Workers(), self.budget.count_retry)
         if samples is not None:
             self.dispatcher.tick = samples.write_if_due
         self.used = 0

@@ -1,31 +1,29 @@
 """Tasks on a `concurrent.futures` executor or a Dask client, with retries and time-outs."""
 
 import logging
-import os
 import time
 import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
 from queue import Empty, SimpleQueue
-from typing import Any, Protocol
+from typing import Any
 
 from eqlearn.core.checks import positive_number, whole_number
 from eqlearn.core.errors import BadAnswerError, InputError, SimulatorError
+from eqlearn.queries.executors import ExecutorLike as ExecutorLike
+from eqlearn.queries.executors import backend_of
+from eqlearn.queries.parcel import Parcel, this_process
 
 MAX_IN_FLIGHT = 10**5
 POOL_RETRIES = 2
 
 _POLL_SECONDS = 0.1
+_PATIENCE_SECONDS = 10.0
+_STRAGGLER_RATIO = 10
+"""A call is named as hanging once it has taken this many times the slowest that was answered."""
 _log = logging.getLogger("eqlearn")
-
-
-class ExecutorLike(Protocol):
-    """A `concurrent.futures.Executor`, or a Dask client."""
-
-    def submit(self, function: Callable[..., Any], /, *arguments: Any, **settings: Any) -> Any: ...
 
 
 class Workers:
@@ -46,39 +44,11 @@ class Workers:
         self.chosen_in_flight = in_flight
 
 
-class Parcel:
-    """What all tasks need. It is serialised once, lambdas too, and each process unpacks it once."""
-
-    def __init__(self, content: Any) -> None:
-        self.content = content
-
-    @cached_property
-    def packed(self) -> bytes:
-        import cloudpickle  # type: ignore[import-untyped]
-
-        try:
-            return bytes(cloudpickle.dumps(self.content))
-        except Exception as error:
-            raise InputError(f"the game cannot be sent to other processes ({error}); use threads") from error
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _unpack, (self.packed,)
-
-
-@lru_cache(maxsize=4)
-def _unpack(packed: bytes) -> Parcel:
-    import cloudpickle
-
-    parcel = Parcel(cloudpickle.loads(packed))
-    parcel.packed = packed
-    return parcel
-
-
-def _work(function: Callable[..., Any], parcel: Parcel, home: int, *arguments: Any) -> Any:
+def _work(function: Callable[..., Any], parcel: Parcel, home: tuple[int, int], *arguments: Any) -> Any:
     try:
         return function(parcel.content, *arguments)
     except Exception as error:
-        if os.getpid() != home:  # A traceback does not survive the journey, but a note does.
+        if this_process() != home:  # A traceback does not survive the journey, but a note does.
             error.add_note("On the worker:\n" + "".join(traceback.format_exception(error)))
         raise
 
@@ -98,34 +68,39 @@ class WorkerPool:
     """
 
     def __init__(self, executor: Any, in_flight: int | None, retries: int, timeout: float | None) -> None:
-        if not callable(getattr(executor, "submit", None)) or isinstance(executor, type):
-            raise InputError(
-                f"executor must be a concurrent.futures.Executor or a Dask client, not {executor!r}"
-            )
-        self._executor = executor.get_executor(pure=False) if hasattr(executor, "get_executor") else executor
-        client = getattr(self._executor, "_client", None)  # The user may have called `get_executor` for us.
-        self._client: Any = client if hasattr(client, "nthreads") else None
-        width = (
-            sum(self._client.nthreads().values()) if self._client else getattr(executor, "_max_workers", 0)
-        )
-        self.workers = width or os.cpu_count() or 1
-        if in_flight is None:  # Spare calls hide the journey to a worker, but their wait would count as time.
-            spare = 0 if timeout is not None else self.workers if self._client else -(-self.workers // 4)
-            in_flight = min(self.workers + spare, MAX_IN_FLIGHT)
-        self.in_flight = whole_number(in_flight, "in_flight", 1, MAX_IN_FLIGHT)
+        self._backend = backend_of(executor)
+        self._chosen = None if in_flight is None else whole_number(in_flight, "in_flight", 1, MAX_IN_FLIGHT)
         self._retries = retries
         self._timeout = None if timeout is None else positive_number(timeout, "timeout")
         self._tasks: dict[int, _Task] = {}
         self._landed: SimpleQueue[tuple[int, _Task, Future[Any]]] = SimpleQueue()
-        self._swept = time.monotonic()
+        self._swept = self._warned = self._idle_since = time.monotonic()
+        self._slowest = 0.0
         self.failures = 0
 
-    def assign(self, function: Callable[..., Any], shared: Any, describe: Callable[..., str]) -> None:
-        """Say what tasks do. `describe(*arguments)` names a task in an error."""
-        parcel: Any = Parcel(shared)
-        if self._client:  # As a task's result, it travels once and outlives any worker.
-            parcel = self._client.submit(_unpack, parcel.packed, pure=False)
-        self._common, self._describe = (_work, function, parcel, os.getpid()), describe
+    @property
+    def workers(self) -> int:
+        """How many calls can run at once. On a cluster this changes."""
+        return self._backend.workers() or 1
+
+    @property
+    def in_flight(self) -> int:
+        """How many calls to hand out now. Under a time-out none is spare, as its wait would count as time."""
+        if self._chosen:
+            return self._chosen
+        return min(self.workers if self._timeout else self._backend.calls_to_keep_busy(), MAX_IN_FLIGHT)
+
+    def assign(
+        self,
+        function: Callable[..., Any],
+        shared: Any,
+        describe: Callable[..., str],
+        on_retry: Callable[..., None] = lambda *arguments: None,
+    ) -> None:
+        """Say what tasks do. `describe(*arguments)` names a task, and `on_retry` gets its arguments too."""
+        self._parcel = Parcel(shared)  # Threads of this process find it for as long as it is held.
+        self._common = _work, function, self._backend.share(self._parcel), this_process()
+        self._describe, self._on_retry = describe, on_retry
 
     def start(self, number: int, *arguments: Any) -> None:
         self._tasks[number] = _Task(arguments)
@@ -140,10 +115,10 @@ class WorkerPool:
     def drain(self, wait: bool) -> Iterator[tuple[int, Any]]:
         """The results of tasks that have finished or, with `wait`, that are running. Nothing is retried."""
         for task in list(self._tasks.values()):
-            if task.latest and not self._client:  # Dask would cancel one that is running, too.
+            if task.latest and not self._backend.cancels_running:
                 task.latest.cancel()
         try:
-            while self._tasks and (wait or not self._landed.empty()):
+            while self._tasks and ((wait and self._backend.workers()) or not self._landed.empty()):
                 if found := self._next(lambda number, error: self._tasks.pop(number)):
                     yield found
         finally:
@@ -155,12 +130,7 @@ class WorkerPool:
     def _attempt(self, number: int) -> None:
         task = self._tasks[number]
         task.attempts, task.began = task.attempts + 1, time.monotonic()
-        try:
-            future = self._executor.submit(*self._common, *task.arguments)
-        except RuntimeError as error:  # The executor is broken or shut down.
-            future = Future()
-            future.set_exception(error)
-        task.latest = future
+        task.latest = future = self._backend.submit(*self._common, *task.arguments)
         future.add_done_callback(lambda done: self._landed.put((number, task, done)))
 
     def _next(self, failed: Callable[[int, BaseException], Any]) -> tuple[int, Any] | None:
@@ -171,6 +141,7 @@ class WorkerPool:
                 if error is None:
                     if (rival := self._tasks.pop(number).latest) and rival is not future:
                         rival.cancel()
+                    self._slowest = max(self._slowest, time.monotonic() - task.began)
                     return number, future.result()
                 if future is task.latest:
                     failed(number, error)
@@ -178,17 +149,39 @@ class WorkerPool:
         return None
 
     def _sweep(self, failed: Callable[[int, BaseException], Any]) -> None:
-        if self._timeout is None or (now := time.monotonic()) < self._swept + self._timeout / 8:
+        if (now := time.monotonic()) < self._swept + min(self._timeout or 1, 1) / 8:
             return
         self._swept = now
-        for number, task in list(self._tasks.items()):
-            if now > task.began + self._timeout and not (task.latest and task.latest.done()):
-                failed(number, TimeoutError(f"no answer within {self._timeout:g} s"))
+        running = {
+            number: task for number, task in self._tasks.items() if task.latest and not task.latest.done()
+        }
+        if not self._backend.workers():  # Waiting for a cluster to start is no fault of a call.
+            for task in running.values():
+                task.began = now
+            self._warn(self._idle_since, "the cluster has had no workers")
+            return
+        self._idle_since = now
+        if self._timeout is not None:
+            for number, task in running.items():
+                if now > task.began + self._timeout:
+                    failed(number, TimeoutError(f"no answer within {self._timeout:g} s"))
+        elif running:
+            task = min(running.values(), key=lambda task: task.began)
+            if now - task.began > _STRAGGLER_RATIO * (self._slowest or _PATIENCE_SECONDS):
+                what = f"{self._describe(*task.arguments)} has had no answer"
+                self._warn(task.began, what, "; if it hangs, set a timeout")
+
+    def _warn(self, since: float, what: str, advice: str = "") -> None:
+        """Say what is being waited for, and again each time that the wait has doubled."""
+        if (waited := time.monotonic() - since) > max(_PATIENCE_SECONDS, 2 * (self._warned - since)):
+            self._warned = time.monotonic()
+            _log.warning("%s for %.0f s%s", what, waited, advice)
 
     def _retry(self, number: int, error: BaseException) -> None:
         task = self._tasks.pop(number)
         give_up_or_warn(error, self._describe(*task.arguments), task.attempts, self._retries)
         self.failures += 1
+        self._on_retry(*task.arguments)
         self._tasks[number] = task
         self._attempt(number)
 

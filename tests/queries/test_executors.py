@@ -1,6 +1,7 @@
 import json
 import multiprocessing
 import os
+import re
 import shutil
 import signal
 import sys
@@ -8,12 +9,16 @@ import threading
 import time
 import traceback
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import eqlearn as eq
+from eqlearn.queries.source import PayoffSource
+from eqlearn.queries.workers import Workers
 from tests.slow import TABLE, Flaky, assert_same, game_of, noisy
 from tests.support import ROOT, random_game, run_cli
 
@@ -148,6 +153,86 @@ def test_a_query_that_hangs_is_retried_and_then_given_up(threads):
             eq.simulate(hanging(0, 1000), 20, executor=threads, in_flight=1, timeout=0.05, retries=1)
     finally:
         over.set()
+
+
+def test_retries_are_reported_and_counted_within_the_budget(threads):
+    assert eq.simulate(game_of(Flaky({7, 30})), 60, executor=threads).failures == 2
+    for executor in threads, None:
+        flaky = Flaky(set(np.random.default_rng(0).integers(3000, size=300).tolist()))
+        found = eq.certify(game_of(flaky), np.ones((3, 4)) / 12, 0.95, 2000, 0, executor=executor, retries=9)
+        assert flaky.calls == found.queries <= 2000
+        assert found.failures == flaky.calls - flaky.completed > 0
+
+
+def test_a_payoff_out_of_bounds_is_not_retried_away(threads):
+    luck = np.random.default_rng(0)
+    game = eq.SimulatorGame(lambda profile, rng: [20.0 * (luck.random() < 0.05) if profile[0] else 0.5], [2])
+    with pytest.raises(eq.SimulatorError, match="bounds"):
+        eq.approximate_cce(game, rng=0, executor=threads)
+
+
+def test_a_simulator_that_draws_is_not_taken_for_deterministic(threads):
+    def lottery(profile, rng):
+        return [100.0 * (rng.random() < 0.02) if profile[0] else 1.0]
+
+    game = eq.SimulatorGame(lottery, [2], (0, 100), deterministic=True)
+    for seed, executor in enumerate([None, threads] * 2):
+        with suppress(eq.SimulatorError):
+            assert not eq.approximate_cce(game, 0.1, max_queries=300, rng=seed, executor=executor).exact
+
+
+def test_a_call_that_hangs_is_named(threads, caplog, monkeypatch):
+    def simulator(profile, rng):
+        deadline = time.monotonic() + 20
+        while profile[0] == 2 and "no answer" not in caplog.text and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return [0, 0]
+
+    monkeypatch.setattr("eqlearn.queries.workers._PATIENCE_SECONDS", 0.1)
+    eq.simulate(game_of(simulator), 20, executor=threads, rng=0)
+    assert re.search(r"query at profile \(2, \d\) has had no answer for \d+ s", caplog.text)
+
+
+def test_an_executor_whose_futures_have_no_callbacks_is_refused_before_any_query():
+    class Bare:
+        def submit(self, function, *arguments):
+            return SimpleNamespace(result=partial(function, *arguments))
+
+    with pytest.raises(eq.InputError, match="Bare lack add_done_callback"):
+        eq.simulate(random_game((2, 2)), 10, executor=Bare())
+
+
+def test_the_executor_of_a_dask_client_really_retries(client, tmp_path):
+    def fails_once(profile, rng):
+        with suppress(FileExistsError):
+            (tmp_path / "failed").mkdir()
+            raise ConnectionError
+        return [0, 0]
+
+    assert eq.simulate(game_of(fails_once), 5, executor=client.get_executor()).failures == 1
+
+
+def test_dask_workers_with_threads_draw_apart(client):
+    held = np.random.default_rng(0)
+    game = game_of(lambda profile, rng: [held.random(), np.random.random()])  # noqa: NPY002
+    client.run(lambda: np.random.seed(0))  # noqa: NPY002
+    payoffs = PayoffSource(game, held, workers=Workers(client)).ask(np.zeros((40, 2), int))
+    assert len(np.unique(payoffs)) == 80
+
+
+def test_a_cluster_that_starts_empty_is_used_at_the_width_that_it_reaches(monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("eqlearn.queries.executors._RECOUNT_SECONDS", 0.01)
+    monkeypatch.setattr("os.cpu_count", lambda: 1)
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "protocol": "tcp", "silence_logs": 50}
+    with (
+        distributed.LocalCluster(n_workers=0, processes=False, threads_per_worker=8, **settings) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        run = eq.simulate(game_of(), 100, executor=client, progress=lambda done, total: cluster.scale(1))
+        assert run.observed_delays.mean() > 10
+        cluster.adapt(minimum=1, maximum=5)
+        assert Workers(client).pool.in_flight == 80
 
 
 def test_replicas_on_a_cluster_equal_those_on_one_machine(client, tmp_path):

@@ -51,11 +51,15 @@ class Job:
         self._exits = ExitStack()
         self._begun = False
 
+    @property
+    def failures(self) -> int:
+        return self._source.dispatcher.failures if self._source else self.pool.failures if self.pool else 0
+
     def source(self) -> PayoffSource:
         """The way to a simulator that Python calls."""
         game = cast(QueriedGame, self.game)
         self._source = PayoffSource(game, self.rng, None, self.workers, self.samples)
-        self._source.dispatcher.in_flight = self.in_flight
+        self._source.dispatcher.fixed_in_flight = self.in_flight if self.checkpoint else None
         self._exits.enter_context(carrying(self._source))
         return self._source
 

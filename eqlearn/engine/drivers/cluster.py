@@ -41,10 +41,6 @@ class ClusterMatch(Match):
     def __init__(self, pool: WorkerPool, **arguments: Any) -> None:
         self._arguments = {**arguments, "rng": deepcopy(arguments["rng"])}
         super().__init__(**arguments)
-        ends = np.linspace(
-            0, len(self.blocks), min(pool.in_flight, pool.workers, len(self.blocks)) + 1
-        ).astype(int)
-        self._shares = [slice(*pair) for pair in pairwise(ends.tolist())]
         self._workers, self._chunks, self._numbers = pool, 1, count()
         self._local_until = time.monotonic() + _LOCAL_SECONDS
         pool.assign(_play_stage, self._arguments, lambda stage: f"play up to round {stage.last_round:,}")
@@ -56,9 +52,9 @@ class ClusterMatch(Match):
             if began < self._local_until and 4 * stop < self.horizon:
                 stages = [_play_stage(self._arguments, _Stage(slice(0, None), state_of(self), stop))]
             else:
-                for share in self._shares:
+                for share in (shares := self._shares()):
                     self._workers.start(next(self._numbers), _Stage(share, state_of(self, share=share), stop))
-                stages = [self._workers.take(lambda: report(self.played))[1] for _ in self._shares]
+                stages = [self._workers.take(lambda: report(self.played))[1] for _ in shares]
             # The first block goes last, as it keeps what all have in common.
             for stage in sorted(stages, key=lambda stage: -stage.share.start):
                 set_state(self, stage.state, share=stage.share)
@@ -66,3 +62,9 @@ class ClusterMatch(Match):
             self._chunks = max(int(pace * _STAGE_SECONDS), 1)
             self.at_rest()
             report(self.played)
+
+    def _shares(self) -> list[slice]:
+        """The blocks of each worker that there is now."""
+        parts = min(self._workers.in_flight, self._workers.workers, len(self.blocks))
+        ends = np.linspace(0, len(self.blocks), parts + 1).astype(int)
+        return [slice(*pair) for pair in pairwise(ends.tolist())]

@@ -20,6 +20,7 @@ from eqlearn.games.polymatrix import PolymatrixGame
 
 _ZERO = 1e-9
 """A probability, or a share of a payoff range, that counts as 0."""
+_ROOM = 1e-7
 _LINEAR: list[dict[str, Any]] = [
     {"solver": "HIGHS", "highs_options": {"solver": method}} for method in ("ipm", "simplex")
 ]
@@ -76,8 +77,12 @@ class NashSet:
         actions, players = len(owners), game.players
         self._losses = diags_array(1 / game.loss_units[owners]) @ as_matrix(game.shortfalls)
         self._spread = csr_array((np.ones(actions), (np.arange(actions), owners)))
+        self._shares, self._firsts = (
+            game.ranges / (game.ranges.max() or 1),
+            game.shortfalls.first_actions[:-1],
+        )
         result = linprog(  # type: ignore[call-overload]  # Its stubs leave out sparse matrices.
-            np.concatenate([np.zeros(actions), -game.ranges / (game.ranges.max() or 1)]),
+            np.concatenate([np.zeros(actions), -self._shares]),
             hstack([-self._losses, self._spread]),
             np.zeros(actions),
             hstack([self._spread.T, csr_array((players, players))]),
@@ -87,8 +92,7 @@ class NashSet:
         if not result.success:
             raise SolverError(f"the linear program for a Nash equilibrium failed: {result.message}")
         self.vertex = frozen(self._normalised(result.x[:actions]))
-        losses = self._losses @ self.vertex
-        least = np.minimum.reduceat(losses, game.shortfalls.first_actions[:-1])
+        losses, least = self._losses @ self.vertex, self._least(self.vertex)
         self._played = self.vertex > _ZERO
         self._best = self._played | (losses - least[owners] <= _ZERO)
 
@@ -114,6 +118,37 @@ class NashSet:
 
     def most_mixed(self) -> Floats:
         """The equilibrium with the largest sum of entropies."""
+        with suppress(SolverError):
+            if self._gains(found := self._most_mixed_exactly()) <= self._gains(self.vertex) + 2 * _ROOM:
+                return found
+        return self._most_mixed_nearly()
+
+    def _most_mixed_nearly(self) -> Floats:
+        """Actions that are nearly alike leave a set too thin for a solver, so allow gains of `_ROOM`."""
+        import cvxpy
+
+        strategies, least = cvxpy.Variable(len(self.vertex), nonneg=True), cvxpy.Variable(len(self._shares))
+        floor = self._shares @ self._least(self.vertex) - _ROOM
+        constraints = [
+            self._spread.T @ strategies == 1,
+            self._losses @ strategies >= self._spread @ least,
+            self._shares @ least >= floor,
+        ]
+        found = self._normalised(_minimiser(strategies, -cvxpy.sum(cvxpy.entr(strategies)), constraints))
+        # Gains are convex, so a step towards the vertex makes up for the solver's tolerance.
+        kept = 2 * _ROOM / max(self._gains(found) - self._gains(self.vertex), 2 * _ROOM)
+        return kept * found + (1 - kept) * self.vertex
+
+    def _least(self, strategies: Floats) -> Floats:
+        """Each player's loss under its best reply."""
+        return np.minimum.reduceat(self._losses @ strategies, self._firsts)
+
+    def _gains(self, strategies: Floats) -> float:
+        """The sum of the players' gains, as a share of the widest range."""
+        suffered = np.add.reduceat(strategies * (self._losses @ strategies), self._firsts)
+        return float(self._shares @ (suffered - self._least(strategies)))
+
+    def _most_mixed_exactly(self) -> Floats:
         import cvxpy
 
         if self.is_single:
@@ -149,7 +184,10 @@ def _minimiser(strategies: Any, objective: Any, constraints: list[Any]) -> Float
     problem = cvxpy.Problem(cvxpy.Minimize(objective), constraints)
     for options in _LINEAR if objective.is_pwl() else _CONIC:
         # The caller checks the answer, so a warning that it may be inaccurate adds nothing.
-        with suppress(cvxpy.SolverError), warnings.catch_warnings(action="ignore", category=UserWarning):
+        with (
+            suppress(cvxpy.SolverError, ValueError),
+            warnings.catch_warnings(action="ignore", category=UserWarning),
+        ):
             problem.solve(warm_start=False, **options)
             if problem.status in {cvxpy.OPTIMAL, cvxpy.OPTIMAL_INACCURATE}:
                 return np.asarray(strategies.value)

@@ -42,8 +42,13 @@ def violation(constraints: Constraints, p: Floats) -> float:
     return _GAIN_WEIGHT * (excess - _ROUNDING * float((p * constraints.heights).sum()))
 
 
-def judge(constraints: Constraints, objective: Objective, candidate: Candidate) -> Verdict:
-    """Make the candidate a distribution, and recompute its gains and its duality bound from scratch."""
+def judge(
+    constraints: Constraints, objective: Objective, candidate: Candidate, may_beat: bool = False
+) -> Verdict:
+    """Make the candidate a distribution, and recompute its gains and its duality bound from scratch.
+
+    With `may_beat`, a value under the bound is no error.
+    """
     p, multipliers = np.maximum(candidate.p, 0), np.maximum(candidate.multipliers, 0)
     if not (0 < p.sum() < math.inf and np.isfinite(multipliers).all()):
         return Verdict(p, math.nan, math.nan, math.inf)
@@ -57,6 +62,6 @@ def judge(constraints: Constraints, objective: Objective, candidate: Candidate) 
     if heights.max() > 1:
         lenient = objective.measure(objective.bound(charges + _ROUNDING * (heights - 1)) - owed)
     # A value under the bound is as wrong as one over it: p must then be breaking a constraint.
-    apart = max(value - lenient, lower - value) / (abs(value) + objective.resolution)
+    apart = max(value - lenient, 0 if may_beat else lower - value) / (abs(value) + objective.resolution)
     error = max(apart, violation(constraints, p), 0)
     return Verdict(p, value, min(lower, value), error if math.isfinite(error) else math.inf)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from copy import copy
 from itertools import chain
 
 import numpy as np
@@ -18,6 +19,8 @@ from eqlearn.core.errors import InputError, SolverError
 Method = Callable[[Constraints, Objective], Iterator[Candidate]]
 
 MAX_PLAIN_ENTRIES = 3 * 10**7
+
+_ROOMS = 1e-8, 2e-9, 1.6e-8
 
 
 def minimise(
@@ -42,10 +45,31 @@ def minimise(
             kept = [own for own in attempts if bounds and violation(constraints, own.p) <= ACCEPTABLE]
             best = min(kept, key=lambda own: own.value, default=coarse)
             return best._replace(lower=min(coarse.lower, best.value), exact=False)
+    if isinstance(objective, Smooth) and (found := _with_room(constraints, objective)):
+        return found
     raise SolverError(
         f"no method found an answer that passed its check: the least relative error was {least:.2g}, "
         f"and {ACCEPTABLE:g} is needed"
     )
+
+
+@one_blas_thread()
+def _with_room(constraints: Constraints, objective: Objective) -> Verdict | None:
+    """An answer that meets the constraints within tolerance, and is no worse than any that meets them fully.
+
+    Actions that are nearly alike leave a set so thin that its multipliers are huge, and rounding defeats the
+    methods. Half the tolerance, as slack, gives it an interior. The value may then beat the bound.
+    """
+    for room in _ROOMS:
+        roomy = copy(constraints)
+        roomy.rows = constraints.rows.widened(room)
+        for method in methods(roomy, objective):
+            verdicts = (
+                judge(constraints, objective, found, may_beat=True) for found in method(roomy, objective)
+            )
+            if passed := [verdict for verdict in verdicts if verdict.error <= ACCEPTABLE]:
+                return min(passed, key=lambda verdict: verdict.value)._replace(exact=False)
+    return None
 
 
 def _attempts(constraints: Constraints, objective: Objective, guess: Floats | None) -> list[Verdict]:

@@ -1,6 +1,8 @@
 """The rows of an equilibrium program: one for each deviation."""
 
 from collections.abc import Sequence
+from copy import copy
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -32,6 +34,12 @@ class ConstraintRows:
                 self.auxiliary = sparse.csr_array(sparse.vstack([maxima, sums]))
                 self.limits = np.concatenate([self.limits, self.slack])
         self.count = len(self.limits)
+
+    def widened(self, room: float) -> Self:
+        """The same rows, with limits that let each player gain up to `room` more."""
+        wider = copy(self)
+        wider.limits = self.limits + room / (max(self.shape) + 1 if self.swaps else 1)
+        return wider
 
     def blocks(self, by_row: Floats) -> list[Floats]:
         """A view for each player, indexed by [told, played]. Without swaps there is one row."""

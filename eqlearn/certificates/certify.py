@@ -123,7 +123,7 @@ def certify(
     independent, sampled = _lists_strategies(game, play), game.simulated and game.discrete
     if sampled:
         play = (as_strategies if independent else as_distribution)(play, game.sizes)
-    workers, store = Workers(executor, in_flight, retries, timeout), as_samples(samples, checkpoint)
+    workers, store = Workers(executor, in_flight, retries, timeout), as_samples(samples, checkpoint, game)
     question = _digest(play) if sampled else 0
 
     def work(job: QueryJob) -> GapBound:

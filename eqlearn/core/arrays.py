@@ -45,3 +45,11 @@ def brief(values: Array) -> str:
     """One short line for a `repr`."""
     shown = [f"{value:.4g}" for value in values.ravel()[:8]]
     return f"[{', '.join(shown)}{', ...' if values.size > len(shown) else ''}]"
+
+
+def generator_in(state: dict[str, Any]) -> np.random.Generator:
+    """A generator with this `bit_generator.state`."""
+    kinds = np.random.PCG64, np.random.PCG64DXSM, np.random.SFC64, np.random.Philox, np.random.MT19937
+    bits: Any = {kind.__name__: kind for kind in kinds}[state["bit_generator"]](0)
+    bits.state = state
+    return np.random.Generator(bits)

@@ -21,10 +21,14 @@ from eqlearn.learners.lineup import line_up
 class Cohort:
     """Players with the same learner, action set and delays, who therefore share one plan."""
 
+    stored = ("discarded",)
+    grown = ("memory", "parameters", "outstanding")
+
     def __init__(self, learner: Learner, role: Role, scheduler: Scheduler, first_player: int) -> None:
         self.learner, self.role, self.scheduler, self.first_player = learner, role, scheduler, first_player
         self.memory: Memory = {}
         self.parameters = np.zeros((len(scheduler.timetable.slots), 0))
+        self.outstanding = np.zeros(0, np.int64)
         self.discarded = 0
 
     def plan(self, timing: Timing) -> Floats | None:
@@ -35,6 +39,7 @@ class Cohort:
             self.parameters = np.zeros((len(self.parameters), len(plan.parameters)))
         for column, values in enumerate(plan.parameters):
             self.parameters[: len(timing.rounds), column] = values
+        self.outstanding = timing.outstanding
         self.discarded += plan.discarded
         return plan.steps
 
@@ -61,6 +66,9 @@ class Agenda:
         What each scheduler found for the current chunk.
     """
 
+    stored = ("prepared", "weights", "last_weight", "schedulers", "plans")
+    grown = ("shortest_delays", "last_steps")
+
     def __init__(
         self,
         game: Game,
@@ -76,7 +84,7 @@ class Agenda:
         self.cohorts = _form_cohorts(
             game, horizon, learners, delays, partial(scheduler_type, chunk=chunk), rng
         )
-        self.distinct_cohorts = list(dict.fromkeys(self.cohorts))
+        self.plans = list(dict.fromkeys(self.cohorts))
         self.schedulers = list(dict.fromkeys(cohort.scheduler for cohort in self.cohorts))
         self.weights = np.zeros(chunk)
         self.shortest_delays = np.ones(chunk, np.int64)
@@ -89,7 +97,7 @@ class Agenda:
         rounds = np.arange(self.prepared + 1, min(self.prepared + self.chunk, self.horizon) + 1)
         self.timings = timings = {scheduler: scheduler.extend(rounds) for scheduler in self.schedulers}
         self.shortest_delays = reduce(np.minimum, (timing.delays for timing in timings.values()))
-        steps = [cohort.plan(timings[cohort.scheduler]) for cohort in self.distinct_cohorts]
+        steps = [cohort.plan(timings[cohort.scheduler]) for cohort in self.plans]
         chosen = self._common_weights(steps) if self._weighting is None else _weights(self._weighting, rounds)
         self.weights[: len(rounds)] = chosen
         self.prepared += len(rounds)

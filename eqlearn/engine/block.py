@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -27,9 +28,11 @@ class Block:
     and it lets a simulator take a whole batch in one call.
     """
 
+    stored = ("players", "scoring", "tally")
+
     def __init__(self, kernels: GameKernels, agenda: Agenda, seeds: Array, mixed: bool, blocks: int) -> None:
         lanes, columns, actions = len(seeds), kernels.column_offsets.tolist(), kernels.mean_offsets.tolist()
-        informed = [cohort for cohort in agenda.distinct_cohorts if cohort.learner.full_information]
+        informed = [cohort for cohort in agenda.plans if cohort.learner.full_information]
         width = actions[-1] if mixed or informed else columns[-1]
         window = max(_TAPE_ENTRIES // (lanes * width), _LEAST_WINDOW)
         self._window = min(max(window, _PYTHON_WINDOW) if kernels.calls_python else window, agenda.chunk)
@@ -39,7 +42,10 @@ class Block:
         )
         strategies = np.zeros((self._window, actions[-1], lanes)) if mixed else None
         gradients = np.zeros((self._window if informed else 0, actions[-1], lanes))
-        context = BlockContext(self._lanes(lanes), tape, strategies, agenda.weights, seeds[:, -1], blocks, [])
+        self.scoring: dict[str, Any] = {}
+        context = BlockContext(
+            self._lanes(lanes), tape, strategies, agenda.weights, seeds[:, -1], blocks, [], self.scoring
+        )
         self.context = context
         places = [
             PlayerColumns(i, *columns[i : i + 2], *actions[i : i + 2]) for i in range(kernels.game.players)

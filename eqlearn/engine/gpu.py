@@ -28,7 +28,7 @@ def on_gpu(device: Any, kernels: GameKernels) -> bool:
         raise InputError(f'device must be "cpu" or "cuda", not {device!r}')
     if device == "cuda" and (kernels.calls_python or not isinstance(kernels, _GPU_KERNELS)):
         raise InputError(
-            f'device="cuda" cannot play this {type(kernels.game).__name__}, whose payoffs come from a function '
+            f'device="cuda" cannot play this {type(kernels.game).__name__}, whose payoffs come from a '
             "function or a sequence on the CPU; it plays tables, polymatrix and quadratic games, and "
             "Bernoulli or Beta bandits"
         )
@@ -42,8 +42,6 @@ def has_joint_table(kernels: GameKernels) -> bool:
 
 class GpuBlock(Block):
     """State stays on the GPU. Each chunk's agenda is sent there, and results come back when asked for."""
-
-    transient = ("_loop", "_arguments")
 
     def __init__(self, kernels: GameKernels, agenda: Agenda, seeds: Array, mixed: bool, blocks: int) -> None:
         self._threads, self._agenda = Threads(len(seeds)), agenda
@@ -81,7 +79,7 @@ class GpuBlock(Block):
             )
         )
         super().refit()
-        mirror.send(agenda.weights, *(cohort.parameters for cohort in agenda.distinct_cohorts))
+        mirror.send(agenda.weights, *(cohort.parameters for cohort in agenda.plans))
         mirror.send(*(scheduler.timetable for scheduler in agenda.schedulers))
 
     def _collect(self, start: int, stop: int) -> None:

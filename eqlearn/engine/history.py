@@ -1,6 +1,5 @@
 """From the sums that tallies keep to the curves that users read."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any, SupportsFloat
 
@@ -28,7 +27,8 @@ def log_spaced(horizon: int) -> Integers:
 class HistoryRecorder:
     """Looks at a match from time to time. Looks are summarised together, which is quicker."""
 
-    transient = ("_match", "_track")
+    stored = ()
+    grown = ("rounds", "outstanding", "iterates", "held", "summaries", "tracked")
 
     def __init__(self, match: Match, track: Tracked, iterates: bool = False) -> None:
         if not isinstance(track, Mapping) or not all(map(callable, track.values())):
@@ -37,8 +37,8 @@ class HistoryRecorder:
         self.rounds: list[int] = []
         self.outstanding: list[list[int]] = []
         self.iterates: list[list[Floats]] | None = [] if iterates else None
-        self.held: list[tuple[Totals, Floats]] = []
-        self.summaries: dict[str, list[Floats]] = defaultdict(list)
+        self.held: list[dict[str, Any]] = []
+        self.summaries: dict[str, list[Floats]] = {}
         self.tracked: dict[str, list[float]] = {name: [] for name in track}
 
     def look(self) -> None:
@@ -49,7 +49,7 @@ class HistoryRecorder:
         self.outstanding.append(match.outstanding())
         if self.iterates is not None:
             self.iterates.append(match.iterates())
-        self.held.append((totals, np.array([match.played, match.total_weight])))
+        self.held.append({"totals": totals._asdict(), "mass": np.array([match.played, match.total_weight])})
         if len(self.held) * totals.means.size > _HELD_ENTRIES:
             self._summarise()
         if self._track:
@@ -80,14 +80,14 @@ class HistoryRecorder:
     def _summarise(self) -> None:
         """Arrays here have the look as their first axis."""
         kernels, game = self._match.kernels, self._match.kernels.game
-        looks, masses = zip(*self.held, strict=True)
+        looks, masses = [Totals(**look["totals"]) for look in self.held], [look["mass"] for look in self.held]
         self.held = []
         totals = Totals.combine(looks, np.stack)
         pooled = Totals.combine([totals], lambda only: only[0].mean(axis=-1, keepdims=True))
         mass = np.array(masses)[:, :, None, None]
         weight, ranges = mass[:, WEIGHTED], game.ranges[:, None]
 
-        self.summaries["strategies"].append((pooled.means[:, WEIGHTED] / weight)[None, :, :, 0])
+        self._add("strategies", (pooled.means[:, WEIGHTED] / weight)[None, :, :, 0])
         self._add_spread("payoffs", game.bounds[:, 1:] - totals.losses[:, WEIGHTED] / weight * ranges)
         if (gains := kernels.nash_gains(totals, mass)) is not None:
             self._add_spread("nash_gap", _largest(gains * ranges))
@@ -97,14 +97,15 @@ class HistoryRecorder:
             self._add_spread("regret", regrets[:, PLAIN] * ranges)
             self._add_spread("discounted_regret", discounted)
             self._add_spread("cce_gap", _largest(discounted))
-            self.summaries["pooled_gap"].append(_largest(pooled_regrets[:, WEIGHTED] / weight * ranges).T)
+            self._add("pooled_gap", _largest(pooled_regrets[:, WEIGHTED] / weight * ranges).T)
+
+    def _add(self, name: str, summary: Floats) -> None:
+        self.summaries.setdefault(name, []).append(summary)
 
     def _add_spread(self, name: str, by_replica: Floats) -> None:
         scale = np.abs(by_replica).max() or 1.0  # Squares of huge payoffs would overflow.
         std = (by_replica / scale).std(axis=-1) * scale
-        self.summaries[name].append(
-            np.array([by_replica.mean(-1), std, by_replica.min(-1), by_replica.max(-1)])
-        )
+        self._add(name, np.array([by_replica.mean(-1), std, by_replica.min(-1), by_replica.max(-1)]))
 
 
 def _largest(gains: Floats) -> Floats:

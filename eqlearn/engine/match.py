@@ -10,8 +10,10 @@ import numpy as np
 
 from eqlearn.core.arrays import Floats, Integers, Seed
 from eqlearn.core.checks import generator, whole_number
+from eqlearn.core.errors import InputError
 from eqlearn.engine.agenda import Agenda
 from eqlearn.engine.block import Block
+from eqlearn.engine.checkpoints.state import State, capture, restore
 from eqlearn.engine.footprint import check_fits
 from eqlearn.engine.game_kernels import kernels_for
 from eqlearn.engine.gpu import GpuBlock, has_joint_table, on_gpu
@@ -42,6 +44,10 @@ class Match:
     at_rest
         Called whenever all blocks have stopped at the same round, so that a snapshot can be taken.
     """
+
+    rests = True
+    """Whether it ever has no query open, which a snapshot needs."""
+    stored = ("played", "total_weight", "agenda", "kernels")
 
     def __init__(
         self,
@@ -141,6 +147,19 @@ class Match:
         for future in futures:
             future.result()
 
+    def state(self, share: slice = slice(None)) -> State:
+        """Copy the state of a match at rest, with this share of its blocks."""
+        for block in self.blocks[share]:
+            block.fetch_all()
+        return {"chunk": self.chunk, **capture(self), "blocks": capture(self.blocks[share])}
+
+    def set_state(self, state: State, share: slice = slice(None)) -> None:
+        """Take over a `state`. The match must not have played in this process."""
+        if state["chunk"] != self.chunk:
+            raise InputError(f"it was played in chunks of {state['chunk']:,} rounds, not {self.chunk:,}")
+        restore(self, state)
+        restore(self.blocks[share], state["blocks"], "state/blocks")
+
     def totals(self) -> Totals:
         """The sums of every replica so far."""
         return Totals.combine([block.tally.totals() for block in self.blocks], _side_by_side)
@@ -155,7 +174,7 @@ class Match:
         """How many of each player's samples were on their way when the latest round was played."""
         agenda = self.agenda
         index = (self.played - 1) % agenda.chunk
-        return [int(agenda.timings[cohort.scheduler].outstanding[index]) for cohort in agenda.cohorts]
+        return [int(cohort.outstanding[index]) for cohort in agenda.cohorts]
 
     def iterates(self) -> list[Floats]:
         """Each player's mixed strategy or central point in the latest round, in the first replica."""

@@ -98,7 +98,8 @@ def _reveal(span: Span, lanes: Lanes, state: State, out: Floats) -> None:
 
 
 class PlayerState:
-    transient = ("_bound", "choose", "post")  # A restored player binds its steps anew.
+    stored = ("state", "rng", "splitter")
+    grown = ("inbox",)
 
     def __init__(
         self,
@@ -132,13 +133,13 @@ class PlayerState:
         bind(_reveal, self.context.lanes, self.state, out)(Span(0, 0))
         return out
 
-    def refit(self) -> bool:
+    def refit(self, anew: bool = False) -> bool:
         """Make room for the current chunk, and say whether `choose` and `post` are new."""
         scheduler = self.cohort.scheduler
         if scheduler.slots > len(self.inbox.notes):
             size = max(scheduler.slots, 3 * len(self.inbox.notes) // 2)
             self.inbox = Inbox(*(lengthened(array, size) for array in self.inbox))
-        elif scheduler.timetable is self._bound:
+        elif scheduler.timetable is self._bound and not anew:
             return False
         self._bound = timetable = scheduler.timetable
         lanes, tape, mixed = self.context[:3]

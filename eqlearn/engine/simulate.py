@@ -9,7 +9,7 @@ from eqlearn.core.errors import InputError
 from eqlearn.core.progress import Progress, reporting
 from eqlearn.engine.checkpoints.job import Job
 from eqlearn.engine.drivers.async_match import AsyncMatch
-from eqlearn.engine.drivers.choice import keep, open_match
+from eqlearn.engine.drivers.choice import open_match
 from eqlearn.engine.history import HistoryRecorder, Tracked, log_spaced
 from eqlearn.engine.run import Run
 from eqlearn.feedback.delays import DelaysLike
@@ -93,14 +93,14 @@ def simulate(
         "weights": weights,
     }
     looks = {"track": list(track) if isinstance(track, Mapping) else [], "iterates": iterates}
-    settings = {"call": "simulate", "rounds": rounds, "device": device, **play, **looks}
+    settings = {"rounds": rounds, "device": device, **play, **looks}
     pool = Workers(executor, in_flight, retries, timeout)
     with Job(game, rng, settings, pool, checkpoint, checkpoint_every) as job:
         match = open_match(job, rounds, workers=workers, device=device, **play)
         recorder, marks = HistoryRecorder(match, track or {}, iterates), log_spaced(match.horizon).tolist()
         if isinstance(match, AsyncMatch):
             match.run_ahead(marks if iterates else [])
-        keep(job, match, recorder)
+        job.keep(match, recorder)
         with reporting(progress, match.horizon, "rounds") as report:
             for mark in marks[len(recorder.rounds) :]:
                 match.play_until(mark, job.ticking(report))

@@ -1,7 +1,7 @@
 """The tape: the latest rounds of play, through which learners, games and tallies talk to each other."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,6 +41,8 @@ class BlockContext(NamedTuple):
     """How many blocks the run has, and so how many share its memory."""
     checks: list[Callable[[], None]]
     """Called often during play. A compiled step notes a fault, and adds a check here to raise it."""
+    carried: dict[str, Any]
+    """Scorers add here, by name, the arrays and generators that they carry from round to round."""
 
 
 def table_strides(shape: tuple[int, ...]) -> Integers:

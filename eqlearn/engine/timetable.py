@@ -136,6 +136,9 @@ def _schedule(
 class Scheduler:
     """Turns one delay sequence into timetables, a chunk at a time."""
 
+    stored = ("longest", "waited")
+    grown = ("timetable", "wheel")
+
     def __init__(self, sequence: DelaySequence, chunk: int) -> None:
         self.sequence = sequence
         self.timetable = Timetable(*(np.zeros(size, np.uint32) for size in (chunk, chunk + 1, chunk)))

@@ -198,7 +198,7 @@ class Listed(Delay):
 
 
 @dataclass(frozen=True)
-class FunctionDelay(Delay):
+class _FunctionDelay(Delay):
     """d_t = ceil(function(t))."""
 
     function: Callable[[Any], Any]
@@ -215,7 +215,7 @@ def as_delay(value: Any) -> Delay:
     if isinstance(value, type):
         raise InputError(f"a delay must be an instance, such as {value.__name__}(), not the class")
     if callable(value):
-        return FunctionDelay(value)
+        return _FunctionDelay(value)
     if isinstance(value, list | tuple | range | np.ndarray):
         return Listed(np.asarray(value))
     return Never() if value == math.inf else Constant(value)

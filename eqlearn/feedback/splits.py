@@ -139,6 +139,8 @@ class Random(NamedTuple):
 class FunctionSplitter:
     """Asks a user's function, in the game's units, and checks each answer."""
 
+    stored = ("ring", "rng", "round")
+
     def __init__(self, ring: Ring, split: Callable[..., Any], unit: float, rng: np.random.Generator) -> None:
         self.ring, self.split, self.unit, self.rng = ring, split, unit, rng
         self.round = 0

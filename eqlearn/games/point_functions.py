@@ -23,6 +23,11 @@ Intermediary = Callable[[Callable[[], Floats], Floats, np.random.Generator], Flo
 ROUND, FAULTY = range(2)
 
 
+def first_round() -> Integers:
+    """The status that a step starts from."""
+    return np.array([1, 0])
+
+
 @compiled
 class PointBuffer(NamedTuple):
     """Where compiled calls are made. After a fault, it still holds the call that was at fault."""
@@ -106,13 +111,14 @@ class PointFunction:
         rng: np.random.Generator,
         checks: list[Callable[[], None]],
         through: Intermediary | None = None,
+        status: Integers | None = None,
     ) -> Step:
         """The step that fills `out[row, k, lane]` from `profiles[row, column, lane]`, a round for each row.
 
         Entry k is `affine[k, 0] + affine[k, 1] * value k`; a single value serves every k.
-        Calls from Python are made `through` an intermediary, if there is one.
+        Calls from Python are made `through` an intermediary, if there is one. `status` counts the rounds.
         """
-        status = np.array([1, 0])
+        status = first_round() if status is None else status
         if self.jitted and not through:
             from numba.core.errors import NumbaError
 
@@ -130,7 +136,7 @@ class PointFunction:
             rounds = np.arange(span.stop - span.start).repeat(lanes) + status[ROUND]
             asked = profiles[rows].swapaxes(1, 2).reshape(-1, columns)
             values = (
-                self._relayed(rounds, asked, rng, through) if through else self._evaluate(rounds, asked, rng)
+                self._relayed(rounds, asked, rng, through) if through else self.evaluate(rounds, asked, rng)
             )
             mapped = affine[:, 0] + affine[:, 1] * values
             out[rows] = mapped.reshape(-1, lanes, len(affine)).swapaxes(1, 2)
@@ -159,14 +165,18 @@ class PointFunction:
     def _relayed(
         self, rounds: Integers, profiles: Floats, rng: np.random.Generator, through: Intermediary
     ) -> Floats:
-        rows, values = len(rounds) if self.vectorized else 1, np.empty((len(rounds), len(self._bounds)))
+        rows, values = (
+            len(rounds) if self.vectorized or self._timed else 1,
+            np.empty((len(rounds), len(self._bounds))),
+        )
         for first in range(0, len(rounds), rows):
             some = slice(first, first + rows)
-            call = partial(self._evaluate, rounds[some], profiles[some], rng)
+            call = partial(self.evaluate, rounds[some], profiles[some], rng)
             values[some] = through(call, profiles[some], rng).reshape(rows, -1)
         return values
 
-    def _evaluate(self, rounds: Integers, profiles: Floats, rng: np.random.Generator) -> Floats:
+    def evaluate(self, rounds: Integers, profiles: Floats, rng: np.random.Generator) -> Floats:
+        """Call the function from Python, and give its checked values [row, value]."""
         rule, points = self._adapt(self._function), self._split(profiles.copy())
         calls: Any = zip(rounds.tolist(), zip(*points, strict=True), strict=True)
         returned: list[Any] = []
@@ -205,7 +215,7 @@ class PointFunction:
         if buffer.status[FAULTY]:
             call = buffer.status[[ROUND]], buffer.profile[None]
             self._check(*call, buffer.values[None])
-            self._evaluate(*call, np.random.default_rng(0))
+            self.evaluate(*call, np.random.default_rng(0))
             where = self._where(buffer.status[ROUND], buffer.profile)
             raise SimulatorError(f"{self._name} raised an exception, or returned the wrong shape, {where}")
 

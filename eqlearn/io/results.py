@@ -1,4 +1,4 @@
-"""Saved results. docs/slow-simulators.md describes the format."""
+"""Saved results. docs/checkpoints.md describes the format."""
 
 import importlib
 import math
@@ -13,6 +13,7 @@ from eqlearn.core.arrays import Array, frozen
 from eqlearn.core.errors import InputError
 from eqlearn.games.base import Game
 from eqlearn.io.outlines import outline_of, stand_in
+from eqlearn.migrations.results import upgraded_result
 
 CLASSES = {
     "ApproximateCce": "eqlearn.search.results",
@@ -33,14 +34,16 @@ CLASSES = {
 
 def save_result(result: Any, path: File) -> None:
     arrays: list[Array] = []
-    write_archive(path, "result", {"result": _encoded(result, arrays)}, arrays)
+    header = {"result": _encoded(result, arrays)}
+    write_archive(path, "result", header, {str(number): array for number, array in enumerate(arrays)})
 
 
 def load_run(path: File) -> Any:
     """Read what the `save` of a `Run` or of another result wrote. Loading never runs code."""
     header, arrays = read_archive(path, "result")
     try:
-        return _decoded(header["result"], arrays)
+        result = upgraded_result(header["result"]) if header["version"] == 1 else header["result"]
+        return _decoded(result, [arrays[str(number)] for number in range(len(arrays))])
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
         raise InputError(f"{path} holds no result that this release knows: {error!r}") from None
 

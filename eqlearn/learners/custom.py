@@ -23,6 +23,9 @@ _SUM_TOLERANCE = 1e-6
 class CustomState:
     """One of the user's objects for each lane. It is not compiled, so the engine interprets this player."""
 
+    stored = ("players", "round")
+    grown = ("generators", "latest")
+
     def __init__(self, players: list[Any], action_set: Any, full_information: bool) -> None:
         self.players, self.action_set, self.full_information = players, action_set, full_information
         self.finite = isinstance(action_set, int)

@@ -37,6 +37,8 @@ class Iterate(NamedTuple):
     position: Floats  # [axis, lane]
     work: Floats  # like `position`: scratch
 
+    stored = ("position",)  # type: ignore[misc]
+
     def restart(self, lanes: Lanes) -> None:
         for axis in range(len(self.position)):
             for lane in lanes:

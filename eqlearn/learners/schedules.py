@@ -45,7 +45,7 @@ class Fixed(Schedule):
 
 
 @dataclass(frozen=True)
-class FunctionSchedule(Schedule):
+class _FunctionSchedule(Schedule):
     """step_t = function(t)."""
 
     function: Callable[[Any], Any]
@@ -134,7 +134,7 @@ class Table2(Schedule):
 def as_schedule(step: Any) -> Schedule:
     if isinstance(step, Schedule):
         return step
-    return FunctionSchedule(step) if callable(step) else Fixed(step)
+    return _FunctionSchedule(step) if callable(step) else Fixed(step)
 
 
 def log_actions(role: Role) -> float:

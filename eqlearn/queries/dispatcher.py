@@ -113,6 +113,8 @@ class QueryDispatcher:
                 places[self.submit(calls[place], states[place])] = payoffs[place]
             number, found = self.take()
             places.pop(number)[:] = found
+            if self.journal:  # It leaves a bad answer out, so it could not replay any that follow.
+                self.game.check_bounds(calls[done], found)
             progress(done + 1)
             self.tick()
 

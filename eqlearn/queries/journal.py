@@ -45,10 +45,20 @@ class Journal:
 
 
 class RecordedCall(NamedTuple):
+    """A call of a user's function, as lists. For an adversary, `profiles` are the earlier actions."""
+
     profiles: Any
     state: Any
-    """That of a `ReplayableRng`, or the dict of a PCG64."""
-    payoffs: Any
+    """The words of a `ReplayableRng`, or the dict of a PCG64."""
+    payoffs: Any = None
+    round: int = 0
+    function: str = "payoffs"
+
+    @property
+    def where(self) -> str:
+        if np.ndim(self.profiles) == 1:
+            return f"in round {self.round}"
+        return f"at profile {tuple(self.profiles[0])}" + " for its gradient" * (self.function == "gradient")
 
 
 class RecordedCalls:
@@ -57,13 +67,20 @@ class RecordedCalls:
     def __init__(self, kept: list[Any], calls: int = 0, stride: int = 1) -> None:
         self.kept, self._calls, self._stride = [RecordedCall(*call) for call in kept], int(calls), int(stride)
 
-    def offer(self, profiles: Array, state: Any, payoffs: Floats) -> None:
-        if self._calls % self._stride == 0:
-            words = state if isinstance(state, dict) else state.tolist()
-            self.kept.append(RecordedCall(profiles.tolist(), words, payoffs.tolist()))
-            if len(self.kept) > min(_MOST_CALLS, max(2, _MOST_NUMBERS // profiles.size)):
-                self.kept, self._stride = self.kept[::2], 2 * self._stride
+    def is_due(self) -> bool:
+        """Count a call, and say whether to `keep` it."""
         self._calls += 1
+        return (self._calls - 1) % self._stride == 0
+
+    def keep(self, call: RecordedCall) -> None:
+        self.kept.append(call)
+        if len(self.kept) > min(_MOST_CALLS, max(2, _MOST_NUMBERS // (np.size(call.profiles) or 1))):
+            self.kept, self._stride = self.kept[::2], 2 * self._stride
+
+    def offer(self, profiles: Array, state: Any, payoffs: Floats) -> None:
+        if self.is_due():
+            words = state if isinstance(state, dict) else state.tolist()
+            self.keep(RecordedCall(profiles.tolist(), words, payoffs.tolist()))
 
     def as_json(self) -> list[Any]:
         return [self.kept, self._calls, self._stride]

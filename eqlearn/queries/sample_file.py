@@ -16,6 +16,7 @@ import numpy as np
 from eqlearn.core.archive import File, checked_path
 from eqlearn.core.arrays import Array
 from eqlearn.core.errors import InputError
+from eqlearn.core.locks import sole_writer
 from eqlearn.queries.records import Batch, Calls, Origin, ProfileSummary
 
 _FORMAT = b"eqlearn samples "
@@ -52,23 +53,13 @@ class SampleFile:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Be the only writer. The lock goes with the process, however that ends."""
-        from filelock import FileLock, Timeout
-
-        lock = FileLock(self.path.with_name(f".{self.path.name}.lock"), blocking=False)
+        """Be the only writer."""
         try:
             self.path.open("ab").close()
-            lock.acquire()
-        except Timeout:
-            raise InputError(
-                f"another job is writing samples to {self._name}; wait for it, or name another file"
-            ) from None
         except OSError as error:
             raise InputError(f"cannot write {self._name}: {error.strerror}") from None
-        try:
+        with sole_writer(self._name, "samples"):
             yield
-        finally:
-            lock.release()
 
     def append(self, batches: Iterable[Batch]) -> None:
         """Add all of `batches` or, after an OSError, as good as none: the next call writes over them."""
@@ -87,6 +78,11 @@ class SampleFile:
             self._end = len(line)
         elif line.startswith(_FORMAT) and line.endswith(b"\n"):
             raise InputError(f"{self._name} holds samples in a later format than this release reads")
+        elif line.startswith(b"PK"):
+            raise InputError(
+                f"{self._name} does not hold eqlearn samples; it is left as it was. If a search wrote it in "
+                "eqlearn 0.1.0, pass it as checkpoint= with its game, which recovers its answers"
+            )
         elif not _FIRST_LINE.startswith(line):
             raise InputError(f"{self._name} does not hold eqlearn samples; it is left as it was")
         return bool(self._end)

@@ -14,7 +14,9 @@ from eqlearn.core.archive import File, checked_path
 from eqlearn.core.atomic import replacing
 from eqlearn.core.errors import InputError
 from eqlearn.core.hooks import Displayed
+from eqlearn.games.base import Game
 from eqlearn.queries.records import Batch, Calls, Origin, ProfileSummary
+from eqlearn.queries.recovery import samples_file
 from eqlearn.queries.sample_file import SampleFile, write_batches
 
 if TYPE_CHECKING:
@@ -169,10 +171,10 @@ class Samples(Displayed):
         return {**vars(self), "path": None, "_file": None, "_unwritten": []}
 
 
-def as_samples(samples: Samples | None, checkpoint: File | None) -> Samples:
+def as_samples(samples: Samples | None, checkpoint: File | None, game: Game) -> Samples:
     """The store that a call's arguments ask for."""
     if samples is None:
-        return Samples(checkpoint)
+        return Samples(samples_file(checkpoint, game))
     if not isinstance(samples, Samples):
         raise InputError(f"samples must be an eq.Samples, such as eq.Samples(path), not {samples!r:.60}")
     if checkpoint is not None:

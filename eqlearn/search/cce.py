@@ -108,7 +108,7 @@ def approximate_cce(
             f"prefer_welfare needs refine=True and a deterministic simulator with at most {MAX_DEVIATIONS:,} "
             "actions in all; for a known game, use solve_cce"
         )
-    workers, store = Workers(executor, in_flight, retries, timeout), as_samples(samples, checkpoint)
+    workers, store = Workers(executor, in_flight, retries, timeout), as_samples(samples, checkpoint, game)
 
     def work(job: QueryJob) -> ApproximateCce:
         play = BanditPlay(job, learners, delays, device)

@@ -95,7 +95,7 @@ def approximate_nash(
     risk, limit, log = risk_of(confidence), query_limit(game, max_queries), Logbook()
     if max_queries is None and delays is not None and not sampled:
         limit = min(limit, _default_rounds(delays, game.players))
-    workers, store = Workers(executor, in_flight, retries, timeout), as_samples(samples, checkpoint)
+    workers, store = Workers(executor, in_flight, retries, timeout), as_samples(samples, checkpoint, game)
 
     def work(job: QueryJob) -> GapBound:
         play = None

@@ -1,89 +1,96 @@
-"""Digests that tell whether a checkpoint belongs to a call."""
+"""What a call's arguments are known by, so that the checkpoint of another call is refused.
 
-import hashlib
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import cached_property, partial
-from numbers import Real
-from types import CodeType, FunctionType
+Only documented names count. A game's functions are known by their names alone, so that they can be mended:
+stored calls tell whether they still answer the same.
+"""
+
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from eqlearn.core.digests import digest, is_leaf, members_of, public_attributes, values_bound_to
 from eqlearn.games.base import Game
 from eqlearn.games.program import Program
 
 _DEPTH = 12
+_GAME_NUMBERS = (
+    *("action_sets", "bounds", "player_labels", "title", "payoffs", "edges", "sequence", "means", "form"),
+    *("concentration", "vectorized", "deterministic", "batch_size", "measures_regret"),
+)
+_GAME_FUNCTIONS = "function", "rewards", "cost", "loss"
+_GIVEN = {
+    "Ball": ("center", "radius"),
+    "Box": ("low", "high"),
+    "Polytope": ("A", "b"),
+    "Simplex": ("size",),
+    "Quadratic": ("hessians", "given_slopes", "given_constants"),
+}
+"""Their other attributes are computed, and may round otherwise on another processor."""
 
 
-def digest(value: Any) -> str:
-    """The same for equal settings, in any process."""
-    total = hashlib.sha256()
-    for part in _parts(value, False, _DEPTH):
-        total.update(part)
-    return total.hexdigest()[:32]
+def identity(setting: Any) -> str:
+    """A digest that is the same for equal settings, in any process."""
+    return digest(_plain(setting, _DEPTH))
 
 
-def _parts(value: Any, in_game: bool, depth: int) -> Iterator[Any]:
-    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-        yield f"{value.dtype.str}{value.shape}".encode()
-        yield np.ascontiguousarray(value).reshape(-1).view(np.uint8).data
-    elif isinstance(value, Real | np.bool_):
-        yield f"{int(value) if value % 1 == 0 else float(value)};".encode()  # type: ignore[arg-type]
-    elif value is None or isinstance(value, str | bytes | range):
-        yield ascii(value).encode()
-    elif depth:
-        yield b"("
-        in_game = in_game or isinstance(value, Game)
-        for member in _members(value, in_game):
-            yield from _parts(member, in_game, depth - 1)
-        yield b")"
+def _plain(value: Any, depth: int) -> Any:
+    if is_leaf(value):
+        return value
+    return [_plain(member, depth - 1) for member in _members(value)] if depth else []
 
 
-def _members(value: Any, in_game: bool) -> list[Any]:
-    cls = type(value)
-    if isinstance(value, list | tuple):
-        return list(value)
-    if isinstance(value, dict):
-        return list(value.items())
-    if isinstance(value, np.ndarray):
-        return list(value.flat)
-    if isinstance(value, set | frozenset):
-        return sorted(map(digest, value))
-    if isinstance(value, CodeType):
-        return [value.co_code, value.co_consts, value.co_names]
-    if isinstance(value, np.random.Generator):
-        return [value.bit_generator.state]
-    if isinstance(value, np.random.SeedSequence):
-        return [value.entropy, value.spawn_key]
-    if callable(value) and not cls.__module__.startswith("eqlearn."):
-        return _function_members(getattr(value, "py_func", value), in_game)
-    if isinstance(value, Program):
-        return list(value.command)
-    # What is private or cached follows from the rest.
-    public = [
-        (name, own)
-        for name, own in sorted(getattr(value, "__dict__", {}).items())
-        if name[0] != "_" and not isinstance(getattr(cls, name, None), cached_property)
+def _members(value: Any) -> list[Any]:
+    if (members := members_of(value, identity)) is not None:
+        return members
+    if isinstance(value, Game):
+        return _game_members(value)
+    if not _is_ours(cls := type(value)):
+        if callable(value):
+            return _function_members(getattr(value, "py_func", value))
+        return [cls.__qualname__, *sorted(public_attributes(value).items())]
+    if cls.__name__ in _GIVEN:
+        return [cls.__name__, *(getattr(value, name) for name in _GIVEN[cls.__name__])]
+    # Leaving out the defaults lets a class gain an option.
+    given = [
+        (name, part)
+        for name, part in sorted(public_attributes(value).items())
+        if not (isinstance(part, int | float | str | None) and part == getattr(cls, name, ...))
     ]
-    return [cls.__qualname__, *public]
+    return [cls.__name__ * (cls.__name__[0] != "_"), *given]
 
 
-def _function_members(function: Any, in_game: bool) -> list[Any]:
-    """A game's function is known here by its name, so that it can be mended. `traits` knows the rest."""
+def _game_members(game: Game) -> list[Any]:
+    attributes = {
+        key: part for key, part in public_attributes(game).items() if part is not None and part is not False
+    }
+    numbers = [(key, attributes[key]) for key in _GAME_NUMBERS if key in attributes]
+    if "form" in attributes:  # Its bounds are computed.
+        numbers = [entry for entry in numbers if entry[0] != "bounds"]
+    return [*numbers, *(_name(attributes[key]) for key in _GAME_FUNCTIONS if key in attributes)]
+
+
+def _name(function: Any) -> Any:
+    if isinstance(function, Program):
+        return function.command
     if isinstance(function, partial):
-        own, bound = _function_members(function.func, in_game), [*function.args, *function.keywords.values()]
-    else:
-        own = [getattr(function, "__qualname__", type(function).__qualname__)]
-        bound = list(getattr(function, "__defaults__", None) or ())
-        if not isinstance(function, type):
-            bound += getattr(getattr(function, "__self__", function), "__dict__", {}).values()
-        for cell in getattr(function, "__closure__", None) or ():
-            with suppress(ValueError):  # The variable has no value yet.
-                bound.append(cell.cell_contents)
-        if not in_game or own[0].endswith("<lambda>"):
-            own.append(getattr(function, "__code__", None))
-        if not in_game and isinstance(function, FunctionType):
-            bound += [function.__globals__.get(name) for name in function.__code__.co_names]
-            bound += (function.__kwdefaults__ or {}).values()
-    return own + [part for part in bound if isinstance(part, Game if in_game else Game | Real | np.ndarray)]
+        return _name(function.func)
+    if isinstance(function, str):
+        return function
+    return None if _is_ours(function) else getattr(function, "__qualname__", type(function).__qualname__)
+
+
+def _function_members(function: Any) -> list[Any]:
+    """A function among the settings is known by its code, and by the numbers that it can read."""
+    if isinstance(function, partial):
+        return [function.func, function.args, function.keywords]
+    numbers = [
+        part
+        for part in values_bound_to(function, with_globals=True)
+        if isinstance(part, int | float | np.number | np.ndarray | Game)
+    ]
+    return [_name(function), getattr(function, "__code__", None), *numbers]
+
+
+def _is_ours(definition: Any) -> bool:
+    return str(getattr(definition, "__module__", "")).startswith("eqlearn.")

@@ -29,6 +29,7 @@ class AsyncMatch(ByRound):
             expected = in_flight
         super().__init__(game, horizon, expected, delays=delays, **settings)
         self._source, self._limit = source, 0
+        self.kernels.source = source
         self._states = [
             states_by_round(draw_key(np.random.default_rng(block.context.seeds[0])), len(block.context.lanes))
             for block in self.blocks

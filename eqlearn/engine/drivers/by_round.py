@@ -31,6 +31,8 @@ class ByRound(Match):
     before `delays` say that it is due, and before its chunk ends.
     """
 
+    rests = False
+
     def __init__(self, game: Game, horizon: int, expected_delay: int | None, **settings: Any) -> None:
         self._expected_delay = expected_delay
         super().__init__(game, horizon, **settings)
@@ -46,7 +48,7 @@ class ByRound(Match):
         else:
             game, delay = self.kernels.game, self._expected_delay
             agenda = Agenda(game, self.horizon, learners, delay, weights, 1, rng, ArrivalScheduler)
-        for cohort in agenda.distinct_cohorts:
+        for cohort in agenda.plans:
             with cohort.blamed():
                 if cohort.learner.full_information:
                     raise InputError("it needs full information, but here a player hears only its own payoff")
@@ -61,7 +63,7 @@ class ByRound(Match):
             agenda.prepare_chunk()
         index = self.opened % agenda.chunk
         self.opened += 1
-        waiting = [int(agenda.timings[cohort.scheduler].outstanding[index]) for cohort in agenda.cohorts]
+        waiting = [int(cohort.outstanding[index]) for cohort in agenda.cohorts]
         chosen = Round(self.opened, float(agenda.weights[index]), waiting, [], [], [])
         for block in self.blocks:
             for player in block.players:

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.engine.checkpoints.snapshot import Snapshot
-from eqlearn.engine.drivers.state import set_state, state_of
+from eqlearn.engine.checkpoints.state import State
 from eqlearn.engine.match import Match
 from eqlearn.queries.workers import WorkerPool
 
@@ -20,15 +19,15 @@ _LOCAL_SECONDS = 1.0
 class _Stage:
     """Some blocks and their state. Not a tuple, which Dask would search item by item."""
 
-    def __init__(self, share: slice, state: Snapshot, last_round: int) -> None:
+    def __init__(self, share: slice, state: State, last_round: int) -> None:
         self.share, self.state, self.last_round = share, state, last_round
 
 
 def _play_stage(arguments: dict[str, Any], stage: _Stage) -> _Stage:
     match = Match(**{**arguments, "rng": deepcopy(arguments["rng"]), "workers": 1}, share=stage.share)
-    set_state(match, stage.state)
+    match.set_state(stage.state)
     match.play_until(stage.last_round)
-    return _Stage(stage.share, state_of(match), stage.last_round)
+    return _Stage(stage.share, match.state(), stage.last_round)
 
 
 class ClusterMatch(Match):
@@ -50,14 +49,14 @@ class ClusterMatch(Match):
             began, before = time.monotonic(), self.played
             stop = min(last_round, (before // self.chunk + self._chunks) * self.chunk)
             if began < self._local_until and 4 * stop < self.horizon:
-                stages = [_play_stage(self._arguments, _Stage(slice(0, None), state_of(self), stop))]
+                stages = [_play_stage(self._arguments, _Stage(slice(0, None), self.state(), stop))]
             else:
                 for share in (shares := self._shares()):
-                    self._workers.start(next(self._numbers), _Stage(share, state_of(self, share=share), stop))
+                    self._workers.start(next(self._numbers), _Stage(share, self.state(share), stop))
                 stages = [self._workers.take(lambda: report(self.played))[1] for _ in shares]
             # The first block goes last, as it keeps what all have in common.
             for stage in sorted(stages, key=lambda stage: -stage.share.start):
-                set_state(self, stage.state, share=stage.share)
+                self.set_state(stage.state, stage.share)
             pace = (stop - before) / self.chunk / max(time.monotonic() - began, 1e-3)
             self._chunks = max(int(pace * _STAGE_SECONDS), 1)
             self.at_rest()

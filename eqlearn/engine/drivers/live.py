@@ -206,8 +206,7 @@ def _next_iterates(match: ByRound) -> list[Floats]:
     agenda.horizon += 1  # The last round may have been asked for.
     agenda.prepare_chunk()
     for player in players:
-        vars(player).update(dict.fromkeys(player.transient))
-        player.refit()
+        player.refit(anew=True)
         player.choose(Span(0, 1, 0))
     return [player.strategy()[:, 0] for player in players]
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqlearn.core.arrays import Floats, Integers, frozen, lengthened
+from eqlearn.core.arrays import Floats, Integers, frozen, generator_in, lengthened
 from eqlearn.core.errors import InputError
 from eqlearn.engine.game_kernels.base import DiscreteKernels, kernels_for
 from eqlearn.engine.tallies.base import Tally, Totals
@@ -12,6 +12,7 @@ from eqlearn.engine.tallies.marginals import MarginalTally, add_rows
 from eqlearn.engine.tape import BlockContext, Tape
 from eqlearn.games.adversary import Adversary
 from eqlearn.jit import Lanes, Span, Step, bind, compiled, kernel
+from eqlearn.queries.journal import RecordedCall
 
 
 @compiled
@@ -63,6 +64,8 @@ def _close_window(
 class AdversaryTally(MarginalTally):
     """Also adds up the loss of every action. If the table `moves`, it turns to the next window's rounds."""
 
+    stored = (*Tally.stored, "deviations")
+
     def __init__(self, context: BlockContext, table: RoundLosses, moves: bool) -> None:
         _, actions, lanes = table.losses.shape
         super().__init__(context, (actions,))
@@ -78,8 +81,11 @@ class AdversaryTally(MarginalTally):
 class AdaptiveScorer:
     """Asks the function for each round's losses, and shows it only the actions before that round."""
 
-    def __init__(self, game: Adversary, context: BlockContext, table: RoundLosses) -> None:
-        self.game, self.tape, self.table = game, context.tape, table
+    stored = ("rngs", "rounds")
+    grown = ("played",)
+
+    def __init__(self, kernels: "AdversaryKernels", context: BlockContext, table: RoundLosses) -> None:
+        self._kernels, self.game, self.tape, self.table = kernels, kernels.game, context.tape, table
         self.rngs = [np.random.default_rng(seed) for seed in context.seeds]
         self.played = np.zeros((0, len(context.lanes)), np.int64)
         self.rounds = 0
@@ -91,10 +97,15 @@ class AdaptiveScorer:
             self.played = lengthened(self.played, 2 * end)
         self.played[self.rounds : end] = self.tape.actions[rows, 0]
         histories = list(zip(frozen(self.played.T), self.rngs, strict=True))
+        recorded = self._kernels.recorded
+        state = self.rngs[0].bit_generator.state if recorded and recorded.is_due() else None
         chosen = [
             [self.game.ask(history[:before], rng) for history, rng in histories]
             for before in range(self.rounds, end)
         ]
+        if recorded and state:
+            history = self.played[: self.rounds, 0].tolist()
+            recorded.keep(RecordedCall(history, state, chosen[0][0].tolist(), round=self.rounds + 1))
         self.table.losses[rows] = self.game.losses(-np.array(chosen)).swapaxes(1, 2)
         self.rounds = end
         self._score(span)
@@ -105,7 +116,7 @@ class AdversaryKernels(DiscreteKernels):
 
     def __init__(self, game: Adversary) -> None:
         super().__init__(game)
-        self.calls_python = game.adaptive
+        self.calls_python = self.calls_function = game.adaptive
         self._sequence = None if game.sequence is None else game.losses(-game.sequence)[:, :, None]
         self._tables: dict[int, RoundLosses] = {}
 
@@ -117,11 +128,16 @@ class AdversaryKernels(DiscreteKernels):
 
     def scorer(self, context: BlockContext) -> Step:
         if self.game.adaptive:
-            return AdaptiveScorer(self.game, context, self._table(context))
+            scorer = context.carried["adversary"] = AdaptiveScorer(self, context, self._table(context))
+            return scorer
+        context.carried["position"] = self._table(context).first
         return bind(_score, context.lanes, context.tape, self._table(context))
 
     def full_feedback(self, context: BlockContext, gradients: Floats) -> Step:
         return bind(_reveal, context.lanes, self._table(context), gradients)
+
+    def answer(self, call: RecordedCall) -> Floats:
+        return self.game.ask(frozen(np.array(call.profiles, np.int64)), generator_in(call.state))
 
     def tally(self, context: BlockContext) -> Tally:
         return AdversaryTally(context, self._table(context), moves=not self.game.adaptive)

@@ -14,6 +14,7 @@ from eqlearn.engine.tallies.marginals import add_rows
 from eqlearn.engine.tallies.table import JointTable
 from eqlearn.engine.tape import BlockContext, Tape
 from eqlearn.games.bandit import StochasticBandit
+from eqlearn.games.replayable_rng import draw_states
 from eqlearn.jit import Lanes, Span, Step, bind, compiled, kernel
 from eqlearn.jit.streams import Streams, draw_seeds, streams
 from eqlearn.queries.source import PayoffSource
@@ -60,18 +61,24 @@ def _pull_others(
             losses[row, tape.actions[row, 0, lane], lane] = tape.losses[row, 0, lane]
 
 
-def _query_others(source: PayoffSource, tape: Tape, out: Floats, span: Span) -> None:
+def _query_others(
+    source: PayoffSource, rng: np.random.Generator, tape: Tape, out: Floats, span: Span
+) -> None:
     rows = slice(span.start, span.stop)
     losses = out[rows]
     arms = np.indices(losses.shape)[1]
     others = arms != tape.actions[rows]
     losses[:] = tape.losses[rows]
     if others.any():
-        losses[others] = source.game.losses(source.ask(arms[others][:, None]))[:, 0]
+        calls = arms[others].reshape((1, -1, 1) if source.game.vectorized else (-1, 1, 1))
+        rewards = source.ask_from_states(calls, draw_states(rng, len(calls)), apart=True)
+        losses[others] = source.game.losses(rewards).ravel()
 
 
 class PullTally(Tally):
     """With one player, each replica's joint table is its count of pulls too."""
+
+    stored = ("joint", "losses")
 
     def __init__(self, context: BlockContext, shape: tuple[int, ...]) -> None:
         self.joint = self._pulls = JointTable(context, shape, per_lane=True)
@@ -92,21 +99,23 @@ class BanditKernels(DiscreteKernels):
 
     def __init__(self, game: StochasticBandit) -> None:
         super().__init__(game)
-        self.calls_python = game.simulator is not None
+        self.simulator = game.simulator
+        self.calls_python = self.calls_function = game.simulator is not None
         means = game.losses(game.means)
         self._law = Beta(means, game.concentration) if game.rewards == "beta" else Bernoulli(means)
 
     def scorer(self, context: BlockContext) -> Step:
         if self.game.simulator is not None:
-            simulator, rng = self.game.simulator, np.random.default_rng(context.seeds[0])
-            return PythonScorer(simulator, PayoffSource(simulator, rng), context.tape, rng)
-        return bind(_pull, context.lanes, context.tape, self._law, streams(context.seeds))
+            return PythonScorer(self.game.simulator, self.source, context)
+        rewards = context.carried["rng"] = streams(context.seeds)
+        return bind(_pull, context.lanes, context.tape, self._law, rewards)
 
     def full_feedback(self, context: BlockContext, gradients: Floats) -> Step:
         (rng,) = np.random.default_rng(context.seeds[0]).spawn(1)
-        if self.game.simulator is not None:
-            return partial(_query_others, PayoffSource(self.game.simulator, rng), context.tape, gradients)
-        other_arms = streams(draw_seeds(rng, len(context.lanes)))
+        if self.simulator is not None:
+            context.carried["feedback_rng"], source = rng, self.source or PayoffSource(self.simulator, rng)
+            return partial(_query_others, source, rng, context.tape, gradients)
+        other_arms = context.carried["feedback_rng"] = streams(draw_seeds(rng, len(context.lanes)))
         return bind(_pull_others, context.lanes, context.tape, self._law, other_arms, gradients)
 
     def tally(self, context: BlockContext) -> Tally:

@@ -13,8 +13,9 @@ from eqlearn.distributions import JointDistribution
 from eqlearn.engine.tallies.base import WEIGHTED, Tally, Totals
 from eqlearn.engine.tallies.marginals import MarginalTally
 from eqlearn.engine.tape import BlockContext
-from eqlearn.games.base import DiscreteGame, Game
+from eqlearn.games.base import DiscreteGame, Game, QueriedGame
 from eqlearn.jit import Step
+from eqlearn.queries.journal import RecordedCall, RecordedCalls
 from eqlearn.queries.source import PayoffSource
 
 
@@ -34,6 +35,13 @@ class GameKernels(ABC):
     """If so, blocks are as wide as they can be, since one call scores all their lanes."""
     source: PayoffSource | None = None
     """Where a simulator is asked, if the job counts or keeps its answers."""
+    simulator: QueriedGame | None = None
+    """The user's function of the profile, if play is scored by one."""
+    calls_function = False
+    """Whether play is scored by any function of the user's, compiled or not."""
+    recorded: RecordedCalls | None = None
+    """Where a scorer that has no `source` notes some of its calls, if the run has a checkpoint."""
+    stored: tuple[str, ...] = ()
 
     def __init__(self, game: Game, columns: Sequence[int], means: Sequence[int]) -> None:
         self.game = game
@@ -49,6 +57,14 @@ class GameKernels(ABC):
     def full_feedback(self, context: BlockContext, gradients: Floats) -> Step:
         """The step that writes `gradients[row, action, lane]` for learners with full information."""
         raise InputError(f"a {type(self.game).__name__} gives bandit feedback only, not full information")
+
+    def test_calls(self, played: int, rng: np.random.Generator) -> list[RecordedCall]:
+        """Draw a call, yet to be answered, for each function whose calls in play are not recorded."""
+        return []
+
+    def answer(self, call: RecordedCall) -> Floats:
+        """Make a call that has no place in a `PayoffSource`, since it depends on the course of play."""
+        raise NotImplementedError
 
     @abstractmethod
     def tally(self, context: BlockContext) -> Tally: ...

@@ -1,8 +1,10 @@
 """Play on convex sets through a user's function."""
 
+from functools import partial
+
 import numpy as np
 
-from eqlearn.core.arrays import Array, Floats
+from eqlearn.core.arrays import Array, Floats, generator_in
 from eqlearn.core.errors import InputError
 from eqlearn.engine.game_kernels.base import GameKernels, kernels_for
 from eqlearn.engine.tallies.base import PLAIN, WEIGHTED, Tally, Totals
@@ -10,26 +12,32 @@ from eqlearn.engine.tallies.cloud import PointTally
 from eqlearn.engine.tape import BlockContext
 from eqlearn.games.continuous import ContinuousGame
 from eqlearn.games.convex_adversary import ConvexAdversary
+from eqlearn.games.point_functions import first_round
+from eqlearn.games.replayable_rng import draw_states
 from eqlearn.jit import Step
 from eqlearn.point_clouds import PointCloud
+from eqlearn.queries.journal import RecordedCall
+from eqlearn.queries.source import PayoffSource
 from eqlearn.sets.search import search
 
 
 class ContinuousKernels(GameKernels):
     game: ContinuousGame
+    _asks_gradient = False
 
     def __init__(self, game: ContinuousGame) -> None:
         super().__init__(game, game.sizes, game.sizes)
-        self.calls_python = not game.oracle.jitted
+        self.calls_python, self.simulator = not game.oracle.jitted, game if game.simulated else None
+        self.calls_function = game.simulated or game.timed
 
     def scorer(self, context: BlockContext) -> Step:
         game, (profiles, losses) = self.game, context.tape
         affine = np.column_stack([game.bounds[:, 1], -game.signs]) / game.loss_units[:, None]
-        rng, through = (
-            np.random.default_rng(context.seeds[0]),
-            self.source.ask_in_turn if self.source else None,
-        )
-        return game.oracle.step(profiles, losses, affine, rng, context.checks, through)
+        rng, status = np.random.default_rng(context.seeds[0]), first_round()
+        context.carried.update(rng=rng, round=status)
+        source = self.source or (PayoffSource(game, rng) if self.calls_python else None)
+        through = source.ask_in_turn if source else None
+        return game.oracle.step(profiles, losses, affine, rng, context.checks, through, status)
 
     def full_feedback(self, context: BlockContext, gradients: Floats) -> Step:
         game = self.game
@@ -37,7 +45,25 @@ class ContinuousKernels(GameKernels):
             raise InputError(f"a learner with full information needs the {type(game).__name__}'s gradient=")
         factors = np.repeat(-game.signs / game.loss_units, game.sizes)
         affine, rng = np.column_stack([0 * factors, factors]), np.random.default_rng(context.seeds[0, ::-1])
-        return game.gradient_oracle.step(context.tape.actions, gradients, affine, rng, context.checks)
+        context.carried.update(feedback_rng=rng, feedback_round=(status := first_round()))
+        self._asks_gradient, points = True, context.tape.actions
+        return game.gradient_oracle.step(points, gradients, affine, rng, context.checks, None, status)
+
+    def test_calls(self, played: int, rng: np.random.Generator) -> list[RecordedCall]:
+        if not self.calls_function:
+            return []
+        points = [region.point_at(rng.normal(0, 0.5, region.dimension)) for region in self.game.sets]
+        call = RecordedCall([np.concatenate(points).tolist()], rng.bit_generator.state, round=played)
+        return [call] * (self.source is None) + [call._replace(function="gradient")] * self._asks_gradient
+
+    def answer(self, call: RecordedCall) -> Floats:
+        game, profiles, rng = self.game, np.array(call.profiles), generator_in(call.state)
+        rounds = np.full(len(profiles), call.round)
+        if call.function == "gradient" and game.gradient_oracle:
+            return game.gradient_oracle.evaluate(rounds, profiles, rng)
+        ask = partial(game.oracle.evaluate, rounds, profiles, rng)
+        values = PayoffSource(game, rng).ask_in_turn(ask, profiles, rng)
+        return values.reshape(len(profiles), -1) * game.signs
 
     def tally(self, context: BlockContext) -> Tally:
         if context.mixed is not None:
@@ -53,6 +79,9 @@ class ContinuousKernels(GameKernels):
 
 class BestFixedPoint:
     """The least total loss of a fixed point. It is the same in all replicas, so they share one search."""
+
+    stored = ("positions", "least", "searched")
+    grown = ("weights",)
 
     def __init__(self, game: ConvexAdversary) -> None:
         self._game = game
@@ -73,9 +102,11 @@ class BestFixedPoint:
 
     def _search(self, kind: int, weights: Floats) -> float:
         game, total, rng = self._game, float(weights.sum()), np.random.default_rng(0)
+        source, state = PayoffSource(game, rng), draw_states(rng, 1)
 
         def mean_loss(point: Floats) -> float:
-            losses = game.losses(game.query(np.tile(point, (len(weights), 1)), rng))
+            every_round = np.tile(point, (1, len(weights), 1))  # Row r of a call counts as round r + 1.
+            losses = game.losses(source.ask_from_states(every_round, state)[0])
             return float((weights * losses[:, 0]).sum()) / total
 
         self.positions[kind] = search(game.sets[0], mean_loss, self.positions[kind])
@@ -98,13 +129,14 @@ class HindsightTally(PointTally):
 
 class ConvexAdversaryKernels(ContinuousKernels):
     game: ConvexAdversary
-    _hindsight: BestFixedPoint | None = None
+    stored = ("hindsight",)
+    hindsight: BestFixedPoint | None = None
 
     def _tally(self, context: BlockContext) -> Tally:
         if not self.game.measures_regret:
             return PointTally(context)
-        leads, self._hindsight = self._hindsight is None, self._hindsight or BestFixedPoint(self.game)
-        return HindsightTally(context, self._hindsight, leads)
+        leads, self.hindsight = self.hindsight is None, self.hindsight or BestFixedPoint(self.game)
+        return HindsightTally(context, self.hindsight, leads)
 
     def regrets(self, totals: Totals, mass: Floats) -> Floats | None:
         return None if totals.deviations is None else totals.losses - totals.deviations

@@ -77,6 +77,8 @@ def _applied(matrix: Floats, vectors: Floats) -> Floats:
 class TablesTally(Tally):
     """One joint table for each lane, from which all else follows."""
 
+    stored = ("joint",)
+
     def __init__(self, kernels: FiniteKernels, context: BlockContext) -> None:
         self._kernels = kernels
         self.joint = self._tables = JointTable(context, kernels.shape, per_lane=True)

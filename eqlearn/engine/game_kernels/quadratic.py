@@ -141,6 +141,8 @@ class QuadraticKernels(ContinuousKernels):
 class CentreTally(PointTally):
     """Its deviations are what each player would have lost by always playing the centre of its set."""
 
+    stored = (*Tally.stored, "deviations")
+
     def __init__(self, context: BlockContext, scorer: Step, by_round: Floats) -> None:
         super().__init__(context)
         self.deviations = np.zeros_like(self.losses)

@@ -9,10 +9,11 @@ from eqlearn.core.errors import InputError
 from eqlearn.engine.game_kernels.base import DiscreteKernels, kernels_for
 from eqlearn.engine.tape import BlockContext, Tape
 from eqlearn.games.compiled import CallBuffer, CompiledCaller, call
-from eqlearn.games.replayable_rng import ReplayableRng, make_rng
+from eqlearn.games.replayable_rng import ReplayableRng, draw_states, make_rng
 from eqlearn.games.simulator import SimulatorGame
 from eqlearn.jit import Span, Step, allocating_kernel, compiled, is_jitted
 from eqlearn.queries.draws import draw_key, numbered_states, set_state
+from eqlearn.queries.journal import RecordedCall
 from eqlearn.queries.source import PayoffSource
 
 _ROLLED_AHEAD = 512
@@ -24,31 +25,32 @@ class PythonScorer:
     A call's random state follows from how many profiles came before it, as it does on an executor.
     """
 
-    transient = ("_source", "_game")
-
-    def __init__(
-        self, game: SimulatorGame, source: PayoffSource, tape: Tape, rng: np.random.Generator
-    ) -> None:
-        self._game, self._source, self.key = game, source, draw_key(rng)
-        self.asked = self._first_rolled = 0
+    def __init__(self, game: SimulatorGame, source: PayoffSource | None, context: BlockContext) -> None:
+        tape, rng = context.tape, np.random.default_rng(context.seeds[0])
+        self._game, self._source, self.key = game, source or PayoffSource(game, rng), draw_key(rng)
+        self._asked = context.carried["calls"] = np.zeros(1, np.int64)
+        if game.batch_size:
+            context.carried["rng"] = self._source.rng
+        self._first_rolled = 0
         self._rolled = numbered_states(self.key, 0, _ROLLED_AHEAD)
         self._profiles, self._losses = tape.actions.swapaxes(1, 2), tape.losses.swapaxes(1, 2)
 
     def __call__(self, span: Span) -> None:
         profiles = self._profiles[span.start : span.stop].astype(np.int64, order="C")
         game, count = self._game, len(profiles) * profiles.shape[1]
+        asked = self._asked.item()
         if game.batch_size:
             payoffs = self._source.ask(profiles.reshape(count, -1))
         else:
             calls = profiles.reshape((1, count, -1) if game.vectorized else (count, 1, -1))
-            if (start := self.asked - self._first_rolled) + len(calls) > len(self._rolled):
-                start, self._first_rolled = 0, self.asked
-                self._rolled = numbered_states(self.key, self.asked, max(len(calls), _ROLLED_AHEAD))
+            if (start := asked - self._first_rolled) + len(calls) > len(self._rolled):
+                start, self._first_rolled = 0, asked
+                self._rolled = numbered_states(self.key, asked, max(len(calls), _ROLLED_AHEAD))
             payoffs = self._source.ask_from_states(
                 calls, self._rolled[start : start + len(calls)], apart=True
             )
         self._losses[span.start : span.stop] = game.losses(payoffs).reshape(profiles.shape)
-        self.asked += count
+        self._asked[0] = asked + count
 
 
 @compiled
@@ -92,12 +94,13 @@ def _score(
 
 class SimulatorKernels(DiscreteKernels):
     game: SimulatorGame
+    calls_function = True
 
     def __init__(self, game: SimulatorGame) -> None:
         if not np.isfinite(game.ranges).all():
             raise InputError("learners need the range of their payoffs: to play this game, give it bounds")
         super().__init__(game)
-        self.calls_python = not is_jitted(game.function)
+        self.calls_python, self.simulator = not is_jitted(game.function), game
 
     def scorer(self, context: BlockContext) -> Step:
         game, seed = self.game, context.seeds[0]
@@ -106,9 +109,14 @@ class SimulatorKernels(DiscreteKernels):
             count = CallCount(draw_key(np.random.default_rng(seed)), np.zeros(1, np.int64))
             if step := caller.bind(_score, context.tape, game.bounds[:, 1].copy(), game.loss_units, count):
                 context.checks.append(caller.check)
+                context.carried["calls"] = count.asked
                 return step
-        rng = np.random.default_rng(seed)
-        return PythonScorer(game, self.source or PayoffSource(game, rng), context.tape, rng)
+        return PythonScorer(game, self.source, context)
+
+    def test_calls(self, played: int, rng: np.random.Generator) -> list[RecordedCall]:
+        if self.source:
+            return []
+        return [RecordedCall([rng.integers(self.shape).tolist()], draw_states(rng, 1)[0].tolist())]
 
 
 kernels_for.register(SimulatorGame, SimulatorKernels)

@@ -28,6 +28,9 @@ def _keep(span: Span, lanes: Lanes, actions: Array, kept: Array) -> None:
 
 
 class SparseJoint(Joint):
+    stored = ("thinnings",)
+    grown = ("points", "masses")
+
     def __init__(self, context: BlockContext) -> None:
         actions = context.tape.actions
         self._weights, self._seed = context.weights, context.seeds[0].tolist()

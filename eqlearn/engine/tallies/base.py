@@ -55,6 +55,7 @@ class Joint(ABC):
 class Tally(ABC):
     """Reads the tape of one block, a window at a time."""
 
+    stored: tuple[str, ...] = ("joint", "losses", "means")
     joint: Joint
     steps: list[Step]
 

@@ -48,6 +48,9 @@ def _sample_rounds(
 class SampledJoint(Joint):
     """Points hardly ever repeat, so on a long run most are dropped as they come, and none is merged."""
 
+    stored = ("sieve",)
+    grown = ("points", "masses")
+
     def __init__(self, context: BlockContext) -> None:
         (_, columns, lanes), chunk = context.tape.actions.shape, len(context.weights)
         self._weights, self._seed = context.weights, context.seeds[0].tolist()

@@ -63,6 +63,8 @@ class MarginalTally(Tally):
 class DeviationTally(MarginalTally):
     """Also looks up the loss of every deviation in every round, for games where marginals do not tell."""
 
+    stored = (*Tally.stored, "deviations")
+
     def __init__(
         self,
         context: BlockContext,

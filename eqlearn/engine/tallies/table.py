@@ -68,6 +68,8 @@ def _add_products(
 class JointTable(Joint):
     """Counts sampled profiles, or adds up the products of mixed strategies if the block records those."""
 
+    stored = ("table",)
+
     def __init__(self, context: BlockContext, shape: tuple[int, ...], per_lane: bool) -> None:
         lanes, cells = len(context.lanes), math.prod(shape)
         if context.mixed is not None and cells * lanes * context.blocks > MAX_CELLS:

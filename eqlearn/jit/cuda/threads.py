@@ -13,8 +13,6 @@ from eqlearn.jit.marks import CLASSES, Span
 class Threads:
     """Stands in for `range(count)` as a kernel's lanes, and holds the GPU's copies of its arrays."""
 
-    transient = ("mirror",)
-
     def __init__(self, count: int) -> None:
         from eqlearn.jit.cuda.mirror import Mirror
 

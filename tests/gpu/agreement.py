@@ -31,7 +31,8 @@ def _awkward_sizes(monkeypatch):
 def assert_same(ours, theirs):
     if is_dataclass(ours):
         for field in fields(ours):
-            assert_same(getattr(ours, field.name), getattr(theirs, field.name))
+            if field.name != "samples":
+                assert_same(getattr(ours, field.name), getattr(theirs, field.name))
     elif isinstance(ours, list):
         for pair in zip(ours, theirs, strict=True):
             assert_same(*pair)

@@ -139,6 +139,7 @@ class _Copy:
         if not line:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(_GRACE_SECONDS)
+            _kill_family(process)
             raise SimulatorError(self._account(f"ended with status {process.returncode} and gave no answer"))
         try:
             return json.loads(line)
@@ -148,7 +149,7 @@ class _Copy:
 
     def _time_out(self) -> None:
         self._overdue = True
-        _kill_family(self._process.pid)
+        _kill_family(self._process)
 
     def _account(self, what: str) -> str:
         self._log.seek(max(self._log.seek(0, os.SEEK_END) - _QUOTED_BYTES, 0))
@@ -164,23 +165,24 @@ def _end(process: Any, log: Any, owner: int) -> None:
     try:
         process.wait(_GRACE_SECONDS)
     except subprocess.TimeoutExpired:
-        _kill_family(process.pid)
+        _kill_family(process)
         process.wait()
     process.stdout.close()
     log.close()
 
 
-def _kill_family(pid: int) -> None:
+def _kill_family(process: Any) -> None:
     """Kill a child of this process and its descendants. If it leads a process group, kill that too."""
     import psutil
 
     family = []
     with suppress(psutil.Error):
-        head = psutil.Process(pid)
-        family = [head, *head.children(recursive=True)]
+        if process.returncode is None:  # Otherwise its number may be another's by now.
+            head = psutil.Process(process.pid)
+            family = [head, *head.children(recursive=True)]
     for member in family:
         with suppress(psutil.Error):
             member.kill()
     if sys.platform != "win32":
         with suppress(OSError):
-            os.killpg(pid, signal.SIGKILL)
+            os.killpg(process.pid, signal.SIGKILL)

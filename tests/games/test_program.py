@@ -67,5 +67,6 @@ def test_windows_keeps_its_backslashes(monkeypatch):
 def test_a_pipe_that_breaks_as_on_windows_is_a_program_that_ended(monkeypatch):
     process = Mock(returncode=3, **{"stdin.write.side_effect": OSError(errno.EINVAL, "Invalid argument")})
     monkeypatch.setattr("subprocess.Popen", Mock(return_value=process))
+    monkeypatch.setattr("eqlearn.games.program._kill_family", Mock())
     with pytest.raises(eq.SimulatorError, match="ended with status 3"):
         ask(eq.Program("sim.exe"))

@@ -10,6 +10,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 
 import cloudpickle
+import numba
 import numpy as np
 import pytest
 from scipy import stats
@@ -205,4 +206,13 @@ def test_what_is_made_from_rng_follows_the_call(draw):
     with ThreadPoolExecutor(4) as pool:
         found = recorded(game, pool)
     assert (found == recorded(game, None)).all()
+    assert len(np.unique(found)) == len(found)
+
+
+@needs_fork
+def test_numba_s_generator_is_reseeded_though_each_worker_has_seeded_it():
+    seed, draw = numba.njit(lambda: np.random.seed(0)), numba.njit(lambda: np.random.random())  # noqa: NPY002
+    seed()
+    with ProcessPoolExecutor(3, multiprocessing.get_context("fork"), seed) as pool:
+        found = recorded(eq.SimulatorGame(lambda profile, rng: [time.sleep(0.002) or draw()], [1]), pool)
     assert len(np.unique(found)) == len(found)

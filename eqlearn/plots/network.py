@@ -79,6 +79,11 @@ def _pivot_layout(adjacency: Any) -> Floats:
     from scipy.sparse.csgraph import dijkstra
 
     players = adjacency.shape[0]
+    # Older SciPy's graph routines take only 32-bit indices.
+    adjacency.indices, adjacency.indptr = (
+        adjacency.indices.astype(np.int32),
+        adjacency.indptr.astype(np.int32),
+    )
     hops = dijkstra(adjacency, indices=np.linspace(0, players - 1, _PIVOTS).astype(int), unweighted=True).T
     squares = np.minimum(hops, hops[np.isfinite(hops)].max() + 1) ** 2
     centred = squares - squares.mean(axis=0) - squares.mean(axis=1, keepdims=True) + squares.mean()

@@ -224,7 +224,12 @@ def test_a_cluster_that_starts_empty_is_used_at_the_width_that_it_reaches(monkey
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr("eqlearn.queries.executors._RECOUNT_SECONDS", 0.01)
     monkeypatch.setattr("os.cpu_count", lambda: 1)
-    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp", "silence_logs": 50}
+    settings = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "protocol": "tcp",
+        "silence_logs": 50,
+    }
     with (
         distributed.LocalCluster(n_workers=0, processes=False, threads_per_worker=8, **settings) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,

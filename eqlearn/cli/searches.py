@@ -11,7 +11,7 @@ from eqlearn.cli.exports import Save
 from eqlearn.cli.facilities import provided
 from eqlearn.cli.rescue import Rescue
 from eqlearn.games.base import Game
-from eqlearn.queries.samples import Samples
+from eqlearn.queries.samples import Samples, as_samples
 
 _Result = TypeVar("_Result")
 
@@ -28,7 +28,7 @@ def run_search(
     """Call `search` on the game, print its result, save it, and exit with the status that it earns."""
     with output.stdout_reserved():
         game = sources.find_game(source)
-    rescue = Rescue(game, source, samples := Samples(checkpoint))
+    rescue = Rescue(game, source, samples := as_samples(None, checkpoint, game))
     with rescue.watching():
         result = call_with_facilities(search, game, source, samples, **settings)
         rescue.unfinished = not result.certified

@@ -15,7 +15,7 @@ from eqlearn.migrations.__main__ import RELEASE
 from eqlearn.migrations.journals import _inverter
 from tests.engine.scenarios import SEARCHES, simulator, table
 from tests.fixtures import unpacked
-from tests.support import ROOT
+from tests.support import ROOT, run_cli
 
 
 def game_of(name):
@@ -65,6 +65,16 @@ def test_the_converter_recovers_the_rest_without_a_query(tmp_path):
     command = [sys.executable, "-m", "eqlearn.migrations", program, ROOT / "tests" / "engine", path]
     subprocess.run(command, cwd=ROOT, env={**os.environ, "NUMBA_DISABLE_JIT": "1"}, check=True)
     assert_recovered("batches", path)
+
+
+def test_the_command_recovers_them_too(tmp_path):
+    path = unpacked(1, "search certify", tmp_path)
+    (source := tmp_path / "game.py").write_text(
+        "from tests.engine.scenarios import simulator\ngame = simulator()"
+    )
+    run_cli("cce", f"{source}:game", "--checkpoint", path, "--max-queries", 1)
+    (kept,) = tmp_path.glob("*.samples")
+    assert len(eq.Samples(kept)) == 99 + 1
 
 
 def test_a_search_in_a_known_game_just_runs(tmp_path):

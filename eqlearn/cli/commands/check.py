@@ -67,14 +67,14 @@ def command(
     from eqlearn.cli.searches import call_with_facilities
     from eqlearn.cli.sources import find_game
     from eqlearn.io.play import load_play
-    from eqlearn.queries.samples import Samples
+    from eqlearn.queries.samples import as_samples
 
     if epsilon is not None and math.isnan(epsilon):
         raise click.BadParameter("nan is not a number", param_hint="--epsilon")
     with output.stdout_reserved():
         game = find_game(source)
     play = load_play(file, game)
-    rescue = Rescue(game, source, samples := Samples(checkpoint))
+    rescue = Rescue(game, source, samples := as_samples(None, checkpoint, game))
     with rescue.watching():
         with output.stdout_reserved():
             # A game that has no distance says so before its samples are paid for.

@@ -59,7 +59,9 @@ def _encoded(value: Any, arrays: list[Array]) -> Any:
         arrays.append(value)
         return {"array": len(arrays) - 1}
     if isinstance(value, list | tuple):
-        return {"list" if isinstance(value, list) else "tuple": [_encoded(own, arrays) for own in value]}
+        return {
+            "list" if isinstance(value, list) else "tuple": [_encoded(member, arrays) for member in value]
+        }
     if isinstance(value, Mapping):
         return {"dict": [[_encoded(part, arrays) for part in pair] for pair in value.items()]}
     if isinstance(value, Game):
@@ -82,9 +84,9 @@ def _decoded(node: Any, arrays: list[Array]) -> Any:
         case "array":
             return frozen(arrays[content])
         case "list" | "tuple":
-            items = [_decoded(own, arrays) for own in content]
+            items = [_decoded(member, arrays) for member in content]
             return items if kind == "list" else tuple(items)
         case "dict":
-            return {_decoded(key, arrays): _decoded(own, arrays) for key, own in content}
+            return {_decoded(key, arrays): _decoded(member, arrays) for key, member in content}
     cls = getattr(importlib.import_module(CLASSES[kind]), kind)
-    return cls(**{name: _decoded(own, arrays) for name, own in content.items()})
+    return cls(**{name: _decoded(member, arrays) for name, member in content.items()})

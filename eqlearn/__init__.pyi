@@ -54,11 +54,13 @@ from .io.files import save_game as save_game
 from .io.play import load_play as load_play
 from .io.results import load_run as load_run
 from .point_clouds import PointCloud as PointCloud
+from .queries.empirical import EmpiricalGame as EmpiricalGame
 from .queries.samples import Samples as Samples
 from .reports.figures import save_plot as save_plot
 from .reports.page import save_report as save_report
 from .reports.sheets import export_csv as export_csv
 from .search.cce import approximate_cce as approximate_cce
 from .search.nash import approximate_nash as approximate_nash
+from .search.ranking import rank as rank
 from .search.results import ApproximateCce as ApproximateCce
 from .search.results import ApproximateNash as ApproximateNash

@@ -31,6 +31,8 @@ class ByKind(Generic[_Result]):
 
     def __call__(self, game: Any, *arguments: Any) -> _Result:
         _import_kinds()
+        if getattr(game, "empirical", False):
+            game.to_finite()  # Unplayed profiles have no payoffs.
         return self._methods(game, *arguments)
 
 

@@ -15,7 +15,7 @@ _HANDS = "Rock", "Paper", "Scissors"
 
 
 def _symmetric(matrix: Any, actions: Sequence[Any], title: str) -> FiniteGame:
-    return FiniteGame([matrix, np.transpose(matrix)], _SIDES, [actions] * 2, title)
+    return FiniteGame.symmetric(matrix, _SIDES, actions, title)
 
 
 def prisoners_dilemma() -> FiniteGame:

@@ -12,6 +12,7 @@ from eqlearn.analysis.gaps import cce_gap, nash_gap
 from eqlearn.certificates.audit import GapBound, audit
 from eqlearn.certificates.evidence import Evidence, KnownGains
 from eqlearn.certificates.findings import Findings, findings_of
+from eqlearn.certificates.logged import LoggedGains
 from eqlearn.certificates.paired import PairedGains
 from eqlearn.certificates.summed import summed_gains
 from eqlearn.certificates.surveys import Surveyor
@@ -121,7 +122,7 @@ def certify(
     limit = default if max_queries is None else whole_number(max_queries, "max_queries")
     play: Any = distribution
     independent, sampled = _lists_strategies(game, play), game.simulated and game.discrete
-    if sampled:
+    if sampled or game.empirical:
         play = (as_strategies if independent else as_distribution)(play, game.sizes)
     workers, store = Workers(executor, in_flight, retries, timeout), as_samples(samples, checkpoint, game)
     question = _digest(play) if sampled else 0
@@ -131,6 +132,8 @@ def certify(
         if sampled:
             surveyor = Surveyor(job.source, Deviations.fixed_actions(game.sizes))
             evidence = summed_gains(surveyor, play) or PairedGains(surveyor, play)
+        elif game.empirical:
+            evidence = LoggedGains(game, Deviations.fixed_actions(game.sizes), play)
         else:
             gap = (nash_gap if independent else cce_gap)(game, play)
             evidence = KnownGains.from_gap(game, play, gap, np.full(game.players, np.nan))

@@ -142,5 +142,5 @@ def findings_of(game: Game, bound: GapBound, samples: Samples, failures: int) ->
         "failures": failures,
         "names": Names(game.player_labels, game.given_action_labels, game.discrete),
         "intervals": GainIntervals.of(game, bound),
-        "samples": samples,
+        "samples": getattr(game, "samples", samples) if game.empirical else samples,
     }

@@ -26,12 +26,22 @@ MAX_TERMS = 2**22
 _MEAN_BETS = 4.0 / 2.0 ** np.arange(12)
 _VARIANCE_BETS = 0.9 / 2.0 ** np.arange(12)
 _PRIOR_COUNTS = 16.0 ** np.arange(4)
-_LEAST_ASYMPTOTIC = 30
+LEAST_ASYMPTOTIC = 30
 
 
 def fits_stored(deviations: Deviations, play: JointDistribution | list[Floats]) -> bool:
     joint = listed(play)
     return joint is not None and np.count_nonzero(joint.weights) * deviations.count <= MAX_TERMS
+
+
+def find_profiles(summary: ProfileSummary, profiles: Integers) -> Integers:
+    """Where each profile is in the summary, or -1."""
+    keys, wanted = row_keys(summary.profiles), row_keys(profiles)
+    if not len(keys):
+        return np.full(len(profiles), -1)
+    order = np.argsort(keys)
+    places = order[np.minimum(keys.searchsorted(wanted, sorter=order), len(keys) - 1)]
+    return np.where(keys[places] == wanted, places, -1)
 
 
 class StoredGains(Evidence):
@@ -57,16 +67,10 @@ class StoredGains(Evidence):
         joint = listed(play)
         assert joint is not None, "see fits_stored"
         profiles, weights = joint.profiles[joint.weights > 0], joint.weights[joint.weights > 0]
-        self._weights, self._played = weights, self._find(profiles)
-        places, rows, moved = deviations.apply(profiles, deviations.rows)
-        players, firsts = deviations.players[rows], offsets(deviations.shape)
-        # Deviations from several profiles may lead to one, and its coefficients are added before squaring.
-        _, kept, merged = np.unique(row_keys(np.column_stack([rows, moved])), True, True)
-        self._rows = np.concatenate([rows[kept], rows])
-        self._cells = np.concatenate([self._find(moved[kept]), self._played[places]])
-        self._coefficients = np.concatenate([np.bincount(merged, weights[places]), -weights[places]])
-        self._players = deviations.players[self._rows]
-        actions = np.concatenate([deviations.actions[rows[kept]], profiles[places, players]])
+        self._weights, self._played = weights, find_profiles(summary, profiles)
+        self._rows, terms, self._players, self._coefficients = self._terms(profiles, weights)
+        self._cells, firsts = find_profiles(summary, terms), offsets(deviations.shape)
+        actions = terms[np.arange(len(terms)), self._players]
         pairs, self._parts = np.unique(
             self._rows * firsts[-1] + firsts[self._players] + actions, return_inverse=True
         )
@@ -128,7 +132,7 @@ class StoredGains(Evidence):
         evidence = math.log(claims) - math.log(risk)
         if self.asymptotic:
             room = np.sqrt(2 * evidence * self._scatter) / counts
-            return (np.where(self._counts[:, None] >= _LEAST_ASYMPTOTIC, room, np.inf),) * 2
+            return (np.where(self._counts[:, None] >= LEAST_ASYMPTOTIC, room, np.inf),) * 2
         units = np.where(high > low, high - low, 1)
         shares, scatter = ((self._means - low) / units).clip(0, 1), self._scatter / units**2
         rooms = [_room_above(side, counts, scatter, evidence) for side in (1 - shares, shares)]
@@ -160,14 +164,16 @@ class StoredGains(Evidence):
         )
         return (self._scatter + overall) / np.maximum(counts, 1) ** 2  # type: ignore[no-any-return]
 
-    def _find(self, profiles: Integers) -> Integers:
-        """Where each profile is in the summary, or -1."""
-        keys, wanted = row_keys(self._summary.profiles), row_keys(profiles)
-        if not len(keys):
-            return np.full(len(profiles), -1)
-        order = np.argsort(keys)
-        places = order[np.minimum(keys.searchsorted(wanted, sorter=order), len(keys) - 1)]
-        return np.where(keys[places] == wanted, places, -1)
+    def _terms(self, profiles: Integers, weights: Floats) -> tuple[Integers, Integers, Integers, Floats]:
+        """Each gain as a sum of mean payoffs: the row, profile, player and coefficient of every term."""
+        places, rows, moved = self.deviations.apply(profiles, self.deviations.rows)
+        # Deviations from several profiles may lead to one, and its coefficients are added before squaring.
+        _, kept, merged = np.unique(row_keys(np.column_stack([rows, moved])), True, True)
+        coefficients = np.concatenate(
+            [np.bincount(merged, weights[places]), -weights[places]], dtype=np.float64
+        )
+        rows = np.concatenate([rows[kept], rows])
+        return rows, np.vstack([moved[kept], profiles[places]]), self.deviations.players[rows], coefficients
 
     def _by_row(self, terms: Floats) -> Floats:
         return np.asarray(np.bincount(self._rows, terms, self.deviations.count), np.float64)

@@ -16,6 +16,8 @@ from eqlearn.core.hooks import Displayed
 
 Labels = Iterable[Any]
 
+SHARED_ROLE = "all"
+"""The role of every player in a symmetric game."""
 MAX_ACTIONS = 10**7
 ROUNDING = 1e-12
 """A payoff may pass its bound by this share of the range, as rounding can make it do."""
@@ -41,6 +43,13 @@ class Game(Displayed):
         Whether payoffs come from a user's function of the profile, which any worker can be asked for.
     adversarial
         Whether payoffs change from round to round, so that there is no equilibrium.
+    empirical
+        Whether payoffs are known only through a fixed set of observations.
+    roles
+        A role's name for each player, if players of one role are known to be interchangeable. Otherwise None.
+        Their payoffs may differ by a constant, as those of a league's two seats do.
+    reading
+        For a game that was loaded from a table: how it was read, in one line.
     """
 
     discrete = False
@@ -48,6 +57,9 @@ class Game(Displayed):
     simulated = False
     deterministic = False
     adversarial = False
+    empirical = False
+    roles: tuple[str, ...] | None = None
+    reading = ""
     version: str | None = None
     _given_action_labels: tuple[tuple[str, ...], ...] | None = None
 
@@ -65,7 +77,7 @@ class Game(Displayed):
         if player_labels is None:
             player_labels = (f"Player {player}" for player in range(self.players))
         self.player_labels = _labels(player_labels, self.players, "player_labels")
-        self.bounds = frozen(_bounds(bounds, self.players))
+        self.bounds = frozen(checked_bounds(bounds, self.players))
         self.title = title
 
     @property
@@ -234,7 +246,7 @@ def _labels(labels: Labels, count: int, name: str) -> tuple[str, ...]:
     return texts
 
 
-def _bounds(bounds: Any, players: int) -> Floats:
+def checked_bounds(bounds: Any, players: int) -> Floats:
     if bounds is None:
         return np.tile([-math.inf, math.inf], (players, 1))
     pairs = finite_array(bounds, "bounds")

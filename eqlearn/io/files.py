@@ -1,12 +1,15 @@
 """Game files, by their extension."""
 
 import re
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
+
+from numpy.typing import ArrayLike
 
 from eqlearn.core.archive import checked_path
 from eqlearn.core.atomic import replacing
@@ -14,30 +17,49 @@ from eqlearn.core.errors import InputError, kind_of
 from eqlearn.core.limits import check_shape
 from eqlearn.games.base import Game, require_game
 from eqlearn.games.finite import FiniteGame, is_tabular
-from eqlearn.io import documents, forms, gam, gamut, nfg, npy, tables
+from eqlearn.games.labelled_tables import is_frame
+from eqlearn.io import documents, egta, forms, gam, gamut, nfg, npy, tables, workbooks
 from eqlearn.io.names import warn_of_lost_names
+from eqlearn.io.tables.options import ColumnNames, TableOptions
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Format(NamedTuple):
-    read: Callable[[Path], Game]
-    write: Callable[[Any], str | bytes]
+    read: Callable[[Path, TableOptions], Game]
+    write: Callable[[Any], str | bytes] | None
     keeps_names: bool = True
     holds: type[Game] = FiniteGame
 
 
 def read_text(file: Path) -> str:
-    return file.read_text(encoding="utf-8-sig")
+    """Decode UTF-8, Excel's plain CSV (Windows-1252) or its Unicode Text, with line feeds as line ends."""
+    from bs4 import UnicodeDammit
+
+    if not (content := file.read_bytes()).strip(b"\xef\xbb\xbf\xfe\xff"):
+        return ""  # The library would log that it could decode nothing.
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _from_text(parse: Callable[[str], Game]) -> Callable[[Path], Game]:
-    return lambda file: parse(read_text(file))
+def _from_text(parse: Callable[[str], Game]) -> Callable[[Path, TableOptions], Game]:
+    def read(file: Path, options: TableOptions) -> Game:
+        options.allow_only([], f"a {file.suffix} file")
+        return parse(read_text(file))
+
+    return read
 
 
-def _parse_any_text(text: str) -> FiniteGame:
+def _read_any_text(file: Path, options: TableOptions) -> FiniteGame:
     """GAMUT gives any name to its output, which may also be in Gambit's format."""
-    if text.startswith("NFG 1 "):
-        return nfg.parse_nfg(text)
-    return gamut.parse_gamut(text) if gamut.is_gamut(text) else tables.parse_table(text)
+    text = read_text(file)
+    if file.suffix.lower() in {".txt", ".game"} and (text.startswith("NFG 1 ") or gamut.is_gamut(text)):
+        options.allow_only([], "GAMUT's output")
+        return nfg.parse_nfg(text) if text.startswith("NFG 1 ") else gamut.parse_gamut(text)
+    if options.sheet is not None:
+        raise InputError("sheet= applies only to an .xlsx workbook")
+    return tables.parse_table(text, options)
 
 
 def read_document(file: Path) -> Any:
@@ -51,8 +73,11 @@ def _is_experiment(document: Any) -> bool:
     return isinstance(document, dict) and not document.keys().isdisjoint(["game", "rounds"])
 
 
-def _read_described(file: Path) -> Game:
+def _read_described(file: Path, options: TableOptions) -> Game:
     document = read_document(file)
+    if egta.is_egta(document):
+        return egta.read_egta(document, options)
+    options.allow_only([], "eqlearn's own documents")
     if _is_experiment(document):
         return game_of_experiment(file, documents.Fields.versioned(document).get("game", default=None))
     return forms.from_document(document)
@@ -65,6 +90,11 @@ def game_of_experiment(file: Path, given: Any) -> Game:
             "the key 'game' must name a game file or a catalog game, or hold a game; a file never runs code, "
             "so pass a Python game as `eqlearn run EXPERIMENT --game module.py:name`"
         )
+    options = TableOptions()
+    if isinstance(given, dict) and "file" in given:
+        with documents.Fields(given, "game") as fields:
+            options = TableOptions(**{name: fields.get(name, default=None) for name in vars(options)})
+            given = fields.get("file", str)
     if not isinstance(given, str):
         return forms.from_document(given, "game")
     if not Path(given.partition(":")[0]).suffix and not {"/", "\\"} & set(given):
@@ -75,11 +105,9 @@ def game_of_experiment(file: Path, given: Any) -> Game:
         if not named.is_file():
             raise InputError("no such file; the path starts from the experiment's folder")
         read = _format(named).read
-        if read is not _read_described:
-            return read(named)
-        if _is_experiment(document := read_document(named)):
+        if read is _read_described and _is_experiment(read_document(named)):
             raise InputError("this is an experiment, not a game")
-        return forms.from_document(document)
+        return read(named, options)
 
 
 def _described(dump: Callable[[dict[str, Any]], str]) -> Format:
@@ -89,12 +117,13 @@ def _described(dump: Callable[[dict[str, Any]], str]) -> Format:
 _FORMATS = {
     ".nfg": Format(_from_text(nfg.parse_nfg), nfg.format_nfg),
     ".gam": Format(_from_text(gam.parse_gam), gam.format_gam, keeps_names=False),
-    ".game": Format(_from_text(_parse_any_text), gamut.format_gamut, keeps_names=False),
+    ".game": Format(_read_any_text, gamut.format_gamut, keeps_names=False),
     ".npy": Format(npy.read_npy, npy.format_npy, keeps_names=False),
     ".npz": Format(npy.read_npz, npy.format_npz),
-    ".csv": Format(_from_text(tables.parse_table), partial(tables.format_table, delimiter=",")),
-    ".tsv": Format(_from_text(tables.parse_table), partial(tables.format_table, delimiter="\t")),
-    ".txt": Format(_from_text(_parse_any_text), partial(tables.format_table, delimiter=" ")),
+    ".csv": Format(_read_any_text, partial(tables.format_table, delimiter=",")),
+    ".tsv": Format(_read_any_text, partial(tables.format_table, delimiter="\t")),
+    ".txt": Format(_read_any_text, partial(tables.format_table, delimiter=" ")),
+    ".xlsx": Format(workbooks.read_workbook, None),
     ".toml": _described(documents.format_toml),
     ".json": _described(documents.format_json),
 }
@@ -103,7 +132,7 @@ _FORMATS = {
 def _format(file: Path) -> Format:
     suffix = file.suffix.lower()
     if suffix not in _FORMATS:
-        hint = "; save the sheet as CSV" if suffix in {".xlsx", ".xls", ".ods", ".numbers"} else ""
+        hint = "; save the sheet as .xlsx or CSV" if suffix in {".xls", ".ods", ".numbers"} else ""
         raise InputError(f"the file's name must end in one of {', '.join(_FORMATS)}{hint}")
     return _FORMATS[suffix]
 
@@ -116,21 +145,73 @@ def reading(path: str | PathLike[str]) -> Iterator[Path]:
         yield file
     except OSError as error:
         raise InputError(f"cannot read {file}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{file} is not UTF-8 text; save it as UTF-8") from None
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
 
 
-def load_game(path: str | PathLike[str]) -> Game:
-    """Read a game in the format that the file's extension names. Loading never runs code.
+def load_game(
+    source: "str | PathLike[str] | pd.DataFrame",
+    *,
+    actions: ColumnNames | None = None,
+    payoffs: ColumnNames | None = None,
+    costs: ColumnNames | bool | None = None,
+    winner: ColumnNames | None = None,
+    sides: Sequence[str | int] | None = None,
+    counts: ColumnNames | bool | None = None,
+    where: Mapping[str, object] | None = None,
+    symmetric: bool | None = None,
+    pairs: bool | None = None,
+    bounds: ArrayLike | None = None,
+    sheet: str | int | None = None,
+) -> Game:
+    """Read a game from a DataFrame, or from a file in the format that its extension names.
 
-    The formats are Gambit's `.nfg`, GameTracer's `.gam`, GAMUT's text (`.game`, `.txt`), NumPy's `.npy`
-    and `.npz`, payoff tables (`.csv`, `.tsv`, `.txt`), and eqlearn's own `.toml` and `.json`.
-    An experiment's file gives its game.
+    The formats are tables (`.csv`, `.tsv`, `.txt`, `.xlsx`), Gambit's `.nfg`, GameTracer's `.gam`, GAMUT's
+    text (`.game`, `.txt`), NumPy's `.npy` and `.npz`, EGTAOnline's `.json`, and eqlearn's own `.toml` and
+    `.json`. An experiment's file gives its game. Loading never runs code.
+
+    A table that can mean only one thing needs no other argument. For any other, the message names the
+    readings and the argument that settles each. Columns go by heading, or by position from 0.
+
+    Parameters
+    ----------
+    actions
+        The column of each player's actions.
+    payoffs, costs
+        The column of each player's payoffs, or only the first player's of two. Costs are negated;
+        `costs=True` says that all the numbers are costs.
+    winner
+        The column that names the winning agent or side, or numbers the side from 0 or from 1. Or a column
+        for each side, of which the higher wins.
+    sides
+        The two values of `winner` that mean a win by the first side, and by the second.
+    counts
+        The column with each row's number of games, or the columns of wins, losses and perhaps ties. True
+        says that rows are observations, or that a matrix counts wins; False, that the means are exact.
+    where
+        Keep only the rows with these values, as in `{"tax": 5}`.
+    symmetric
+        True: the players are interchangeable, so seats are pooled, and a matrix A gives the second player A
+        transposed. False: the seats differ, and a single table of payoffs is zero-sum.
+    pairs
+        Whether each cell of a matrix, or the last axis of an array, holds the players' payoffs.
+    bounds
+        The lowest and highest result that one game can have. In a league, their middle is an even result.
+    sheet
+        Of a workbook, by name or position.
+
+    Returns
+    -------
+    Game
+        An `EmpiricalGame` for observations. For a table, `reading` says in a line how it was read.
     """
-    with reading(path) as file:
-        return _format(file).read(file)
+    options = TableOptions(
+        actions, payoffs, costs, winner, sides, counts, where, symmetric, pairs, bounds, sheet
+    )
+    if is_frame(source):
+        return tables.read_frame(cast("pd.DataFrame", source), options)
+    with reading(cast("str | PathLike[str]", source)) as file:
+        return _format(file).read(file, options)
 
 
 def save_game(game: Game, path: str | PathLike[str]) -> None:
@@ -144,12 +225,17 @@ def save_game(game: Game, path: str | PathLike[str]) -> None:
     file = Path(checked_path(path))
     try:
         chosen = _format(file)
+        if chosen.write is None:
+            raise InputError("workbooks are only read; the name must end in .csv for a spreadsheet")
         if not isinstance(game, chosen.holds):
             raise InputError(
                 f"this format holds a FiniteGame, not {kind_of(game)}; "
                 "polymatrix and quadratic games go in .toml or .json"
             )
-        if game.tabular:
+        keeps_means = game.empirical and chosen.holds is FiniteGame
+        if keeps_means:
+            cast("FiniteGame", game).to_finite()
+        elif game.tabular:
             check_shape(game.sizes)
         content = chosen.write(game)
         encoded = content.encode() if isinstance(content, str) else content
@@ -157,5 +243,11 @@ def save_game(game: Game, path: str | PathLike[str]) -> None:
         raise InputError(f"cannot write {file}: {error}") from None
     if is_tabular(game) and not chosen.keeps_names:
         warn_of_lost_names(game, file.suffix)
+    if keeps_means:
+        warnings.warn(
+            f"a {file.suffix} file holds only the means, which will load as known payoffs; "
+            ".toml and .json keep the counts",
+            stacklevel=2,
+        )
     with replacing(file) as stream:
         stream.write(encoded)

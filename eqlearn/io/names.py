@@ -1,13 +1,21 @@
 """A game's title and labels, which not every format has a place for."""
 
 import warnings
-from typing import Any
+from typing import Any, TypeVar
 
 from eqlearn.games.base import DiscreteGame
+
+_AnyGame = TypeVar("_AnyGame", bound=DiscreteGame)
 
 
 def counted(count: int, first: int, prefix: str = "") -> tuple[str, ...]:
     return tuple(f"{prefix}{first + index}" for index in range(count))
+
+
+def described(game: _AnyGame, reading: str) -> _AnyGame:
+    """Note on `game` how its table was read."""
+    game.reading = reading
+    return game
 
 
 def given_names(game: DiscreteGame) -> dict[str, Any]:

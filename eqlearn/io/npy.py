@@ -3,6 +3,7 @@
 import io
 import json
 import math
+import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,22 +16,23 @@ from numpy.lib import format as npy
 from eqlearn.core.arrays import Array
 from eqlearn.core.errors import InputError
 from eqlearn.core.limits import check_payoffs, check_players
-from eqlearn.games.finite import FiniteGame
+from eqlearn.games.finite import FiniteGame, likelier_players_axis
 from eqlearn.io.documents import VERSION, Fields, parse_json
 from eqlearn.io.names import given_names
+from eqlearn.io.tables import TableOptions
 
 
 def read_array(path: Path) -> Array:
-    with path.open("rb") as file, _damage_reported(".npy"):
+    with path.open("rb") as file, damage_reported(".npy"):
         return _read_array(file, path.stat().st_size)
 
 
-def read_npy(path: Path) -> FiniteGame:
-    return _game(read_array(path))
+def read_npy(path: Path, options: TableOptions) -> FiniteGame:
+    return _game(read_array(path), options)
 
 
-def read_npz(path: Path) -> FiniteGame:
-    with path.open("rb") as file, _damage_reported(".npz"), zipfile.ZipFile(file) as archive:
+def read_npz(path: Path, options: TableOptions) -> FiniteGame:
+    with path.open("rb") as file, damage_reported(".npz"), zipfile.ZipFile(file) as archive:
         members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
         if "payoffs" in members:
             members = {key: members[key] for key in ("payoffs", "names") if key in members}
@@ -40,20 +42,22 @@ def read_npz(path: Path) -> FiniteGame:
             for key, member in members.items()
         }
     if "payoffs" in arrays and "names" in arrays:
+        options.allow_only([], "a saved game")
         with Fields.versioned(parse_json(str(arrays["names"]))) as fields:
-            return FiniteGame(_game(arrays["payoffs"]).payoffs, **fields.names())
+            return FiniteGame(_game(arrays["payoffs"], TableOptions(pairs=False)).payoffs, **fields.names())
     if len(arrays) == 1:
-        return _game(*arrays.values())
+        return _game(next(iter(arrays.values())), options)
     if len({array.shape for array in arrays.values()}) != 1 or any(
         array.ndim != len(arrays) for array in arrays.values()
     ):
         found = ", ".join(f"{key} {array.shape}" for key, array in arrays.items()) or "no arrays"
         raise InputError(f"expected an array named payoffs, or one table for each player; found {found}")
+    options.allow_only([], "a table for each player")
     return FiniteGame(list(arrays.values()), None if "arr_0" in arrays else list(arrays))
 
 
 @contextmanager
-def _damage_reported(suffix: str) -> Iterator[None]:
+def damage_reported(suffix: str) -> Iterator[None]:
     """NumPy, zipfile and the decompressors raise errors of a dozen unrelated types on a damaged file."""
     try:
         yield
@@ -76,15 +80,28 @@ def _read_array(file: IO[bytes], size: int, alike: int = 1) -> Array:
     return npy.read_array(file, allow_pickle=False)
 
 
-def _game(table: Array) -> FiniteGame:
-    if table.ndim == 2 and len(table) != 1:
-        return FiniteGame.zero_sum(table)
+def _game(table: Array, options: TableOptions) -> FiniteGame:
+    is_matrix = table.ndim == 2 and len(table) != 1
+    options.allow_only(["pairs", "symmetric"] if is_matrix else ["pairs"], "this array")
+    if options.pairs:
+        return FiniteGame(table, players_axis=-1)
+    if is_matrix:
+        return FiniteGame.symmetric(table) if options.symmetric else FiniteGame.zero_sum(table)
     if table.ndim > 2 and len(table) != table.ndim - 1 == table.shape[-1]:
         raise InputError(
-            f"the array of shape {table.shape} has the players on its last axis; "
-            "save np.moveaxis(array, -1, 0) instead"
+            f"the array of shape {table.shape} has the players on its last axis; pass pairs=True"
         )
-    return FiniteGame(table)
+    game = FiniteGame(table)
+    if options.pairs is None and table.ndim == 3 and table.shape[-1] == 2:
+        likelier = likelier_players_axis(game.payoffs)
+        # `save_game` writes float64, with the players first.
+        if likelier == -1 or (likelier is None and table.dtype != np.float64):
+            warnings.warn(
+                f"an array of shape {table.shape} may have the players on its first axis, as it is read, or "
+                "on its last; pass pairs=True for the last, or pairs=False for the first",
+                stacklevel=2,
+            )
+    return game
 
 
 def format_npy(game: FiniteGame) -> bytes:

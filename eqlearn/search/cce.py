@@ -26,6 +26,7 @@ from eqlearn.search.proposers.columns import MAX_DEVIATIONS
 from eqlearn.search.proposers.exact_cce import exact_cce
 from eqlearn.search.proposers.known_cce import records_of_play
 from eqlearn.search.proposers.learners import BanditPlay
+from eqlearn.search.proposers.logged import from_log
 from eqlearn.search.proposers.noisy_cce import PairedProposer
 from eqlearn.search.request import (
     DEFAULT_SHARE,
@@ -111,16 +112,22 @@ def approximate_cce(
     workers, store = Workers(executor, in_flight, retries, timeout), as_samples(samples, checkpoint, game)
 
     def work(job: QueryJob) -> ApproximateCce:
-        play = BanditPlay(job, learners, delays, device)
-        if sampled:
+        targets = DEFAULT_SHARE * game.ranges if given is None else given
+        fitted = game.empirical and refine and learners is None and isinstance(delays, int) and delays == 1
+        play = None if fitted else BanditPlay(job, learners, delays, device)
+        proposals: Iterable[Proposal] = []
+        if play and sampled:
             proposals = _simulated(job, play, given, risk, refine, prefer_welfare)
-        else:
-            proposals = records_of_play(job, play, DEFAULT_SHARE * game.ranges if given is None else given)
+        elif play:
+            proposals = records_of_play(job, play, targets)
+        if game.empirical:
+            played = search(proposals, risk, job.budget).play if play else None
+            proposals = from_log(game, Deviations.fixed_actions(game.sizes), targets, risk, played=played)
         bound = search(proposals, risk, job.budget)
         return ApproximateCce(
             distribution=cast("JointDistribution | PointCloud", bound.play),
             epsilon=frozen(bound.targets),
-            observed_delays=play.match.observed_delays(),
+            observed_delays=play.match.observed_delays() if play else None,
             **result_fields(job, bound, risk),
         )
 

@@ -23,11 +23,12 @@ from eqlearn.queries.opening import QueryJob
 from eqlearn.queries.samples import Samples, as_samples
 from eqlearn.queries.workers import ExecutorLike, Workers
 from eqlearn.search.constant_sum import SumWatcher
-from eqlearn.search.history import Logbook, NashHistory
+from eqlearn.search.history import Logbook, Look, NashHistory
 from eqlearn.search.loop import Proposal, search
 from eqlearn.search.proposers.double_oracle import double_oracle
 from eqlearn.search.proposers.known_nash import known_strategies
 from eqlearn.search.proposers.learners import BanditPlay
+from eqlearn.search.proposers.logged import from_log
 from eqlearn.search.proposers.simulated_nash import played_strategies, tabulated
 from eqlearn.search.request import DEFAULT_SHARE, KNOWN_GAME_QUERIES, query_limit, result_fields
 from eqlearn.search.results import ApproximateNash
@@ -87,7 +88,7 @@ def approximate_nash(
     """
     require_game(game)
     sampled = game.simulated and game.discrete
-    if not sampled:
+    if not (sampled or game.empirical):
         require_zero_sum(game)
     elif game.players < 2:
         raise InputError("a zero-sum game needs at least two players; for one, use approximate_cce")
@@ -103,6 +104,8 @@ def approximate_nash(
             play = BanditPlay(job, learners, 1 if delays is None else delays, restart=False)
         if sampled:
             return _search_simulator(job, play, target, risk, log)
+        if game.empirical:
+            return _search_log(job, play, target, risk, log)
         return search(known_strategies(job, play, target, log), risk, job.budget)
 
     job = QueryJob(game, limit, rng, progress, workers, store, checkpoint_every)
@@ -118,6 +121,18 @@ def approximate_nash(
         game=game,
         **fields,
     )
+
+
+def _search_log(job: QueryJob, play: BanditPlay | None, target: float, risk: float, log: Logbook) -> GapBound:
+    deviations, played = Deviations.fixed_actions(job.game.sizes).summed(), None
+    log.method = "fitting the observations"
+    if play:
+        require_zero_sum(job.game)
+        played = search(known_strategies(job, play, target, log), risk, job.budget).play
+    bound = search(from_log(job.game, deviations, np.array([target]), risk, True, played), risk, job.budget)
+    assert isinstance(bound.play, list)
+    log.looks = log.looks or [Look(0, bound.play, gap=bound.upper)]
+    return bound
 
 
 def _search_simulator(

@@ -7,6 +7,7 @@ import numpy as np
 
 from eqlearn.certificates.audit import GapBound
 from eqlearn.certificates.findings import findings_of
+from eqlearn.certificates.logged import log_advice
 from eqlearn.core.arrays import Floats, frozen
 from eqlearn.core.checks import one_per_player, positive_number, whole_number
 from eqlearn.core.errors import InputError
@@ -36,7 +37,7 @@ def query_limit(game: Game, max_queries: int | None) -> int:
         return whole_number(max_queries, "max_queries", most=MAX_ROUNDS)
     if game.simulated and game.discrete:
         return DETERMINISTIC_QUERIES if game.deterministic else SIMULATOR_QUERIES
-    return SIMULATOR_QUERIES if kernels_for(game).calls_python else KNOWN_GAME_QUERIES
+    return SIMULATOR_QUERIES if not game.empirical and kernels_for(game).calls_python else KNOWN_GAME_QUERIES
 
 
 def given_targets(epsilon: float | Sequence[float] | Floats | None, players: int) -> Floats | None:
@@ -56,5 +57,6 @@ def result_fields(job: QueryJob, bound: GapBound, risk: float) -> dict[str, Any]
         "queries": job.budget.spent,
         "confidence": 1.0 if bound.evidence.certain else 1 - risk,
         "gap_estimate": bound.estimate,
+        **({"advice": log_advice(bound)} if job.game.empirical and not bound.certified else {}),
         **findings_of(job.game, bound, job.samples, job.failures),
     }

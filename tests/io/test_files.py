@@ -158,8 +158,8 @@ def test_an_absurd_size_is_refused_before_memory_is_set_aside(tmp_path, name, co
         ("a.game", b"[1] : [nan]", "line 1: expected finite"),
         ("a.npy", b"1 2 3", "not a valid .npy"),
         ("a.npz", b"PK", "not a valid .npz"),
-        ("a.csv", "é,1".encode("utf-16"), "save it as UTF-8"),
-        ("a.xlsx", b"PK", "save the sheet as CSV"),
+        ("a.xlsx", b"PK", "not a valid .xlsx"),
+        ("a.ods", b"PK", "save the sheet as .xlsx or CSV"),
         ("a.nfg", b'EFG 2 R ""', "game tree"),
     ],
 )

@@ -138,16 +138,15 @@ def test_seeds_and_error_bars_are_not_the_second_players_payoffs(last):
     ],
 )
 def test_a_league_without_a_diagonal_gets_even_results(text):
-    with pytest.warns(UserWarning, match="taken as 0.5"):
-        game = parse_table(text)
+    game = parse_table(text)
+    assert "0.5 is even" in game.reading
     assert game.payoffs[0].tolist() == WIN_RATES
     assert game.action_labels == (tuple("ABC"),) * 2
 
 
 @pytest.mark.parametrize(("there", "back", "even"), [(3, -3, 0), (62, 38, 50), ("62%", "39%", 0.5)])
 def test_an_even_result_is_in_the_leagues_own_units(there, back, even):
-    with pytest.warns(UserWarning, match="against itself"):
-        assert parse_table(f",A,B\nA,-,{there}\nB,{back},-").payoffs[0].diagonal().tolist() == [even] * 2
+    assert parse_table(f",A,B\nA,-,{there}\nB,{back},-").payoffs[0].diagonal().tolist() == [even] * 2
 
 
 def test_long_form_with_one_payoff_is_zero_sum():
@@ -161,7 +160,12 @@ def test_long_form_with_one_payoff_is_zero_sum():
     [
         ("", "empty"),
         ("a,b\n", "no payoffs"),
-        (',C,D\nC,"(3,3)","(0,5)"\nD,"(5,0)","(1,1)"', "long form"),
+        (',C,D\nC,"(3,3)","(0,5)"\nD,"(5,0)","(1,?)"', r"line 3.*'\(1,\?\)' is not"),
+        (',C,D\nC,"3,3","0,5"\nD,"5,0","1,1"', "pairs=True"),
+        (",C,D\nC,3/3,0/5\nD,5/1,1/1", "pairs=True.*counts=True.*pairs=False"),
+        (table("firm1,firm2,reward1,rew2"), "'rew2' may hold the other player's payoffs"),
+        (table("agent,opponent,result,duration"), "'duration' holds costs"),
+        (table("agent,opponent,score,score per turn"), "two measures of one player"),
         (CLEAN.replace("0.75", ""), "line 3, row 'Bo', column 'Zoé': the payoff is missing"),
         (CLEAN.replace(",1200", ""), "line 3, row 'Bo', column 'Cy': the payoff is missing"),
         (CLEAN.replace("0.25", "#DIV/0!"), "line 2.*'#DIV/0!' is not a finite number"),
@@ -172,7 +176,6 @@ def test_long_form_with_one_payoff_is_zero_sum():
         (",a,b,All\na,1,2,1.5\nb,3,4,3.5\nAll,2,3,2.5", "row 'All' sums up"),
         (",Mean win rate,a,b\nx,.55,.5,.6\ny,.45,.4,.5", "column 'Mean win rate' sums up"),
         (",a,b,Mean,SD\nx,1,2,1.5,.7\ny,3,5,4,1.4", "column 'Mean' sums up"),
-        (table("agent,opponent,wins,losses"), "'losses' holds costs or losses"),
         (table("agent,opponent,win_rate,reward"), "two measures of one player"),
         ("player,action,payoff\nA,x,1\nB,y,2\nA,y,3\nB,x,4", "a row for each player"),
         ("x,y,value\n0,0,1\n0,1,2\n1,0,3\n1,1,4", "ambiguous: the first 2 columns"),
@@ -212,15 +215,13 @@ def test_what_is_missing_or_ambiguous_is_named(text, message):
     ("text", "message"),
     [
         (CLEAN.replace("\nCy", "\nCyy"), "but not 'Cyy', 'Cy'"),
-        (',C,D\nC,"3,3","0,5"\nD,"5,0","1,1"', "pairs"),
-        (",C,D\nC,3/3,0/5\nD,5/1,1/1", "pairs"),
         (LEAGUE.replace("_", "0"), "the diagonal holds 0"),
         (";p;q;Summe\nx;1;2;3\ny;4;5;9\nSumme;5;7;12", "'Summe' seem to sum up"),
         ("0,1,2\n5,2,3\n4,1,6\n7,8,0", "first row is read as payoffs"),
         ("lr,p,q,r\n0.1,.5,.6,.3\n0.01,.4,.5,.8\n0.001,.7,.2,.5", "first column is read as payoffs"),
-        (table("firm1,firm2,reward1,rew2"), "'rew2' is left out"),
-        (table("agent,opponent,result,duration"), "'duration' are read as the players' payoffs"),
-        (table("a1,a2,u1,u2,count", "{row},1{index}"), "'count' is left out"),
+        (table("suspect1,suspect2,years1,years2"), "read as payoffs, but may be costs"),
+        (",H,T\nH,1,-1\nT,-1,1", "symmetric=True.*read as zero-sum"),
+        ("a,b,winner\nAsh,Bo,a\nBo,Ash,a\nBo,ASH,b\nAsh,Bo,b", "'Ash' and 'ASH' are read as two.*line 4"),
     ],
 )
 def test_a_likely_slip_gets_a_warning(text, message):

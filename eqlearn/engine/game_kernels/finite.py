@@ -45,7 +45,7 @@ class FiniteKernels(DiscreteKernels):
         super().__init__(game)
         self.pairwise = game.players <= 2
         # Players come last, so that a round reads one cache line.
-        self.losses = game.losses(np.ascontiguousarray(game.payoffs.reshape(game.players, -1).T))
+        self.losses = game.losses(np.ascontiguousarray(game.to_finite().payoffs.reshape(game.players, -1).T))
 
     def scorer(self, context: BlockContext) -> Step:
         return bind(_score, context.lanes, context.tape, self.losses, table_strides(self.shape))

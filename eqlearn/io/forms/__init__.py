@@ -12,17 +12,20 @@ from eqlearn.games.convex import ConvexGame
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.io.documents import VERSION, Fields
-from eqlearn.io.forms import polymatrix, quadratic
+from eqlearn.io.forms import empirical, polymatrix, quadratic
 from eqlearn.io.names import given_names
+from eqlearn.queries.empirical import EmpiricalGame
 
 
 def _read_finite(fields: Fields) -> FiniteGame:
-    build = FiniteGame.zero_sum if fields.get("zero_sum", bool, False) else FiniteGame
-    return build(fields.get("payoffs", list), **fields.names())
+    if fields.get("zero_sum", bool, False):
+        return FiniteGame.zero_sum(fields.get("payoffs", list), **fields.names())
+    return FiniteGame(fields.get("payoffs", list), **fields.names(), players_axis=0)
 
 
 _READERS: dict[str, Callable[[Fields], Game]] = {
     "finite": _read_finite,
+    "empirical": empirical.read,
     "polymatrix": polymatrix.read,
     "saddle": quadratic.read_saddle,
     "quadratic": quadratic.read_convex,
@@ -57,6 +60,7 @@ def _content(game: Game) -> dict[str, Any]:
 
 
 _content.register(PolymatrixGame, polymatrix.write)
+_content.register(EmpiricalGame, empirical.write)
 
 
 @_content.register

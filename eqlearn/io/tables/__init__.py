@@ -1,9 +1,10 @@
-"""Payoff tables as spreadsheets and scripts save them: one matrix, or a row for each observed profile."""
+"""Tables as spreadsheets and scripts save them: a matrix, or a row for each profile or observation."""
 
 import warnings
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,18 +12,90 @@ from eqlearn.core.errors import InputError
 from eqlearn.games.finite import FiniteGame
 from eqlearn.io.names import given_names
 from eqlearn.io.safe_csv import csv_text, marked
-from eqlearn.io.tables.columns import find_roles
-from eqlearn.io.tables.long_form import long_rows, read_long_form
-from eqlearn.io.tables.matrix import matrix_rows, read_matrix
-from eqlearn.io.tables.sheet import TITLE_MARK, read_sheet
+from eqlearn.io.tables import layouts
+from eqlearn.io.tables.grid import read_grid
+from eqlearn.io.tables.matrix import bimatrix, read_matrix
+from eqlearn.io.tables.options import TableOptions
+from eqlearn.io.tables.rows import Rows, cell_text, read_rows
+from eqlearn.io.tables.sheet import TITLE_MARK, Sheet, sheet_of
+from eqlearn.io.tables.writing import is_own_matrix, long_rows, matrix_rows
 
-__all__ = ["format_table", "parse_table"]
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["TableOptions", "format_table", "parse_table", "read_frame", "read_table"]
+
+_OPENING_ROWS = 400
+"""The layout of a longer table is told from this many rows."""
+_UNSTATED = TableOptions()
 
 
-def parse_table(text: str) -> FiniteGame:
-    sheet = read_sheet(text).without_row_numbers()
-    roles = find_roles(sheet)
-    return read_long_form(sheet, roles) if roles else read_matrix(sheet)
+def parse_table(text: str, options: TableOptions = _UNSTATED) -> FiniteGame:
+    """Read a table whose lines end in line feeds."""
+    if all(value is None for value in vars(options).values()) and is_own_matrix(text):
+        options = TableOptions(symmetric=False)
+    opening = read_rows(text, _OPENING_ROWS)
+    if len(opening.cells) == _OPENING_ROWS and opening.delimiter in ",;\t":
+        sheet = layouts.with_commented_header(sheet_of(opening), text).without_row_numbers(
+            options.names_columns
+        )
+        if layouts.is_long(sheet, replace(options, symmetric=False)):
+            from eqlearn.io.tables.long_form import read_long_form
+            from eqlearn.io.tables.records import Records
+
+            if records := Records.of_plain_text(text, sheet, layouts.has_header(sheet)):
+                return read_long_form(records, options)
+    return read_table(read_rows(text), options, text)
+
+
+def read_table(rows: Rows, options: TableOptions, text: str = "") -> FiniteGame:
+    """Read rows of cells. `text` is what they were split from, if anything."""
+    if not options.names_columns and options.symmetric is not False and (blocks := layouts.two_blocks(rows)):
+        return bimatrix([read_grid(sheet_of(block)) for block in blocks], options, "")
+    sheet = sheet_of(rows)
+    sheet = (layouts.with_commented_header(sheet, text) if text else sheet).without_row_numbers(
+        options.names_columns
+    )
+    if not layouts.is_long(sheet, options):
+        return read_matrix(sheet, options)
+    from eqlearn.io.tables.long_form import read_long_form
+    from eqlearn.io.tables.records import Records
+
+    return read_long_form(Records.of_sheet(sheet, layouts.has_header(sheet)), options)
+
+
+def read_frame(frame: "pd.DataFrame", options: TableOptions) -> FiniteGame:
+    """Read a DataFrame. Its index labels the rows of a matrix, or holds actions if it has several levels."""
+    from eqlearn.io.tables.long_form import read_long_form
+    from eqlearn.io.tables.records import Records
+
+    if frame.empty:
+        raise InputError("the DataFrame is empty")
+    if frame.index.nlevels > 1:
+        frame = frame.reset_index(allow_duplicates=True)
+    if layouts.is_long(_sheet_of_frame(frame.head(_OPENING_ROWS)), options):
+        flat = frame.reset_index() if frame.index.name not in [None, *frame.columns] else frame
+        return read_long_form(Records.of_frame(flat), options)
+    return read_matrix(_sheet_of_frame(frame), options)
+
+
+def _sheet_of_frame(frame: "pd.DataFrame") -> Sheet:
+    """Lay a DataFrame out as a sheet. An index or columns that only count are left out."""
+    across: list[object] = list(frame.columns)
+    down: list[object] = list(frame.index)
+    has_headings = across != list(range(len(across)))
+    has_labels = not all(isinstance(name, int) for name in down) or (has_headings and across[0] == down[0])
+    has_labels = has_labels or (
+        down != list(range(len(down))) and not any(isinstance(name, str) for name in across)
+    )
+    corner = [""] * has_labels
+    body = (
+        [name] * has_labels + cells for name, cells in zip(down, frame.to_numpy(object).tolist(), strict=True)
+    )
+    cells = [list(map(cell_text, row)) for row in ([corner + across] if has_headings or has_labels else [])]
+    cells += [list(map(cell_text, row)) for row in body]
+    columns = list(map(list, zip(*cells, strict=True)))
+    return Sheet(columns, list(range(len(columns))), list(range(1, len(cells) + 1)), ",", "", None)
 
 
 def format_table(game: FiniteGame, delimiter: str) -> str:
@@ -44,7 +117,7 @@ def format_table(game: FiniteGame, delimiter: str) -> str:
 def _reads_back(text: str, game: FiniteGame) -> bool:
     try:
         with warnings.catch_warnings(action="error"):
-            found = parse_table(text)
+            found = parse_table(text.replace("\r\n", "\n").replace("\r", "\n"))
     except (InputError, UserWarning):
         return False
     return given_names(found) == given_names(game) and np.array_equal(found.payoffs, game.payoffs)

@@ -1,203 +1,218 @@
-"""Whether a table is in long form, and if so which columns hold each player's actions and payoffs."""
+"""Which columns of a long table hold the players' actions, and which their results."""
 
-import math
-import warnings
+import itertools
 from collections import Counter
+from collections.abc import Iterator
+from re import Pattern
 from typing import NamedTuple
 
 from eqlearn.core.errors import InputError
+from eqlearn.games.finite import long_header
 from eqlearn.io.tables import headings
-from eqlearn.io.tables.headings import ACTION, PAYOFF, without, words_of
-from eqlearn.io.tables.sheet import Sheet, label, label_key, mostly_words
-
-_ADVICE = (
-    "for long form, head the columns action_1, action_2, ..., payoff_1, payoff_2, ...; "
-    "for a matrix, label the rows in one column and leave the cell above it empty"
-)
+from eqlearn.io.tables.headings import ACTION, PAYOFF, without
+from eqlearn.io.tables.options import TableOptions
+from eqlearn.io.tables.owners import question_payoffs, seated
+from eqlearn.io.tables.records import Records
 
 
-class Roles(NamedTuple):
-    """Two columns of actions with one of payoffs make a zero-sum game."""
+class LongColumns(NamedTuple):
+    """Positions of columns. A table has `payoffs`, or `winner`, or `counts` of wins and of losses.
+
+    Attributes
+    ----------
+    payoffs
+        One for each player, or one in all: that of the first of two players.
+    costs
+        Those of `payoffs` in which less is better.
+    winner
+        One column that says who won, or a column for each player, of which the higher wins.
+    counts
+        The number of games; or of the first player's wins, its losses and perhaps ties.
+    """
 
     actions: list[int]
     payoffs: list[int]
+    costs: list[int]
+    winner: list[int]
+    counts: list[int]
     players: list[str] | None
-    headed: bool = True
 
 
-def find_roles(sheet: Sheet) -> Roles | None:
-    """None if the table is a matrix."""
-    header = list(map(label, sheet.top))
-    half = len(header) // 2
-    players = [name.removesuffix(" action") for name in header[:half]]
-    if players and header == own_header(players):
-        return Roles(list(range(half)), list(range(half, 2 * half)), players)
-    headed = all(mostly_words([cell]) for cell in sheet.top if cell)
-    body = [column[headed:] for column in sheet.columns]
-    worded = {index for index, column in enumerate(body) if mostly_words(column)}
-    if _is_league(sheet, worded):
-        return None
-    usable = _candidates(header, worded) if headed else list(range(len(header)))
-    texts = [index for index in usable if index in worded]
-    numeric = [index for index in usable if index not in worded]
-    payoffs = [index for index in numeric if headed and PAYOFF.search(header[index])]
-    others = sorted(set(usable) - set(payoffs))
-    named = [index for index in others if headed and ACTION.search(header[index])]
+def find_columns(records: Records, options: TableOptions) -> LongColumns:
+    """Take the columns that `options` name, and find the rest where the headings leave no doubt."""
+    half = records.width // 2
+    players = [name.removesuffix(" action") for name in records.header[:half]]
+    if players and records.header == long_header(players) and not options.names_columns:
+        paid = list(range(half, 2 * half))
+        return LongColumns(list(range(half)), paid, paid * (options.costs is True), [], [], players)
+    return _ColumnSearch(records, options).result()
 
-    if worded == {0} and not header[0] and not (payoffs and len(named) > 1):
-        return None
-    choices = [named, texts, [index for index in texts if len(set(body[index])) > 1]]
-    if payoffs and all(len(set(body[index])) < len(body[index]) for index in others):
-        choices.append(others)
-    for actions in choices:
-        spare = sorted(set(numeric) - set(actions) - set(payoffs))
-        paid = payoffs or spare
-        if len(actions) > 1 and (len(paid) == len(actions) or (len(actions), len(paid)) == (2, 1)):
-            if not headed:
-                return Roles(actions, paid, None, headed=False)
-            _check_roles(header, actions, paid)
-            _warn_of_unused(sheet, spare if payoffs and len(paid) == 1 else [], [*actions, *paid])
-            return _paired(header, actions, paid)
-    unpaid = sum(map(bool, header)) - len(payoffs)
-    if (len(texts) > 1 and numeric) or (payoffs and (len(named) if worded else unpaid) > 1):
-        count = max(len(texts), len(named)) or len(others)
-        raise InputError(
-            f"the layout is ambiguous: {count} columns look like actions, "
-            f"and {len(payoffs or numeric)} like payoffs; {_ADVICE}"
+
+class _ColumnSearch:
+    """`free` holds the columns that may still be actions or results."""
+
+    def __init__(self, records: Records, options: TableOptions) -> None:
+        self.records, self.options = records, options
+        self.header = records.header or [""] * records.width
+        self.worded = set(filter(records.is_worded, range(records.width)))
+        self.free = [column for column in range(records.width) if not self._is_aside(column)]
+        self.actions, self.payoffs, self.costs, self.winner, self.counts = (
+            self._given(argument) for argument in ("actions", "payoffs", "costs", "winner", "counts")
         )
-    count = max(2, len(usable) // 2)
-    if not worded and _lists_profiles([body[index] for index in usable], count, headed):
-        raise InputError(f"the layout is ambiguous: the first {count} columns look like actions; {_ADVICE}")
-    return None
+        self._take(records.find(list(options.where), "where") if options.where else [])
+        if repeated := [place for place, count in Counter(self.actions + self.payoffs).items() if count > 1]:
+            raise InputError(f"the column {records.name(repeated[0])!r} is named twice")
 
+    def result(self) -> LongColumns:
+        self.payoffs += [column for column in self.costs if column not in self.payoffs]
+        stated = bool(self.payoffs)
+        if not self._has_results:
+            self._find_results()
+        if not self.counts and self.options.counts is not False:
+            self.counts = self._one([place for place in self._numeric() if self._is_count(place)], "counts")
+        if not self.actions:
+            self.actions = self._take(self._find_actions())
+        if not self._has_results:
+            self.payoffs = self._take(self._numeric())
+        is_solitary = len(self.actions) == len(self.payoffs) == 1 and self.options.actions is not None
+        if len(self.actions) != max(len(self.payoffs), 2) and not is_solitary:
+            raise self._ambiguous()
+        if self.payoffs and not stated:
+            question_payoffs(
+                self.records, self.actions, self.payoffs, self._numeric(), not self.options.costs
+            )
+        if self.winner[:1] != self.actions[:1] and not (stated and len(self.payoffs) > 1):
+            self._seat(keep_order=self.options.actions is not None)
+        if self.options.costs is True:
+            self.costs = self.payoffs
+        names = [without(ACTION, self.header[column]) for column in self.actions]
+        players = [f"Player {name}" if name.isdecimal() else name for name in names]
+        is_named = all(players) and len(set(players)) == len(players) and self.winner != self.actions[:1]
+        return LongColumns(
+            self.actions, self.payoffs, self.costs, self.winner, self.counts, players if is_named else None
+        )
 
-def own_header(players: list[str]) -> list[str]:
-    return [f"{player} {role}" for role in ("action", "payoff") for player in players]
+    @property
+    def _has_results(self) -> bool:
+        return bool(self.payoffs or self.winner or len(self.counts) > 1)
 
+    def _seat(self, keep_order: bool) -> None:
+        if keep_order and (self.options.winner is not None or self.options.payoffs is not None):
+            return
+        results = self.payoffs or self.winner or self.counts[:2]
+        self.actions, results = seated(self.records, self.actions, results, bool(self.payoffs), keep_order)
+        if self.payoffs:
+            self.payoffs = results
+        elif self.winner:
+            self.winner = results
+        else:
+            self.counts[:2] = results
 
-def _candidates(header: list[str], worded: set[int]) -> list[int]:
-    """The columns that may hold actions or payoffs: not row numbers, seeds, error bars or welfare."""
-    totals = [index for index, name in enumerate(header) if headings.TOTAL.search(name)]
-    # Where each player has a `total reward`, or it is the only reward, it does not add up the others.
-    welfare = totals if len(totals) == 1 and sum(map(bool, map(PAYOFF.search, header))) > 2 else []
-    # A player may be called SD, and then heads two columns.
-    names = Counter(without(ACTION, without(PAYOFF, name)) for name in header)
+    def _given(self, argument: str) -> list[int]:
+        wanted = getattr(self.options, argument)
+        return (
+            []
+            if wanted is None or isinstance(wanted, bool)
+            else self._take(self.records.find(wanted, argument))
+        )
 
-    def is_aside(index: int, name: str) -> bool:
-        if headings.BOOKKEEPING.fullmatch(name):
-            return True
-        is_spread = headings.SPREAD.search(name) and names[without(ACTION, without(PAYOFF, name))] == 1
-        is_statistic = is_spread or headings.WEIGHT.fullmatch(name) or index in welfare
-        return index not in worded and bool(not name or is_statistic)
+    def _take(self, columns: list[int]) -> list[int]:
+        self.free = [column for column in self.free if column not in columns]
+        return columns
 
-    return [index for index, name in enumerate(header) if not is_aside(index, name)]
-
-
-def _is_league(sheet: Sheet, worded: set[int]) -> bool:
-    """Whether some column names each row after one of the other columns."""
-    names = set(map(label_key, sheet.top))
-    return 2 < len(sheet.lines) <= len(sheet.columns) and any(
-        len(names & set(map(label_key, sheet.columns[index][1:]))) == len(sheet.lines) - 1 for index in worded
-    )
-
-
-def _lists_profiles(columns: list[list[str]], count: int, headed: bool) -> bool:
-    """Whether the first `count` columns run through every combination of fewer values than the rest hold."""
-    if len(columns) not in {3, 2 * count} or not (headed or len(columns[0]) > len(columns)):
-        return False
-    sizes = [len(set(column)) for column in columns[:count]]
-    repeats = Counter(zip(*columns[:count], strict=True))
-    is_complete = min(sizes) > 1 and math.prod(sizes) == len(repeats)
-    is_even = headed or len(set(repeats.values())) == 1
-    is_plain = len(columns) > 3 and (headed or len(repeats) == len(columns[0]))
-    return is_complete and is_even and (is_plain or len(set().union(*columns[count:])) > max(sizes))
-
-
-def _check_roles(header: list[str], actions: list[int], payoffs: list[int]) -> None:
-    for index in payoffs:
-        if headings.COST.search(header[index]):
+    def _one(self, columns: list[int], argument: str) -> list[int]:
+        if len(columns) > 1:
             raise InputError(
-                f"the column {header[index]!r} holds costs or losses; give payoffs, where more is better"
+                f"any of the columns {self.records.names(columns)} could be meant; pass {argument}="
             )
-    kinds = {
-        found[0].lower().rstrip("s"): header[own] for own in payoffs if (found := PAYOFF.search(header[own]))
-    }
-    if len(kinds) > 1 and not all(without(PAYOFF, name) for name in kinds.values()):
-        raise InputError(
-            f"the columns {' and '.join(map(repr, kinds.values()))} may be two measures of one player; "
-            f"keep one, or, {_ADVICE}"
-        )
-    whose = [without(ACTION, header[index]).lower() for index in actions]
-    if sorted(whose) in (["", "player"], ["", "agent"]) and len(payoffs) == 1:
-        raise InputError(f"the table has a row for each player, not for each profile; {_ADVICE}")
+        return self._take(columns)
 
+    def _numeric(self, pattern: Pattern[str] | None = None) -> list[int]:
+        return [place for place in self._headed(pattern) if place not in self.worded]
 
-def _warn_of_unused(sheet: Sheet, spare: list[int], used: list[int]) -> None:
-    """Of a column that may be the second player's payoffs, or say how much each row counts."""
-    top = sheet.top
-    for index in spare[:1]:
-        warnings.warn(
-            f"the column {top[index]!r} is left out, and the game is read as zero-sum; "
-            "if it holds the other player's payoffs, put the word payoff in its heading",
-            stacklevel=2,
+    def _texts(self, pattern: Pattern[str] | None = None) -> list[int]:
+        return [place for place in self._headed(pattern) if place in self.worded]
+
+    def _headed(self, pattern: Pattern[str] | None) -> list[int]:
+        return [place for place in self.free if pattern is None or pattern.search(self.header[place])]
+
+    def _is_count(self, column: int) -> bool:
+        return bool(headings.COUNT.fullmatch(self.header[column]))
+
+    def _is_aside(self, column: int) -> bool:
+        """Whether a column holds row numbers, seeds, error bars or welfare."""
+        name, header = self.header[column], self.records.header
+        if not header or headings.BOOKKEEPING.fullmatch(name):
+            return bool(header)
+        # A player may be called SD, and then heads two columns.
+        stems = [without(ACTION, without(PAYOFF, heading)) for heading in header]
+        is_spread = headings.SPREAD.search(name) and stems.count(stems[column]) == 1
+        # Where each player has a `total reward`, or it is the only reward, it does not add up the others.
+        totals = [heading for heading in header if headings.TOTAL.search(heading)]
+        is_welfare = totals == [name] and sum(map(bool, map(PAYOFF.search, header))) > 2
+        return column not in self.worded and bool(
+            not name or name.startswith("Unnamed: ") or is_spread or is_welfare
         )
-    for index, name in enumerate(top):
-        if headings.WEIGHT.fullmatch(name) and index not in used and len(set(sheet.columns[index][1:])) > 1:
-            warnings.warn(
-                f"the column {name!r} is left out: payoffs are not divided by it, and repeats count equally",
-                stacklevel=2,
+
+    def _find_results(self) -> None:
+        wins, losses, ties = (self._numeric(kind) for kind in (headings.WINS, headings.LOSSES, headings.TIES))
+        games = self.counts or list(filter(self._is_count, self._numeric()))
+        payoffs, winners = self._numeric(PAYOFF), self._headed(headings.WINNER)
+        wins = [column for column in wins if column not in payoffs]
+        if len(payoffs) > 1 and len(payoffs) == len(self.actions or self._headed(ACTION)):
+            self.payoffs = self._take(payoffs)
+        elif len(wins + losses) == 2 and wins:
+            self.counts = self._take(wins + losses + self._one(ties, "counts"))
+        elif len(wins) == 1 and games:
+            self.winner, self.counts = self._take(wins), self._one(games, "counts")
+        elif named := self._texts(headings.WINNER) or self._texts(headings.RESULT):
+            self.winner = self._one(named, "winner")
+        elif len(flags := [column for column in winners if column not in ties]) == 2:
+            self.winner = self._take(flags)
+        elif winners and not payoffs:
+            self.winner = self._one(winners, "winner")
+        else:
+            self.payoffs = self._take(payoffs or self._numeric(headings.MEAN) * bool(games))
+
+    def _find_actions(self) -> list[int]:
+        for actions in self._candidates():
+            results = len(self.payoffs or [place for place in self._numeric() if place not in actions])
+            results = 1 if self.winner or len(self.counts) > 1 else results
+            if len(actions) > 1 and (len(actions) == results or (len(actions), results) == (2, 1)):
+                return actions
+        raise self._ambiguous()
+
+    def _candidates(self) -> Iterator[list[int]]:
+        yield self._headed(ACTION)
+        losers = self._headed(headings.LOSER)
+        if len(self.winner) == len(losers) == 1 and not self._sharing_agents(self.free, but=losers):
+            yield self.winner + losers
+        texts = [column for column in self._texts() if column not in losers]
+        yield texts
+        yield [column for column in texts if len(self.records.coded(column)[0]) > 1]
+        yield self._sharing_agents(texts)
+        repeating = (len(self.records.coded(column)[0]) < len(self.records) for column in self.free)
+        if self._has_results and (not self.payoffs or all(repeating)):
+            yield self.free
+
+    def _sharing_agents(self, columns: list[int], but: list[int] | None = None) -> list[int]:
+        """Return the columns that name some of the same agents as another does."""
+        cells = {place: set(self.records.coded(place)[0]) - {""} for place in columns if place in self.worded}
+        pairs = itertools.combinations([place for place in cells if place not in (but or [])], 2)
+        return sorted({place for pair in pairs if cells[pair[0]] & cells[pair[1]] for place in pair})
+
+    def _ambiguous(self) -> InputError:
+        names = self.records.names
+        actions, results = self.actions or self._texts() or self.free, self.payoffs or self._numeric()
+        if not (results or self.winner or self.counts):
+            return InputError(
+                f"the table has no payoffs: none of the columns {names(range(self.records.width))} holds "
+                f"numbers{self.records.obstacle()}. If one says who won, pass winner="
             )
-
-
-def _paired(header: list[str], actions: list[int], payoffs: list[int]) -> Roles:
-    """Match columns by the player that their headings name, or failing that by their order."""
-    names = [without(ACTION, header[index]) for index in actions]
-    acting = _telling([words_of(name) for name in names])
-    paid = _telling([words_of(without(PAYOFF, header[index])) for index in payoffs])
-    owners = [_owner(words, acting) for words in paid]
-    order = list(range(len(actions)))
-    if None not in owners and len(set(owners)) == len(owners):
-        if all(len(words) == 1 and words[0].isdecimal() for words in acting):
-            order.sort(key=lambda player: (len(acting[player][0]), acting[player][0]))
-        order.sort(key=lambda player: player not in owners)
-        payoffs = [payoffs[owners.index(player)] for player in order if player in owners]
-    elif any(owner not in {None, player} for player, owner in enumerate(owners)):
-        raise InputError(f"the columns of payoffs do not name the same players as the actions; {_ADVICE}")
-    elif not _are_alike([header[index] for index in payoffs]):
-        warnings.warn(
-            f"the columns {', '.join(repr(header[index]) for index in payoffs)} are read as the players' "
-            "payoffs, in that order; put the word payoff in the heading of each that is one",
-            stacklevel=2,
+        results, argument = (self.winner, "winner") if self.winner else (results, "payoffs")
+        return InputError(
+            f"the layout is ambiguous: {len(actions)} columns look like actions, and {len(results)} like "
+            f"payoffs: {names(actions)} and {names(results)}. Pass actions= and {argument}=, and "
+            "symmetric=True if each row has only one player's payoff in a symmetric game. For a matrix, "
+            "label the rows in one column and leave the cell above it empty"
         )
-    players = [f"Player {names[own]}" if names[own].isdecimal() else names[own] for own in order]
-    is_named = all(players) and len(set(players)) == len(players)
-    return Roles([actions[player] for player in order], payoffs, players if is_named else None)
-
-
-def _are_alike(names: list[str]) -> bool:
-    """Whether these headings differ as those of players do, unlike `result` and `duration`."""
-    words = [set(words_of(name)) for name in names]
-    is_series = all(len(name) <= 2 for name in names) or "first" in words[0]
-    return is_series or all(map(PAYOFF.search, names)) or len(names) == 1 or bool(set.intersection(*words))
-
-
-def _telling(names: list[list[str]]) -> list[list[str]]:
-    """Without the words that all share, such as the `team` of `home_team` and `away_team`."""
-    shared = set(names[0]).intersection(*names) if len(names) > 1 else set()
-    return [[word for word in words if word not in shared] for words in names]
-
-
-def _owner(words: list[str], players: list[list[str]]) -> int | None:
-    """The one player whom `words` name: exactly, among other words, or cut short as `col` is."""
-
-    def shortens(first: str, second: str) -> bool:
-        return min(len(first), len(second)) > 2 and first.isalpha() and first.startswith(second)
-
-    for fits in (
-        [own == words for own in players],
-        [bool(own) and set(own) <= set(words) for own in players],
-        [any(shortens(a, b) or shortens(b, a) for a in own for b in words) for own in players],
-    ):
-        if sum(fits) == 1:
-            return fits.index(True)
-    return None

@@ -1,97 +1,171 @@
-"""Tables with a row for each observed profile."""
+"""Tables with a row for each profile, or for each observation."""
 
-import itertools
-from collections.abc import Iterator, Sequence
-from typing import Any
+import math
+from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import InputError
+from eqlearn.core.limits import check_shape
+from eqlearn.games.base import SHARED_ROLE
 from eqlearn.games.finite import FiniteGame
+from eqlearn.io.names import described
 from eqlearn.io.profiles import mean_payoffs
-from eqlearn.io.tables.columns import Roles, own_header
-from eqlearn.io.tables.leagues import fill_diagonal
-from eqlearn.io.tables.sheet import Sheet, is_summary, label
-from eqlearn.io.tokens import to_number
+from eqlearn.io.tables import headings, leagues, observations
+from eqlearn.io.tables.long_table import LongTable
+from eqlearn.io.tables.observations import against, as_matrix, opposed_bounds
+from eqlearn.io.tables.options import TableOptions
+from eqlearn.io.tables.records import Records
+from eqlearn.queries.empirical import EmpiricalGame
+from eqlearn.queries.records import ProfileSummary
+
+_FAR_OUT = 6.0
+"""Standard errors by which opposite results must miss their sum, to show that a log is not a league's."""
 
 
-def read_long_form(sheet: Sheet, roles: Roles) -> FiniteGame:
-    labels, codes = zip(*(_actions(sheet, column, roles.headed) for column in roles.actions), strict=True)
-    payoffs = sheet.numbers(roles.payoffs, roles.headed)
-    shape = [len(own) for own in labels]
-
-    def describe(profile: Sequence[int]) -> str:
-        chosen = [own[action] for own, action in zip(labels, profile, strict=True)]
-        # A misspelt action leaves profiles missing, and is rare.
-        rows = [np.flatnonzero(own == action) for own, action in zip(codes, profile, strict=True)]
-        rarest = int(np.argmin(list(map(len, rows))))
-        line = sheet.lines[rows[rarest][0] + roles.headed]
-        return f"{tuple(chosen)}, whose {chosen[rarest]!r} first appears on line {line}"
-
-    profiles = np.column_stack(codes)
-    is_zero_sum = len(roles.payoffs) < len(shape)
-    table = _league(labels, profiles, payoffs) if is_zero_sum else None
-    if table is None:
-        table = mean_payoffs(profiles, payoffs, shape, describe)
-    names = list(labels)
-    # Rows that run through the profiles once give the actions an order of their own.
-    if not np.array_equal(np.ravel_multi_index(codes, shape), np.arange(table[0].size)):
-        for player, own in enumerate(labels):
-            order = _natural_order(own, names[0])
-            table, names[player] = table.take(order, axis=player + 1), [own[action] for action in order]
-    if is_zero_sum:
-        return FiniteGame.zero_sum(table[0], roles.players, names, sheet.title)
-    return FiniteGame(table, roles.players, names, sheet.title)
-
-
-def _actions(sheet: Sheet, column: int, headed: bool) -> tuple[list[str], Integers]:
-    """A player's labels in order of appearance, and the number of its action in each row."""
-    cells = sheet.columns[column][headed:]
-    distinct = dict.fromkeys(cells)
-    if "" in distinct:
-        row = cells.index("") + headed
-        if any(is_summary(other[row]) for other in sheet.columns):
-            raise InputError(f"line {sheet.lines[row]} sums up the other rows; remove it")
-        name = repr(sheet.top[column]) if headed else column + 1
-        raise InputError(f"line {sheet.lines[row]}, column {name}: the action is missing")
-    numbers: dict[str, int] = {}
-    by_cell = {cell: numbers.setdefault(label(cell), len(numbers)) for cell in distinct}
-    return list(numbers), np.fromiter(map(by_cell.__getitem__, cells), np.int64)
+def read_long_form(records: Records, options: TableOptions) -> FiniteGame:
+    table = LongTable(records, options)
+    summary, total = table.summary, table.total
+    if total is None:
+        return _game(table, summary, table.bounds, pooled=bool(options.symmetric))
+    if not table.shares_actions or options.symmetric is False:
+        return _constant_sum(table)
+    check_shape(table.shape)
+    even = _even_result(table)
+    is_full = len(summary.counts) == math.prod(table.shape)
+    if is_full and not (options.symmetric or table.is_tallied):
+        # Nothing is missing, so nothing need be assumed of the seats.
+        if even is None and summary.means.shape[1] == 1 and not table.are_results:
+            raise InputError(leagues.TWO_READINGS)
+        game = _constant_sum(table)
+        if even is not None and table.is_observed:
+            cast("EmpiricalGame", game).league = cast("EmpiricalGame", _league(table, even))
+        return game
+    if even is not None:
+        return _league(table, even)
+    if options.symmetric:
+        return _symmetric(table)
+    if table.are_results or summary.means.shape[1] > 1:
+        raise InputError(
+            "opposite results do not add up to a constant: either the seat matters, or both players can win; "
+            "pass bounds= with the results of a loss and a win to pool the seats of a league, or "
+            "symmetric=False to keep them apart"
+        )
+    raise InputError(leagues.TWO_READINGS)
 
 
-def _league(labels: Sequence[list[str]], profiles: Integers, payoffs: Floats) -> Floats | None:
-    """The table, if all that it lacks is each entrant against itself, and the other results settle that."""
-    (rows, columns), size = labels, len(labels[0])
-    if set(rows) != set(columns) or len(profiles) < size * (size - 1):
-        return None
-    own_column = _places(rows, columns)
-    diagonal = np.column_stack([np.arange(size), own_column])
+def _even_result(table: LongTable) -> float | None:
+    """Return the result of an even match, if the table can be a league's."""
+    summary, size = table.summary, table.shape[0]
+    if table.is_tallied:
+        return 0.5
+    if summary.means.shape[1] > 1:
+        return (table.total or 0) / 2
+    means, errors = as_matrix(summary, summary.means[:, 0], size), np.zeros((size, size))
+    if table.is_observed:
+        spare = summary.counts.sum() - len(summary.counts)
+        variance = np.nansum(summary.scatter) / max(spare, 1)
+        if table.bounds is not None and (table.are_results or np.isnan(summary.scatter).any()):
+            variance = float(np.ptp(np.ravel(table.bounds)[:2])) ** 2 / 4
+        errors = as_matrix(summary, _FAR_OUT * np.sqrt(variance / summary.counts), size, 0)
+    stated = leagues.even_of_bounds(table.bounds)
+    if stated is not None and table.bounds is not None:
+        # A user who states the results of a loss and of a win has said that these are a league's.
+        if table.options.bounds is not None and table.are_results:
+            return stated
+        slack = leagues.NOISE / 2 * np.ptp(np.ravel(table.bounds)[:2])
+        room = np.hypot(errors, errors.T) / 2 + (slack if table.are_results else slack / 10)
+        return None if (np.abs(means / 2 + means.T / 2 - stated) > room).any() else stated
+    if np.isnan(means + means.T).all():
+        even = leagues.even_of_range(means)
+        if even is None:
+            raise leagues.unknown_even()
+        return even
+    return leagues.even_result(means, errors=errors)
+
+
+def _league(table: LongTable, even: float) -> FiniteGame:
+    summary, size, total = table.summary, table.shape[0], table.total or 0.0
+    matrix = leagues.completed(as_matrix(summary, summary.means[:, 0], size), even)
+    if not table.is_observed and not np.isnan(matrix).any():
+        game = FiniteGame([matrix, total - matrix], *table.names)
+        return described(game, f"a league of known results ({table.sources}), in which {even:g} is even")
+    first = summary._replace(means=summary.means[:, :1], scatter=summary.scatter[:, :1])
+    names = [str(table.records.name(column)) for column in table.columns.actions]
+    if table.columns.counts or any(map(headings.OPPONENT.search, names)):
+        first = observations.listed_once(first, size, even)
+    game = observations.empirical_game(
+        against(first, total), table.names, opposed_bounds(table.bounds, total), even=even
+    )
+    once = ", and games that are listed from both sides counted once" * (
+        len(first.counts) < len(summary.counts)
+    )
+    return described(
+        game, f"a league's log ({table.sources}), with seats pooled{once}: {observations.extent(game)}"
+    )
+
+
+def _constant_sum(table: LongTable) -> FiniteGame:
+    if table.summary.means.shape[1] > 1:
+        return _game(table, table.summary, table.bounds)
+    return _game(table, against(table.summary), opposed_bounds(table.bounds), kind="zero-sum ")
+
+
+def _symmetric(table: LongTable) -> FiniteGame:
+    """Each row has only the first player's payoff. The other's is in the rows with the actions swapped."""
+    summary, size = table.summary, table.shape[0]
+    first, second = summary.profiles.T
+    places = as_matrix(summary, np.arange(len(first)), size, -1).astype(np.int64)[second, first]
+    if (places < 0).any():
+        own, other = (table.names.actions[0][action] for action in summary.profiles[places.argmin()])
+        raise InputError(
+            f"there is a payoff for {own!r} against {other!r}, but none for {other!r} against {own!r}"
+        )
+    swapped = summary.select(places)
+    counts = np.minimum(summary.counts, swapped.counts)
     if (
-        len(np.unique(profiles @ [size, 1])) != size * (size - 1)
-        or (np.take(own_column, profiles[:, 0]) == profiles[:, 1]).any()
-    ):
-        return None
-    padded = np.vstack([profiles, diagonal]), np.vstack([payoffs, np.zeros((size, 1))])
-    matrix = mean_payoffs(*padded, [size, size], str)[0][:, own_column]
-    return matrix[None, :, np.argsort(own_column)] if fill_diagonal(matrix) else None
+        summary.counts == swapped.counts
+    ).all():  # Each game has two rows, so a self-play row may have a twin.
+        counts = np.where(first == second, (counts + 1) // 2, counts)
+    scatter = np.hstack([side.scatter * (counts / side.counts)[:, None] for side in (summary, swapped)])
+    both = ProfileSummary(summary.profiles, counts, np.hstack([summary.means, swapped.means]), scatter)
+    return _game(table, both.select(first <= second), table.bounds, pooled=True)
 
 
-def _natural_order(labels: list[str], first_players: list[str]) -> list[int]:
-    """Numbers ascend, and actions that the first player has too are in its order."""
-    numbers = np.array([to_number(name) for name in labels])
-    if np.isfinite(numbers).all():
-        return [int(index) for index in numbers.argsort(kind="stable")]
-    return _places(first_players if set(first_players) == set(labels) else labels, labels)
+def _game(
+    table: LongTable, summary: ProfileSummary, bounds: ArrayLike | None, pooled: bool = False, kind: str = ""
+) -> FiniteGame:
+    """Build a game from a payoff for each player. The seats may be `pooled`."""
+    roles, kind = ([SHARED_ROLE] * len(table.shape), "symmetric ") if pooled else (None, kind)
+    if table.is_observed:
+        log = observations.empirical_game(summary, table.names, bounds, roles)
+        seats = "with seats pooled" if pooled else "seat by seat"
+        return described(log, f"a {kind}log ({table.sources}), {seats}: {observations.extent(log)}")
+    if pooled:
+        payoffs = observations.empirical_game(summary, table.names, None, roles).to_finite().payoffs
+        if not np.allclose(payoffs[:, *summary.profiles.T].T, summary.means, 1e-9, 0):
+            raise InputError(
+                "the payoffs change with the seats; to average them as observations, pass counts=True"
+            )
+    else:
+        payoffs = mean_payoffs(
+            summary.profiles, summary.means, table.shape, lambda profile: _described(table, profile)
+        )
+    game = FiniteGame(payoffs, *table.names)
+    game.roles = None if roles is None else tuple(roles)
+    return described(game, f"a {kind}table of known payoffs ({table.sources})")
 
 
-def _places(wanted: list[str], labels: list[str]) -> list[int]:
-    place = {name: index for index, name in enumerate(labels)}
-    return [place[name] for name in wanted]
-
-
-def long_rows(game: FiniteGame) -> Iterator[Sequence[Any]]:
-    yield own_header(list(game.player_labels))
-    payoffs = game.payoffs.reshape(game.players, -1).T.tolist()
-    for profile, paid in zip(itertools.product(*game.action_labels), payoffs, strict=True):
-        yield [*profile, *paid]
+def _described(table: LongTable, profile: Sequence[int]) -> str:
+    """Name a missing profile, and where its rarest action appears, since that may be misspelt."""
+    chosen = [labels[action] for labels, action in zip(table.names.actions, profile, strict=True)]
+    rows = [np.flatnonzero(codes == action) for codes, action in zip(table.profiles.T, profile, strict=True)]
+    rarest = int(np.argmin([len(found) or math.inf for found in rows]))
+    where = (
+        f", whose {chosen[rarest]!r} first appears on {table.records.where(rows[rarest][0])}"
+        if len(rows[rarest])
+        else ""
+    )
+    return f"{tuple(chosen)}{where} (if the rows are observations, pass counts=True)"

@@ -1,120 +1,176 @@
-"""Tables that hold one matrix: the row player's payoffs in a zero-sum game."""
+"""Tables that hold a matrix: the row player's payoffs, both players', or a league's results."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import Any
+import warnings
+
+import numpy as np
 
 from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import InputError
 from eqlearn.games.finite import FiniteGame
-from eqlearn.io.names import counted, given_names
-from eqlearn.io.tables import slips
-from eqlearn.io.tables.headings import CORNER, STANDING
-from eqlearn.io.tables.leagues import fill_diagonal
-from eqlearn.io.tables.numerals import is_absent, is_number, is_word, value
-from eqlearn.io.tables.rows import SAMPLE
-from eqlearn.io.tables.sheet import Sheet, label, label_key, mostly_words
+from eqlearn.io.names import counted, described
+from eqlearn.io.tables import leagues, observations
+from eqlearn.io.tables.cells import split_cells
+from eqlearn.io.tables.grid import LabelledMatrix, read_grid
+from eqlearn.io.tables.options import TableOptions
+from eqlearn.io.tables.sheet import Sheet
+
+_OPTIONS = "costs", "counts", "symmetric", "pairs", "bounds", "sheet"
 
 
-def read_matrix(sheet: Sheet) -> FiniteGame:
-    headed, labelling = _layout(sheet)
-    columns = [index for index in range(len(sheet.columns)) if index != labelling]
-    rows = [] if labelling is None else sheet.columns[labelling][headed:]
-    if headed and rows:
-        columns = _matched(sheet, columns, rows)
-    headings = [sheet.columns[index][0] for index in columns] if headed else []
-    slips.check_labels(rows, headings, sheet.lines[headed:])
-    is_league = len(rows) > 1 and list(map(label_key, rows)) == list(map(label_key, headings))
-    matrix = _league(sheet, columns, rows) if is_league else sheet.numbers(columns, headed, rows)
-    slips.check_summaries(matrix, rows, headings)
-    slips.check_edges(matrix, headed, bool(rows))
-    slips.warn_of_odd_labels(rows, headings)
-    sample = [cell for index in columns for cell in sheet.columns[index][headed : headed + SAMPLE]]
-    slips.warn_of_pairs(sample, sheet.delimiter)
-    labels = [
-        list(map(label, own)) or counted(count, 0)
-        for own, count in zip((rows, headings), matrix.shape, strict=True)
-    ]
-    return FiniteGame.zero_sum(matrix, action_labels=labels, title=sheet.title)
-
-
-def _league(sheet: Sheet, columns: list[int], rows: Sequence[str]) -> Floats:
-    """The numbers of a table whose rows and columns are the same entrants, perhaps with no diagonal."""
-    diagonal = [sheet.columns[index][row] for row, index in enumerate(columns, 1)]
-    if not all(is_absent(cell) or cell in {"x", "X", "\u00d7", "*"} for cell in diagonal):
-        matrix = sheet.numbers(columns, True, rows)
-        slips.warn_of_zero_diagonal(matrix)
-        return matrix
-    filled = list(sheet.columns)
-    for row, index in enumerate(columns, 1):
-        filled[index] = [*filled[index][:row], "0", *filled[index][row + 1 :]]
-    matrix = replace(sheet, columns=filled).numbers(columns, True, rows)
-    if not fill_diagonal(matrix):
-        raise InputError(
-            f"line {sheet.lines[1]}, row {rows[0]!r}: the diagonal is missing, and opposite results do not "
-            "add up to 0, 1 or 100, which would settle it; fill in each action's payoff against itself"
+def read_matrix(sheet: Sheet, options: TableOptions) -> FiniteGame:
+    options.allow_only(_OPTIONS, "a matrix")
+    if split := split_cells(sheet, options):
+        grids = list(map(read_grid, split.sheets))
+        return (
+            _record_game(grids, options, sheet.title)
+            if split.are_tallies
+            else bimatrix(grids, options, sheet.title)
         )
-    return matrix
+    if options.pairs:
+        raise InputError("pairs=True needs two payoffs in each cell, such as (3, 0)")
+    grid = read_grid(sheet)
+    if options.counts:
+        return _record_game([grid, grid._replace(matrix=grid.matrix.T)], options, sheet.title)
+    return matrix_game(grid, options, sheet.title)
 
 
-def _layout(sheet: Sheet) -> tuple[bool, int | None]:
-    """Whether the first row is a header, and which column, if any, labels the rows."""
-    (corner, *across), down = sheet.top, sheet.columns[0][1:]
-    if not across:
-        return is_word(corner), None
-    same_labels = len(across) > 1 and sorted(map(label_key, across)) == sorted(map(label_key, down))
-    if not is_number(corner):
-        names_labels = not corner or (CORNER.fullmatch(corner) and not mostly_words(sheet.columns[1][1:]))
-        if same_labels or (names_labels and (mostly_words(across) or mostly_words(down))):
-            return True, 0
-        if not mostly_words(down) and not mostly_words(across) and (not corner or is_word(corner)):
-            if (
-                _could_be_labels(across)
-                and _could_be_labels(down)
-                and not any(map(is_number, corner.split()))
-            ):
-                return True, 0
-            raise InputError(
-                f"line {sheet.lines[0]}, column 1: {repr(corner) if corner else 'an empty cell'} is not a "
-                "payoff; if the first row and column are labels, put them in order or make them words"
+def bimatrix(grids: list[LabelledMatrix], options: TableOptions, title: str) -> FiniteGame:
+    """Build the game in which each player has one of these tables."""
+    for grid in grids:
+        _require_full(grid, grid.matrix)
+    first, second = (0 - grid.matrix if options.costs else grid.matrix for grid in grids[:2])
+    if options.symmetric and not np.array_equal(first.T, second):
+        raise InputError("symmetric=True, but the second player's table is not the first one's transposed")
+    if options.symmetric:
+        game = FiniteGame.symmetric(first, None, _labels(grids[0], shared=True), title)
+    else:
+        game = FiniteGame([first, second], None, _labels(grids[0]), title)
+    return described(game, f"a matrix of both players' {'costs' if options.costs else 'payoffs'}")
+
+
+def matrix_game(grid: LabelledMatrix, options: TableOptions, title: str = "") -> FiniteGame:
+    """Build the game of which `grid` is the row player's table."""
+    matrix, what = grid.matrix, "costs" if options.costs else "payoffs"
+    is_square = len(matrix) == len(matrix.T)
+    if is_square and options.symmetric is not False:
+        matrix = _filled(grid, options)
+    _require_full(grid, matrix)
+    even = leagues.even_result(matrix, leagues.NOISE) if is_square else None
+    even = leagues.even_result(matrix) if is_square and even is None else even
+    is_league = even is not None and len(matrix) > 1 and options.symmetric is not False
+    if grid.is_league and not is_league and options.symmetric is None and not _are_indices(grid.rows):
+        _question_zero_sum(matrix)
+    payoffs = 0 - matrix if options.costs else matrix
+    if options.symmetric and not (
+        is_league and np.ptp(matrix / 2 + matrix.T / 2) <= 1e-9 * np.abs(matrix).max()
+    ):
+        game = FiniteGame.symmetric(payoffs, None, _labels(grid, shared=True), title)
+        return described(game, f"a symmetric game: either player has the row player's {what}")
+    game = FiniteGame.zero_sum(
+        payoffs, None, _labels(grid, is_league and not (grid.rows and grid.columns)), title
+    )
+    if is_league and (grid.is_league or not (grid.rows and grid.columns)):
+        return described(game, f"a league of known results, zero-sum, in which {even:g} is even")
+    return described(game, f"a zero-sum matrix of the row player's {what}")
+
+
+def _filled(grid: LabelledMatrix, options: TableOptions) -> Floats:
+    """Return a square table with what a league may leave out: self-play, and one triangle."""
+    matrix, apart = grid.matrix.copy(), ~np.eye(len(grid.matrix), dtype=bool)
+    stated, results = leagues.even_of_bounds(options.bounds), matrix[apart & ~np.isnan(matrix)]
+    shown = leagues.even_result(np.where(apart, matrix, np.nan))
+    are_whole = len(results) > 0 and results.min() >= 0 and results.max() > 1 and not (results % 1).any()
+    if grid.is_league and not matrix.diagonal().any() and options.symmetric is None and stated is None:
+        if are_whole and not _are_indices(grid.rows):
+            raise _counts_or_payoffs()
+        if shown in {0.5, 50}:
+            warnings.warn(
+                f"these are win rates, but the diagonal holds 0; it is taken as {shown:g}, an even result. "
+                "To read it as a sure loss, pass symmetric=False",
+                stacklevel=2,
             )
-    headed = not is_number(corner) and mostly_words(across if mostly_words(down) else sheet.top)
-    worded = (index for index, column in enumerate(sheet.columns) if mostly_words(column[headed:]))
-    first = next(worded, None)
-    return headed, first if headed or first == 0 else None
+            np.fill_diagonal(matrix, shown)
+    blank = np.isnan(matrix)
+    if not blank.any():
+        return matrix
+    # A league leaves out whole parts. One empty cell among full rows is a slip.
+    is_triangle = not (~blank & ~blank.T & apart).any()
+    has_no_diagonal = blank.diagonal().all()
+    _require_full(grid, np.where(np.where(apart, is_triangle, has_no_diagonal), 0, matrix))
+    even = stated if stated is not None else leagues.even_result(matrix)
+    if even is None and is_triangle and has_no_diagonal and len(results):
+        even = leagues.even_of_range(results)
+    if even is not None:
+        return leagues.completed(matrix, even)
+    if is_triangle:
+        raise leagues.unknown_even()
+    raise InputError(
+        "the diagonal is missing, and opposite results do not add up to a constant, which would settle it; "
+        "fill in each action's payoff against itself"
+        + ", or pass counts=True if each cell counts the row's wins against the column"
+        * bool(are_whole)
+    )
 
 
-def _could_be_labels(cells: Sequence[str]) -> bool:
-    """Whether these numbers ascend or descend, as any two do unless they are asked to be whole."""
-    numbers = [value(cell.replace(",", "."), ".") for cell in cells]
-    in_order = sorted(set(numbers)) in (numbers, numbers[::-1])
-    return in_order and (len(numbers) > 2 or all(number.is_integer() for number in numbers))
+def _counts_or_payoffs() -> InputError:
+    return InputError(
+        "the cells could count wins or be payoffs; pass counts=True if each counts the row's wins against "
+        "the column, symmetric=True if they are either player's payoffs, or symmetric=False if the game is "
+        "zero-sum"
+    )
 
 
-def _matched(sheet: Sheet, columns: list[int], rows: Sequence[str]) -> list[int]:
-    """If the columns name the same actions as the rows, put them in that order, and leave out asides."""
-    top = sheet.top
-    for key in label, label_key:
-        wanted = dict.fromkeys(map(key, rows))
-        kept = [
-            index for index in columns if key(top[index]) in wanted or not _is_aside(sheet.columns[index])
-        ]
-        by_key = {key(top[index]): index for index in kept}
-        if len(kept) == len(rows) == len(wanted) and by_key.keys() == wanted.keys():
-            return [by_key[name] for name in wanted]
-    return columns
+def _question_zero_sum(matrix: Floats) -> None:
+    """A table with the same actions on both sides is zero-sum if self-play is even, as among win rates."""
+    diagonal = matrix.diagonal()
+    if (diagonal != diagonal[0]).any():
+        raise InputError(leagues.TWO_READINGS)
+    if diagonal[0] not in {0.5, 50}:
+        warnings.warn(f"{leagues.TWO_READINGS}. It is read as zero-sum", stacklevel=2)
 
 
-def _is_aside(column: Sequence[str]) -> bool:
-    """Whether this column of a league holds notes, ranks or ratings."""
-    return bool(STANDING.fullmatch(column[0])) or not any(map(is_number, column[1:]))
+def _record_game(grids: list[LabelledMatrix], options: TableOptions, title: str) -> FiniteGame:
+    """Build a league from tables of wins, of losses, and perhaps of ties."""
+    tallies, grid = np.nan_to_num([grid.matrix for grid in grids]), grids[0]
+    if tallies.shape[1] != tallies.shape[2] or (grid.rows and grid.columns and not grid.is_league):
+        raise InputError("a matrix of wins needs the same agents as its rows and as its columns")
+    if (tallies < 0).any() or (tallies % 1).any() or tallies.max() > 1e12:
+        raise InputError("a matrix of wins needs whole numbers of games, of at least 0")
+    orders = [[0, 1]] if len(tallies) == 2 else [[0, 1, 2], [0, 2, 1]] if tallies[2].any() else [[0, 1]]
+    apart, played = ~np.eye(len(grid.matrix), dtype=bool), tallies.sum(axis=0) > 0
+    twice = apart & played & played.T
+    mirrored = [order for order in orders if (tallies[order[0]] == tallies[order[1]].T)[twice].all()]
+    if len(orders) > 1 and len(mirrored) != 1:
+        raise InputError(
+            "the records could be wins-losses-ties or wins-ties-losses; give a row for each pair instead, "
+            "with columns headed wins, losses and ties"
+        )
+    if not mirrored and not options.counts:
+        raise InputError(
+            "opposite cells do not mirror each other, so they may be the scores of single matches; pass "
+            "counts=True if they are wins and losses in that seat, or pairs=True if they are payoffs"
+        )
+    cells = np.argwhere(apart & played & ~(np.tril(twice) & bool(mirrored)))
+    summary = observations.tallied(cells, *tallies[(mirrored or orders)[0]][:, *cells.T])
+    if not len(summary.counts):
+        raise InputError("the table holds no games")
+    names = observations.GameNames(None, _labels(grid, shared=True), title)
+    game = observations.empirical_game(observations.against(summary), names, [[0, 1], [-1, 0]], even=0.5)
+    return described(game, f"a league's wins and losses, with seats pooled: {observations.extent(game)}")
 
 
-def matrix_rows(game: FiniteGame) -> Iterator[Sequence[Any]]:
-    if "action_labels" not in given_names(game):
-        yield from game.payoffs[0].tolist()
-        return
-    rows, columns = game.action_labels
-    yield [None, *columns]
-    for name, payoffs in zip(rows, game.payoffs[0].tolist(), strict=True):
-        yield [name, *payoffs]
+def _require_full(grid: LabelledMatrix, matrix: Floats) -> None:
+    if np.isnan(matrix).any():
+        raise grid.missing(*np.argwhere(np.isnan(matrix))[0])
+
+
+def _labels(grid: LabelledMatrix, shared: bool = False) -> list[list[str]]:
+    """Return each player's labels. If they are `shared`, those of either side serve for both."""
+    rows, columns = grid.matrix.shape
+    if shared and rows == columns and (grid.is_league or not (grid.rows and grid.columns)):
+        return [grid.rows or grid.columns or list(counted(rows, 0))] * 2
+    return [grid.rows or list(counted(rows, 0)), grid.columns or list(counted(columns, 0))]
+
+
+def _are_indices(labels: list[str]) -> bool:
+    return tuple(labels) in {counted(len(labels), 0), counted(len(labels), 1)}

@@ -21,6 +21,10 @@ _GROUPED = {
 }
 _NOT_THOUSANDS = re.compile(r"[.,](?!\d{3}\b)|\b0[.,]")
 _ABSENT = re.compile(r"[-?\u2013\u2014]*|[+-]?(?:nan|inf|infinity|∞)|n/?a|null|none|#\S+[!?]|#n/a", re.I)
+_OBSTACLES = {
+    r"\d\s*(?:±|\+/?-|\\pm|\(\s*[\d.]+\s*\)$)": "it holds a mean and its error; keep the mean alone",
+    r"^[(\[].*,|^[(\[]['\"]|[)\]]$": "it is a tuple, or part of one; give each value a plain column",
+}
 
 
 def value(cell: str, mark: str) -> float:
@@ -54,7 +58,14 @@ def is_word(cell: str) -> bool:
     return not is_number(cell) and not is_absent(cell)
 
 
-def read_numbers(cells: Sequence[str], delimiter: str, place: Callable[[int], str]) -> Floats:
+def obstacle(cell: str) -> str:
+    """Return the end of a message that says what keeps `cell` from being a number, if that is plain."""
+    return next((f": {advice}" for pattern, advice in _OBSTACLES.items() if re.search(pattern, cell)), "")
+
+
+def read_numbers(
+    cells: Sequence[str], delimiter: str, place: Callable[[int], str], what: str = "payoff"
+) -> Floats:
     """Read all cells with one decimal mark, which they must settle. `place` names a cell by its index."""
     joined = "\n".join(cells)
     marks = {mark for mark in ".," if mark in joined}
@@ -75,8 +86,9 @@ def read_numbers(cells: Sequence[str], delimiter: str, place: Callable[[int], st
 
     if not (by_point | by_comma).all():
         index = (by_point | by_comma).argmin()
-        fault = f"{shown(index)} is not a finite number"
-        raise InputError(fault if cells[int(index)] else f"{place(int(index))}: the payoff is missing")
+        if not cells[int(index)]:
+            raise InputError(f"{place(int(index))}: the {what} is missing")
+        raise InputError(f"{shown(index)} is not a finite number{obstacle(cells[int(index)])}")
     if not by_point.all() and not by_comma.all():
         raise InputError(
             f"{shown(by_point.argmin())} has a decimal comma, but {shown(by_comma.argmin())} has a "

@@ -4,6 +4,8 @@ import csv
 import io
 import itertools
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from eqlearn.core.errors import InputError
@@ -17,7 +19,9 @@ Row = tuple[str, ...]
 _DELIMITERS = "\t;,| "
 _EXCEL_HINT = re.compile(r'"?sep=([\t;,| ])"?[;,]*\r?$', re.MULTILINE)
 _OPENING = re.compile(r"(?:\s*+.++){,500}+")
+_OPENING_LENGTH = 1_000_000
 _QUOTED = re.compile(r'(?:"[^"]*+")++')
+_BRACKETED = re.compile(r"[(\[][-+\d.,; ]++[)\]]")
 _RULE = re.compile(r"[\s|]*+:?---[-:|\s]*+")
 
 
@@ -29,9 +33,32 @@ class Rows(NamedTuple):
     delimiter: str
 
 
-def read_rows(text: str) -> Rows:
+def read_rows(text: str, most: int | None = None) -> Rows:
+    """Split `text`, or only as much of it as has `most` rows."""
     stated = _EXCEL_HINT.match(text)
-    return _split(text[stated.end() :], stated[1]) if stated else _split(text, _delimiter(text))
+    text = text if most is None else text[:_OPENING_LENGTH]
+    return _split(text[stated.end() :], stated[1], most) if stated else _split(text, _delimiter(text), most)
+
+
+def rows_of_cells(table: Iterable[Iterable[object]]) -> Rows:
+    """Return the rows of a workbook or a DataFrame, as if they had been saved as text."""
+    rows = {line: _trimmed(list(map(cell_text, cells))) for line, cells in enumerate(table, 1)}
+    kept = {line: row for line, row in rows.items() if row and not _is_comment(row, ",")}
+    return Rows(list(kept.values()), list(kept), ",")
+
+
+def cell_text(cell: object) -> str:
+    """Return a value as a spreadsheet would save it. A missing one leaves the cell empty."""
+    if isinstance(cell, str):
+        return cell.strip()
+    text = str(cell)
+    return "" if text in {"None", "nan", "<NA>", "NaT"} else text.removesuffix(".0")
+
+
+def _trimmed(cells: list[str]) -> Row:
+    while cells and not cells[-1].strip():
+        cells.pop()
+    return tuple(map(str.strip, cells))
 
 
 def filled(row: Row) -> int:
@@ -44,6 +71,8 @@ def numbers_in(row: Row) -> int:
 
 def _split(text: str, delimiter: str, most: int | None = None) -> Rows:
     """The rows that hold something, without the empty cells at their ends."""
+    if delimiter == " " and "(" in text:
+        text = _BRACKETED.sub(lambda pair: pair[0].replace(", ", ","), text)
     if delimiter == " " and "\t" in text:
         text = re.sub(r'("[^"]*+")|\t', lambda found: found[1] or " ", text)
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
@@ -52,9 +81,7 @@ def _split(text: str, delimiter: str, most: int | None = None) -> Rows:
     lines, line = [], 1
     try:
         for raw in reader:
-            while raw and not raw[-1].strip():
-                raw.pop()
-            row = tuple(map(str.strip, raw))
+            row = _trimmed(raw)
             if row and not (may_comment and _is_comment(row, delimiter)):
                 rows.append(row)
                 lines.append(line)
@@ -76,16 +103,22 @@ def _is_comment(row: Row, delimiter: str) -> bool:
 
 
 def _delimiter(text: str) -> str:
-    """The first that splits numbers off about as many rows as any does: `0,5;0,6` has two cells."""
-    opening = _OPENING.match(text, 0, 1_000_000)
+    """Return the first that splits numbers off about as many rows as any does: `0,5;0,6` has two cells.
+
+    A log of names may hold no numbers, but names hold spaces. There it is enough to split most rows.
+    """
+    opening = _OPENING.match(text, 0, _OPENING_LENGTH)
     assert opening
     start = _QUOTED.sub(lambda cell: "0" if is_number(cell[0][1:-1]) else "x", opening[0])
-
-    def rows_split(delimiter: str) -> int:
-        try:
-            return sum(len(row) > 1 and numbers_in(row) > 0 for row in _split(start, delimiter, SAMPLE).cells)
-        except InputError:
-            return 0
-
-    counts = {delimiter: rows_split(delimiter) for delimiter in _DELIMITERS}
-    return next(delimiter for delimiter, count in counts.items() if 3 * count >= 2 * max(counts.values()))
+    start = _BRACKETED.sub("0", start)
+    split, numbered, lines = {}, {}, 0
+    for delimiter in _DELIMITERS:
+        with suppress(InputError):
+            rows = _split(start, delimiter, SAMPLE).cells
+            split[delimiter], lines = [row for row in rows if len(row) > 1], max(lines, len(rows))
+            numbered[delimiter] = sum(numbers_in(row) > 0 for row in split[delimiter])
+    best = next((mark for mark, count in numbered.items() if 3 * count >= 2 * max(numbered.values())), ",")
+    if best != " " and 2 * numbered.get(best, 0) >= lines:
+        return best
+    best = best if any(numbered.values()) else " "
+    return next((mark for mark, rows in split.items() if mark != " " and 5 * len(rows) > 3 * lines), best)

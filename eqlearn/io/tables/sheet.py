@@ -11,7 +11,7 @@ from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import InputError
 from eqlearn.io.safe_csv import unprotect
 from eqlearn.io.tables.numerals import is_number, is_word, read_numbers
-from eqlearn.io.tables.rows import SAMPLE, Row, filled, numbers_in, read_rows
+from eqlearn.io.tables.rows import SAMPLE, Row, Rows, filled, numbers_in, read_rows
 
 TITLE_MARK = "Title: "
 """Before a title that we write, so that one such as 2024 is not taken for a payoff."""
@@ -23,9 +23,10 @@ _SUMMARY = re.compile(r"(?:grand |row |column )?(?:totals?|sum|mean|average|avg\
 
 @dataclass(frozen=True)
 class Sheet:
-    """`columns[j][i]` is a cell on line `lines[i]`. `above` is the line and row of a likely header."""
+    """`columns[j][i]` is cell `places[j]` of line `lines[i]`. `above` is a likely header, and its line."""
 
     columns: list[list[str]]
+    places: list[int]
     lines: list[int]
     delimiter: str
     title: str
@@ -35,23 +36,30 @@ class Sheet:
     def top(self) -> list[str]:
         return [column[0] for column in self.columns]
 
-    def without_row_numbers(self) -> "Sheet":
-        """pandas and R number the rows, even where the next column labels them."""
+    def without_row_numbers(self, keep: bool = False) -> "Sheet":
+        """pandas and R number the rows, even where the next column labels them. `keep` leaves them in."""
         start = 0
         for first in self.columns[:-1]:
             if not (_counts(first) or (_INDEX.fullmatch(first[0]) and _counts(first[1:]))):
                 break
             start += 1
-        is_labelled = start and mostly_words(self.columns[start][1:])
-        return replace(self, columns=self.columns[start:]) if is_labelled else self
+        is_labelled = start and not keep and mostly_words(self.columns[start][1:])
+        return (
+            replace(self, columns=self.columns[start:], places=self.places[start:]) if is_labelled else self
+        )
+
+    def require_no_header(self) -> None:
+        """Refuse a table that seems to have lost its header, because that has too few cells."""
+        if self.above:
+            raise _ragged(*self.above, len(self.columns))
 
     def numbers(self, columns: Sequence[int], headed: bool, labels: Sequence[str] = ()) -> Floats:
         """The numbers in these columns, of shape (rows, columns). `labels` name the rows in messages."""
         lines = self.lines[headed:]
         if not lines or not columns:
             raise InputError("the table has labels but no payoffs")
-        if not headed and self.above:
-            raise _ragged(*self.above, len(self.columns))
+        if not headed:
+            self.require_no_header()
 
         def place(index: int) -> str:
             row, column = index // len(columns), columns[index % len(columns)]
@@ -90,10 +98,13 @@ def mostly_words(cells: Sequence[str]) -> bool:
 
 
 def read_sheet(text: str) -> Sheet:
-    rows, lines, delimiter = read_rows(text)
-    if not any(map(numbers_in, rows)):
-        hint = "a cell holds one number, and a game that is not zero-sum goes in long form"
-        raise InputError(f"the file holds no payoffs: {hint}" if rows else "the file is empty")
+    return sheet_of(read_rows(text))
+
+
+def sheet_of(split: Rows) -> Sheet:
+    rows, lines, delimiter = list(split.cells), split.lines, split.delimiter
+    if not rows:
+        raise InputError("the file is empty")
     start = _first_row(rows, delimiter)
     if start and _is_header_without_corner(rows[start - 1], rows[start : start + SAMPLE]):
         labels_last = is_number(rows[start][0]) and is_word(rows[start][-1])
@@ -109,6 +120,7 @@ def read_sheet(text: str) -> Sheet:
     title = delimiter.replace(",", ", ").join(filter(None, preamble[0])) if preamble else ""
     return Sheet(
         [column for column in columns if any(column)],
+        [place for place, column in enumerate(columns) if any(column)],
         lines[start:stop],
         delimiter,
         label(title).removeprefix(TITLE_MARK),
@@ -120,8 +132,9 @@ def _columns(table: list[Row], lines: list[int]) -> list[list[str]]:
     width = len(table[0])
     if set(map(len, table)) != {width}:
         # Short rows are padded, so that the cell can be named, unless padding would swamp the file.
+        shortest = 0 if len(table) * width < 4 * sum(map(len, table)) else width - SAMPLE
         for line, row in zip(lines, table, strict=True):
-            if not width - SAMPLE <= len(row) <= width:
+            if not shortest <= len(row) <= width:
                 raise _ragged(line, row, width)
         table = [row + ("",) * (width - len(row)) for row in table]
     cells = list(itertools.chain.from_iterable(table))
@@ -137,14 +150,17 @@ def _ragged(line: int, row: Row, width: int) -> InputError:
 
 def _first_row(rows: list[Row], delimiter: str) -> int:
     """Where the table starts: at the first row that is as wide and nearly as full as its usual rows."""
-    sample = list(itertools.islice(filter(numbers_in, reversed(rows)), SAMPLE))
+    sample = [row for row in rows[-SAMPLE:] if numbers_in(row)]
+    if 3 * len(sample) <= len(rows[-SAMPLE:]):  # A log of names, or a matrix of pairs.
+        sample = rows[-SAMPLE:]
     usual = Counter((len(row), filled(row)) for row in sample)
     width, full = max(usual, key=lambda size: (usual[size], size))
     for index, row in enumerate(rows):
         if len(row) < width or filled(row) < max(min(full, 2), full - 1):
             continue
         # Spaces or commas may split a title into more cells than the table has columns.
-        header_follows = index + 1 < len(rows) and not numbers_in(rows[index + 1])
+        header_follows = index + 1 < len(rows) and len(rows[index + 1]) >= width
+        header_follows = header_follows and not numbers_in(rows[index + 1])
         if len(row) == width or not mostly_words(row) or not (delimiter == " " or header_follows):
             return index
     raise AssertionError("a usual row is full enough")
@@ -153,11 +169,11 @@ def _first_row(rows: list[Row], delimiter: str) -> int:
 def _first_note(table: list[Row], lines: list[int]) -> int:
     """Notes under a table start with `Note:` or the like, or are text below its first empty row."""
     width, names = len(table[0]), set(table[0])
-    start = len(table)
+    start, has_numbers = len(table), any(map(numbers_in, table[1:3]))
     for index in range(len(table) - 1, max(1, len(table) - SAMPLE), -1):
         row, count = table[index], numbers_in(table[index])
         is_marked = _NOTE.match(" ".join(row)) and (not count or len(row) != width)
-        is_text = not count or (count == 1 and filled(row) not in {width, width - 1})
+        is_text = (has_numbers and not count) or (count <= 1 and filled(row) not in {width, width - 1})
         if row[0] in names or not is_word(row[0]) or not (is_marked or is_text):
             break
         is_set_off = lines[index - 1] - lines[0] == index - 1 < lines[index] - lines[0] - 1

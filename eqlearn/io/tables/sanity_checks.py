@@ -1,6 +1,5 @@
 """Signs that a matrix holds something besides payoffs. Strong ones are errors, and the rest are warnings."""
 
-import re
 import warnings
 from collections import Counter
 from collections.abc import Sequence
@@ -60,6 +59,8 @@ def _sums_up(line: Floats, others: Floats, extremes: bool = True) -> bool:
 
 def check_edges(matrix: Floats, headed: bool, labelled: bool) -> None:
     """Numbers that label the rows or columns look like payoffs unless the corner is empty."""
+    if len(matrix) == len(matrix.T) and even_result(matrix) is not None:
+        return
     for kind, has_labels, table in ("row", headed, matrix), ("column", labelled, matrix.T):
         edge, rest = table[0], table[1:]
         if has_labels or len(edge) < 2 or len(rest) < 2:
@@ -90,23 +91,6 @@ def warn_of_odd_labels(rows: Sequence[str], headings: Sequence[str]) -> None:
             f"most labels name both a row and a column, but not {', '.join(map(repr, odd[:5]))}; "
             f"the table is read as it stands, as a {len(rows)} x {len(headings)} game"
         )
-
-
-def warn_of_zero_diagonal(matrix: Floats) -> None:
-    if not matrix.diagonal().any() and (even := even_result(matrix)) and len(matrix) > 2:
-        _warn(
-            f"these look like win rates, but the diagonal holds 0, which is read as a sure loss; "
-            f"for an even result, write {even:g} there"
-        )
-
-
-def warn_of_pairs(cells: Sequence[str], delimiter: str) -> None:
-    """Textbooks write both players' payoffs in one cell, as 3,5 or 3/5."""
-    commas = delimiter != ";" and all(re.fullmatch(r"-?\d+,\d\d?", cell) for cell in cells)
-    if commas and not all(cell.startswith(("0,", "-0,")) for cell in cells):
-        _warn(f"{cells[0]!r} is read as a number with a decimal comma; pairs of payoffs need long form")
-    if all("/" in cell for cell in cells) and any(cell.endswith("/1") for cell in cells):
-        _warn(f"{cells[0]!r} is read as a fraction; pairs of payoffs need long form")
 
 
 def _warn(message: str) -> None:

@@ -1,0 +1,99 @@
+"""Match logs: from a DataFrame to ratings with intervals, loading long CSV, and how often bounds hold.
+
+The large log has a million matches among 100 agents, a tenth of them ties. In one, strengths settle the
+results; in the other, cycles do, so that the equilibrium mixes half the agents. arena-rank fits Bradley-Terry
+ratings with sandwich intervals, and is timed after its compilation.
+
+Coverage is counted over 200 simulated leagues of 3 to 8 agents, in which a pair has from 2 to 3,000 games or,
+for 15% of pairs, none; and over 200 logs of three players, half of them with seats pooled. At 95% confidence,
+up to 10 of 200 may fail.
+"""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import eqlearn as eq
+from benchmarks.harness import Row, installed, seconds
+from tests.leagues import random_league, random_log, true_ratings
+
+MATCHES, AGENTS, LOGS = 10**6, 100, 200
+
+
+def match_log(strength, cycles):
+    rng = np.random.default_rng(0)
+    strengths, turns = strength * rng.normal(size=AGENTS), cycles * rng.normal(size=(AGENTS, AGENTS))
+    wins = 1 / (1 + np.exp(turns.T - turns - np.subtract.outer(strengths, strengths)))
+    first = rng.integers(0, AGENTS, MATCHES)
+    second = (first + rng.integers(1, AGENTS, MATCHES)) % AGENTS
+    winner = np.where(rng.random(MATCHES) < wins[first, second], "model_a", "model_b")
+    names = np.array([f"model-{agent}" for agent in range(AGENTS)])
+    winner[rng.random(MATCHES) < 0.1] = "tie"
+    return pd.DataFrame({"model_a": names[first], "model_b": names[second], "winner": winner})
+
+
+def arena_rank(log):
+    from arena_rank.models.bradley_terry import BradleyTerry
+    from arena_rank.utils.data_utils import PairDataset
+
+    matches = PairDataset.from_pandas(log)
+    return np.asarray(BradleyTerry(len(matches.competitors)).compute_ratings_and_cis(matches)["rating_lower"])
+
+
+def ranking_rows():
+    for kind, log in ("strengths", match_log(1, 0.1)), ("cycles", match_log(0, 0.5)):
+        case, ours = f"rank 1e6 matches, {kind}", seconds(lambda log=log: eq.rank(eq.load_game(log)))
+        grouping = seconds(lambda log=log: log.groupby(["model_a", "model_b", "winner"]).size())
+        yield Row(case, ours, "s", grouping, "pandas groupby")
+        if installed("arena_rank"):
+            yield Row(case, ours, "s", seconds(lambda log=log: arena_rank(log), budget=30), "arena-rank")
+
+
+def loading_rows():
+    rng = np.random.default_rng(0)
+    numbered = pd.DataFrame(rng.integers(0, 10, (MATCHES, 3)), columns=["a1", "a2", "a3"])
+    numbered[["u1", "u2", "u3"]] = rng.normal(size=(MATCHES, 3)).round(3)
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "log.csv"
+        for kind, write in {
+            "matches with a winner": lambda: match_log(1, 0.1).to_csv(file, index=False),
+            "observations of three players": lambda: numbered.to_csv(file, index=False),
+            "profiles from save_game": lambda: eq.save_game(
+                eq.FiniteGame(rng.random((2, 1000, 1000)), ["A", "B"]), file
+            ),
+        }.items():
+            write()
+            baseline = seconds(lambda: pd.read_csv(file))
+            yield Row(
+                f"load CSV, 1e6 {kind}", seconds(lambda: eq.load_game(file)), "s", baseline, "pandas.read_csv"
+            )
+
+
+def coverage_rows():
+    failures, widths = {"ratings": 0, "duality gap": 0, "CCE gap": 0, "gap of given play": 0}, []
+    for seed in range(LOGS):
+        truth, log = random_league(seed)
+        ranking, ratings = eq.rank(log).sort_index(), true_ratings(truth)
+        failures["ratings"] += ((ratings < ranking.low - 1e-7) | (ranking.high + 1e-7 < ratings)).any()
+        widths.append((ranking.high - ranking.low).mean())
+        found = eq.approximate_nash(log)
+        failures["duality gap"] += eq.duality_gap(truth, found.strategies).value > found.gap_bound + 1e-9
+        truth, log = random_log(seed, symmetric=seed % 2 == 0)
+        found = eq.approximate_cce(log)
+        failures["CCE gap"] += eq.cce_gap(truth, found.distribution).value > found.gap_bound + 1e-9
+        play = list(np.random.default_rng(seed).dirichlet(np.full(3, 0.3), 3))
+        checked = eq.certify(log, play)
+        failures["gap of given play"] += not checked.lower <= eq.nash_gap(truth, play).value <= checked.upper
+    for claim, count in failures.items():
+        yield Row(f"{claim} not covered, of {LOGS} logs", int(count), "logs", 0.05 * LOGS, "allowed")
+    yield Row(
+        "width of a rating's interval in those leagues, median", float(np.median(widths)), "wins a game"
+    )
+
+
+def rows():
+    yield from ranking_rows()
+    yield from loading_rows()
+    yield from coverage_rows()

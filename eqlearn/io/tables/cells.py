@@ -1,0 +1,120 @@
+"""Matrices whose cells hold several numbers: both players' payoffs, or a record of wins and losses."""
+
+import re
+from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple
+
+from eqlearn.core.errors import InputError
+from eqlearn.io.tables.numerals import is_absent, obstacle
+from eqlearn.io.tables.options import TableOptions
+from eqlearn.io.tables.rows import SAMPLE
+from eqlearn.io.tables.sheet import Sheet, mostly_words
+
+_NUMBER = r"\s*([-+\u2212]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+|/\d+)?)\s*"
+_DASH = r"\s*[-\u2013\u2014:]\s*"
+_FORMS = {
+    "brackets": re.compile(rf"[(\[]{_NUMBER}[,;|/ ]{_NUMBER}[)\]]"),
+    "comma": re.compile(r"(-?\d+),(-?\d+)"),
+    "pair": re.compile(rf"{_NUMBER}[,;|]{_NUMBER}"),
+    "slash": re.compile(r"(-?[\d.]+)\s*/\s*(-?[\d.]+)"),
+    "dash": re.compile(rf"(\d+){_DASH}(\d+)(?:{_DASH}(\d+))?"),
+}
+_CROSSES = {"x", "X", "\u00d7", "*"}
+
+
+class SplitCells(NamedTuple):
+    """A sheet for each number of a cell. They are the players' payoffs, or else tallies of games."""
+
+    sheets: list[Sheet]
+    are_tallies: bool
+
+
+def is_blank(cell: str) -> bool:
+    """Whether a cell of a league says that there is no result."""
+    return is_absent(cell) or cell in _CROSSES
+
+
+def holds_several(sheet: Sheet) -> bool:
+    """Whether every column after the first holds pairs or records, which would otherwise pass for words."""
+    ends = [[cell for cell in column[1:SAMPLE] if not is_blank(cell)] for column in sheet.columns[1:]]
+    several = [sum(any(form.fullmatch(cell) for form in _FORMS.values()) for cell in cells) for cells in ends]
+    is_worded = any(map(mostly_words, ends))
+    return (
+        is_worded
+        and any(several)
+        and all(2 * count >= len(cells) for count, cells in zip(several, ends, strict=True))
+    )
+
+
+def split_cells(sheet: Sheet, options: TableOptions) -> SplitCells | None:
+    """Return None if each cell holds one number."""
+    inner = [column[len(sheet.lines) > 1 :] for column in sheet.columns[len(sheet.columns) > 1 :]]
+    first = next((cell for column in inner for cell in column if not is_blank(cell)), "")
+    for name, form in _FORMS.items():
+        if not form.fullmatch(first):
+            continue
+        cells = [cell for column in inner for cell in column if not is_blank(cell)]
+        parts = [found.groups("0") for found in map(form.fullmatch, cells) if found]
+        # A stray cell among records is named later. Among `0,5` or `1/2`, it shows those to be numbers.
+        if len(parts) == len(cells) or (name in {"brackets", "dash"} and 2 * len(parts) > len(cells)):
+            if len(inner) == 1 and name == "brackets":
+                raise InputError(f"{first!r} is not a finite number{obstacle(first)}")
+            are_tallies = _are_tallies(name, cells[0], parts, options)
+            if are_tallies is None:
+                return None
+            return SplitCells([_part(sheet, form, place) for place in range(form.groups)], are_tallies)
+    return None
+
+
+def _are_tallies(form: str, example: str, parts: list[tuple[str, ...]], options: TableOptions) -> bool | None:
+    """Return False for pairs of payoffs, and None for plain numbers."""
+    if options.pairs or options.counts:
+        return not options.pairs
+    if form == "dash":
+        return True
+    if form in {"brackets", "pair"}:
+        return False if options.pairs is None or form == "brackets" else None
+    if options.pairs is False or (_are_decimals(parts) if form == "comma" else _are_fractions(parts)):
+        return None
+    number = "a number with a decimal comma" if form == "comma" else "a fraction"
+    record = ", counts=True for wins and losses" * (form == "slash")
+    raise InputError(
+        f"cells such as {example!r} can be read in several ways; pass pairs=True for the two players' "
+        f"payoffs{record}, or pairs=False for {number}"
+    )
+
+
+def _are_decimals(parts: list[tuple[str, ...]]) -> bool:
+    """Whether these look like win rates, or have digits after the comma that no payoff would start with."""
+    if any(second.startswith("-") for _, second in parts):
+        return False
+    are_rates = all(first.lstrip("-") == "0" or (first, int(second)) == ("1", 0) for first, second in parts)
+    are_long = any(len(second) > 2 or (len(second) > 1 and second[0] == "0") for _, second in parts)
+    return (are_rates and any(int(second) > 1 for _, second in parts)) or are_long
+
+
+def _are_fractions(parts: list[tuple[str, ...]]) -> bool:
+    """Whether these are all wins out of one number of games, or all in lowest terms, and none is reversed."""
+    if not all(
+        top.lstrip("-").isdecimal() and bottom.isdecimal() and 1 < len(top + bottom) < 30
+        for top, bottom in parts
+    ):
+        return False
+    pairs = {(int(top), int(bottom)) for top, bottom in parts}
+    if any(bottom < 2 or (bottom, top) in pairs for top, bottom in pairs):
+        return False
+    are_shares = all((bottom - top, bottom) in pairs for top, bottom in pairs)
+    return are_shares or all(Fraction(top, bottom).denominator == bottom for top, bottom in pairs)
+
+
+def _part(sheet: Sheet, form: re.Pattern[str], place: int) -> Sheet:
+    """Keep one number of each cell. Under an empty corner, the first row and column are labels."""
+    skipped = int(not sheet.top[0])
+
+    def part(cell: str) -> str:
+        found = form.fullmatch(cell)
+        return found.groups("0")[place] if found else cell
+
+    columns = [[*column[:skipped], *map(part, column[skipped:])] for column in sheet.columns[skipped:]]
+    return replace(sheet, columns=sheet.columns[:skipped] + columns)

@@ -1,0 +1,126 @@
+"""Where a matrix has its labels, and its numbers."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from eqlearn.core.arrays import Floats
+from eqlearn.core.errors import InputError
+from eqlearn.io.tables import sanity_checks
+from eqlearn.io.tables.cells import is_blank
+from eqlearn.io.tables.headings import CORNER, STANDING
+from eqlearn.io.tables.numerals import is_number, is_word, value
+from eqlearn.io.tables.sheet import Sheet, label, label_key, mostly_words
+
+
+class LabelledMatrix(NamedTuple):
+    """Either list of labels may be empty. Only a league, whose rows and columns match, may hold NaN."""
+
+    matrix: Floats
+    rows: list[str]
+    columns: list[str]
+    lines: list[int]
+
+    @property
+    def is_league(self) -> bool:
+        return len(self.rows) > 1 and list(map(label_key, self.rows)) == list(map(label_key, self.columns))
+
+    def missing(self, row: int, column: int) -> InputError:
+        place = f"line {self.lines[row]}, row {self.rows[row]!r}, column {self.columns[column]!r}"
+        return InputError(f"{place}: the payoff is missing")
+
+
+def read_grid(sheet: Sheet) -> LabelledMatrix:
+    headed, labelling = _layout(sheet)
+    columns = [index for index in range(len(sheet.columns)) if index != labelling]
+    rows = [] if labelling is None else sheet.columns[labelling][headed:]
+    if headed and rows:
+        columns = _matched(sheet, columns, rows)
+    headings = [sheet.columns[index][0] for index in columns] if headed else []
+    sanity_checks.check_labels(rows, headings, sheet.lines[headed:])
+    found = LabelledMatrix(
+        np.empty(0), list(map(label, rows)), list(map(label, headings)), sheet.lines[headed:]
+    )
+    matrix = _with_blanks(sheet, columns, rows) if found.is_league else sheet.numbers(columns, headed, rows)
+    sanity_checks.check_summaries(np.nan_to_num(matrix), rows, headings)
+    sanity_checks.check_edges(matrix, headed, bool(rows))
+    sanity_checks.warn_of_odd_labels(rows, headings)
+    return found._replace(matrix=matrix)
+
+
+def _with_blanks(sheet: Sheet, columns: list[int], rows: Sequence[str]) -> Floats:
+    blanks = {
+        cell for cell in set().union(*(sheet.columns[index][1:] for index in columns)) if is_blank(cell)
+    }
+    # An error or an infinity in a spreadsheet is a result that went wrong, not a match that was not played.
+    blanks = {cell for cell in blanks if not cell.endswith(("!", "∞")) and "inf" not in cell.lower()}
+    filled = [
+        [column[0], *("0" if cell in blanks else cell for cell in column[1:])] for column in sheet.columns
+    ]
+    matrix = replace(sheet, columns=filled).numbers(columns, True, rows)
+    absent = [[cell in blanks for cell in sheet.columns[index][1:]] for index in columns]
+    return np.where(np.transpose(absent), np.nan, matrix)
+
+
+def _layout(sheet: Sheet) -> tuple[bool, int | None]:
+    """Whether the first row is a header, and which column, if any, labels the rows."""
+    (corner, *across), down = sheet.top, sheet.columns[0][1:]
+    if not across:
+        return is_word(corner), None
+    if (
+        not corner
+        and len(down) > 2
+        and 0 < 2 * sum(map(bool, down)) < len(down)
+        and mostly_words(sheet.columns[1][1:])
+    ):
+        raise InputError(
+            f"{max(down)!r} seems to be a caption beside the labels of the rows; remove its column"
+        )
+    same_labels = len(across) > 1 and sorted(map(label_key, across)) == sorted(map(label_key, down))
+    if not is_number(corner):
+        names_labels = not corner or (CORNER.fullmatch(corner) and not mostly_words(sheet.columns[1][1:]))
+        if same_labels or (names_labels and (mostly_words(across) or mostly_words(down))):
+            return True, 0
+        if not mostly_words(down) and not mostly_words(across) and (not corner or is_word(corner)):
+            if (
+                _could_be_labels(across)
+                and _could_be_labels(down)
+                and not any(map(is_number, corner.split()))
+            ):
+                return True, 0
+            raise InputError(
+                f"line {sheet.lines[0]}, column 1: {repr(corner) if corner else 'an empty cell'} is not a "
+                "payoff; if the first row and column are labels, put them in order or make them words"
+            )
+    headed = not is_number(corner) and mostly_words(across if mostly_words(down) else sheet.top)
+    worded = (index for index, column in enumerate(sheet.columns) if mostly_words(column[headed:]))
+    first = next(worded, None)
+    return headed, first if headed or first == 0 else None
+
+
+def _could_be_labels(cells: Sequence[str]) -> bool:
+    """Whether these numbers ascend or descend, as any two do unless they are asked to be whole."""
+    numbers = [value(cell.replace(",", "."), ".") for cell in cells]
+    in_order = sorted(set(numbers)) in (numbers, numbers[::-1])
+    return in_order and (len(numbers) > 2 or all(number.is_integer() for number in numbers))
+
+
+def _matched(sheet: Sheet, columns: list[int], rows: Sequence[str]) -> list[int]:
+    """If the columns name the same actions as the rows, put them in that order, and leave out asides."""
+    top = sheet.top
+    for key in label, label_key:
+        wanted = dict.fromkeys(map(key, rows))
+        kept = [
+            index for index in columns if key(top[index]) in wanted or not _is_aside(sheet.columns[index])
+        ]
+        by_key = {key(top[index]): index for index in kept}
+        if len(kept) == len(rows) == len(wanted) and by_key.keys() == wanted.keys():
+            return [by_key[name] for name in wanted]
+    return columns
+
+
+def _is_aside(column: Sequence[str]) -> bool:
+    """Whether this column of a league holds notes, ranks or ratings."""
+    return bool(STANDING.fullmatch(column[0])) or not any(map(is_number, column[1:]))

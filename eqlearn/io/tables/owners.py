@@ -1,0 +1,119 @@
+"""Whose results the columns of a long table hold, and whether they are payoffs at all."""
+
+import warnings
+
+from eqlearn.core.errors import InputError
+from eqlearn.io.tables import headings
+from eqlearn.io.tables.headings import ACTION, PAYOFF, without
+from eqlearn.io.tables.records import Records
+
+
+def player_words(records: Records, actions: list[int]) -> list[list[str]]:
+    """Return the words by which each player's heading differs from the others'."""
+    return headings.telling_words([without(ACTION, records.heading(column)) for column in actions])
+
+
+def seated(
+    records: Records, actions: list[int], results: list[int], are_payoffs: bool, keep_order: bool
+) -> tuple[list[int], list[int]]:
+    """Return both lists of columns in the players' order, pairing them by the players that they name.
+
+    A single column of results is the first player's, so a player whom it names comes first.
+    """
+    acting, order = player_words(records, actions), list(range(len(actions)))
+    names = [records.heading(column) for column in results]
+    for kind in [PAYOFF] if are_payoffs else [headings.WINNER, headings.WINS]:
+        names = [without(kind, name) for name in names]
+    paid = headings.telling_words(names)
+    owners = [headings.owner(words, acting) if words or len(paid) > 1 else None for words in paid]
+    if len(paid) > 1 and are_payoffs and owners.count(None) == 1 and not paid[owners.index(None)]:
+        owners[owners.index(None)] = min(set(order) - set(owners))  # `score` beside `opponent score`.
+    if not keep_order and all(len(words) == 1 and words[0].isdecimal() for words in acting):
+        usual = sorted(order, key=lambda player: (len(acting[player][0]), acting[player][0]))
+    elif not keep_order and (len(results) == 1 or not are_payoffs):
+        usual = sorted(order, key=lambda player: headings.usual_seat(acting[player]) == 1)
+    else:
+        usual = order
+    if None not in owners and len(set(owners)) == len(owners):
+        usual = sorted(usual, key=lambda player: player not in owners)
+        results = [results[owners.index(player)] for player in usual if player in owners]
+    elif are_payoffs and len(results) > 1:
+        guesses = [headings.owner_by_initial(words, acting) if words else None for words in paid]
+        _require_same_order(records, actions, results, [owners, guesses], paid)
+        usual = order
+    return [actions[player] for player in usual], results
+
+
+def _require_same_order(
+    records: Records,
+    actions: list[int],
+    results: list[int],
+    readings: list[list[int | None]],
+    paid: list[list[str]],
+) -> None:
+    """Columns that do not plainly name their players pair in order, unless something speaks against it."""
+    if any(paid) and not all(paid):
+        raise _two_measures(records, results)
+    for owners in readings:
+        if any(owner not in {None, player} for player, owner in enumerate(owners)):
+            places = [
+                len(owners) - 1 - place if owner is None else owner for place, owner in enumerate(owners)
+            ]
+            by_name = [column for _, column in sorted(zip(places, results, strict=True))]
+            raise InputError(
+                f"the payoffs seem to name the players in another order than {records.names(actions)}; pass "
+                f"payoffs={records.names(by_name)} to go by their names, or payoffs={records.names(results)} "
+                "to go by their order"
+            )
+
+
+def _two_measures(records: Records, results: list[int]) -> InputError:
+    return InputError(
+        f"the columns {records.names(results)} may be two measures of one player; pass actions= and "
+        "payoffs=, and symmetric=True if each row has only one player's payoff in a symmetric game"
+    )
+
+
+def question_payoffs(
+    records: Records, actions: list[int], payoffs: list[int], spare: list[int], may_be_costs: bool
+) -> None:
+    """Refuse, or warn of, columns that were taken for payoffs but may be something else.
+
+    `spare` holds the other columns of numbers.
+    """
+    names, found = [records.heading(column) for column in payoffs], records.names(payoffs)
+    acting = player_words(records, actions)
+    kinds = {kind[0].lower().rstrip("s") for kind in map(PAYOFF.search, names) if kind}
+    if len(kinds) > 1 and not all(without(PAYOFF, name) for name in names):
+        raise _two_measures(records, payoffs)
+    if len(names) == 1:
+        _question_lone_payoff(records, actions, payoffs[0], spare)
+    unclear = [name for name in names if name and not (PAYOFF.search(name) or headings.GAIN.search(name))]
+    settle = f"pass costs={found} if less is better, or payoffs= with the columns in which more is"
+    if len(unclear) == len(names):
+        settle = f"pass costs={found} if less is better, or payoffs={found} if more is"
+    if may_be_costs and (costly := list(filter(headings.COST.search, unclear))):
+        raise InputError(f"the column {costly[0]!r} holds costs or losses, by its heading; {settle}")
+    if may_be_costs and any(headings.words_of(name) not in acting for name in unclear):
+        warnings.warn(f"the columns {found} are read as payoffs, but may be costs; {settle}", stacklevel=2)
+
+
+def _question_lone_payoff(records: Records, actions: list[int], payoff: int, spare: list[int]) -> None:
+    name = records.heading(payoff)
+    if sorted(map(" ".join, player_words(records, actions))) in (["", "player"], ["", "agent"]):
+        raise InputError("the table has a row for each player, not for each profile; give each a column")
+    if headings.WINS.search(name) and records.numbers([payoff]).max() > 1:
+        raise InputError(
+            f"the column {name!r} counts wins, but none counts games or losses; pass "
+            f"winner={records.name(actions[0])!r}, counts={name!r} if the losses are the wins of the "
+            f"opposite rows, or payoffs={name!r} if these are payoffs"
+        )
+    stems = {word[:3] for word in headings.words_of(name) if word.isalpha()}
+    others = player_words(records, actions)[1]
+    for column in spare:
+        words = headings.words_of(records.heading(column))
+        if others and set(others) <= set(words) and not stems.isdisjoint(word[:3] for word in words):
+            raise InputError(
+                f"the column {records.name(column)!r} may hold the other player's payoffs; pass "
+                f"payoffs={records.names([payoff, column])} if so, and otherwise payoffs={name!r}"
+            )

@@ -1,0 +1,39 @@
+"""Games as the tables that `save_game` writes."""
+
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from eqlearn.games.finite import FiniteGame, long_header
+from eqlearn.io.names import given_names
+
+_QUOTED = r'(?:"[^"]*+")++'
+_FLOAT = r"-?\d++(?:\.\d++(?:e[-+]\d++)?|e[-+]\d\d++)"
+_OWN_MATRIX = re.compile(
+    rf'(?:"Title: [^"]*+"(?:{_QUOTED})?\n)?'
+    rf'(?:""(?:[,\t ]{_QUOTED})++\n(?:{_QUOTED}(?:[,\t ]{_FLOAT})++\n)++'
+    rf"|(?:{_FLOAT}(?:[,\t ]{_FLOAT})*+\n)++)"
+)
+
+
+def is_own_matrix(text: str) -> bool:
+    """Whether `text` is a matrix as `matrix_rows` lays it out: quoted labels, and numbers with a point."""
+    return bool(_OWN_MATRIX.fullmatch(text)) and "0e+00" not in text[:1000]
+
+
+def matrix_rows(game: FiniteGame) -> Iterator[Sequence[Any]]:
+    if "action_labels" not in given_names(game):
+        yield from game.payoffs[0].tolist()
+        return
+    rows, columns = game.action_labels
+    yield [None, *columns]
+    for name, payoffs in zip(rows, game.payoffs[0].tolist(), strict=True):
+        yield [name, *payoffs]
+
+
+def long_rows(game: FiniteGame) -> Iterator[Sequence[Any]]:
+    yield long_header(game.player_labels)
+    payoffs = game.payoffs.reshape(game.players, -1).T.tolist()
+    for profile, paid in zip(itertools.product(*game.action_labels), payoffs, strict=True):
+        yield [*profile, *paid]

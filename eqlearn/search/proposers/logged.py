@@ -1,0 +1,143 @@
+"""Play that is fitted to the observations of an EmpiricalGame. Nothing more can be sampled."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import cast
+
+import numpy as np
+
+from eqlearn.analysis.matrices.minimax import minimax
+from eqlearn.analysis.mean_results import even_equilibrium, require_opposed
+from eqlearn.certificates.evidence import Play
+from eqlearn.certificates.logged import LoggedGains, means_at
+from eqlearn.certificates.stored import MAX_TERMS, fits_stored
+from eqlearn.concepts.deviations import ALWAYS, Deviations
+from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.errors import InputError, SolverError
+from eqlearn.distributions import JointDistribution
+from eqlearn.games.base import Game
+from eqlearn.queries.empirical import EmpiricalGame
+from eqlearn.search.loop import Proposal
+
+_Play = JointDistribution | list[Floats]
+
+_MOST_SPREAD_PROFILES = 4096
+_MOST_ENTRIES = 2**19
+_CAUTIOUS = 2.0
+"""About how many times the range, over the root of its count, a mean may be out by."""
+
+
+def from_log(
+    game: Game,
+    deviations: Deviations,
+    targets: Floats,
+    risk: float,
+    independent: bool = False,
+    played: Play | None = None,
+) -> Iterator[Proposal]:
+    """Propose an equilibrium of the means, or play that keeps to what was observed most.
+
+    One event bounds all play, so choosing costs no risk. The equilibrium of a complete game is passed over
+    only for play that is certified, or bounded, where it is not.
+
+    Parameters
+    ----------
+    independent
+        Whether to propose a strategy for each player, for a zero-sum game, rather than joint play.
+    played
+        Play to bound in place of those, such as the record of learners.
+    """
+    log = cast("EmpiricalGame", game)
+    plays: Iterable[_Play] = _strategies(log) if independent else _joint_plays(log, deviations, targets)
+    share, best = deviations.split_risk(risk, False, bool(np.ptp(targets) == 0), False).gap, None
+    for place, play in enumerate(plays if played is None else [cast("_Play", played)]):
+        if best is not None and not fits_stored(deviations, play):
+            continue
+        evidence = LoggedGains(log, deviations, play)
+        uppers = deviations.gaps(evidence.upper(share))
+        upper, certified = float(uppers.max()), bool((uppers <= targets).all())
+        standing = not certified, math.isinf(upper), not (log.complete and place == 0), upper
+        if best is None or standing < best[0]:
+            best = standing, evidence
+        if certified:
+            break
+    assert best is not None
+    yield Proposal(best[1], targets)
+
+
+def _strategies(game: EmpiricalGame) -> Iterator[list[Floats]]:
+    require_opposed(game)
+    yield even_equilibrium(game.payoffs[0], game.even)[1]
+    profiles = np.indices(game.shape).reshape(2, -1).T
+    floors = [_least(game, profiles, np.full(len(profiles), player), _CAUTIOUS) for player in range(2)]
+    yield [minimax(floors[0].reshape(game.shape))[0], minimax(floors[1].reshape(game.shape).T)[0]]
+
+
+def _joint_plays(game: EmpiricalGame, deviations: Deviations, targets: Floats) -> Iterator[JointDistribution]:
+    """Spread-out play comes first, since it averages the errors of many profiles."""
+    from eqlearn.analysis.solve import solve_cce, solve_ce
+
+    spread = None
+    if game.even is not None:
+        mix = even_equilibrium(game.payoffs[0], game.even)[1][0]
+        spread = JointDistribution.from_dense(np.outer(mix, mix))
+    elif game.complete and game.profile_count <= _MOST_SPREAD_PROFILES:
+        solve = solve_cce if (deviations.told == ALWAYS).all() else solve_ce
+        spread = solve(game, "max_gini").distribution
+    if spread is not None and fits_stored(deviations, spread):
+        yield spread
+    for caution in 0.0, _CAUTIOUS:
+        yield _safest(game, deviations, targets, caution)
+
+
+def _safest(
+    game: EmpiricalGame, deviations: Deviations, targets: Floats, caution: float
+) -> JointDistribution:
+    """Weigh the profiles that were played most so that the gap is least, if each mean errs the wrong way."""
+    from scipy import sparse
+    from scipy.optimize import linprog
+
+    most = min(MAX_TERMS // deviations.count, _MOST_ENTRIES // max(deviations.moves, 1))
+    if not most:
+        raise InputError(f"the game has {deviations.count:,} deviations, too many to bound from observations")
+    profiles = game.summary.profiles[np.argsort(-game.summary.counts, kind="stable")]
+    if game.even is not None:
+        profiles = np.vstack([np.arange(game.shape[0]).repeat(2).reshape(-1, 2), profiles])
+    profiles = profiles[:most]
+    places, rows, moved = deviations.apply(profiles, deviations.rows)
+    players = deviations.players[rows]
+    gains = -_least(game, moved, players, caution, sign=-1) - _least(game, profiles[places], players, caution)
+    # The variables are the weights, each block's best gain, and the largest gap, all in shares of the range.
+    blocks, groups, unit = len(deviations.block_starts), len(targets), game.loss_units.max()
+    by_row = sparse.coo_array((gains / unit, (rows, places)), (deviations.count, len(profiles)))
+    in_block = sparse.coo_array((np.ones(deviations.count), (deviations.rows, deviations.blocks)))
+    in_group = sparse.coo_array(
+        (np.ones(blocks), (deviations.groups[deviations.block_starts], np.arange(blocks)))
+    )
+    allowed = sparse.coo_array(np.maximum(targets / (targets.max() or 1), 1e-6)[:, None])
+    costs = np.eye(1, len(profiles) + blocks + 1, len(profiles) + blocks)[0]
+    found = linprog(  # type: ignore[call-overload]
+        costs,
+        sparse.block_array([[by_row, -in_block, None], [None, in_group, -allowed]]),
+        np.zeros(deviations.count + groups),
+        1.0 * (np.arange(len(costs)) < len(profiles))[None],
+        np.ones(1),
+    )
+    if found.x is None:
+        raise SolverError(f"no play could be fitted to the observations: {found.message}")
+    weights = found.x[: len(profiles)]
+    return JointDistribution(
+        profiles[weights > 0], weights[weights > 0] / weights[weights > 0].sum(), game.shape
+    )
+
+
+def _least(
+    game: EmpiricalGame, profiles: Integers, players: Integers, caution: float, sign: int = 1
+) -> Floats:
+    """Guess how low `sign` times each payoff may be. This only steers the choice of play."""
+    means, counts = means_at(game, profiles, players)
+    floors = (sign * game.bounds).min(axis=1)[players]
+    if not np.isfinite(game.observation_bounds).all():
+        floors = floors - game.loss_units[players]
+    lowered = sign * means - caution * game.loss_units[players] / np.sqrt(np.maximum(counts, 1))
+    return np.asarray(np.fmax(lowered, floors))

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from eqlearn.analysis.allowance import allowance_for
 from eqlearn.analysis.dispatch import ByKind
-from eqlearn.core.arrays import Floats, brief
+from eqlearn.core.arrays import Floats, Seed, brief
 from eqlearn.core.hooks import Displayed
 from eqlearn.games.base import Game
 from eqlearn.plays import DistributionLike, StrategiesLike
@@ -21,11 +22,14 @@ class Gap(Displayed):
         False if best replies were found by numerical search, so that the true gains may be larger.
     by_action
         With finitely many actions: what each gains, for all players end to end.
+    queries
+        How many times the functions of a continuous game were asked.
     """
 
     per_player: Floats
     exact: bool = True
     by_action: Floats | None = field(default=None, metadata={"shown": False})
+    queries: int = field(default=0, metadata={"shown": False})
 
     @property
     def value(self) -> float:
@@ -44,14 +48,20 @@ find_cce_gap = ByKind[Gap]("an exact gap needs known payoffs")
 find_nash_gap = ByKind[Gap]("an exact gap needs known payoffs")
 
 
-def cce_gap(game: Game, distribution: DistributionLike) -> Gap:
+def cce_gap(
+    game: Game, distribution: DistributionLike, *, max_queries: int | None = None, rng: Seed = 0
+) -> Gap:
     """What each player gains by playing its best fixed action while the others follow `distribution`.
 
     The distribution, a JointDistribution or a dense array, is an epsilon-CCE if `.value` <= epsilon.
+    `max_queries` and `rng` are as in `best_response`.
     """
-    return find_cce_gap(game, distribution)
+    return find_cce_gap(game, distribution, *allowance_for(game, max_queries, rng))
 
 
-def nash_gap(game: Game, strategies: StrategiesLike) -> Gap:
-    """What each player gains by its best reply to the others' independent `strategies`."""
-    return find_nash_gap(game, strategies)
+def nash_gap(game: Game, strategies: StrategiesLike, *, max_queries: int | None = None, rng: Seed = 0) -> Gap:
+    """What each player gains by its best reply to the others' independent `strategies`.
+
+    `max_queries` and `rng` are as in `best_response`.
+    """
+    return find_nash_gap(game, strategies, *allowance_for(game, max_queries, rng))

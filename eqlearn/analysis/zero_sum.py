@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from eqlearn.analysis.allowance import allowance_for
 from eqlearn.analysis.dispatch import ByKind
 from eqlearn.analysis.gaps import Gap, nash_gap
-from eqlearn.core.arrays import Floats, brief
+from eqlearn.core.arrays import Floats, Seed, brief
 from eqlearn.core.errors import InputError
 from eqlearn.core.hooks import Displayed
-from eqlearn.games.base import Game
+from eqlearn.games.base import Game, require_game
 from eqlearn.plays import StrategiesLike
 
 NORM_ORDERS = {"l1": 1, "l2": 2, "linf": math.inf}
@@ -35,6 +36,7 @@ class ZeroSumSolution(Displayed):
     strategies: list[Floats]
     gap: float
     exact: bool = True
+    queries: int = field(default=0, metadata={"shown": False})
 
     def __repr__(self) -> str:
         shown = brief_strategies(self.strategies)
@@ -59,6 +61,7 @@ class NashDistance(Displayed):
     nearest: list[Floats]
     metric: str
     exact: bool = True
+    queries: int = field(default=0, metadata={"shown": False})
 
     def __float__(self) -> float:
         return self.distance
@@ -74,30 +77,49 @@ find_solution = ByKind[ZeroSumSolution](_NEEDS)
 find_nearest = ByKind[NashDistance](_NEEDS)
 
 
-def solve_zero_sum(game: Game, max_entropy: bool = False) -> ZeroSumSolution:
-    """A Nash equilibrium of a zero-sum or constant-sum game; if asked, the one with the most entropy."""
+def solve_zero_sum(
+    game: Game, max_entropy: bool = False, *, max_queries: int | None = None, rng: Seed = 0
+) -> ZeroSumSolution:
+    """A Nash equilibrium of a zero-sum or constant-sum game; if asked, the one with the most entropy.
+
+    `max_queries` and `rng` are as in `best_response`.
+    """
     require_zero_sum(game)
-    return find_solution(game, max_entropy)
+    return find_solution(game, max_entropy, *allowance_for(game, max_queries, rng))
 
 
-def duality_gap(game: Game, strategies: StrategiesLike) -> DualityGap:
+def duality_gap(
+    game: Game, strategies: StrategiesLike, *, max_queries: int | None = None, rng: Seed = 0
+) -> DualityGap:
     """The sum of all players' gains from a best reply, in a zero-sum or constant-sum game.
 
     In place of strategies, a joint distribution stands for its marginals.
+    `max_queries` and `rng` are as in `best_response`.
     """
     require_zero_sum(game)
-    gap = nash_gap(game, _own_parts(strategies))
-    return DualityGap(gap.per_player, gap.exact)
+    gap = nash_gap(game, _own_parts(strategies), max_queries=max_queries, rng=rng)
+    return DualityGap(gap.per_player, gap.exact, queries=gap.queries)
 
 
-def distance_to_nash(game: Game, strategies: StrategiesLike, metric: str = "l2") -> NashDistance:
-    """The distance from the strategies, laid end to end, to the nearest equilibrium of a zero-sum game.
+def distance_to_nash(
+    game: Game,
+    strategies: StrategiesLike,
+    metric: str = "l2",
+    *,
+    max_queries: int | None = None,
+    rng: Seed = 0,
+) -> NashDistance:
+    """The distance from the strategies, laid end to end, to the nearest Nash equilibrium.
 
+    The game is zero-sum, or a ConvexGame that is monotone, such as Cournot's.
     `metric` is "l1", "l2" or "linf". In place of strategies, a joint distribution stands for its marginals.
+    `max_queries` and `rng` are as in `best_response`.
     """
-    require_zero_sum(game)
+    require_game(game)
+    if game.discrete:
+        require_zero_sum(game)
     require_metric(metric, NORM_ORDERS)
-    return find_nearest(game, _own_parts(strategies), metric)
+    return find_nearest(game, _own_parts(strategies), metric, *allowance_for(game, max_queries, rng))
 
 
 def brief_strategies(strategies: list[Floats]) -> str:

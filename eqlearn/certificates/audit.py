@@ -60,7 +60,7 @@ def audit(
         uppers = deviations.gaps(evidence.upper(split.gap))
         upper, certified = float(uppers.max(initial=0)), bool((uppers <= targets).all())
         budget.note = f"gap at most {upper:.3g}"
-        if certified or evidence.certain:
+        if certified:
             break
         if two_sided and (deviations.gaps(evidence.lower(split.low)) > targets)[targets > 0].any():
             break

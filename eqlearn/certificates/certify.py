@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from eqlearn.analysis.continuous.exact_payoffs import ExactPayoffs
 from eqlearn.analysis.gaps import cce_gap, nash_gap
 from eqlearn.certificates.audit import GapBound, audit
+from eqlearn.certificates.continuous.choice import evidence_for
 from eqlearn.certificates.evidence import Evidence, KnownGains
 from eqlearn.certificates.findings import Findings, findings_of
 from eqlearn.certificates.logged import LoggedGains
@@ -23,7 +25,7 @@ from eqlearn.core.checks import positive_number, real_array, risk_of, whole_numb
 from eqlearn.core.progress import Progress
 from eqlearn.distributions import JointDistribution, are_strategies, as_distribution, as_strategies
 from eqlearn.games.base import Game, require_game
-from eqlearn.point_clouds import PointCloud
+from eqlearn.point_clouds import PointCloud, as_cloud
 from eqlearn.queries.opening import QueryJob
 from eqlearn.queries.samples import Samples, as_samples
 from eqlearn.queries.workers import ExecutorLike, Workers
@@ -125,7 +127,9 @@ def certify(
     if sampled or game.empirical:
         play = (as_strategies if independent else as_distribution)(play, game.sizes)
     workers, store = Workers(executor, in_flight, retries, timeout), as_samples(samples, checkpoint, game)
-    question = _digest(play) if sampled else 0
+    if continuous := not game.discrete and not game.adversarial:
+        play = as_cloud(play, game.action_sets)
+    question = _digest(play) if sampled or continuous else 0
 
     def work(job: QueryJob) -> GapBound:
         evidence: Evidence
@@ -134,6 +138,8 @@ def certify(
             evidence = summed_gains(surveyor, play) or PairedGains(surveyor, play)
         elif game.empirical:
             evidence = LoggedGains(game, Deviations.fixed_actions(game.sizes), play)
+        elif continuous:
+            evidence = evidence_for(ExactPayoffs(job), play, follows_gradient=True)
         else:
             gap = (nash_gap if independent else cce_gap)(game, play)
             evidence = KnownGains.from_gap(game, play, gap, np.full(game.players, np.nan))
@@ -166,7 +172,7 @@ def _lists_strategies(game: Game, given: Any) -> bool:
     return are_strategies([real_array(row, "a distribution") for row in given], game.players)
 
 
-def _digest(play: JointDistribution | list[Floats]) -> int:
+def _digest(play: JointDistribution | PointCloud | list[Floats]) -> int:
     arrays = play if isinstance(play, list) else [play.profiles, play.weights]
     return int.from_bytes(
         hashlib.blake2b(b"".join(array.tobytes() for array in arrays), digest_size=8).digest()

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any, TypeGuard
+from typing import Any, Self, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -41,6 +41,8 @@ class Game(Displayed):
         Whether the game holds its whole payoff table.
     simulated
         Whether payoffs come from a user's function of the profile, which any worker can be asked for.
+    presumed_noise_free
+        Whether this is a job's copy of a game that counts as free of noise until it shows some.
     adversarial
         Whether payoffs change from round to round, so that there is no equilibrium.
     empirical
@@ -56,6 +58,7 @@ class Game(Displayed):
     tabular = False
     simulated = False
     deterministic = False
+    presumed_noise_free = False
     adversarial = False
     empirical = False
     roles: tuple[str, ...] | None = None
@@ -103,6 +106,10 @@ class Game(Displayed):
     def losses(self, payoffs: Floats) -> Floats:
         """Map payoffs, with players on the last axis, to the losses in [0, 1] that learners see."""
         return (self.bounds[:, 1] - payoffs) / self.loss_units
+
+    def presuming_no_noise(self) -> Self:
+        """The game as a job first tries it. Where users do not declare noise, it is `presumed_noise_free`."""
+        return self
 
     def _repr(self, details: str) -> str:
         title = f"{self.title!r}, " if self.title else ""

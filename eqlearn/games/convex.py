@@ -30,12 +30,17 @@ class ConvexGame(ContinuousGame):
         (low, high) for every payoff, or one such pair for each player. A payoff outside is an error.
     gradient
         `gradient(points, rng)` returns a tuple: each player's payoff gradient in its own point.
-        Only learners with full information need it.
+        It steers searches and learners with full information. No bound rests on it.
     expression
         `expression(points)` returns the N expected payoffs when one of the points is a CVXPY expression.
         It makes gaps exact.
     vectorized
         Whether points have shape (B, size), payoffs (B, N) and gradients (B, size).
+    noisy
+        True treats the function as noisy in any case. Otherwise it counts as noisy once it draws from `rng`
+        or from another generator that can be seen, or gives two answers to one question.
+    version, batch_size
+        As in `SimulatorGame`.
 
     Attributes
     ----------
@@ -44,6 +49,7 @@ class ConvexGame(ContinuousGame):
     """
 
     form: Quadratic | None = None
+    is_saddle = False
 
     def __init__(
         self,
@@ -54,6 +60,9 @@ class ConvexGame(ContinuousGame):
         gradient: Callable[[Any, np.random.Generator], Any] | None = None,
         expression: Callable[[Any], Any] | None = None,
         vectorized: bool = False,
+        noisy: bool = False,
+        version: str | None = None,
+        batch_size: int | None = None,
         player_labels: Labels | None = None,
         title: str = "",
     ) -> None:
@@ -62,6 +71,7 @@ class ConvexGame(ContinuousGame):
         self.oracle = self._consult("the payoff function", function, _payoff_rule, self.bounds, vectorized)
         self._use_gradient(gradient, _gradient_rule, vectorized)
         self._use_expression(expression)
+        self._take_words(noisy, version, batch_size)
 
     @classmethod
     def quadratic(
@@ -99,6 +109,11 @@ class ConvexGame(ContinuousGame):
     @property
     def simulated(self) -> bool:  # type: ignore[override]
         return self.form is None
+
+    @property
+    def known(self) -> bool:
+        """Whether a form or an expression gives the mean payoffs."""
+        return self.form is not None or self.expression is not None
 
     def query(self, profiles: Floats, rng: np.random.Generator) -> Floats:
         return super().query(profiles, rng) if self.form is None else self.form(profiles)

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,16 @@ class Quadratic:
         """Part of a player's Hessian, in the frames of two players."""
         part = self.hessians[player, self.columns[first], self.columns[second]]
         return self.sets[first].basis.T @ part @ self.sets[second].basis
+
+    @cached_property
+    def field(self) -> tuple[Floats, Floats]:
+        """M and q, where `M @ positions + q` lists each player's gradient in its own frame."""
+        from scipy.linalg import block_diag
+
+        basis = block_diag(*(region.basis for region in self.sets))
+        hessians = np.vstack([self.hessians[player, columns] for player, columns in enumerate(self.columns)])
+        slopes = np.concatenate([self.slopes[player, columns] for player, columns in enumerate(self.columns)])
+        return basis.T @ hessians @ basis, slopes @ basis
 
     def own_slopes(self, player: int, profiles: Floats) -> Floats:
         """In its frame, a player's gradient at its centre, against the others' points in `profiles`."""

@@ -28,12 +28,16 @@ class SaddleGame(ConvexGame):
     bounds
         The lowest and the highest cost. A cost outside is an error.
     gradient
-        `gradient(x, y)` returns the cost's gradients in x and in y, for learners with full information.
+        `gradient(x, y)` returns the cost's gradients in x and in y. No bound rests on it.
     expression
         `expression(x, y)` returns the cost when x or y is a CVXPY expression. It makes gaps exact.
     vectorized
         Whether x, y and the gradients have a row for each of B plays, and `cost` returns B numbers.
+    noisy, version, batch_size
+        As in `ConvexGame`.
     """
+
+    is_saddle = True
 
     def __init__(
         self,
@@ -44,6 +48,9 @@ class SaddleGame(ConvexGame):
         gradient: Callable[[Any, Any], Any] | None = None,
         expression: Callable[[Any, Any], Any] | None = None,
         vectorized: bool = False,
+        noisy: bool = False,
+        version: str | None = None,
+        batch_size: int | None = None,
         player_labels: Labels | None = None,
         title: str = "",
     ) -> None:
@@ -53,6 +60,7 @@ class SaddleGame(ConvexGame):
         self.oracle = self._consult("the cost", cost, _cost_rule, costs[None], vectorized)
         self._use_gradient(gradient, _gradient_rule, vectorized)
         self._use_expression(expression)
+        self._take_words(noisy, version, batch_size)
 
     @classmethod
     def quadratic(  # type: ignore[override]

@@ -80,15 +80,19 @@ class QueryJob:
             stack.enter_context(self.samples.writing(self._write_seconds))
             if self.samples.path is not None:
                 stack.enter_context(exiting_on_sigterm())
+            given, self.game = self.game, self.game.presuming_no_noise()
             try:
                 with carrying(self._open()):
                     _check_version(self.source)
                     return work(self)
             except UnexpectedDrawError as error:
-                self.game = copy(self.game)
+                self.game = copy(given)
                 self.game.deterministic = False
                 with carrying(self._open()):
-                    _confirm_no_noise(self.source, error)
+                    if given.deterministic:
+                        _confirm_no_noise(self.source, error)
+                    else:
+                        _check_version(self.source)
                     return work(self)
 
     def _open(self) -> PayoffSource:

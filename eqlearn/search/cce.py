@@ -1,6 +1,7 @@
 """An approximate CCE, with a bound on its gap."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -21,6 +22,7 @@ from eqlearn.queries.memo import MemoSource
 from eqlearn.queries.opening import QueryJob
 from eqlearn.queries.samples import Samples, as_samples
 from eqlearn.queries.workers import ExecutorLike, Workers
+from eqlearn.search.continuous import continuous_cce
 from eqlearn.search.loop import Proposal, search
 from eqlearn.search.proposers.columns import MAX_DEVIATIONS
 from eqlearn.search.proposers.exact_cce import exact_cce
@@ -112,6 +114,11 @@ def approximate_cce(
     workers, store = Workers(executor, in_flight, retries, timeout), as_samples(samples, checkpoint, game)
 
     def work(job: QueryJob) -> ApproximateCce:
+        if not game.discrete:
+            their_record = not refine or learners is not None or not (isinstance(delays, int) and delays == 1)
+            return continuous_cce(
+                job, given, risk, partial(BanditPlay, job, learners, delays, device), their_record
+            )
         targets = DEFAULT_SHARE * game.ranges if given is None else given
         fitted = game.empirical and refine and learners is None and isinstance(delays, int) and delays == 1
         play = None if fitted else BanditPlay(job, learners, delays, device)

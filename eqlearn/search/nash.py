@@ -16,13 +16,14 @@ from eqlearn.core.errors import InputError
 from eqlearn.core.progress import Progress
 from eqlearn.feedback.composite import Composite
 from eqlearn.feedback.delays import Constant, DelaysLike, Listed, for_players
-from eqlearn.games.base import Game, require_game
+from eqlearn.games.base import Game
 from eqlearn.learners.base import LearnersLike
 from eqlearn.queries.memo import MemoSource
 from eqlearn.queries.opening import QueryJob
 from eqlearn.queries.samples import Samples, as_samples
 from eqlearn.queries.workers import ExecutorLike, Workers
 from eqlearn.search.constant_sum import SumWatcher
+from eqlearn.search.continuous import continuous_nash
 from eqlearn.search.history import Logbook, Look, NashHistory
 from eqlearn.search.loop import Proposal, search
 from eqlearn.search.proposers.double_oracle import double_oracle
@@ -30,7 +31,13 @@ from eqlearn.search.proposers.known_nash import known_strategies
 from eqlearn.search.proposers.learners import BanditPlay
 from eqlearn.search.proposers.logged import from_log
 from eqlearn.search.proposers.simulated_nash import played_strategies, tabulated
-from eqlearn.search.request import DEFAULT_SHARE, KNOWN_GAME_QUERIES, query_limit, result_fields
+from eqlearn.search.request import (
+    DEFAULT_SHARE,
+    KNOWN_GAME_QUERIES,
+    query_limit,
+    require_equilibria,
+    result_fields,
+)
 from eqlearn.search.results import ApproximateNash
 
 _VARYING_DELAY_ROUNDS = 10**7
@@ -86,11 +93,11 @@ def approximate_nash(
     >>> found.certified, found.strategies[0].round(3)
     (True, array([0.333, 0.667]))
     """
-    require_game(game)
+    require_equilibria(game)
     sampled = game.simulated and game.discrete
-    if not (sampled or game.empirical):
+    if game.discrete and not (sampled or game.empirical):
         require_zero_sum(game)
-    elif game.players < 2:
+    elif game.discrete and game.players < 2:
         raise InputError("a zero-sum game needs at least two players; for one, use approximate_cce")
     target = _default_target(game) if epsilon is None else positive_number(epsilon, "epsilon")
     risk, limit, log = risk_of(confidence), query_limit(game, max_queries), Logbook()
@@ -98,10 +105,12 @@ def approximate_nash(
         limit = min(limit, _default_rounds(delays, game.players))
     workers, store = Workers(executor, in_flight, retries, timeout), as_samples(samples, checkpoint, game)
 
+    def asked_play(job: QueryJob) -> BanditPlay | None:
+        asked = bandit or delays is not None or learners is not None
+        return BanditPlay(job, learners, 1 if delays is None else delays, restart=False) if asked else None
+
     def work(job: QueryJob) -> GapBound:
-        play = None
-        if bandit or delays is not None or learners is not None:
-            play = BanditPlay(job, learners, 1 if delays is None else delays, restart=False)
+        play = asked_play(job)
         if sampled:
             return _search_simulator(job, play, target, risk, log)
         if game.empirical:
@@ -109,12 +118,15 @@ def approximate_nash(
         return search(known_strategies(job, play, target, log), risk, job.budget)
 
     job = QueryJob(game, limit, rng, progress, workers, store, checkpoint_every)
+    if not game.discrete:
+        given = None if epsilon is None else target
+        return job.run(lambda job: continuous_nash(job, game, given, risk, asked_play(job)))
     bound = job.run(work)
     fields = result_fields(job, bound, risk)
     assert isinstance(bound.play, list)
     return ApproximateNash(
         strategies=[frozen(strategy.copy()) for strategy in bound.play],
-        value=float(fields["payoffs"][0 if game.discrete else 1]),
+        value=float(fields["payoffs"][0]),
         epsilon=float(bound.targets[0]),
         method=log.method,
         history=NashHistory.of(log.looks),

@@ -1,12 +1,13 @@
 """Euclidean balls."""
 
 import math
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eqlearn.core.arrays import Floats, brief
+from eqlearn.core.arrays import Floats, brief, frozen
 from eqlearn.core.checks import finite_array
 from eqlearn.core.errors import InputError
 from eqlearn.jit import Lanes, compiled, scratch
@@ -55,6 +56,16 @@ class Ball(ConvexSet):
     @property
     def faces(self) -> None:
         return None
+
+    def nearest(self, position: Floats) -> Floats:
+        return position / math.sqrt(max(float(position @ position), 1))
+
+    def position_of(self, point: Floats) -> Floats:
+        return (point - self.center)[: self.dimension] / (self.radius * JUST_INSIDE or 1)
+
+    @cached_property
+    def basis(self) -> Floats:
+        return frozen(self.radius * JUST_INSIDE * np.eye(self.size, self.dimension))
 
     def _holds(self, points: Floats, tolerance: float) -> Any:
         reach = self.radius * (1 + tolerance) + rounding(self.center).sum()

@@ -80,17 +80,60 @@ class ConvexSet(ABC):
 
     def position_of(self, point: Floats) -> Floats:
         """Where a point of the set lies in the frame."""
-        scales = np.abs(self.basis).max(axis=1, initial=0)
-        free = scales > 0
-        rows, offsets = self.basis[free] / scales[free, None], (point - self.center)[free] / scales[free]
-        return np.asarray(np.linalg.lstsq(rows, offsets)[0])
+        return self._inverse_basis @ (point - self.center)
 
     def point_at(self, position: Floats) -> Floats:
         """The point of the set that is nearest, in the frame, to `position`."""
-        geometry, column, point = self.geometry(1), position.reshape(-1, 1).copy(), np.empty((self.size, 1))
-        geometry.project(range(1), column)
-        geometry.embed(range(1), column, point)
-        return point[:, 0]
+        return self.points_at(self.nearest(position))
+
+    def points_at(self, positions: Floats) -> Floats:
+        """The points whose positions, which are in the set, lie along the last axis."""
+        return self.center + positions @ self.basis.T
+
+    def nearest(self, position: Floats) -> Floats:
+        """The position in the set that is nearest to `position`."""
+        column = position.reshape(-1, 1).copy()
+        self.geometry(1).project(range(1), column)
+        return column[:, 0]
+
+    def inset(self, position: Floats, margin: float) -> Floats:
+        """A position near `position`, around which the set holds the ball of radius `margin` < 1."""
+        factor = 1 - 1.001 * margin
+        return factor * self.nearest(position / factor)
+
+    def room(self, position: Floats, direction: Floats) -> float:
+        """How many times `direction` can be added to `position` without leaving the set."""
+        if (faces := self.faces) is None:
+            square, along = direction @ direction, position @ direction
+            return float(
+                (np.sqrt(along**2 + square * np.maximum(1 - position @ position, 0)) - along) / square
+            )
+        rates = faces @ direction
+        return max(float(((1 - faces @ position)[rates > 0] / rates[rates > 0]).min()), 0.0)
+
+    def support(self, direction: Floats) -> float:
+        """The largest `direction @ position` in the set. A solver's error can only raise it."""
+        if (faces := self.faces) is None or not direction.any():
+            return float(np.sqrt(direction @ direction))
+        from scipy.optimize import linprog
+
+        scale = np.abs(direction).max()
+        solved = linprog(-direction / scale, faces, np.ones(len(faces)), bounds=(None, None))
+        prices = scale * np.maximum(-solved.ineqlin.marginals, 0) if solved.success else np.zeros(len(faces))
+        return float(prices.sum() + np.abs(direction - prices @ faces) @ self.extents)
+
+    @cached_property
+    def grain(self) -> float:
+        """How far, in the frame, rounding a point's coordinates can move it."""
+        scales = np.abs(self.basis).max(axis=1, initial=0)
+        errors = np.spacing(np.abs(self.center) + scales)
+        return float((errors[scales > 0] / scales[scales > 0]).max(initial=0))
+
+    @cached_property
+    def _inverse_basis(self) -> Floats:
+        scales = np.abs(self.basis).max(axis=1, initial=0)
+        scales[scales == 0] = 1
+        return np.asarray(np.linalg.pinv(self.basis / scales[:, None]) / scales)
 
 
 def vector(values: Any, name: str) -> Floats:

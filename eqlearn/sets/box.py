@@ -75,6 +75,15 @@ class Box(ConvexSet):
     def faces(self) -> Floats:
         return np.vstack([np.eye(self.dimension), -np.eye(self.dimension)])
 
+    def points_at(self, positions: Floats) -> Floats:
+        return super().points_at(positions).clip(self.low, self.high)
+
+    def nearest(self, position: Floats) -> Floats:
+        return position.clip(-1, 1)
+
+    def support(self, direction: Floats) -> float:
+        return float(np.abs(direction).sum())
+
     def _holds(self, points: Floats, tolerance: float) -> Any:
         slack = tolerance * (self._half_widths + np.abs(self.center) * (self._half_widths == 0))
         slack += rounding(self.center) * (tolerance > 0)

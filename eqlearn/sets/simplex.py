@@ -1,11 +1,12 @@
 """Probability simplices. The frame is Helmert's orthogonal basis, which takes O(m) to apply."""
 
 import math
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from eqlearn.core.arrays import Floats
+from eqlearn.core.arrays import Floats, frozen
 from eqlearn.core.checks import whole_number
 from eqlearn.jit import Lanes, compiled, scratch
 from eqlearn.sets.base import MAX_SIZE, ConvexSet
@@ -92,6 +93,29 @@ class Simplex(ConvexSet):
     @property
     def faces(self) -> Floats:
         return -self.size * self.basis
+
+    @cached_property
+    def basis(self) -> Floats:
+        ones = np.triu(np.ones((self.size, self.dimension)))
+        columns: Floats = ones - np.eye(self.size, self.dimension, -1) * np.arange(1, self.size)
+        return frozen(np.asarray(columns * self._scales))
+
+    def position_of(self, point: Floats) -> Floats:
+        return np.asarray(self.size * self.dimension * (point - self.center) @ self.basis)
+
+    def points_at(self, positions: Floats) -> Floats:
+        return np.maximum(super().points_at(positions), 0)
+
+    def nearest(self, position: Floats) -> Floats:
+        point = self.center + self.basis @ position
+        if point.min() >= 0:
+            return position
+        level = ((np.sort(point)[::-1].cumsum() - 1) / np.arange(1, self.size + 1)).max()
+        shares = np.maximum(point - level, 0)
+        return self.position_of(shares / shares.sum())
+
+    def support(self, direction: Floats) -> float:
+        return self.size * self.dimension * float((self.basis @ direction).max())
 
     def _holds(self, points: Floats, tolerance: float) -> Any:
         balanced = np.abs(points.sum(axis=-1) - 1) <= tolerance + 1e-14 * self.size

@@ -96,7 +96,7 @@ def test_a_quadratic_saddle_is_found():
 
 @pytest.mark.parametrize("budget", [1, 2, 30, 500, None])
 @pytest.mark.parametrize("bandit", [False, True])
-def test_a_black_box_is_paid_for_and_never_certified(budget, bandit):
+def test_a_black_box_is_paid_for_and_soundly_bounded(budget, bandit):
     calls = []
 
     def cost(x, y):
@@ -108,11 +108,12 @@ def test_a_black_box_is_paid_for_and_never_certified(budget, bandit):
     found = eq.approximate_nash(game, max_queries=budget, bandit=bandit, rng=0)
     assert found.queries == len(calls) <= (budget or np.inf)
     assert max(calls, default=0) <= 1
-    assert (found.certified, found.exact, found.gap_bound) == (False, False, 10)
+    (x,), (y,) = found.strategies
+    assert abs(x - 0.3) + (y + 0.5) ** 2 <= found.gap_bound <= 10
+    assert (found.confidence, found.exact) == (1, False)
     if budget is None:
-        (x,), (y,) = found.strategies
-        assert found.gap_estimate == pytest.approx(abs(x - 0.3) + (y + 0.5) ** 2, abs=1e-3)
-        assert found.gap_estimate <= 0.05
+        assert found.certified
+        assert found.gap_bound <= 0.02
 
 
 def test_an_expression_certifies_a_saddle():
@@ -189,7 +190,6 @@ def test_only_mean_payoffs_need_a_constant_sum(noise):
     [
         (random_game((2, 2)), {}, "not zero-sum"),
         (random_game((2, 2, 2)), {}, "two players"),
-        (catalog.cournot(), {}, "saddle game, not a ConvexGame"),
         (eq.PolymatrixGame(nx.DiGraph([(0, 1, {"payoff": np.eye(2)})])), {}, "total payoff"),
         (eq.SimulatorGame(lambda a, rng: [0], [2]), {}, "two players"),
         (np.eye(2), {}, "expected a game"),

@@ -1,31 +1,35 @@
 """Best responses on convex sets."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
-from eqlearn.core.arrays import Floats, brief, frozen, offsets
+from eqlearn.analysis.allowance import Allowance
+from eqlearn.analysis.continuous.ascent import Ascent
+from eqlearn.analysis.continuous.exact_payoffs import ExactPayoffs
+from eqlearn.analysis.continuous.fields import GradientField, SecantField, gradient_source
+from eqlearn.analysis.continuous.movers import Movers, within_sets
+from eqlearn.analysis.continuous.noisy_ascent import NoisyAscent
+from eqlearn.analysis.continuous.sampler import PairedSampler
+from eqlearn.core.arrays import Floats, Seed, brief, frozen
 from eqlearn.core.checks import whole_number
 from eqlearn.core.errors import InputError, kind_of
 from eqlearn.games.convex import ConvexGame
-from eqlearn.games.quadratic import Quadratic
-from eqlearn.games.replayable_rng import draw_states
 from eqlearn.plays import StrategiesLike
 from eqlearn.point_clouds import PointCloud, as_cloud
-from eqlearn.queries.opening import plain_source
-from eqlearn.queries.source import PayoffSource
-from eqlearn.sets.search import search
+from eqlearn.queries.opening import QueryJob
+from eqlearn.queries.source import BudgetSpentError
 
 MAX_EXPRESSIONS = 2000
 """A user's expression is built once for each point of a cloud, so larger clouds are searched instead."""
-SEARCHED_POINTS = 2000
-SEARCHED_POINTS_COMPILED = 2**15
+SETTLED = 1e-8
+"""A search without noise ends when it could gain only this share of the spread of payoffs."""
 
-_SAME_NOISE = draw_states(np.random.default_rng(0), 8)
+_PLANNED_CUTS = 30
+_SEARCHING_SHARE = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,144 +39,133 @@ class BestResponse:
     Attributes
     ----------
     exact
-        False if the point was found by numerical search. The gain is then an estimate: the search may stop
-        short, and noisy payoffs and large clouds are sampled.
+        False if the point was found by numerical search. The gain is then an estimate, which `certify` can
+        bound. It is NaN if `max_queries` did not suffice for one.
+    queries
+        How many times the game's functions were asked.
     """
 
     point: Floats
     gain: float
     exact: bool
+    queries: int = 0
 
     def __repr__(self) -> str:
         return f"BestResponse(point={brief(self.point)}, gain={self.gain:.6g}, exact={self.exact})"
 
 
-def best_response(game: ConvexGame, player: int, play: PointCloud | StrategiesLike) -> BestResponse:
-    """The best reply in a ConvexGame or SaddleGame to `play`: a point for each player, or a PointCloud."""
+def best_response(
+    game: ConvexGame,
+    player: int,
+    play: PointCloud | StrategiesLike,
+    *,
+    max_queries: int | None = None,
+    rng: Seed = 0,
+) -> BestResponse:
+    """Find a player's best reply in a ConvexGame or a SaddleGame.
+
+    Parameters
+    ----------
+    play
+        A point for each player, or a PointCloud.
+    max_queries
+        The most calls of the game's function and gradient, with a call for each row. By default 100,000 for
+        each search. One under noise spends them all.
+    rng
+        The source of all randomness. By default the same question gets the same answer.
+
+    Returns
+    -------
+    BestResponse
+    """
     if not isinstance(game, ConvexGame):
         raise InputError(f"best_response needs a ConvexGame or a SaddleGame, not {kind_of(game)}")
-    return respond(game, whole_number(player, "player", 0, game.players - 1), as_cloud(play, game.sets))
+    players, cloud = [whole_number(player, "player", 0, game.players - 1)], as_cloud(play, game.sets)
+    return Allowance(max_queries, rng).spend(
+        game, 1, lambda job: replace(replies(job, players, cloud)[0], queries=job.budget.spent)
+    )
 
 
-def payoffs_at(game: ConvexGame, profiles: Floats, source: PayoffSource | None = None) -> Floats:
-    """One call, with the same noise every time."""
-    if game.form is not None:
-        return game.form(profiles)
-    return (source or plain_source(game)).ask_from_states(profiles[None], _SAME_NOISE[:1])[0]  # type: ignore[no-any-return]
+def is_solvable(game: ConvexGame, cloud: PointCloud) -> bool:
+    """Whether best replies to `cloud` are found exactly."""
+    return game.form is not None or (game.known and len(cloud.weights) <= MAX_EXPRESSIONS)
 
 
-def respond(
-    game: ConvexGame, player: int, cloud: PointCloud, source: PayoffSource | None = None
-) -> BestResponse:
-    exact = game.form is not None or (game.expression is not None and len(cloud.weights) <= MAX_EXPRESSIONS)
-    if not game.sets[player].dimension:
-        return BestResponse(game.sets[player].center, 0.0, exact)
-    if game.form is not None:
-        point, gain = _solve_quadratic(game.form, player, cloud)
-    else:
-        point, gain = (_solve_expression if exact else _search)(
-            game, player, cloud, source or plain_source(game)
+def replies(job: QueryJob, players: Sequence[int], cloud: PointCloud) -> list[BestResponse]:
+    """The best replies of `players`, who share what is left of the budget."""
+    game, payoffs, found = cast(ConvexGame, job.game), ExactPayoffs(job), []
+    exact = is_solvable(game, cloud)
+    for place, player in enumerate(players):
+        if not game.sets[player].dimension:
+            point, gain = game.sets[player].center, 0.0
+        elif exact:
+            point, gain = _solved(game, player, cloud)
+        else:
+            allowed = job.budget.remaining // (len(players) - place)
+            search = _searched if game.presumed_noise_free else _sampled
+            point, gain = search(payoffs, Movers(game, [player], within_sets(game, cloud)), allowed)
+        if len(cloud.weights) == 1 and gain < 0:
+            point, gain = cloud.points[player][0], 0.0
+        found.append(BestResponse(frozen(point), gain, exact))
+    if exact and game.form is None:
+        from eqlearn.analysis.continuous.exact_replies import require_agreement
+
+        require_agreement(payoffs, within_sets(game, cloud))
+    return found
+
+
+def follow_gradient(job: QueryJob, movers: Movers, start: Floats, tolerance: float, allowed: float) -> Floats:
+    """Where the game's gradient leads from `start`, if it has one."""
+    if (source := gradient_source(job, movers)) is None:
+        return start
+    ascent, end = Ascent(GradientField(movers, source), start, job.rng), job.budget.spent + allowed
+    while (
+        ascent.gap > tolerance and not ascent.finished and job.budget.spent + len(movers.cloud.weights) <= end
+    ):
+        ascent.step()
+    return ascent.position
+
+
+def _solved(game: ConvexGame, player: int, cloud: PointCloud) -> tuple[Floats, float]:
+    from eqlearn.analysis.continuous.exact_replies import expression_reply, quadratic_reply
+
+    return quadratic_reply(game.form, player, cloud) if game.form else expression_reply(game, player, cloud)
+
+
+def _searched(payoffs: ExactPayoffs, movers: Movers, allowed: int) -> tuple[Floats, float]:
+    budget, (player,), cut_cost = payoffs.job.budget, movers.players, 2 * movers.dimension + 1
+    cloud = _thinned(movers.cloud, max(allowed // (_PLANNED_CUTS * cut_cost), 1))
+    movers, end = Movers(movers.game, [player], cloud), budget.spent + allowed
+    position, gain = movers.mean_position(), np.nan
+    with suppress(BudgetSpentError):
+        field, earned = SecantField(movers, payoffs), cloud.weights @ payoffs.ask(cloud.profiles)[:, player]
+        tolerance = SETTLED * payoffs.spreads[player]
+        start = follow_gradient(payoffs.job, movers, position, tolerance, (end - budget.spent) / 2)
+        ascent = Ascent(field, start, payoffs.rng)
+        while not ascent.settled(tolerance) and budget.spent + (cut_cost + 1) * len(cloud.weights) <= end:
+            ascent.step()
+        position = ascent.position
+        gain = payoffs.tried(movers, position, [position[None]])[0][0] - earned
+    return movers.sets[0].points_at(position), float(gain)
+
+
+def _sampled(payoffs: ExactPayoffs, movers: Movers, allowed: int) -> tuple[Floats, float]:
+    job, cloud, (player,) = payoffs.job, movers.cloud, movers.players
+    end, gradients = job.budget.spent + allowed, gradient_source(job, movers)
+    ascent = NoisyAscent(movers, movers.mean_position(), job.source, gradients)
+    ascent.run(_SEARCHING_SHARE * allowed)
+    sampler, gains = PairedSampler(job.source, cloud), []
+    while count := (end - job.budget.spent) // 2:
+        answers = sampler.sample(
+            lambda rows: np.array([cloud.profiles[rows], movers.standing(ascent.position, rows)]), 2, count
         )
-    if len(cloud.weights) == 1 and gain < 0:
-        point, gain = cloud.points[player][0], 0.0
-    return BestResponse(frozen(point), gain, exact)
+        gains.append(np.diff(answers[..., player]).ravel())
+    return movers.sets[0].points_at(ascent.position), float(np.concatenate(gains).mean() if gains else np.nan)
 
 
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """CVXPY advises against the many terms that a mean over points has, but a user cannot act on that."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*too many subexpressions")
-        yield
-
-
-def _solve_quadratic(form: Quadratic, player: int, cloud: PointCloud) -> tuple[Floats, float]:
-    import cvxpy as cp
-
-    from eqlearn.analysis.continuous.set_programs import minimiser, position_in
-
-    region, mean = form.sets[player], np.concatenate(cloud.means())
-    curvature, slope = -form.block(player, player, player), form.own_slopes(player, mean)
-    scale = max(np.abs(curvature).max(), np.abs(slope).max()) or 1.0
-    position, inside = position_in(region)
-    objective = cp.quad_form(position, curvature / (2 * scale), assume_PSD=True) - slope / scale @ position
-    point = mean[form.columns[player]] = region.point_at(minimiser(position, objective, inside))
-    earned = cloud.weights @ form.own_payoffs(player, cloud.profiles)
-    return point, float(form.own_payoffs(player, mean) - earned)
-
-
-@_quietly()
-def _solve_expression(
-    game: ConvexGame, player: int, cloud: PointCloud, source: PayoffSource
-) -> tuple[Floats, float]:
-    import cvxpy as cp
-
-    from eqlearn.analysis.continuous.set_programs import minimiser, position_in
-
-    region, profiles = game.sets[player], list(zip(*cloud.points, strict=True))
-    position, inside = position_in(region)
-
-    def mean_payoff(own_points: Any) -> Any:
-        terms = [payoff_expression(game, player, *pair) for pair in zip(own_points, profiles, strict=True)]
-        return cloud.weights @ cp.hstack(terms)
-
-    deviating = mean_payoff([region.center + region.basis @ position] * len(profiles))
-    found = minimiser(position, -deviating / game.loss_units[player] + 0 * cp.sum(position), inside)
-    point = region.point_at(found)
-    position.value = region.position_of(point)
-    earned = float(mean_payoff(map(cp.Constant, cloud.points[player])).value)
-    _check_agreement(game, player, cloud, earned, source)
-    return point, float(deviating.value) - earned
-
-
-def payoff_expression(game: ConvexGame, player: int, own: Any, points: Any) -> Any:
-    """The user's expression for a player's payoff, with the CVXPY expression `own` in place of its point."""
-    import cvxpy as cp
-
-    try:
-        built = game.payoff_expression(player, [*points[:player], own, *points[player + 1 :]])
-        payoff = cp.reshape(built, (), order="C")
-    except Exception as error:
-        raise InputError(f"the expression failed for player {player}: {error!r}") from error
-    if not payoff.is_concave():
-        raise InputError(
-            f"by CVXPY's rules, the expression for player {player} is not concave in its own point"
-        )
-    return payoff
-
-
-def _check_agreement(
-    game: ConvexGame, player: int, cloud: PointCloud, claimed: float, source: PayoffSource
-) -> None:
-    if not _is_noisy(source, cloud):
-        played = cloud.weights @ payoffs_at(game, cloud.profiles, source)[:, player]
-        if not abs(played - claimed) <= 1e-6 * game.loss_units[player]:
-            raise InputError(
-                f"the expression pays player {player} {claimed:g} where the function pays {played:g}"
-            )
-
-
-def _is_noisy(source: PayoffSource, cloud: PointCloud) -> bool:
-    """Whether other random numbers give other payoffs."""
-    answers = source.ask_from_states(np.tile(cloud.profiles[:8], (len(_SAME_NOISE), 1, 1)), _SAME_NOISE)
-    return bool((answers != answers[0]).any())
-
-
-def _search(game: ConvexGame, player: int, cloud: PointCloud, source: PayoffSource) -> tuple[Floats, float]:
-    profiles, weights = cloud.profiles.copy(), cloud.weights
-    limit = SEARCHED_POINTS_COMPILED if game.oracle.jitted or game.oracle.vectorized else SEARCHED_POINTS
-    if len(weights) > limit or _is_noisy(source, cloud):
-        rows = np.searchsorted(np.cumsum(weights), (np.arange(limit) + 0.5) / limit)
-        profiles, weights = profiles[rows], np.full(limit, 1 / limit)
-
-    def payoffs() -> Floats:
-        return payoffs_at(game, profiles, source)[:, player]
-
-    earned, unit, (first, end) = payoffs(), game.loss_units[player], offsets(game.sizes)[player : player + 2]
-
-    def loss(point: Floats) -> float:
-        profiles[:, first:end] = point
-        return float((weights * (earned - payoffs())).sum() / unit)
-
-    point = game.sets[player].point_at(search(game.sets[player], loss))
-    return point, float(-loss(point) * unit)
+def _thinned(cloud: PointCloud, most: int) -> PointCloud:
+    """At most this many rows, at even steps of probability."""
+    if len(cloud.weights) <= most:
+        return cloud
+    rows = np.searchsorted(np.cumsum(cloud.weights), (np.arange(most) + 0.5) / most)
+    return PointCloud(cloud.profiles[rows], np.full(most, 1 / most), cloud.sizes)

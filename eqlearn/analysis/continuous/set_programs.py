@@ -1,6 +1,7 @@
 """CVXPY programs over action sets. They are posed in the sets' frames, where they are well scaled."""
 
 import warnings
+from contextlib import suppress
 from typing import Any
 
 import cvxpy as cp
@@ -11,28 +12,25 @@ from eqlearn.core.errors import SolverError
 from eqlearn.sets import ConvexSet
 
 _TOLERANCES = 1e-12, 1e-9, 1e-7
+_SLACKS = 1e-11, 1e-10, 1e-9, 1e-8, 1e-7
 
 
 def position_in(region: ConvexSet) -> tuple[Any, list[Any]]:
     """A variable for a position, and the constraints that keep it in the set."""
-    position, faces = cp.Variable(region.dimension), region.faces
-    return position, [(cp.norm(position) if faces is None else faces @ position) <= 1]
+    position = cp.Variable(region.dimension)
+    return position, [inside(region, position)]
+
+
+def inside(region: ConvexSet, position: Any) -> Any:
+    return (cp.norm(position) if (faces := region.faces) is None else faces @ position) <= 1
 
 
 def support(region: ConvexSet, direction: Any) -> tuple[Any, list[Any]]:
     """An expression whose least value, under the constraints, is the largest `direction @ position`."""
-    if not region.dimension:
-        return 0, []
     if (faces := region.faces) is None:
         return cp.norm(direction), []
     prices = cp.Variable(len(faces), nonneg=True)
     return cp.sum(prices), [faces.T @ prices == direction]
-
-
-def square_root(matrix: Floats) -> Floats:
-    """The symmetric root of a positive semidefinite matrix."""
-    values, vectors = np.linalg.eigh(matrix)
-    return np.asarray(vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T)
 
 
 def minimiser(variable: Any, objective: Any, constraints: list[Any]) -> Floats:
@@ -49,3 +47,11 @@ def minimiser(variable: Any, objective: Any, constraints: list[Any]) -> Floats:
         if problem.status in {cp.OPTIMAL, cp.OPTIMAL_INACCURATE}:
             return np.asarray(variable.value)
     raise SolverError(f"Clarabel could not solve a program over an action set (status: {problem.status})")
+
+
+def nearest_equilibrium(variable: Any, distance: Any, constraints: list[Any], slack: Any) -> Floats:
+    """Minimise `distance`. Equilibria leave a solver no room to work in, so `slack` widens them."""
+    for slack.value in _SLACKS:
+        with suppress(SolverError):
+            return minimiser(variable, distance, constraints)
+    raise SolverError("Clarabel could not find the nearest equilibrium")

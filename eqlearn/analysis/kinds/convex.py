@@ -1,11 +1,17 @@
-"""Gaps of games on convex sets, and the equilibria of saddle games."""
+"""Gaps of games on convex sets, and the equilibria of those that are monotone."""
 
 from contextlib import suppress
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 
-from eqlearn.analysis.continuous.responses import payoffs_at, respond
+from eqlearn.analysis.allowance import Allowance
+from eqlearn.analysis.continuous.equilibria import find_equilibrium, nearest_safest_point
+from eqlearn.analysis.continuous.exact_payoffs import ExactPayoffs
+from eqlearn.analysis.continuous.monotone import MonotoneProgram
+from eqlearn.analysis.continuous.movers import Movers
+from eqlearn.analysis.continuous.responses import replies
 from eqlearn.analysis.gaps import Gap, find_cce_gap, find_nash_gap
 from eqlearn.analysis.zero_sum import (
     NORM_ORDERS,
@@ -20,24 +26,28 @@ from eqlearn.core.errors import InputError, SolverError
 from eqlearn.games.convex import ConvexGame
 from eqlearn.games.saddle import SaddleGame
 from eqlearn.point_clouds import PointCloud, as_cloud, as_profile
-from eqlearn.queries.source import PayoffSource
+from eqlearn.queries.opening import QueryJob
 
 _ACCEPTED_GAP = 1e-6
+_FAILED_GAP = 1e-3
+_VALUE_SAMPLES = 2000
 
 
 @find_cce_gap.register
-def _cloud_gap(game: ConvexGame, distribution: Any) -> Gap:
-    return convex_gap(game, as_cloud(distribution, game.sets))
+def _cloud_gap(game: ConvexGame, distribution: Any, allowance: Allowance) -> Gap:
+    cloud = as_cloud(distribution, game.sets)
+    return allowance.spend(game, game.players, lambda job: convex_gap(job, cloud))
 
 
-def convex_gap(game: ConvexGame, cloud: PointCloud, source: PayoffSource | None = None) -> Gap:
-    replies = [respond(game, player, cloud, source) for player in range(game.players)]
-    return Gap(frozen(np.array([reply.gain for reply in replies])), all(reply.exact for reply in replies))
+def convex_gap(job: QueryJob, cloud: PointCloud) -> Gap:
+    found = replies(job, range(job.game.players), cloud)
+    gains = frozen(np.array([reply.gain for reply in found]))
+    return Gap(gains, all(reply.exact for reply in found), queries=job.budget.spent * job.game.simulated)
 
 
 @find_nash_gap.register
-def _profile_gap(game: ConvexGame, strategies: Any) -> Gap:
-    return _cloud_gap(game, as_profile(strategies, game.sets))
+def _profile_gap(game: ConvexGame, strategies: Any, allowance: Allowance) -> Gap:
+    return _cloud_gap(game, as_profile(strategies, game.sets), allowance)
 
 
 @require_zero_sum.register
@@ -46,41 +56,76 @@ def _saddle_is_zero_sum(game: SaddleGame) -> None:
 
 
 @find_solution.register
-def _saddle_solution(game: SaddleGame, max_entropy: bool) -> ZeroSumSolution:
-    from eqlearn.analysis.continuous.saddle_points import Side, double_oracle
-
+def _saddle_solution(game: SaddleGame, max_entropy: bool, allowance: Allowance) -> ZeroSumSolution:
     if max_entropy:
         raise InputError("max_entropy needs finitely many actions, and a SaddleGame has a continuum")
-    if game.form is None:
-        return _checked(game, double_oracle(game))
-    sides = [Side(game.form, player, game.loss_units[0]) for player in (0, 1)]
-    return _checked(game, [side.own.point_at(side.safest()) for side in sides])
+
+    def work(job: QueryJob) -> ZeroSumSolution:
+        movers = Movers.everyone(cast(ConvexGame, job.game))
+        points = movers.points(find_equilibrium(job, movers))
+        cost, gains = _cost(job, np.concatenate(points)), convex_gap(job, as_profile(points, game.sets))
+        if game.form is not None and not _is_settled(game, gains):
+            raise SolverError(
+                f"the saddle point that was found has a duality gap of {gains.per_player.sum():g}"
+            )
+        gap = float(gains.per_player.sum())
+        return ZeroSumSolution(cost, list(map(frozen, points)), gap, gains.exact, gains.queries)
+
+    return allowance.spend(game, 4, work)
 
 
-def _checked(game: SaddleGame, points: list[Floats]) -> ZeroSumSolution:
-    gains = _profile_gap(game, points)
-    gap = float(gains.per_player.sum())
-    if game.form is not None and gap > _ACCEPTED_GAP * game.loss_units[0]:
-        raise SolverError(f"the saddle point that was found has a duality gap of {gap:g}")
-    cost = float(payoffs_at(game, np.concatenate(points)[None])[0, 1])
-    return ZeroSumSolution(cost, list(map(frozen, points)), gap, gains.exact)
+def _cost(job: QueryJob, profile: Floats) -> float:
+    if job.game.simulated and not job.budget.remaining:
+        return np.nan
+    if payoffs := ExactPayoffs.of(job):
+        return float(payoffs.ask(profile)[1])
+    count = min(_VALUE_SAMPLES, job.budget.remaining // 4 + 1)
+    return float(job.source.ask(np.tile(profile, (count, 1)))[:, 1].mean())
 
 
 @find_nearest.register
-def _nearest_saddle_point(game: SaddleGame, strategies: Any, metric: str) -> NashDistance:
+def _nearest_equilibrium(
+    game: ConvexGame, strategies: Any, metric: str, allowance: Allowance
+) -> NashDistance:
     """Where the whole set of equilibria cannot be searched, the distance to one of them is an upper bound."""
-    from eqlearn.analysis.continuous.saddle_points import nearest_equilibrium
-
     norm, targets = NORM_ORDERS[metric], as_profile(strategies, game.sets).means()
-    found, exact = _saddle_solution(game, max_entropy=False), False
-    if _is_settled(game, found):
+
+    def measured(points: list[Floats], job: QueryJob) -> NashDistance:
+        distance = float(np.linalg.norm(np.concatenate(points) - np.concatenate(targets), norm))
+        return NashDistance(distance, list(map(frozen, points)), metric, False, job.budget.spent)
+
+    def work(job: QueryJob) -> NashDistance:
+        movers = Movers.everyone(cast(ConvexGame, job.game))
+        position = find_equilibrium(job, movers)
+        points = movers.points(position)
+        gains = convex_gap(job, as_profile(points, game.sets))
+        if (
+            not game.is_saddle
+            and ExactPayoffs.of(job)
+            and (gains.per_player > _FAILED_GAP * game.loss_units).any()
+        ):
+            raise SolverError(
+                f"no Nash equilibrium was found: a player still gains {gains.value:g}; the game "
+                "may not be monotone, or may need more of max_queries"
+            )
         with suppress(SolverError):
-            nearer = _checked(game, nearest_equilibrium(game, found.strategies, targets, norm))
-            if exact := _is_settled(game, nearer):
-                found = nearer
-    distance = np.linalg.norm(np.concatenate(found.strategies) - np.concatenate(targets), norm)
-    return NashDistance(float(distance), found.strategies, metric, exact)
+            nearer = _nearer(job, movers, position, targets, norm) if _is_settled(game, gains) else []
+            if nearer and _is_settled(game, convex_gap(job, as_profile(nearer, game.sets))):
+                return replace(measured(nearer, job), exact=True)
+        return measured(points, job)
+
+    return allowance.spend(game, 2 * game.players, work)
 
 
-def _is_settled(game: SaddleGame, solution: ZeroSumSolution) -> bool:
-    return solution.exact and bool(solution.gap <= _ACCEPTED_GAP * game.loss_units[0])
+def _nearer(job: QueryJob, movers: Movers, known: Floats, targets: list[Floats], norm: float) -> list[Floats]:
+    """The nearest equilibrium, if all can be searched. A saddle game's are all pairs of safest points."""
+    if program := MonotoneProgram.of(movers):
+        return movers.points(program.nearest(known, np.concatenate(targets), norm))
+    players = range(2 if movers.game.is_saddle else 0)
+    return [
+        nearest_safest_point(job, player, movers.points(known), targets[player], norm) for player in players
+    ]
+
+
+def _is_settled(game: ConvexGame, gains: Gap) -> bool:
+    return gains.exact and bool((gains.per_player / game.loss_units).sum() <= _ACCEPTED_GAP)

@@ -5,16 +5,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from eqlearn.analysis.continuous.responses import payoffs_at
 from eqlearn.analysis.matrices.regret_matching import PredictiveRegretMatching
 from eqlearn.core.arrays import Floats
 from eqlearn.games.edge_table import as_matrix, row_players
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.polymatrix import PolymatrixGame
-from eqlearn.games.saddle import SaddleGame
 from eqlearn.queries.opening import QueryJob
-
-_PROBE = 1e-5
 
 
 class Dynamics(Protocol):
@@ -30,7 +26,7 @@ class Dynamics(Protocol):
 
 @singledispatch
 def dynamics_for(game: Any, job: QueryJob) -> Dynamics:
-    return Extragradient(game, job)
+    raise NotImplementedError
 
 
 @dynamics_for.register
@@ -84,65 +80,3 @@ class NetworkRegretMatching:
     def _totals(self, values: Floats) -> Floats:
         """For each action, the sum over all actions of its player."""
         return np.add.reduceat(values, self._firsts)[self._owners]
-
-
-class Extragradient:
-    """Korpelevich's method in the frames of the sets, with a step that shrinks as gradients surprise it.
-
-    That suits smooth and kinked costs alike. A black box is differenced, at feasible points only.
-    """
-
-    name, patience = "extragradient", 1000
-
-    def __init__(self, game: SaddleGame, job: QueryJob) -> None:
-        self._game, self._job = game, job
-        self._geometries = [own.geometry(1) for own in game.sets]
-        self._anchor = self._leader = self._sum = np.zeros(sum(own.dimension for own in game.sets))
-        self._radius = max(own.outer_radius for own in game.sets)
-        self._rounds, self._surprise = 0, 0.0
-        first, second = (own.basis for own in game.sets)
-        self._basis = np.zeros((sum(game.sizes), len(self._sum)))
-        self._basis[: len(first), : first.shape[1]] = first
-        self._basis[len(first) :, first.shape[1] :] = second
-        self._center = np.concatenate([own.center for own in game.sets])
-        self._split = first.shape[1]
-        self._signs = np.where(np.arange(len(self._sum)) < self._split, -1, 1) / game.loss_units[1]
-
-    def advance(self, rounds: int) -> None:
-        for _ in range(rounds):
-            guess = self._ascent(self._anchor)
-            self._surprise = self._surprise or float(guess @ guess)
-            step = self._radius / (np.sqrt(self._surprise) or 1)
-            self._leader = self._projected(self._anchor + step * guess)
-            ascent = self._ascent(self._leader)
-            self._anchor = self._projected(self._anchor + step * ascent)
-            self._surprise += float((ascent - guess) @ (ascent - guess))
-            self._rounds += 1
-            self._sum = self._sum + self._rounds * self._leader
-
-    def positions(self) -> tuple[list[Floats], list[Floats]]:
-        average = self._sum / max(self._rounds * (self._rounds + 1) / 2, 1)
-        return self._points(average), self._points(self._leader)
-
-    def _ascent(self, position: Floats) -> Floats:
-        """The direction in which each player's payoff rises."""
-        if (form := self._game.form) is not None:
-            gradient = form.slopes[1] + form.hessians[1] @ (self._basis @ position)
-            return np.asarray(self._signs * (gradient @ self._basis))
-        if not len(position):
-            return position
-        # Every set holds the unit ball of its frame, so a mixture with an axis stays inside.
-        middle, moves = self._center + self._basis @ position * (1 - _PROBE), _PROBE * self._basis.T
-        above, below = np.split(
-            payoffs_at(self._game, np.vstack([middle + moves, middle - moves]), self._job.source), 2
-        )
-        return np.asarray(self._signs * (above - below)[:, 1] / (2 * _PROBE))
-
-    def _projected(self, position: Floats) -> Floats:
-        for geometry, own in zip(self._geometries, np.split(position, [self._split]), strict=True):
-            geometry.project(range(1), own[:, None])
-        return position
-
-    def _points(self, position: Floats) -> list[Floats]:
-        parts = np.split(position, [self._split])
-        return [own.point_at(part) for own, part in zip(self._game.sets, parts, strict=True)]

@@ -7,15 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.analysis.gaps import Gap, nash_gap
-from eqlearn.analysis.kinds.convex import convex_gap
+from eqlearn.analysis.gaps import nash_gap
 from eqlearn.analysis.zero_sum import solve_zero_sum
 from eqlearn.certificates.evidence import KnownGains
 from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import SolverError
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.polymatrix import PolymatrixGame
-from eqlearn.point_clouds import as_profile
 from eqlearn.queries.opening import QueryJob
 from eqlearn.queries.source import BudgetSpentError
 from eqlearn.search.history import Logbook, Look
@@ -28,8 +26,6 @@ _MOST_ROUNDS = 100_000
 _LEAST_STRIDE = 5
 """A look costs about as much as this many such rounds."""
 _GROWTH = 1.25
-_COSTLY_GROWTH = 2
-"""A look at a saddle game takes convex programs or searches."""
 
 _Stage = tuple[list[Floats], list[Floats] | None]
 """Strategies, and iterates."""
@@ -39,10 +35,9 @@ def known_strategies(
     job: QueryJob, learners: BanditPlay | None, target: float, log: Logbook
 ) -> Iterator[Proposal]:
     """The averages of `learners`, or else the averages and iterates of dynamics with full information."""
-    game, targets = job.game, np.array([target])
-    growth = _GROWTH if game.discrete else _COSTLY_GROWTH
+    targets = np.array([target])
+    growth = _GROWTH
     stages = _informed(job, growth, log) if learners is None else _bandit(job, learners, growth, log)
-    offered = False
     with suppress(BudgetSpentError):
         for strategies, iterates in stages:
             # The budget may end in the search for either gap, so each is recorded as it comes.
@@ -55,25 +50,13 @@ def known_strategies(
                 if learners is None and iterate_gap < gap:
                     gap, evidence = iterate_gap, last
             yield Proposal(evidence, targets)
-            offered = True
             if gap <= target:
                 return
-    if not offered:  # The budget did not cover one look at a black box.
-        log.looks = log.looks or [Look(job.budget.spent, [region.center for region in game.action_sets])]
-        unknown = np.full(game.players, np.nan)
-        evidence = KnownGains.from_gap(
-            game, log.looks[-1].strategies, Gap(unknown, False), unknown, summed=True
-        )
-        yield Proposal(evidence, targets)
 
 
 def _measured(job: QueryJob, strategies: list[Floats]) -> tuple[float, KnownGains]:
     game: Any = job.game
-    if game.simulated:
-        gap = convex_gap(game, as_profile(strategies, game.sets), job.source)
-        payoffs = job.source.ask(np.concatenate(strategies)[None])[0]
-    else:
-        gap, payoffs = nash_gap(game, strategies), _payoffs(game, strategies)
+    gap, payoffs = nash_gap(game, strategies), _payoffs(game, strategies)
     return max(float(gap.per_player.sum()), 0.0), KnownGains.from_gap(
         game, strategies, gap, payoffs, summed=True
     )
@@ -115,7 +98,7 @@ def _informed(job: QueryJob, growth: float, log: Logbook) -> Iterator[_Stage]:
 
 @singledispatch
 def _payoffs(game: Any, strategies: list[Floats]) -> Floats:
-    return game.form(np.concatenate(strategies)[None])[0]  # type: ignore[no-any-return]
+    raise NotImplementedError
 
 
 @_payoffs.register

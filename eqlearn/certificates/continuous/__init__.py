@@ -1,0 +1,1 @@
+"""Bounds on best replies by concavity. docs/continuous.md proves them."""

@@ -1,0 +1,127 @@
+"""Whether the answers of a function without noise bear out that it is concave."""
+
+from typing import NoReturn
+
+import numpy as np
+
+from eqlearn.analysis.continuous.exact_payoffs import ExactPayoffs, deepest_dent
+from eqlearn.analysis.continuous.fields import Cut
+from eqlearn.analysis.continuous.movers import Movers
+from eqlearn.core.arrays import Floats, brief
+from eqlearn.core.errors import BadAnswerError, UnexpectedDrawError
+
+_NEGLIGIBLE = 1e-6
+"""Of the spread of payoffs. A contradiction this small is put down to rounding, and added to the bound."""
+_ON_AN_INTERVAL = 25
+_ON_A_RAY = 4
+
+
+class ConcavityCheck:
+    """Holds one mover's payoffs at far-flung positions and at its cuts, and compares them with every plane.
+
+    Attributes
+    ----------
+    excess
+        The most by which a payoff has passed a plane.
+    """
+
+    def __init__(self, payoffs: ExactPayoffs, movers: Movers) -> None:
+        self._payoffs, self._movers, (self._player,) = payoffs, movers, movers.players
+        self._rays = 2 if movers.dimension > 40 else 8
+        self.cost = _ON_AN_INTERVAL if movers.dimension == 1 else self._rays * _ON_A_RAY
+        self.positions, self.values = np.zeros((0, movers.dimension)), np.zeros(0)
+        self._cuts: list[tuple[Cut, tuple[Floats, Floats]]] = []
+        self.excess = 0.0
+
+    def probe(self, start: Floats, value: float) -> None:
+        """Ask along lines from `start`, where the payoff is `value`, to the edge of the set."""
+        (region,), origin = self._movers.sets, 0 * start
+        if len(start) == 1:
+            places = np.linspace(
+                -region.room(origin, -np.ones(1)), region.room(origin, np.ones(1)), self.cost
+            )
+            lines = places[None, :, None]
+        else:
+            directions = self._payoffs.rng.normal(size=(self._rays, len(start)))
+            ends = np.array([direction * region.room(origin, direction) for direction in directions])
+            places = np.linspace(0, 1, _ON_A_RAY + 1)
+            lines = start + places[:, None] * (ends - start)[:, None]
+        new = lines[:, -self.cost // len(lines) :].reshape(-1, len(start))
+        (values,) = self._payoffs.tried(self._movers, start, [new])
+        for line, found in zip(lines, values.reshape(len(lines), -1), strict=True):
+            along = np.append(value, found)[-len(line) :]
+            depth, three = deepest_dent(places, along)
+            if depth > self._tolerance(along):
+                self._rule_out_noise(line[three], along[three])
+                refuse_dent(self._movers, line[three], along[three])
+        self._compare(self._cuts, new, values)
+        self.positions, self.values = np.vstack([self.positions, new]), np.append(self.values, values)
+
+    def add(self, cut: Cut, cross: tuple[Floats, Floats]) -> None:
+        """Take in a cut, with the positions and payoffs that it came from."""
+        self._compare(self._cuts, cut.position[None], cut.payoffs)
+        self._compare([(cut, cross)], self.positions, self.values)
+        self._cuts.append((cut, cross))
+        self.positions, self.values = (
+            np.vstack([self.positions, cut.position]),
+            np.append(self.values, cut.payoffs),
+        )
+
+    def repeat(self, count: int) -> None:
+        """Ask again at `count` of the positions so far, the latest first."""
+        if count > 0:
+            places = -1 - np.arange(count) % len(self.values)
+            self._rule_out_noise(self.positions[places], self.values[places])
+
+    def _compare(
+        self, cuts: list[tuple[Cut, tuple[Floats, Floats]]], positions: Floats, values: Floats
+    ) -> None:
+        for cut, (near, near_values) in cuts if len(values) else ():
+            offsets = positions - cut.position
+            excesses = values - cut.payoffs - offsets @ cut.slopes - np.abs(offsets) @ cut.widths
+            worst = excesses.argmax()
+            self.excess = max(self.excess, float(excesses[worst]))
+            if self.excess > self._tolerance(values):
+                self._rule_out_noise(
+                    np.vstack([positions[worst], near]), np.append(values[worst], near_values)
+                )
+                here, there = (
+                    brief(self._movers.sets[0].points_at(y)) for y in (cut.position, positions[worst])
+                )
+                refuse(
+                    self._movers,
+                    f"it is {values[worst]:.6g} at {there}, but its slopes at {here} allow at most "
+                    f"{values[worst] - self.excess:.6g} there",
+                )
+
+    def _tolerance(self, values: Floats) -> float:
+        return float(
+            4 * self._payoffs.rounding(self._player, values)
+            + _NEGLIGIBLE * self._payoffs.spreads[self._player]
+        )
+
+    def _rule_out_noise(self, positions: Floats, values: Floats) -> None:
+        if len(positions) * len(self._movers.cloud.weights) <= self._payoffs.job.budget.remaining:
+            (again,) = self._payoffs.tried(self._movers, positions[0], [positions])
+            if np.abs(again - values).max() > 2 * self._payoffs.rounding(self._player, values):
+                raise UnexpectedDrawError("the function gave two answers to one question")
+
+
+def refuse_dent(movers: Movers, positions: Floats, values: Floats) -> NoReturn:
+    """The middle one of three positions on a line pays less than concavity allows."""
+    first, middle, last = map(brief, movers.sets[0].points_at(positions))
+    share = np.linalg.norm(positions[1] - positions[0]) / np.linalg.norm(positions[2] - positions[0])
+    depth = values[0] + share * (values[2] - values[0]) - values[1]
+    refuse(
+        movers, f"at {middle} it is {depth:.3g} below the line from its value at {first} to that at {last}"
+    )
+
+
+def refuse(movers: Movers, where: str) -> NoReturn:
+    game, cloud, (player,) = movers.game, movers.cloud, movers.players
+    others = [brief(point) for other, point in enumerate(cloud.means()) if other != player][:4]
+    against = f", while the others play {', '.join(others)}{' on average' * (len(cloud.weights) > 1)}"
+    raise BadAnswerError(
+        f"the payoff of {game.player_labels[player]} is not concave in its own point: {where}"
+        f"{against * bool(others)}. No gap can be bounded by concavity; game.on_grid(21) plays a grid instead"
+    )

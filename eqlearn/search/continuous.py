@@ -1,0 +1,99 @@
+"""Searches in games on convex sets."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, cast
+
+import numpy as np
+
+from eqlearn.analysis.continuous.exact_payoffs import ExactPayoffs
+from eqlearn.certificates.audit import GapBound
+from eqlearn.core.arrays import Floats, frozen
+from eqlearn.games.base import Game
+from eqlearn.games.convex import ConvexGame
+from eqlearn.point_clouds import PointCloud
+from eqlearn.queries.opening import QueryJob
+from eqlearn.search.history import Logbook, Look, NashHistory
+from eqlearn.search.loop import Proposal, search
+from eqlearn.search.proposers.continuous.noise_free import NoiseFreeProposer
+from eqlearn.search.proposers.continuous.noisy import noisy_points
+from eqlearn.search.proposers.continuous.offers import Offers
+from eqlearn.search.proposers.continuous.records import learned_play
+from eqlearn.search.proposers.continuous.targets import KNOWN_SHARE, NOISE_FREE_SHARE, SAMPLED_SHARE, Targets
+from eqlearn.search.proposers.learners import BanditPlay
+from eqlearn.search.request import result_fields
+from eqlearn.search.results import ApproximateCce, ApproximateNash
+
+
+def continuous_cce(
+    job: QueryJob, given: Floats | None, risk: float, learners: Callable[[], BanditPlay], their_record: bool
+) -> ApproximateCce:
+    """`learners` opens their play: the answer if `their_record` is asked for, and else a last resort."""
+    offers, plays = _offers(job, given, False, their_record, risk), []
+
+    def proposals() -> Iterator[Proposal]:
+        if not their_record:
+            yield from _found(offers)
+        if their_record or not ExactPayoffs.of(job):
+            plays.append(learners())
+            yield from learned_play(offers, plays[0])
+
+    bound = search(proposals(), risk, job.budget)
+    return ApproximateCce(
+        distribution=cast(PointCloud, bound.play),
+        epsilon=frozen(bound.targets),
+        observed_delays=plays[0].match.observed_delays() if plays else None,
+        **_fields(job, bound, risk),
+    )
+
+
+def continuous_nash(
+    job: QueryJob, game: Game, given: float | None, risk: float, learners: BanditPlay | None
+) -> ApproximateNash:
+    """The averages of `learners`, if there are any. `game` is the user's: the job may have a copy."""
+    offers = _offers(job, None if given is None else np.array([given]), True, learners is not None, risk)
+    log = offers.log
+
+    def audited(bound: GapBound) -> None:
+        if not log.looks or (learners is None and job.budget.spent > log.looks[-1].queries):
+            log.looks.append(Look(0, []))
+        log.amend(queries=job.budget.spent, strategies=bound.play, gap=bound.upper)
+
+    bound = search(learned_play(offers, learners) if learners else _found(offers), risk, job.budget, audited)
+    fields = _fields(job, bound, risk)
+    return ApproximateNash(
+        strategies=[frozen(point.copy()) for point in cast(list[Floats], bound.play)],
+        value=float(fields["payoffs"][int(offers.game.is_saddle)]),
+        epsilon=float(bound.targets[0]),
+        method=log.method,
+        history=NashHistory.of(log.looks),
+        game=game,
+        **fields,
+    )
+
+
+def _offers(job: QueryJob, given: Floats | None, summed: bool, learned: bool, risk: float) -> Offers:
+    payoffs = ExactPayoffs(job)
+    exact_share = KNOWN_SHARE if payoffs.game.known else NOISE_FREE_SHARE
+    share = exact_share if ExactPayoffs.of(job) and not learned else SAMPLED_SHARE
+    return Offers(payoffs, Targets(payoffs, given, summed, share), risk, Logbook())
+
+
+def _found(offers: Offers) -> Iterator[Proposal]:
+    return iter(NoiseFreeProposer(offers)) if ExactPayoffs.of(offers.job) else noisy_points(offers)
+
+
+def _fields(job: QueryJob, bound: GapBound, risk: float) -> dict[str, Any]:
+    return result_fields(job, bound, risk) | {"advice": "" if bound.certified else _advice(job, bound)}
+
+
+def _advice(job: QueryJob, bound: GapBound) -> str:
+    game, evidence = cast(ConvexGame, job.game), bound.evidence
+    if job.budget.remaining < 0.6 * job.budget.limit:
+        narrower = ", or state tighter bounds" * (not evidence.certain)
+        return f"raise max_queries from {job.budget.limit:,}{narrower}, or ask for a larger epsilon"
+    if (
+        not game.is_saddle
+        and (evidence.deviations.gaps(evidence.lower(bound.split.low)) > bound.targets).any()
+    ):
+        return "the search did not settle, so the game may not be monotone; approximate_cce works in any game"
+    return "rounding allows no tighter bound: compute payoffs more precisely, or ask for a larger epsilon"

@@ -1,0 +1,1 @@
+"""Ways of finding play in games on convex sets."""

@@ -1,0 +1,152 @@
+"""Equilibria where there is no noise: a point if one can be found, and for a CCE otherwise a mixture."""
+
+import math
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from eqlearn.analysis.continuous.ascent import Ascent
+from eqlearn.analysis.continuous.bundles import Bundle
+from eqlearn.analysis.continuous.fields import AffineField, Field, GradientField, SecantField, gradient_source
+from eqlearn.analysis.continuous.monotone import MonotoneProgram
+from eqlearn.certificates.continuous.secants import first_cost
+from eqlearn.core.errors import SolverError
+from eqlearn.point_clouds import PointCloud
+from eqlearn.queries.source import BudgetSpentError
+from eqlearn.search.loop import Proposal
+from eqlearn.search.proposers.continuous.offers import Offers
+
+_ROUGH = 1e-3
+_POLISHED = 1e-12
+"""Of the spread of payoffs: the gaps at which stakes are measured, and at which a known game ends."""
+_MARGIN = 0.5
+_UNUSED_WEIGHT = 1e-9
+
+
+class NoiseFreeProposer:
+    """Follows the game's gradient while that works, and then its differences."""
+
+    def __init__(self, offers: Offers) -> None:
+        self._offers, self._movers, self._budget = offers, offers.movers, offers.job.budget
+        self._position, self._offered = offers.start(), False
+        self._audit_cost = 0 if offers.game.known else first_cost(offers.payoffs, offers.movers.cloud)
+        self._measured = offers.targets.given is not None
+
+    def __iter__(self) -> Iterator[Proposal]:
+        offers, game, movers = self._offers, self._offers.game, self._movers
+        with suppress(BudgetSpentError):
+            field: Field
+            if game.form is not None:
+                field = AffineField(movers, game.form, self._budget)
+            else:
+                field = SecantField(movers, offers.payoffs)
+            if movers.dimension and (gradients := gradient_source(offers.job, movers)):
+                yield from self._follow(steered := GradientField(movers, gradients), "the gradient")
+                self._doubt(steered, field)
+            if movers.dimension:
+                ascent = yield from self._follow(field, "differences" if game.form is None else "the slopes")
+                if not offers.targets.summed and len(movers.players) > 1:
+                    yield from self._mixtures(ascent)
+        if not self._offered:
+            yield self._proposal(math.inf)
+
+    def _follow(self, field: Field, name: str) -> Generator[Proposal, None, Ascent]:
+        offers, known, spread = self._offers, self._offers.game.known, self._offers.payoffs.spreads.sum()
+        ascent, steps = Ascent(field, self._position, offers.job.rng), 0
+        tolerance = self._tolerance() if self._measured else _ROUGH * spread
+        while True:
+            while not ascent.settled(
+                _POLISHED * spread if known and ascent.smooth else tolerance
+            ) and self._can_step(ascent):
+                ascent.step()
+                self._position, self._offered, steps = ascent.position, False, steps + 1
+                offers.log.method = (
+                    f"{'Anderson acceleration' if ascent.smooth else 'the level method'} on {name}"
+                )
+                if steps < 8 or not steps % 2 ** (steps.bit_length() - 3):
+                    offers.note(ascent.position, ascent.gap)
+                if not ascent.smooth and self._solve_program():
+                    yield self._proposal(0)
+                    return ascent
+            ended = ascent.settled(0) or not self._can_step(ascent)
+            if not self._measured:
+                self._measure()
+                if not ended and ascent.gap > (tolerance := self._tolerance()):
+                    continue
+            if not self._offered and (
+                not ended or not isinstance(field, GradientField) or ascent.gap <= tolerance
+            ):
+                yield self._proposal(math.inf if ended else 0)
+            if ended:
+                return ascent
+            tolerance, known = min(tolerance, ascent.gap) / 8, False
+
+    def _tolerance(self) -> float:
+        return _MARGIN * float(self._offers.targets.latest.min())
+
+    def _can_step(self, ascent: Ascent) -> bool:
+        """An audit must remain affordable. At kinks it takes about as long as the search."""
+        if self._offers.game.form is not None:
+            return self._budget.remaining > 0
+        step = (
+            1
+            if isinstance(ascent.field, GradientField)
+            else 2 * (self._movers.dimension + len(self._movers.players))
+        )
+        kept = self._audit_cost if self._audit_cost < self._budget.limit * 0.9 else 0
+        if not ascent.smooth and not self._offers.game.known:
+            kept = max(kept, self._budget.limit // 2)
+        return self._budget.remaining >= step + kept
+
+    def _measure(self) -> None:
+        self._offers.targets.near(self._movers.standing(self._position)[0])
+        self._measured = True
+
+    def _proposal(self, next_cost: float) -> Proposal:
+        if not self._measured:
+            self._measure()
+        self._offered = True
+        return self._offers.proposal(self._offers.play_at(self._position), next_cost)
+
+    def _solve_program(self) -> bool:
+        if program := MonotoneProgram.of(self._movers):
+            with suppress(SolverError):
+                self._position, self._offers.log.method = program.solve(), "a convex program"
+                self._measured = self._offers.targets.given is not None
+                return True
+        return False
+
+    def _doubt(self, gradients: Field, differences: Field) -> None:
+        """Warn of a gradient that has led to no equilibrium, if differences contradict it."""
+        cut = differences.cut(self._position, careful=True)
+        errors = np.abs(gradients.cut(cut.position, careful=True).slopes - cut.slopes) - cut.widths
+        if errors.max() > 1e-3 * np.abs(cut.slopes).max():
+            self._offers.distrust_gradient(cut.position)
+            self._measured = self._offers.targets.given is not None
+
+    def _mixtures(self, ascent: Ascent) -> Iterator[Proposal]:
+        """Weigh the cuts so that no plane promises a gain, and cut again where the best deviations lie."""
+        offers, movers, field = self._offers, self._movers, ascent.field
+        if ascent.smooth or not offers.targets.latest.all():
+            return
+        units, cuts = offers.targets.latest[movers.players], list(ascent.cuts)
+        last, due = 100 + 20 * movers.dimension, 4
+        for step in range(1, last + 1):
+            bundle = Bundle(movers, cuts)
+            weights, position = bundle.fairest_weights(units)
+            ending = step == last or self._budget.remaining < self._budget.limit / 2 + self._audit_cost
+            if (
+                (promising := (bundle.gains(weights) / units).max() < _MARGIN)
+                or ending
+                or (offers.game.form and step >= due)
+            ):
+                used = np.flatnonzero(weights > _UNUSED_WEIGHT * weights.max())
+                profiles = np.vstack([movers.standing(bundle.positions[index]) for index in used])
+                yield offers.proposal(
+                    PointCloud(profiles, weights[used] / weights[used].sum(), offers.game.sizes)
+                )
+                if promising or ending:
+                    return
+                due *= 2
+            cuts.append(field.cut(position, careful=True))

@@ -1,0 +1,48 @@
+"""Equilibria under noise: a point, found with ever more samples until an audit of it looks worth while."""
+
+import math
+from collections.abc import Generator
+
+import numpy as np
+
+from eqlearn.analysis.continuous.fields import gradient_source
+from eqlearn.analysis.continuous.noisy_ascent import NoisyAscent
+from eqlearn.search.loop import Proposal
+from eqlearn.search.proposers.continuous.offers import Offers
+
+_UNSCREENED_STAGES = 2
+_PILOT_SHARE = 0.3
+_STAKES_SHARE = 0.15
+_PATIENCE = 4
+_SEARCHING_SHARE = 0.4
+
+
+def noisy_points(offers: Offers) -> Generator[Proposal, None, None]:
+    """A search for a CCE ends early if the points do not settle, as in a game that is not monotone."""
+    job, movers, budget = offers.job, offers.movers, offers.job.budget
+    ascent = NoisyAscent(movers, offers.start(), job.source, gradient_source(job, movers))
+    offers.log.method = "extragradient under noise"
+    stages, idle, least = 0, 0, math.inf
+    while True:
+        cost, stages = ascent.cost, stages + 1
+        allowed = budget.remaining * _SEARCHING_SHARE if budget.spent < _SEARCHING_SHARE * budget.limit else 0
+        ending = not movers.dimension or not ascent.advance(allowed) or budget.remaining < 5 * ascent.cost
+        offers.note(ascent.position)
+        if stages <= _UNSCREENED_STAGES and not ending:
+            continue
+        effort = min(max(cost, budget.spent // 3), budget.remaining // 4)
+        offers.targets.near(movers.standing(ascent.position)[0], int(_STAKES_SHARE * effort))
+        if ending:
+            yield offers.proposal(offers.play_at(ascent.position))
+            return
+        proposal = offers.proposal(offers.play_at(ascent.position), ascent.cost)
+        promising, excess = offers.screened(proposal, int(_PILOT_SHARE * effort))
+        if promising:
+            yield proposal
+        idle, least = (0, excess) if excess < max(0.7 * least, 1) or np.isnan(excess) else (idle + 1, least)
+        if ascent.uses_gradient and idle >= _PATIENCE / 2:
+            offers.distrust_gradient(ascent.position)
+            ascent.drop_gradient()
+            idle, least = 0, math.inf
+        elif idle >= _PATIENCE and not offers.targets.summed and len(movers.players) > 1:
+            return

@@ -55,7 +55,7 @@ def audit(
     which would take `next_cost` queries to find, looks cheaper.
     """
     deviations = evidence.deviations
-    split = deviations.split_risk(risk, two_sided, bool(np.ptp(targets) == 0), evidence.steered)
+    split = deviations.split_risk(risk, two_sided, bool(np.ptp(targets) == 0))
     while True:
         uppers = deviations.gaps(evidence.upper(split.gap))
         upper, certified = float(uppers.max(initial=0)), bool((uppers <= targets).all())

@@ -10,9 +10,13 @@ Ville's inequality it ever reaches 1 / risk with probability at most `risk`. Sol
     mu <= (ln(1 / risk) + sum(b c - ln(1 + b (c - X)))) / sum(b).
 
 Any bets are valid. Good ones, which follow the variance, make the bound tight.
+
+Without a `top`, ln(1 + y) gives way to y - y^2 / 2. That bound is asymptotic, and needs only a variance
+(Waudby-Smith, Arbour, Sinha, Kennedy and Ramdas 2024).
 """
 
 import math
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -20,13 +24,44 @@ from eqlearn.core.arrays import Floats, Integers
 
 BOLDEST = 0.95
 """The largest share of its wealth that a bet can lose."""
+PLANNED = 0.8
+"""What a plan lets it lose, as the last bit of boldness costs more than it gains."""
+LEAST_ASYMPTOTIC = 64
+"""An asymptotic bound says nothing until it has this many samples."""
+
+
+class Terms(NamedTuple):
+    """A batch of `count` independent samples X of each mean, as the sums of the powers 1 to 4 of X - centre.
+
+    Attributes
+    ----------
+    rises, falls
+        The most by which a sample could have exceeded its centre, and fallen short of it.
+    informative
+        How many of the samples told anything of each mean.
+    """
+
+    count: int  # type: ignore[assignment]
+    centres: Floats
+    powers: Floats
+    rises: Floats
+    falls: Floats
+    informative: Floats
+
+    def negated(self) -> Self:
+        powers = self.powers * np.array([[-1], [1], [-1], [1]])
+        return self._replace(centres=-self.centres, powers=powers, rises=self.falls, falls=self.rises)
 
 
 class UpperBounds:
-    """A bound for each of `size` means. For lower bounds, negate the samples."""
+    """A bound for each of `size` means. For lower bounds, negate the samples.
 
-    def __init__(self, size: int) -> None:
-        self._stakes, self._sums, self._peaks = np.zeros(size), np.zeros(size), np.zeros(size)
+    If the means change from batch to batch, each bound is on their average, weighted by the stakes.
+    """
+
+    def __init__(self, size: int | tuple[int, int], asymptotic: bool = False) -> None:
+        self.asymptotic, self.informative = asymptotic, np.zeros(size)
+        self.stakes, self._sums, self._peaks = np.zeros(size), np.zeros(size), np.zeros(size)
 
     def add(
         self, chosen: Integers, samples: Floats, top: Floats, centre: Floats, variance: Floats, aim: Floats
@@ -40,14 +75,48 @@ class UpperBounds:
         kelly = aim / (variance + aim * self._peaks[chosen])
         bets = np.minimum(kelly, BOLDEST / np.maximum(top - centre, 1e-3))
         excess = samples - centre
-        self._sums[chosen] += len(samples) * bets * centre - np.log1p(-bets * excess).sum(axis=0)
-        self._stakes[chosen] += len(samples) * bets
+        lost = bets * excess
+        returns = -lost - lost**2 / 2 if self.asymptotic else np.log1p(-lost)
+        self._sums[chosen] += len(samples) * bets * centre - returns.sum(axis=0)
+        self.informative[chosen] += len(samples)
+        self.stakes[chosen] += len(samples) * bets
         self._peaks[chosen] = np.maximum(self._peaks[chosen], excess.max(axis=0))
 
-    def at(self, risk: float) -> Floats:
+    def add_terms(self, terms: Terms, bets: Floats, most: Floats) -> None:
+        """Take in a batch, with `bets` on each sample that were chosen before it. No mean exceeds `most`.
+
+        The part of a bet that could lose more than `BOLDEST` is not placed, and is charged at `most`.
+        """
+        first, second, third, fourth = terms.powers
+        if self.asymptotic:
+            placed = np.where(np.isfinite(terms.rises), bets, 0)
+            costs = placed * first + placed**2 * second / 2
+        else:
+            placed = np.minimum(bets, BOLDEST / np.maximum(terms.rises, 1e-300))
+            # -ln(1 - y) is at most its series to the third power, and y^4 times what is left at the largest y.
+            y = np.clip(bets * np.minimum(terms.rises, 1e300), 0.05, BOLDEST)
+            rest = (-np.log1p(-y) - y - y**2 / 2 - y**3 / 3) / y**4
+            costs = placed * (first + placed * (second / 2 + placed * (third / 3 + placed * fourth * rest)))
+        unplaced = np.where(placed < bets, most, 0) * (bets - placed)
+        self.add_costs(
+            terms.count * (placed * terms.centres + unplaced) + costs, terms.count * bets, terms.informative
+        )
+
+    def add_costs(self, costs: Floats, stakes: Floats, informative: Floats) -> None:
+        """Take in any batch for which exp(stakes * mean - costs) has an expectation of at most 1."""
+        self._sums += costs
+        self.stakes += stakes
+        self.informative += informative
+
+    def numerators(self, risk: float | Floats) -> Floats:
+        """The bounds, times the stakes so far."""
+        return self._sums - np.log(risk)  # type: ignore[no-any-return]
+
+    def at(self, risk: float | Floats) -> Floats:
         """Each of these falls below its mean, now or at any other time, with probability at most `risk`."""
         with np.errstate(divide="ignore"):
-            return (self._sums - math.log(risk)) / self._stakes
+            bounds = self.numerators(risk) / self.stakes
+        return np.where(self.informative < LEAST_ASYMPTOTIC, np.inf, bounds) if self.asymptotic else bounds
 
 
 def reach(variance: Floats, samples: Floats, risk: float) -> Floats:
@@ -61,3 +130,15 @@ def samples_needed(variance: Floats, room: Floats, risk: float) -> Floats:
     bets = np.minimum(room / np.maximum(variance, 1e-300), BOLDEST)
     growth: Floats = bets * room - bets**2 * variance / 2
     return -math.log(risk) / growth
+
+
+def stakes_needed(
+    variance: Floats, room: Floats, jump: Floats, evidence: float | Floats
+) -> tuple[Floats, Floats]:
+    """The cheapest way to a bound within `room` of the mean, if a sample can lie `jump` above it.
+
+    Returns the sum of the bets, and the variance of the mean of the samples that it allows.
+    """
+    bets = np.minimum(room / np.maximum(variance, 1e-300), PLANNED / jump)
+    stakes = evidence / (room - bets * variance / 2)
+    return stakes, np.maximum(bets * variance, 1e-3 * room) / stakes

@@ -11,13 +11,13 @@ from numpy.typing import ArrayLike
 from eqlearn.analysis.continuous.exact_payoffs import ExactPayoffs
 from eqlearn.analysis.gaps import cce_gap, nash_gap
 from eqlearn.certificates.audit import GapBound, audit
-from eqlearn.certificates.continuous.choice import evidence_for
+from eqlearn.certificates.choice import evidence_for
+from eqlearn.certificates.combined import WithStored
+from eqlearn.certificates.continuous.choice import evidence_for as concave_evidence
 from eqlearn.certificates.evidence import Evidence, KnownGains
 from eqlearn.certificates.findings import Findings, findings_of
 from eqlearn.certificates.logged import LoggedGains
-from eqlearn.certificates.paired import PairedGains
-from eqlearn.certificates.summed import summed_gains
-from eqlearn.certificates.surveys import Surveyor
+from eqlearn.certificates.stored import StoredGains, fits_stored
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.archive import CHECKPOINT_SECONDS, File
 from eqlearn.core.arrays import Floats, Seed, frozen
@@ -134,12 +134,11 @@ def certify(
     def work(job: QueryJob) -> GapBound:
         evidence: Evidence
         if sampled:
-            surveyor = Surveyor(job.source, Deviations.fixed_actions(game.sizes))
-            evidence = summed_gains(surveyor, play) or PairedGains(surveyor, play)
+            evidence = _simulated(job, Deviations.fixed_actions(game.sizes), play)
         elif game.empirical:
             evidence = LoggedGains(game, Deviations.fixed_actions(game.sizes), play)
         elif continuous:
-            evidence = evidence_for(ExactPayoffs(job), play, follows_gradient=True)
+            evidence = concave_evidence(ExactPayoffs(job), play, follows_gradient=True)
         else:
             gap = (nash_gap if independent else cce_gap)(game, play)
             evidence = KnownGains.from_gap(game, play, gap, np.full(game.players, np.nan))
@@ -162,6 +161,16 @@ def certify(
         1.0 if bound.evidence.certain else 1 - risk,
         **findings_of(game, bound, store, job.failures),
     )
+
+
+def _simulated(job: QueryJob, deviations: Deviations, play: JointDistribution | list[Floats]) -> Evidence:
+    """Under a version, what other questions have stored counts too, by the bound that holds for all play."""
+    versioned = job.game.version is not None and fits_stored(deviations, play)
+    summary = job.samples.summary(job.source.origin, trusted=True) if versioned else None
+    fresh = evidence_for(job.source, deviations, play)
+    if fresh.certain or not versioned:
+        return fresh
+    return WithStored(fresh, summary and StoredGains(deviations, play, summary, job.game.bounds))
 
 
 def _lists_strategies(game: Game, given: Any) -> bool:

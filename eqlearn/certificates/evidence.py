@@ -23,14 +23,12 @@ class Evidence(ABC):
     ----------
     certain
         Whether the bounds leave nothing to chance.
-    steered
-        Whether `play` has been shaped by the very samples that bound it.
     asymptotic
         Whether the bounds hold only in the limit of many samples.
     """
 
     deviations: Deviations
-    certain = steered = asymptotic = False
+    certain = asymptotic = False
 
     @property
     @abstractmethod
@@ -38,7 +36,11 @@ class Evidence(ABC):
 
     @abstractmethod
     def upper(self, risk: float) -> Floats:
-        """Each of these is ever below its row's gain with probability at most `risk`."""
+        """Bounds on the gains, at all times at once.
+
+        For any one row that the true gains of `play` pick out, such as the best, the bound fails with
+        probability at most `risk`.
+        """
 
     @abstractmethod
     def lower(self, risk: float) -> Floats: ...
@@ -78,8 +80,10 @@ class KnownGains(Evidence):
         gains: Floats,
         payoffs: Floats,
         ceilings: Floats | None = None,
+        payoff_errors: Floats | None = None,
     ) -> None:
         self.deviations, self._play, self._gains, self._payoffs = deviations, play, gains, payoffs
+        self._payoff_errors = 0 * payoffs if payoff_errors is None else payoff_errors
         self._ceilings = gains if ceilings is None else ceilings
 
     @classmethod
@@ -105,4 +109,4 @@ class KnownGains(Evidence):
         return self._gains
 
     def payoffs(self) -> tuple[Floats, Floats]:
-        return self._payoffs, 0 * self._payoffs
+        return self._payoffs, self._payoff_errors

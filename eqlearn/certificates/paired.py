@@ -5,6 +5,8 @@ import numpy as np
 from eqlearn.certificates.betting import UpperBounds, reach, samples_needed
 from eqlearn.certificates.evidence import Evidence
 from eqlearn.certificates.gain_table import ControlVariates, GainTable
+from eqlearn.certificates.means import MeanPayoffs
+from eqlearn.certificates.scale import largest_gains
 from eqlearn.certificates.summed import listed
 from eqlearn.certificates.surveys import Surveyor
 from eqlearn.core.arrays import Floats, Integers
@@ -37,17 +39,18 @@ class PairedGains(Evidence):
         self._surveyor, self._play, self._joint = surveyor, play, listed(play)
         self.deviations, self._source, self._units = surveyor.deviations, surveyor.source, surveyor.units
         count, game = self.deviations.count, surveyor.game
-        self._above, self._below = UpperBounds(count), UpperBounds(count)
+        self.asymptotic = not np.isfinite(game.ranges).all()
+        self._above, self._below = UpperBounds(count, self.asymptotic), UpperBounds(count, self.asymptotic)
         self._controls = None
         if self._joint and len(weights := self._joint.weights) * count <= _MOST_CELLS:
             self._controls = ControlVariates(table or GainTable.empty(len(weights), count), weights)
         chances = self.deviations.chances(play if isinstance(play, list) else play.marginals())
-        self._most: Floats = chances * (game.ranges > 0)[self.deviations.players]
+        self._most: Floats = largest_gains(game, self.deviations, chances)
         self.samples, self._sums, self._scatter = np.zeros(count), np.zeros(count), np.zeros(count)
         self._recent_scatter: Floats = np.full(count, _PRIOR_VARIANCE)
         self._recent_samples = np.ones(count)
         self._inflation = np.ones(count)
-        self._most_members = _MOST_DRAWS if surveyor.batched else 1
+        self._most_members = _MOST_DRAWS if surveyor.batched and not game.batch_size else 1
         self._members = 1
         self._payoffs = MeanPayoffs(game.players)
         self._allowance = self._source.remaining
@@ -115,7 +118,7 @@ class PairedGains(Evidence):
         return self._recent_scatter / self._recent_samples
 
     def _shares(self, goals: Floats) -> Floats:
-        return (goals / self._units).clip(1e-100, 2)
+        return (goals / self._units).clip(1e-100, 1e6 if self.asymptotic else 2)
 
     def _shortfall(self, goals: Floats, room: Floats, risk: float) -> float:
         """About how many more queries would bring the bounds to `goals`, if the gains lay `room` below."""
@@ -132,7 +135,8 @@ class PairedGains(Evidence):
         taken, variances = self.samples[chosen], self._variances[chosen]
         attainable = reach(variances, taken + affordable, risk)
         aim = np.maximum(room, attainable)
-        size = int(max(_GROWTH * np.median(taken), _LEAST_DRAWS))
+        filling = min(source.game.batch_size or 1, 256) * surveyor.batched * 9 // cost
+        size = int(max(_GROWTH * np.median(taken), _LEAST_DRAWS, filling))
         size = min(size, affordable, surveyor.most_profiles(len(chosen)))
         # Averaging the members of a draw loses nothing while the bet on their mean is well within its limit.
         harmless = np.median(np.maximum(variances / aim / 2, -np.log(risk) / aim / _MOST_DRAWS))
@@ -141,12 +145,15 @@ class PairedGains(Evidence):
 
         rows, profiles = self._draw(draws * members)
         before = source.remaining
-        payoffs, gains = surveyor.sample(profiles.reshape(draws, members, -1), chosen)
+        if members == 1:
+            payoffs, gains = surveyor.sample_apart(profiles, chosen)
+        else:
+            payoffs, gains = surveyor.sample(profiles.reshape(draws, members, -1), chosen)
         if source.game.deterministic:  # Remembered answers are free, but must not keep this going for ever.
             self._allowance -= max(before - source.remaining, draws * members * cost // 16, 1)
             if not self.samples.any():
                 source.spot_check()
-        self._payoffs.add(payoffs.mean(axis=1), members)
+        self._payoffs.add(payoffs.reshape(draws, members, -1).mean(axis=1), members)
         gains, rise, fall = gains.reshape(-1, len(chosen)), np.zeros(1), np.zeros(1)
         if self._controls is not None:
             gains, rise, fall = self._controls.adjust(rows, chosen, gains, aim)
@@ -180,32 +187,3 @@ class PairedGains(Evidence):
             return np.zeros(0, np.int64), draw_independently(self._play, size, rng)
         rows = rng.choice(len(self._joint.weights), size, p=self._joint.weights)
         return rows, self._joint.profiles[rows]
-
-
-class MeanPayoffs:
-    """A weighted mean of independent samples of the players' payoffs."""
-
-    def __init__(self, players: int) -> None:
-        self._origin: Floats | None = None
-        self._weight = self._count = self._weight_squares = 0.0
-        self._sum, self._cross, self._squares = np.zeros((3, players))
-
-    def add(self, samples: Floats, weight: float = 1) -> None:
-        """`samples[sample, player]`, each with this weight."""
-        self._origin = samples.mean(axis=0) if self._origin is None else self._origin
-        weighted = weight * (samples - self._origin)
-        self._count, self._weight = self._count + len(samples), self._weight + weight * len(samples)
-        self._weight_squares += weight**2 * len(samples)
-        self._sum += weighted.sum(axis=0)
-        self._cross += weight * weighted.sum(axis=0)
-        self._squares += (weighted**2).sum(axis=0)
-
-    def estimate(self) -> tuple[Floats, Floats]:
-        """The means and their standard errors. NaN while there are too few samples."""
-        if self._origin is None:
-            return self._sum * np.nan, self._sum * np.nan
-        mean = self._sum / self._weight
-        scatter = np.maximum(self._squares - 2 * mean * self._cross + mean**2 * self._weight_squares, 0)
-        return self._origin + mean, np.sqrt(
-            scatter * self._count / (self._count - 1 or np.nan)
-        ) / self._weight

@@ -4,8 +4,8 @@ A *line* is all profiles at which one player takes one action. A gain is a sum o
 means. Two regions hold those means at all times, and each function takes the better of its two bounds:
 
 - A box: each profile's mean by a ladder of bets, with a union over profiles. It follows the variance.
-- An ellipsoid for each line, by a Gaussian mixture of bets (de la Peña, Klass and Lai 2004). The errors of its
-  profiles then average out, as they do not in a box.
+- An ellipsoid for each line, by a Gaussian mixture of bets (de la Peña, Klass and Lai 2004). The errors of
+  its profiles then average out, as they do not in a box.
 """
 
 import math
@@ -31,7 +31,7 @@ LEAST_ASYMPTOTIC = 30
 
 def fits_stored(deviations: Deviations, play: JointDistribution | list[Floats]) -> bool:
     joint = listed(play)
-    return joint is not None and np.count_nonzero(joint.weights) * deviations.count <= MAX_TERMS
+    return joint is not None and int(np.count_nonzero(joint.weights)) * deviations.count <= MAX_TERMS
 
 
 def find_profiles(summary: ProfileSummary, profiles: Integers) -> Integers:

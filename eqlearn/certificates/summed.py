@@ -7,17 +7,20 @@ import numpy as np
 
 from eqlearn.analysis.gaps import cce_gap
 from eqlearn.certificates.evidence import KnownGains
+from eqlearn.certificates.means import MeanPayoffs
 from eqlearn.certificates.surveys import Surveyor
-from eqlearn.concepts.deviations import ALWAYS
+from eqlearn.concepts.deviations import ALWAYS, Deviations
 from eqlearn.core.arrays import Floats
 from eqlearn.distributions import JointDistribution
 from eqlearn.games.finite import FiniteGame
 from eqlearn.queries.memo import MemoSource
+from eqlearn.queries.source import PayoffSource
 from eqlearn.queries.tables import all_profiles
 
 _LISTED_ENTRIES = 2**22
 _PRICED_ENTRIES = 2**24
 _MOST_AXES = 32
+_PAYOFF_SAMPLES = 64
 
 
 def summed_gains(surveyor: Surveyor, play: JointDistribution | list[Floats]) -> KnownGains | None:
@@ -59,3 +62,16 @@ def listed(play: JointDistribution | list[Floats]) -> JointDistribution | None:
         np.multiply, (strategy[actions] for strategy, actions in zip(play, profiles, strict=True))
     )
     return JointDistribution(profiles.T, weights, map(len, play))
+
+
+def single_profile(source: PayoffSource, deviations: Deviations, product: bool = False) -> KnownGains:
+    """A game in which nobody has a choice. A few queries estimate its payoffs."""
+    players, payoffs = len(deviations.shape), MeanPayoffs(len(deviations.shape))
+    count = min(1 if source.game.deterministic else _PAYOFF_SAMPLES, source.remaining)
+    payoffs.add(source.ask(np.zeros((count, players), np.int64)))
+    means, errors = payoffs.estimate()
+    joint = JointDistribution([[0] * players], [1], deviations.shape)
+    play = joint.marginals() if product else joint
+    return KnownGains(
+        deviations, play, np.zeros(players), means, None, None if source.game.deterministic else errors
+    )

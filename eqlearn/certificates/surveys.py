@@ -8,8 +8,9 @@ has the same mean. Different draws are independent. The rows of one draw need no
 
 import numpy as np
 
+from eqlearn.certificates.scale import PayoffScale
 from eqlearn.concepts.deviations import Deviations
-from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.arrays import Array, Floats, Integers, even_groups
 from eqlearn.queries.source import PayoffSource
 
 _CALLS_PER_DRAW = 8
@@ -21,11 +22,14 @@ _ENTRIES_AT_ONCE = 2**21
 class Surveyor:
     """Asks for profiles and their deviations. Gains are in shares of `scales`, by default the ranges."""
 
-    def __init__(self, source: PayoffSource, deviations: Deviations, scales: Floats | None = None) -> None:
+    def __init__(
+        self, source: PayoffSource, deviations: Deviations, scales: Floats | None = None, wide: bool = True
+    ) -> None:
+        """`wide` lets a vectorized simulator get several deviations in one call."""
         self.source, self.deviations, self.game = source, deviations, source.game
-        self.scales = self.game.loss_units if scales is None else scales
+        self.scales = PayoffScale.of(self.game).units if scales is None else scales
         self.units = self.scales[deviations.players]
-        self.batched = self.game.vectorized and not self.game.deterministic
+        self.batched = wide and self.game.vectorized and not self.game.deterministic
         """Whether calls can have many rows, whose noise cancels row by row."""
         self.full_cost = self.cost(deviations.count)
 
@@ -45,17 +49,33 @@ class Surveyor:
     def survey(self, profiles: Integers) -> tuple[Floats, Floats]:
         """The payoffs [profile, player] and gains [profile, row], with a draw for each profile."""
         size, rows = self.most_profiles(self.deviations.count), self.deviations.rows
-        parts = (profiles[first : first + size, None] for first in range(0, len(profiles), size))
-        payoffs, gains = zip(*(self.sample(part, rows) for part in parts), strict=True)
-        return np.concatenate(payoffs)[:, 0], np.concatenate(gains)[:, 0]
+        parts = (profiles[first : first + size] for first in range(0, len(profiles), size))
+        payoffs, gains = zip(*(self.sample_apart(part, rows) for part in parts), strict=True)
+        return np.concatenate(payoffs), np.concatenate(gains)
 
-    def sample(self, profiles: Integers, chosen: Integers) -> tuple[Floats, Floats]:
+    def sample_apart(self, profiles: Integers, chosen: Integers) -> tuple[Floats, Floats]:
+        """Independent payoffs [profile, player] and gains [profile, chosen], in calls as full as may be."""
+        most = (
+            self.game.batch_size // self._width(len(chosen)) if self.batched and self.game.batch_size else 1
+        )
+        results = [self.sample(part, chosen) for part in even_groups(profiles, most)]
+        payoffs, gains = (
+            np.vstack([part.reshape(-1, part.shape[2]) for part in parts])
+            for parts in zip(*results, strict=True)
+        )
+        return payoffs, gains
+
+    def sample(
+        self, profiles: Integers, chosen: Integers, wanted: Array | None = None
+    ) -> tuple[Floats, Floats]:
         """The payoffs [draw, member, player] and gains [draw, member, chosen] at `profiles[draw, member]`.
 
-        A draw may have several members only if the simulator is `batched`.
+        A draw may have several members only if the simulator is `batched`. Gains that are not
+        `wanted[profile, chosen]` are not asked for, and come back as 0.
         """
         draws, members, players = profiles.shape
         moving = self.deviations.changes(profiles.reshape(-1, players), chosen)
+        moving = moving if wanted is None else moving & wanted
         profile, column = np.nonzero(moving)
         turn = (np.cumsum(moving, axis=1) - 1)[profile, column]
         width = self._width(len(chosen))
@@ -77,6 +97,9 @@ class Surveyor:
 
     def _width(self, chosen: int) -> int:
         """The rows that a profile takes in each call."""
-        if not self.batched or self.game.batch_size:  # With a batch size, members fill the calls.
+        if not self.batched:
             return 1
-        return max(-(-min(chosen, self.deviations.moves) // _CALLS_PER_DRAW), 1)
+        return min(
+            max(-(-min(chosen, self.deviations.moves) // _CALLS_PER_DRAW), 1),
+            self.game.batch_size or chosen + 1,
+        )

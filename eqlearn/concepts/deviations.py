@@ -138,25 +138,30 @@ class Deviations:
         gaps: Floats = np.add.reduceat(self.by_block(gains), self.group_starts)
         return gaps
 
-    def split_risk(self, risk: float, two_sided: bool, equal_targets: bool, steered: bool) -> RiskSplit:
+    def split_risk(self, risk: float, two_sided: bool, equal_targets: bool) -> RiskSplit:
         """Share out `risk`, so that all claims hold together.
 
         If play is fixed before it is sampled, so are its worst group and the best row of each block, and the
         bound on the gap fails only if the bound of one of those rows does. With unequal targets, another
-        group may be furthest past its target. If samples have `steered` the play, any row may be the one.
+        group may be furthest past its target.
         A `two_sided` question gives half the risk to all else, and otherwise the intervals get a twentieth.
         """
-        deciding = self.count if steered else int(self.block_counts.max()) * (1 if equal_targets else 2)
+        deciding = int(self.block_counts.max()) * (1 if equal_targets else 2)
         gap, groups, high, low = (0.5, 0.2, 0.05, 0.25) if two_sided else (0.95, 0, 0.025, 0.025)
-        for_groups = self.count if steered else len(self.block_starts)
         return RiskSplit(
             gap * risk / deciding,
-            groups * risk / for_groups,
+            groups * risk / len(self.block_starts),
             high * risk / self.count,
             low * risk / self.count,
         )
 
 
 def share_of_risk(attempt: int, last: bool) -> float:
-    """Candidate j gets 1 / (j (j + 1)), and the last gets all that is left. These add up to 1 at most."""
-    return 1 / attempt if last else 1 / (attempt * (attempt + 1))
+    """The first candidate gets 2/3, number j > 1 gets 1 / (3 j (j - 1)), and the last gets all that is left."""
+    left = 1 if attempt == 1 else 1 / (3 * (attempt - 1))
+    return left if last else left - 1 / (3 * attempt)
+
+
+def split_stored_risk(risk: float) -> tuple[float, float]:
+    """The parts for stored samples and for fresh ones, under a version. They are the same if none are stored."""
+    return 0.05 * risk, 0.95 * risk

@@ -53,3 +53,11 @@ def generator_in(state: dict[str, Any]) -> np.random.Generator:
     bits: Any = {kind.__name__: kind for kind in kinds}[state["bit_generator"]](0)
     bits.state = state
     return np.random.Generator(bits)
+
+
+def even_groups(rows: Array, most: int) -> list[Array]:
+    """`rows` in order, in as few groups of up to `most` as can be: arrays [group, row, ...] of up to two sizes."""
+    groups = -(-len(rows) // most)
+    size, larger = divmod(len(rows), max(groups, 1))
+    parts = (rows[: larger * (size + 1)], size + 1), (rows[larger * (size + 1) :], size)
+    return [part.reshape(-1, length, *rows.shape[1:]) for part, length in parts if len(part)]

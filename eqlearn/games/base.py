@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any, Self, TypeGuard
 
@@ -54,6 +55,7 @@ class Game(Displayed):
         For a game that was loaded from a table: how it was read, in one line.
     """
 
+    _clips = False
     discrete = False
     tabular = False
     simulated = False
@@ -105,7 +107,16 @@ class Game(Displayed):
 
     def losses(self, payoffs: Floats) -> Floats:
         """Map payoffs, with players on the last axis, to the losses in [0, 1] that learners see."""
-        return (self.bounds[:, 1] - payoffs) / self.loss_units
+        losses = (self.bounds[:, 1] - payoffs) / self.loss_units
+        return losses.clip(0, 1) if self._clips else losses
+
+    def seen_within(self, bounds: Floats) -> Self:
+        """This game for learners, whose losses are cut off at these bounds."""
+        seen = copy(self)
+        for derived in "ranges", "loss_units":
+            vars(seen).pop(derived, None)
+        seen.bounds, seen._clips = frozen(bounds), True
+        return seen
 
     def presuming_no_noise(self) -> Self:
         """The game as a job first tries it. Where users do not declare noise, it is `presumed_noise_free`."""

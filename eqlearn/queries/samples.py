@@ -4,8 +4,9 @@ import logging
 import os
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -100,14 +101,19 @@ class Samples(Displayed):
 
     def summary(self, like: Origin, trusted: bool = False) -> ProfileSummary | None:
         """The answers at profiles of `like`, in its numbers. `trusted` keeps those that may enter a bound."""
-        parts = []
-        for origin, independent, answers in self.batches(like):
-            if not trusted or (independent and like.version is not None and origin.version == like.version):
-                part = _summary(answers)
-                profiles, present = origin.translate(part.profiles, like)
-                if present.any():
-                    parts.append(part._replace(profiles=profiles).select(present))
-        return ProfileSummary.pooled(parts) if parts else None
+        batches = self.batches(like)
+        if trusted:
+            batches = [batch for batch in batches if batch.independent and _same_version(batch.origin, like)]
+        return _pooled(batches, like)
+
+    def guidance(self, like: Origin) -> Callable[[], ProfileSummary | None]:
+        """A function that sums up what is held now, less the calls that a search under this version recalls."""
+        batches = [
+            batch
+            for batch in self.batches(like)
+            if not (_same_version(batch.origin, like) and isinstance(batch.answers, Calls))
+        ]
+        return cache(partial(_pooled, batches, like))
 
     def add(self, batch: Batch) -> None:
         """The arrays of `batch` must never change."""
@@ -180,6 +186,20 @@ def as_samples(samples: Samples | None, checkpoint: File | None, game: Game) -> 
     if checkpoint is not None:
         raise InputError("give samples or checkpoint, not both: checkpoint=path means eq.Samples(path)")
     return samples
+
+
+def _same_version(first: Origin, second: Origin) -> bool:
+    return first.version is not None and first.version == second.version
+
+
+def _pooled(batches: Iterable[Batch], like: Origin) -> ProfileSummary | None:
+    parts = []
+    for origin, _, answers in batches:
+        part = _summary(answers)
+        profiles, present = origin.translate(part.profiles, like)
+        if present.any():
+            parts.append(part._replace(profiles=profiles).select(present))
+    return ProfileSummary.pooled(parts) if parts else None
 
 
 def _summary(answers: Calls | ProfileSummary) -> ProfileSummary:

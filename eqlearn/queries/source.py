@@ -8,7 +8,7 @@ from itertools import count
 
 import numpy as np
 
-from eqlearn.core.arrays import Array, Floats, Integers
+from eqlearn.core.arrays import Array, Floats, Integers, even_groups
 from eqlearn.core.errors import UnexpectedDrawError
 from eqlearn.core.progress import Report
 from eqlearn.games.base import QueriedGame
@@ -16,12 +16,13 @@ from eqlearn.games.replayable_rng import STATE_WORDS, draw_states
 from eqlearn.queries.dispatcher import QueryDispatcher
 from eqlearn.queries.draws import keyed_states
 from eqlearn.queries.recall import Recall
-from eqlearn.queries.records import Batch, Calls, Origin
+from eqlearn.queries.records import Batch, Calls, Origin, ProfileSummary
 from eqlearn.queries.samples import Samples
 from eqlearn.queries.workers import Workers
 
 _NO_STATES, _NO_KEYS = np.zeros((0, STATE_WORDS), np.uint64), np.zeros((0, 0), np.uint64)
 _STORE_SECONDS = 0.1
+_FIRST_ANSWERS = 2**13
 
 
 class BudgetSpentError(Exception):
@@ -95,6 +96,8 @@ class PayoffSource:
         if samples is not None:
             self.dispatcher.tick = samples.write_if_due
         self.used = 0
+        self._first_answers: list[tuple[Array, Floats]] = []
+        self._guidance = samples.guidance(self.origin) if samples is not None else lambda: None
         self.observers: list[Callable[[Array, Floats], None]] = []
         self._compact = np.min_scalar_type(max(game.sizes)) if game.discrete else np.dtype(np.float64)
         self._open: dict[int, tuple[Calls, bool]] = {}
@@ -104,6 +107,16 @@ class PayoffSource:
     @property
     def remaining(self) -> int:
         return self.budget.remaining
+
+    def guidance(self) -> ProfileSummary | None:
+        """What was stored before this job, less the answers that it will be given when it asks for them."""
+        return self._guidance()
+
+    def observe(self, observer: Callable[[Array, Floats], None]) -> None:
+        """Add an observer, and first show it the answers given so far, if there are few."""
+        for profiles, payoffs in self._first_answers:
+            observer(profiles, payoffs)
+        self.observers.append(observer)
 
     def ask(self, profiles: Array) -> Floats:
         """Independent answers [row, player] at `profiles[row]`."""
@@ -227,17 +240,13 @@ class PayoffSource:
 
     def _send_apart(self, profiles: Array, keys: Array | None) -> Floats:
         """In calls as large as the game allows, and of nearly equal size."""
-        total, most = len(profiles), self.game.rows_per_call
-        calls = -(-total // most)
-        rows, larger = divmod(total, max(calls, 1))
-        payoffs, split = np.empty((total, self.game.players)), larger * (rows + 1)
-        for part, size in (slice(0, split), rows + 1), (slice(split, total), rows):
-            if len(asked := profiles[part]):
-                asked = asked.reshape(-1, size, profiles.shape[1])
-                named = _NO_KEYS if keys is None else keys[part].reshape(-1, size)
-                states = draw_states(self.rng, len(asked)) if keys is None else keyed_states(named[:, 0])
-                payoffs[part] = self.send(asked, states, named, True).reshape(-1, self.game.players)
-        return payoffs
+        most, answers = self.game.rows_per_call, [np.zeros((0, self.game.players))]
+        groups = even_groups(profiles, most)
+        named = [_NO_KEYS] * len(groups) if keys is None else even_groups(keys, most)
+        for calls, call_keys in zip(groups, named, strict=True):
+            states = draw_states(self.rng, len(calls)) if keys is None else keyed_states(call_keys[:, 0])
+            answers.append(self.send(calls, states, call_keys, True).reshape(-1, self.game.players))
+        return np.concatenate(answers)
 
     def _store(self, calls: Calls, independent: bool) -> None:
         if self.samples is not None:
@@ -251,6 +260,10 @@ class PayoffSource:
         self.used += payoffs.size // self.game.players
         if self.recall:  # Stored answers may be from a game with wider bounds.
             self.game.check_bounds(profiles, payoffs)
-        for observer in self.observers:
-            observer(profiles.reshape(-1, profiles.shape[-1]), payoffs.reshape(-1, self.game.players))
+        if self.observers or self.used <= _FIRST_ANSWERS:
+            answers = profiles.reshape(-1, profiles.shape[-1]), payoffs.reshape(-1, self.game.players)
+            if self.used <= _FIRST_ANSWERS:
+                self._first_answers.append(answers)
+            for observer in self.observers:
+                observer(*answers)
         return payoffs

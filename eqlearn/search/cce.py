@@ -1,11 +1,13 @@
 """An approximate CCE, with a bound on its gap."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial
 from typing import cast
 
 import numpy as np
 
+from eqlearn.certificates.pilot import measure_noise
+from eqlearn.certificates.scale import PayoffScale
+from eqlearn.certificates.summed import single_profile
 from eqlearn.certificates.surveys import Surveyor
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.archive import CHECKPOINT_SECONDS, File
@@ -14,6 +16,7 @@ from eqlearn.core.checks import risk_of
 from eqlearn.core.errors import InputError
 from eqlearn.core.progress import Progress
 from eqlearn.distributions import JointDistribution
+from eqlearn.engine.drivers.async_match import leaves_delays_open
 from eqlearn.feedback.delays import DelaysLike
 from eqlearn.games.base import Game
 from eqlearn.learners.base import LearnersLike
@@ -26,18 +29,19 @@ from eqlearn.search.continuous import continuous_cce
 from eqlearn.search.loop import Proposal, search
 from eqlearn.search.proposers.columns import MAX_DEVIATIONS
 from eqlearn.search.proposers.exact_cce import exact_cce
-from eqlearn.search.proposers.known_cce import records_of_play
-from eqlearn.search.proposers.learners import BanditPlay
+from eqlearn.search.proposers.known_cce import known_cce, records_of_play
+from eqlearn.search.proposers.learners import LazyPlay
 from eqlearn.search.proposers.logged import from_log
-from eqlearn.search.proposers.noisy_cce import PairedProposer
+from eqlearn.search.proposers.noisy_cce import noisy_cce
+from eqlearn.search.proposers.paired_cce import PairedProposer
 from eqlearn.search.request import (
-    DEFAULT_SHARE,
     given_targets,
     query_limit,
     require_equilibria,
     result_fields,
 )
 from eqlearn.search.results import ApproximateCce
+from eqlearn.search.targets import DEFAULT_SHARE, default_targets
 
 
 def approximate_cce(
@@ -113,28 +117,27 @@ def approximate_cce(
         )
     workers, store = Workers(executor, in_flight, retries, timeout), as_samples(samples, checkpoint, game)
 
+    own_learners = not refine or learners is not None or not leaves_delays_open(delays)
+
     def work(job: QueryJob) -> ApproximateCce:
+        play = LazyPlay(job, learners, delays, device)
         if not game.discrete:
-            their_record = not refine or learners is not None or not (isinstance(delays, int) and delays == 1)
-            return continuous_cce(
-                job, given, risk, partial(BanditPlay, job, learners, delays, device), their_record
-            )
+            return continuous_cce(job, given, risk, play, own_learners)
         targets = DEFAULT_SHARE * game.ranges if given is None else given
-        fitted = game.empirical and refine and learners is None and isinstance(delays, int) and delays == 1
-        play = None if fitted else BanditPlay(job, learners, delays, device)
-        proposals: Iterable[Proposal] = []
-        if play and sampled:
-            proposals = _simulated(job, play, given, risk, refine, prefer_welfare)
-        elif play:
-            proposals = records_of_play(job, play, targets)
-        if game.empirical:
-            played = search(proposals, risk, job.budget).play if play else None
+        if sampled:
+            proposals = _simulated(job, play, given, risk, refine, own_learners, prefer_welfare)
+        elif game.empirical:
+            played = (
+                search(records_of_play(job, play(), targets), risk, job.budget).play if own_learners else None
+            )
             proposals = from_log(game, Deviations.fixed_actions(game.sizes), targets, risk, played=played)
+        else:
+            proposals = records_of_play(job, play(), targets) if own_learners else known_cce(job, play, given)
         bound = search(proposals, risk, job.budget)
         return ApproximateCce(
             distribution=cast("JointDistribution | PointCloud", bound.play),
             epsilon=frozen(bound.targets),
-            observed_delays=play.match.observed_delays() if play else None,
+            observed_delays=play.observed_delays(),
             **result_fields(job, bound, risk),
         )
 
@@ -144,14 +147,35 @@ def approximate_cce(
 
 
 def _simulated(
-    job: QueryJob, play: BanditPlay, given: Floats | None, risk: float, refine: bool, welfare: bool
+    job: QueryJob,
+    play: LazyPlay,
+    given: Floats | None,
+    risk: float,
+    refine: bool,
+    own_learners: bool,
+    welfare: bool,
 ) -> Iterable[Proposal]:
-    game, source = job.game, job.source
-    targets = DEFAULT_SHARE * game.ranges if given is None else given
-    surveyor = Surveyor(source, Deviations.fixed_actions(game.sizes))
-    if refine and isinstance(source, MemoSource) and surveyor.full_cost <= source.remaining:
-        enough = np.zeros(game.players) if given is None else given
+    game, source, deviations = job.game, job.source, Deviations.fixed_actions(job.game.sizes)
+    if not deviations.moves:
+        yield Proposal(single_profile(source, deviations), np.zeros(game.players) if given is None else given)
+        return
+    if refine and isinstance(source, MemoSource) and deviations.moves < source.remaining:
+        scale = play.scale = (
+            measure_noise(source).scale if np.isinf(game.ranges).any() else PayoffScale.of(game)
+        )
+        targets, enough = (
+            (DEFAULT_SHARE * scale.units * (game.ranges > 0), np.zeros(game.players))
+            if given is None
+            else (given, given)
+        )
         guesses = np.zeros((0, game.players), np.int64)
-        yield from exact_cce(source, surveyor, play, targets, enough, welfare, guesses)
+        yield from exact_cce(
+            source, Surveyor(source, deviations, scale.units), play(), targets, enough, welfare, guesses
+        )
+        return
+    noise = measure_noise(source)
+    play.scale, targets = noise.scale, default_targets(source, noise.scale) if given is None else given
+    if refine and not game.deterministic:
+        yield from noisy_cce(source, deviations, noise, targets, risk, play, own_learners)
     else:
-        yield from PairedProposer(surveyor, play, targets, risk, refine)
+        yield from PairedProposer(source, deviations, noise, play(), targets, risk, refine)

@@ -35,15 +35,17 @@ def search(
     audited: Callable[[GapBound], None] = lambda bound: None,
 ) -> GapBound:
     """The first proposal that is certified, or else the best. They share `risk`, so any may be returned."""
-    best, attempt = None, 0
+    best: GapBound | None = None
+    shares: dict[Evidence, float] = {}  # Evidence that is offered again goes on with the share that it had.
     with suppress(BudgetSpentError):
         for evidence, targets, next_cost in proposals:
-            attempt += not evidence.certain
             last = next_cost == math.inf and not evidence.certain
-            share = share_of_risk(max(attempt, 1), last)
+            share = (
+                1 if evidence.certain else shares.setdefault(evidence, share_of_risk(len(shares) + 1, last))
+            )
             bound = audit(evidence, targets, share * risk, budget, next_cost=next_cost)
             audited(bound)
-            if best is None or _rank(bound) <= _rank(best):
+            if best is None or best.evidence is evidence or _rank(bound) <= _rank(best):
                 best = bound
             if bound.certified or last:
                 break

@@ -7,10 +7,13 @@ import numpy as np
 
 from eqlearn.analysis.zero_sum import require_zero_sum
 from eqlearn.certificates.audit import GapBound
-from eqlearn.certificates.surveys import Surveyor
+from eqlearn.certificates.choice import has_small_table, table_design
+from eqlearn.certificates.pilot import measure_noise
+from eqlearn.certificates.scale import PayoffScale
+from eqlearn.certificates.summed import single_profile
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.archive import CHECKPOINT_SECONDS, File
-from eqlearn.core.arrays import Seed, frozen
+from eqlearn.core.arrays import Floats, Seed, frozen
 from eqlearn.core.checks import positive_number, risk_of
 from eqlearn.core.errors import InputError
 from eqlearn.core.progress import Progress
@@ -28,17 +31,16 @@ from eqlearn.search.history import Logbook, Look, NashHistory
 from eqlearn.search.loop import Proposal, search
 from eqlearn.search.proposers.double_oracle import double_oracle
 from eqlearn.search.proposers.known_nash import known_strategies
-from eqlearn.search.proposers.learners import BanditPlay
+from eqlearn.search.proposers.learners import BanditPlay, LazyPlay
 from eqlearn.search.proposers.logged import from_log
-from eqlearn.search.proposers.simulated_nash import played_strategies, tabulated
-from eqlearn.search.request import (
-    DEFAULT_SHARE,
-    KNOWN_GAME_QUERIES,
-    query_limit,
-    require_equilibria,
-    result_fields,
-)
+from eqlearn.search.proposers.simulated_nash import played_strategies
+from eqlearn.search.proposers.table import table_proposals
+from eqlearn.search.request import KNOWN_GAME_QUERIES, query_limit, require_equilibria, result_fields
 from eqlearn.search.results import ApproximateNash
+from eqlearn.search.targets import DEFAULT_SHARE, default_targets
+
+EXACT_SHARE = 1e-9
+"""The default target where the gap can be worked out, as a share of the payoff range."""
 
 _VARYING_DELAY_ROUNDS = 10**7
 """Under d_t = t, ten times as many would keep gigabytes of feedback waiting."""
@@ -99,28 +101,30 @@ def approximate_nash(
         require_zero_sum(game)
     elif game.discrete and game.players < 2:
         raise InputError("a zero-sum game needs at least two players; for one, use approximate_cce")
-    target = _default_target(game) if epsilon is None else positive_number(epsilon, "epsilon")
+    given = None if epsilon is None else positive_number(epsilon, "epsilon")
+    bandit = bandit or delays is not None or learners is not None
     risk, limit, log = risk_of(confidence), query_limit(game, max_queries), Logbook()
     if max_queries is None and delays is not None and not sampled:
         limit = min(limit, _default_rounds(delays, game.players))
     workers, store = Workers(executor, in_flight, retries, timeout), as_samples(samples, checkpoint, game)
 
-    def asked_play(job: QueryJob) -> BanditPlay | None:
-        asked = bandit or delays is not None or learners is not None
-        return BanditPlay(job, learners, 1 if delays is None else delays, restart=False) if asked else None
+    def lazy_play(job: QueryJob) -> LazyPlay:
+        return LazyPlay(job, learners, 1 if delays is None else delays, restart=False)
 
     def work(job: QueryJob) -> GapBound:
-        play = asked_play(job)
+        play = lazy_play(job)
         if sampled:
-            return _search_simulator(job, play, target, risk, log)
+            return _search_simulator(job, play, bandit, given, risk, log)
+        target = given or (DEFAULT_SHARE if bandit or game.empirical else EXACT_SHARE) * _least(game.ranges)
         if game.empirical:
-            return _search_log(job, play, target, risk, log)
-        return search(known_strategies(job, play, target, log), risk, job.budget)
+            return _search_log(job, play() if bandit else None, target, risk, log)
+        return search(known_strategies(job, play() if bandit else None, target, log), risk, job.budget)
 
     job = QueryJob(game, limit, rng, progress, workers, store, checkpoint_every)
     if not game.discrete:
-        given = None if epsilon is None else target
-        return job.run(lambda job: continuous_nash(job, game, given, risk, asked_play(job)))
+        return job.run(
+            lambda job: continuous_nash(job, game, given, risk, lazy_play(job)() if bandit else None)
+        )
     bound = job.run(work)
     fields = result_fields(job, bound, risk)
     assert isinstance(bound.play, list)
@@ -148,7 +152,7 @@ def _search_log(job: QueryJob, play: BanditPlay | None, target: float, risk: flo
 
 
 def _search_simulator(
-    job: QueryJob, play: BanditPlay | None, target: float, risk: float, log: Logbook
+    job: QueryJob, play: LazyPlay, bandit: bool, given: float | None, risk: float, log: Logbook
 ) -> GapBound:
     watcher = SumWatcher(job.source)
     watcher.probe()
@@ -156,29 +160,43 @@ def _search_simulator(
     def audited(bound: GapBound) -> None:
         """A bound enters the history once its audit is paid for."""
         watcher.require_constant_sum()
-        if job.budget.spent > log.looks[-1].queries:
-            log.looks.append(log.looks[-1])
+        assert isinstance(bound.play, list)
+        if not log.looks or job.budget.spent > log.looks[-1].queries:
+            log.looks.append(log.looks[-1] if log.looks else Look(0, bound.play))
         log.amend(queries=job.budget.spent, strategies=bound.play, gap=bound.upper)
 
-    bound = search(_simulated(job, play, target, log), risk, job.budget, audited)
+    bound = search(_simulated(job, play, bandit, given, risk, log), risk, job.budget, audited)
     job.source.spot_check()
     return bound
 
 
-def _simulated(job: QueryJob, play: BanditPlay | None, target: float, log: Logbook) -> Iterator[Proposal]:
-    game, source, targets = job.game, job.source, np.array([target])
-    surveyor = Surveyor(source, Deviations.fixed_actions(game.sizes).summed())
-    actions, cells = sum(game.sizes), math.prod(game.sizes)
-    if play is None and game.players == 2:
-        if isinstance(source, MemoSource) and min(actions, cells) <= source.remaining:
-            return double_oracle(source, targets, log)
-        if cells <= min(source.remaining / 6, 2**18):
-            return tabulated(surveyor, targets, log)
-    return played_strategies(surveyor, play or BanditPlay(job, None, 1), targets, log)
+def _simulated(
+    job: QueryJob, play: LazyPlay, bandit: bool, given: float | None, risk: float, log: Logbook
+) -> Iterator[Proposal]:
+    game, source = job.game, job.source
+    deviations, two = Deviations.fixed_actions(game.sizes).summed(), game.players == 2 and not bandit
+    if not deviations.moves:
+        yield Proposal(single_profile(source, deviations, product=True), np.array([given or 0]))
+    elif (
+        two
+        and isinstance(source, MemoSource)
+        and min(sum(game.sizes), math.prod(game.sizes)) <= source.remaining
+    ):
+        units = PayoffScale.of(game, source.known()[1]).units
+        yield from double_oracle(source, np.array([given or EXACT_SHARE * _least(units)]), log)
+    else:
+        noise = measure_noise(source)
+        play.scale, targets = noise.scale, np.array([given or _least(default_targets(source, noise.scale))])
+        if two and has_small_table(deviations) and not game.deterministic:
+            log.method = "a table of sample means"
+            design = table_design(source, deviations, noise, noise.cancels and not source.game.batch_size)
+            yield from table_proposals(design, targets, risk, product=True)
+        else:
+            yield from played_strategies(source, deviations, noise, play(), targets, log)
 
 
-def _default_target(game: Game) -> float:
-    return DEFAULT_SHARE * float(min(game.ranges[game.ranges > 0], default=1))
+def _least(sizes: Floats) -> float:
+    return float(min(sizes[sizes > 0], default=1))
 
 
 def _default_rounds(delays: DelaysLike, players: int) -> int:

@@ -1,5 +1,6 @@
 """What all searches take, checked, and the job that they run in."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,7 +17,9 @@ from eqlearn.engine.match import MAX_ROUNDS
 from eqlearn.games.base import Game, require_game
 from eqlearn.queries.opening import QueryJob
 
-DEFAULT_SHARE = 0.01
+_LOOSE = 10
+"""A bound this many standard errors above its estimate is set by the payoff range."""
+
 KNOWN_GAME_QUERIES = 10**8
 SIMULATOR_QUERIES = 10**7
 DETERMINISTIC_QUERIES = 10**6
@@ -57,6 +60,27 @@ def result_fields(job: QueryJob, bound: GapBound, risk: float) -> dict[str, Any]
         "queries": job.budget.spent,
         "confidence": 1.0 if bound.evidence.certain else 1 - risk,
         "gap_estimate": bound.estimate,
-        **({"advice": log_advice(bound)} if job.game.empirical and not bound.certified else {}),
+        "advice": _advice(job, bound),
         **findings_of(job.game, bound, job.samples, job.failures),
     }
+
+
+def _advice(job: QueryJob, bound: GapBound) -> str:
+    """What would help, if the target was not reached."""
+    if bound.certified:
+        return ""
+    if job.game.empirical:
+        return log_advice(bound)
+    evidence, game, spent = bound.evidence, job.game, job.budget.spent
+    more = "Raise max_queries"
+    if not evidence.certain and math.isfinite(bound.upper) and (target := bound.targets.max()) > 0:
+        more += f" (about {float(f'{spent * max(bound.upper / target, 1.2) ** 2:.1g}'):,.0f} may do)"
+    advice = [more + (f", or accept an epsilon of {bound.upper:.3g}." if math.isfinite(bound.upper) else ".")]
+    if not evidence.certain and not evidence.asymptotic and spent:
+        worst = int(np.argmax(evidence.upper(bound.split.gap)))
+        if bound.upper - evidence.estimates[worst] > _LOOSE * evidence.errors[worst]:
+            advice.append("The bound is wide for so little noise: state tighter bounds, or bounds=None.")
+    if game.simulated:
+        kept = "" if game.version else " and give the game a version"
+        advice.append(f"To keep what has been paid for, pass the samples again{kept}.")
+    return " ".join(advice)

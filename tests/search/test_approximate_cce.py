@@ -34,7 +34,7 @@ def test_the_default_target_follows_each_player_s_scale():
 
 def test_a_spent_budget_is_reported_with_the_true_gap():
     game = eq.FiniteGame.zero_sum(random_game((30, 30)).payoffs[0])
-    result = eq.approximate_cce(game, 1e-9, max_queries=150, rng=0)
+    result = eq.approximate_cce(game, 1e-9, max_queries=150, rng=0, refine=False)
     assert not result.certified
     assert result.queries <= 150
     assert result.gap_bound == eq.cce_gap(game, result.distribution).value > 1e-9

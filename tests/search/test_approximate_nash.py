@@ -230,7 +230,7 @@ def test_the_command_reports_and_sets_its_status(tmp_path):
 
 
 def test_a_matrix_loads_no_compiler_and_no_solver():
-    code = "import sys, eqlearn as eq; eq.approximate_nash(eq.catalog.random_zero_sum(100))"
+    code = "import sys, eqlearn as eq; eq.approximate_nash(eq.catalog.random_zero_sum(100), 0.02)"
     loaded = subprocess.check_output([sys.executable, "-c", f"{code}; print(*sys.modules)"], text=True)
     assert not {"numba", "scipy", "highspy", "cvxpy", "networkx"} & set(loaded.split())
 

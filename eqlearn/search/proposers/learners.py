@@ -1,10 +1,13 @@
 """Bandit play, paid for from the job's budget."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from eqlearn.core.arrays import Floats
+from eqlearn.certificates.pilot import measure_noise
+from eqlearn.certificates.scale import PayoffScale
+from eqlearn.core.arrays import Floats, Integers
 from eqlearn.engine.drivers.async_match import AsyncMatch, leaves_delays_open
 from eqlearn.engine.match import Match
 from eqlearn.engine.tallies.base import WEIGHTED
@@ -28,8 +31,11 @@ class BanditPlay:
         delays: DelaysLike,
         device: str = "cpu",
         restart: bool = True,
+        scale: PayoffScale | None = None,
     ) -> None:
         self._job, self._game = job, job.game
+        if not np.isfinite(job.game.ranges).all():
+            self._game = _within_usual_range(job, scale or measure_noise(job.source).scale)
         self._source = job.source if job.game.simulated else None
         self._asynchronous = bool(self._source and job.workers.pool)
         if self._source and job.workers.pool and job.game.deterministic:
@@ -91,3 +97,36 @@ class BanditPlay:
         if self._source and self._asynchronous:
             return AsyncMatch(game, self._source, horizon, **self._settings)
         return Match(game, horizon, source=self._source, **self._settings)
+
+
+def _within_usual_range(job: QueryJob, scale: PayoffScale) -> Game:
+    """What the learners are told of a game that has no bounds. They hear payoffs beyond these as the bound."""
+    bounds = np.column_stack([scale.lows - scale.units, scale.lows + 2 * scale.units])
+    return job.game.seen_within(bounds)
+
+
+class LazyPlay:
+    """Makes the learners when they are first called for. Their settings are checked at once."""
+
+    def __init__(
+        self,
+        job: QueryJob,
+        learners: LearnersLike,
+        delays: DelaysLike,
+        device: str = "cpu",
+        restart: bool = True,
+    ) -> None:
+        self._make = partial(BanditPlay, job, learners, delays, device, restart)
+        self._play: BanditPlay | None = None
+        self.scale: PayoffScale | None = None
+        if (learners is not None or not leaves_delays_open(delays) or device != "cpu") and np.isfinite(
+            job.game.ranges
+        ).all():
+            self()
+
+    def __call__(self) -> BanditPlay:
+        self._play = self._play or self._make(self.scale)
+        return self._play
+
+    def observed_delays(self) -> Integers | None:
+        return self._play.match.observed_delays() if self._play else None

@@ -49,7 +49,7 @@ def from_log(
     """
     log = cast("EmpiricalGame", game)
     plays: Iterable[_Play] = _strategies(log) if independent else _joint_plays(log, deviations, targets)
-    share, best = deviations.split_risk(risk, False, bool(np.ptp(targets) == 0), False).gap, None
+    share, best = deviations.split_risk(risk, False, bool(np.ptp(targets) == 0)).gap, None
     for place, play in enumerate(plays if played is None else [cast("_Play", played)]):
         if best is not None and not fits_stored(deviations, play):
             continue

@@ -1,149 +1,57 @@
-"""Ever better distributions for an audit to judge. Nothing here affects whether a certificate is valid."""
+"""Which way to a CCE suits a noisy simulator. A pilot decides, from how the noise behaves."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from eqlearn.certificates.betting import samples_needed
-from eqlearn.certificates.evidence import Evidence
-from eqlearn.certificates.gain_table import GainTable
-from eqlearn.certificates.paired import PairedGains
-from eqlearn.certificates.summed import summed_gains
-from eqlearn.certificates.surveys import Surveyor
+from eqlearn.certificates.choice import has_small_table, table_design
+from eqlearn.certificates.pilot import Noise
+from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats
-from eqlearn.distributions import JointDistribution
+from eqlearn.queries.source import PayoffSource
 from eqlearn.search.loop import Proposal
-from eqlearn.search.proposers.columns import ColumnGenerator
 from eqlearn.search.proposers.learners import BanditPlay
+from eqlearn.search.proposers.paired_cce import PairedProposer, is_worth_reweighting
+from eqlearn.search.proposers.self_play import self_play
+from eqlearn.search.proposers.table import table_proposals
 
-_ROUNDS_PER_ACTION = 8
-_PILOT_PROFILES = 12
-_ERRORS_PER_GOAL = 3
-"""Profiles are repeated until a goal is this many standard errors of a reweighted gain."""
-_SHARE_OF_AUDIT = 0.35
-"""Finding a candidate is worth about this share of what its audit will cost."""
-_REWEIGHTINGS = 4
+_RECORD_EVIDENCE = 9
+"""What a record's bound pays for its rows and rungs, beside 3.5 for fixed play."""
+_SPARSE_WORTH = 8
+"""A sparse answer from large calls is worth this many times the queries of a record."""
 
 
-class PairedProposer:
-    """Starts with a little play, and a pilot survey that measures the noise.
-
-    If common random numbers remove most of the noise, reweighting surveyed profiles is the cheap way on.
-    If not, or if that keeps failing, it is more play, since one round of it informs every player.
-
-    Attributes
-    ----------
-    goals
-        The target of each deviation, in shares of its player's range.
-    audit_cost
-        About how many queries it takes to certify a good record of play.
-    """
-
-    def __init__(
-        self, surveyor: Surveyor, learners: BanditPlay, targets: Floats, risk: float, refine: bool
-    ) -> None:
-        self._surveyor, self._learners, self._source, self._risk = surveyor, learners, surveyor.source, risk
-        self._targets, self._count = targets, surveyor.deviations.count
-        shares = np.where(targets > 0, targets / surveyor.scales, 1)
-        self.goals = shares[surveyor.deviations.players].clip(1e-100, 2)
-        self.audit_cost = float(self._source.remaining)
-        self._pool: ColumnGenerator | None = None
-        self._audited: list[GainTable] = []
-        self._repeats = self._reweighting_cost = 0.0
-        self._start(refine)
-
-    def __iter__(self) -> Iterator[Proposal]:
-        while True:
-            yield (proposal := self._propose())
-            if proposal.next_cost == math.inf or self._source.remaining < self._surveyor.full_cost:
-                return
-
-    def _propose(self) -> Proposal:
-        """Propose a better distribution, leaving half the budget for its audit."""
-        source, pool, before = self._source, self._pool, self._source.used
-        stop = before + source.remaining // 2
-        if pool and len(self._audited) < _REWEIGHTINGS:
-            limit = before + 2 ** len(self._audited) * int(self.audit_cost + 100 * pool.cost)
-            settled = self._reweight(pool, min(stop, limit))
-            self._reweighting_cost += source.used - before
-            if settled or stop <= limit:
-                self._audited.append(pool.table.select(pool.support))
-                last = source.remaining < 3 * self._reweighting_cost
-                evidence = self._evidence(pool.distribution(), self._audited[-1])
-                return Proposal(evidence, self._targets, math.inf if last else 2 * self._reweighting_cost)
-        self._pool, record = None, self._play(stop)
-        last = source.remaining < 4 * self._learners.played or not self._learners.can_play
-        return Proposal(
-            self._evidence(record), self._targets, math.inf if last else 2 * self._learners.played
-        )
-
-    def _evidence(self, joint: JointDistribution, table: GainTable | None = None) -> Evidence:
-        surveyor = self._surveyor
-        cheap = min(len(joint.weights) * surveyor.full_cost, math.prod(joint.shape)) <= 2 * self.audit_cost
-        return (summed_gains(surveyor, joint) if cheap else None) or PairedGains(surveyor, joint, table)
-
-    def _start(self, refine: bool) -> None:
-        surveyor, source = self._surveyor, self._source
-        self._learners.play(min(_ROUNDS_PER_ACTION * self._count, source.remaining // 8))
-        source.spot_check()
-        if 8 * _PILOT_PROFILES * surveyor.full_cost > source.remaining:
-            return
-        profiles = np.tile(self._learners.record().sample(_PILOT_PROFILES, source.rng), (2, 1))
-        payoffs, gains = surveyor.survey(profiles)
-        noise = (np.subtract(*np.split(gains, 2)) ** 2).mean(axis=0) / 2
-        self._price_audit(gains.var(axis=0), self.goals)
-        self._repeats = _ERRORS_PER_GOAL**2 * float((noise / self.goals**2).mean())
-        if refine and self._repeats * self._count < _SHARE_OF_AUDIT * self.audit_cost:
-            self._pool = ColumnGenerator(surveyor, self.goals[surveyor.deviations.block_starts].clip(max=1))
-            self._pool.record(profiles, payoffs, gains)
-            self._repeats = min(self._repeats, source.remaining / 16 / self._count)
-
-    def _price_audit(self, variances: Floats, room: Floats) -> None:
-        game = self._source.game
-        self.audit_cost = float(samples_needed(variances, room, self._risk).sum())
-        if game.deterministic:
-            self.audit_cost = min(self.audit_cost, math.prod(game.sizes))
-
-    def _play(self, stop: int) -> JointDistribution:
-        """Triple the play, and again until it has had its share beside the audit that its record needs."""
-        surveyor, source, learners = self._surveyor, self._source, self._learners
-        while True:
-            rounds = min(2 * (before := learners.played), stop - source.used)
-            learners.play(rounds)
-            record: JointDistribution = learners.record()
-            if rounds <= 0 or source.used + learners.played // 4 >= stop or learners.played == before:
-                return record
-            size = max(learners.played // (16 * self._count), 2 * _PILOT_PROFILES)
-            size = min(size, 256, surveyor.most_profiles(self._count))
-            if size * surveyor.full_cost < min(learners.played, stop - source.used) // 4:
-                gains = surveyor.survey(record.sample(size, source.rng))[1]
-                variances = gains.var(axis=0)
-                room = self.goals - np.minimum(gains.mean(axis=0) + 2 * np.sqrt(variances / size), 0)
-                self._price_audit(variances, room)
-            if learners.played > _SHARE_OF_AUDIT * self.audit_cost:
-                return record
-
-    def _reweight(self, pool: ColumnGenerator, stop: int) -> bool:
-        """Add profiles until the gains look small, and repeat those with weight until that is no accident."""
-        if self._audited:
-            for field, seen in zip(pool.table, self._audited[-1], strict=True):
-                field[pool.support] = seen
-            pool.refresh(pool.support)
-            self._repeats = max(3 * self._repeats, 32)
-        pool.solve()
-        for _ in range((stop - self._source.used) // pool.cost):
-            counts = pool.table.counts[pool.support].min(axis=1)
-            if (pool.gains > self.goals / 2).any():
-                profiles = pool.propose()
-            elif (pool.weights**2 / counts).sum() * self._repeats > 1:
-                # A profile may have its weight by luck, so its repeats grow step by step.
-                lacking = np.clip(np.ceil(pool.weights * self._repeats) - counts, 0, 2 * counts)
-                profiles = np.repeat(pool.profiles[pool.support], lacking.astype(np.int64), axis=0)
-            else:
-                return True
-            if not len(profiles := profiles[: (stop - self._source.used) // pool.cost]):
-                break
-            pool.survey(profiles)
-            pool.solve()
-        return False
+def noisy_cce(
+    source: PayoffSource,
+    deviations: Deviations,
+    noise: Noise,
+    targets: Floats,
+    risk: float,
+    learners: Callable[[], BanditPlay],
+    own_learners: bool,
+) -> Iterator[Proposal]:
+    """`own_learners` says that the user chose them or their delays, so that nobody else may do the playing."""
+    shares = (targets / noise.scale.units)[targets > 0]
+    goal = float(np.clip(shares.min(initial=1), 1e-12, 1))
+    reweighting = (
+        is_worth_reweighting(noise.paired, noise.gains, goal, risk)
+        and deviations.count < source.remaining / 200
+    )
+    if has_small_table(deviations) and not (reweighting and not source.game.batch_size):
+        if own_learners:
+            learners().play(min(8 * deviations.count, source.remaining // 8))
+        paired = noise.cancels and not source.game.batch_size
+        yield from table_proposals(table_design(source, deviations, noise, paired), targets, risk)
+        return
+    # Both costs are for one deviation of every player.
+    record = _RECORD_EVIDENCE * float(2 * noise.payoffs / goal**2 + 1 / goal)
+    audit = len(targets) * float(
+        samples_needed(np.array(noise.paired if reweighting else noise.gains), np.array(goal), risk)
+    )
+    if not own_learners and not audit < record * (
+        _SPARSE_WORTH if reweighting and not source.game.batch_size else 0.5
+    ):
+        yield from self_play(source, deviations, noise.scale, targets)
+    if source.remaining:
+        yield from PairedProposer(source, deviations, noise, learners(), targets, risk, refine=True)

@@ -1,0 +1,46 @@
+"""Payoffs as shares of a range, so that all bounds work with numbers near 1."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from eqlearn.concepts.deviations import Deviations
+from eqlearn.core.arrays import Floats
+from eqlearn.games.base import Game
+
+_TAIL = 0.01
+
+
+class PayoffScale(NamedTuple):
+    """A share is (payoff - low) / unit, for each player. If `bounded`, every share lies in [0, 1]."""
+
+    lows: Floats
+    units: Floats
+    bounded: bool
+
+    @classmethod
+    def of(cls, game: Game, payoffs: Floats | None = None) -> Self:
+        """From the game's bounds or, if it has none, from where most of `payoffs[row, player]` lie."""
+        if np.isfinite(game.ranges).all():
+            return cls(game.bounds[:, 0], game.loss_units, True)
+        if payoffs is None or not len(payoffs):
+            return cls(np.zeros(game.players), np.ones(game.players), False)
+        lows, highs = np.quantile(payoffs, [_TAIL, 1 - _TAIL], axis=0)
+        spreads = np.where(highs > lows, highs - lows, np.ptp(payoffs, axis=0))
+        return cls(lows, np.where(spreads > 0, spreads, spreads.max() or np.abs(lows).max() or 1), False)
+
+    def shares(self, payoffs: Floats) -> Floats:
+        return (payoffs - self.lows) / self.units
+
+    def reach(self, centres: Floats) -> tuple[Floats, Floats]:
+        """How far a share can lie above and below `centres`. Without bounds, how far it usually does."""
+        return (1 - centres, centres) if self.bounded else (0 * centres + 0.5, 0 * centres + 0.5)
+
+    def clip(self, shares: Floats) -> Floats:
+        return shares.clip(0, 1) if self.bounded else shares
+
+
+def largest_gains(game: Game, deviations: Deviations, chances: Floats) -> Floats:
+    """The most that each row can gain, in shares, if it changes play with these chances."""
+    ranges = game.ranges[deviations.players]
+    return np.where((chances > 0) & (ranges > 0), np.where(np.isfinite(ranges), chances, np.inf), 0)

@@ -1,0 +1,35 @@
+"""The distribution with the lowest gains in a guessed table."""
+
+import numpy as np
+
+from eqlearn.analysis.matrices.regret_matching import PredictiveRegretMatching
+from eqlearn.certificates.designs.base import TableDesign
+from eqlearn.core.arrays import Floats
+from eqlearn.core.blas import one_blas_thread
+
+_ROUNDS = 100
+_DUST = 0.05
+"""Cells with less than this share of the usual probability are left out."""
+_MOST_CELLS = 1500
+
+
+def least_gains(design: TableDesign, handicaps: Floats, goals: Floats) -> Floats:
+    """A probability for each cell, under which the largest gain plus handicap is low, in shares of its goal.
+
+    Regret matching spreads it over many cells, which averages the errors of the guess.
+    """
+    shape, blocks = design.deviations.shape, []
+    for player, table in enumerate(design.means.reshape(-1, *shape)):
+        deviating = np.expand_dims(np.moveaxis(table, player, 0), player + 1)
+        blocks.append((deviating - table).reshape(shape[player], -1))
+    gains = (np.vstack(blocks) + handicaps[:, None]) / goals[:, None]
+    with one_blas_thread():
+        cells = np.arange(gains.shape[1])
+        if len(cells) > _MOST_CELLS:  # A short first pass shows which cells are out of the question.
+            (first := PredictiveRegretMatching(gains)).advance(_ROUNDS // 5)
+            prices, chances = first.strategies
+            cells = np.argsort(prices @ gains - 1e6 * chances, kind="stable")[:_MOST_CELLS]
+        (dynamics := PredictiveRegretMatching(gains[:, cells])).advance(_ROUNDS)
+    chances = dynamics.strategies[1]
+    play = np.bincount(cells, chances * (chances > _DUST * (chances @ chances)), gains.shape[1])
+    return np.asarray(play / play.sum())

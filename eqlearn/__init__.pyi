@@ -43,6 +43,7 @@ from .games.base import Game as Game
 from .games.convex import ConvexGame as ConvexGame
 from .games.convex_adversary import ConvexAdversary as ConvexAdversary
 from .games.finite import FiniteGame as FiniteGame
+from .games.grid import GridGame as GridGame
 from .games.polymatrix import PolymatrixGame as PolymatrixGame
 from .games.program import Program as Program
 from .games.saddle import SaddleGame as SaddleGame

@@ -64,14 +64,14 @@ class Certificate(Findings):
         return self.confidence == 1 and self.lower == self.upper
 
     def __repr__(self) -> str:
+        where = " on the grid" * self.on_grid
         kind = (
             "exact=True"
             if self.exact
             else f"confidence={self.confidence:g}" + ", asymptotic=True" * self.asymptotic
         )
-        return (
-            f"Certificate(lower={self.lower:.4g}, upper={self.upper:.4g}, {kind}, queries={self.queries:,})"
-        )
+        bounds = f"lower={self.lower:.4g}, upper={self.upper:.4g}{where}"
+        return f"Certificate({bounds}, {kind}, queries={self.queries:,})"
 
 
 def certify(

@@ -27,10 +27,11 @@ class Names:
     players: tuple[str, ...]
     actions: tuple[tuple[str, ...], ...] | None
     discrete: bool
+    on_grid: bool = False
 
     @classmethod
     def of(cls, game: Game) -> Self:
-        return cls(game.player_labels, game.given_action_labels, game.discrete)
+        return cls(game.player_labels, game.given_action_labels, game.discrete, game.is_grid)
 
     def of_actions(self, players: Integers, actions: Integers) -> list[str]:
         if self.actions is None:
@@ -81,6 +82,11 @@ class Findings(Displayed, Saveable):
     names: Names | None = None
     intervals: GainIntervals | None = None
     samples: Samples = field(default_factory=Samples, metadata={"saved": False})
+
+    @property
+    def on_grid(self) -> bool:
+        """Whether the game is a grid of a continuous one. The bounds then leave out points off the grid."""
+        return bool(self.names and self.names.on_grid)
 
     def deviations(self) -> "pd.DataFrame":
         """What each deviation gains, best first: the columns are player, action, gain, low and high.
@@ -140,7 +146,7 @@ def findings_of(game: Game, bound: GapBound, samples: Samples, failures: int) ->
         "payoff_errors": frozen(errors),
         "asymptotic": bound.evidence.asymptotic,
         "failures": failures,
-        "names": Names(game.player_labels, game.given_action_labels, game.discrete),
+        "names": Names.of(game),
         "intervals": GainIntervals.of(game, bound),
         "samples": getattr(game, "samples", samples) if game.empirical else samples,
     }

@@ -16,6 +16,7 @@ def confidence_words(result: Any) -> str:
 
 def gap_sentence(result: Any, gap_name: str) -> str:
     """State the bound of a search's result, with the estimate beside it."""
+    gap_name += " on the grid" * result.on_grid
     if result.exact:
         return f"{gap_name} {result.gap_bound:.4g}, computed exactly"
     estimate = "" if math.isnan(result.gap_estimate) else f"; the estimate is {result.gap_estimate:.4g}"

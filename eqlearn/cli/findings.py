@@ -18,7 +18,6 @@ PRINTED_DEVIATIONS = 5
 JSON_DEVIATIONS = 100
 
 _MOST_ACTIONS = 8
-_BLACK_BOX_ADVICE = "To have the gap computed exactly, give the game a CVXPY expression."
 _SHARED_FIELDS = "asymptotic", "payoffs", "payoff_errors", "failures"
 _SEARCH_FIELDS = "gap_bound", "gap_estimate", "certified", "queries", "epsilon", "confidence", "exact"
 _OPTIONAL_FIELDS = "advice", "method", "value", "strategies"
@@ -50,8 +49,7 @@ def print_search(game: Game, result: Any, gap_name: str) -> None:
     print_delays(getattr(result, "observed_delays", None))
     (_print_distribution if hasattr(result, "distribution") else _print_strategies)(game, result)
     print_deviations(best_deviations(result, PRINTED_DEVIATIONS))
-    black_box = not game.discrete and result.confidence == 1 and not result.exact
-    if not result.certified and (advice := result.advice or _BLACK_BOX_ADVICE * black_box):
+    if not result.certified and (advice := result.advice):
         click.echo(f"\n{printable(advice)}")
 
 
@@ -88,7 +86,8 @@ def _print_strategies(game: Game, result: Any) -> None:
         value = f"The first player gets {'' if result.exact else 'about '}{result.value:.6g}"
     else:
         shown = map(brief, result.strategies)
-        value = f"The cost is {result.value:.6g}"
+        subject = "The cost is" if getattr(game, "is_saddle", False) else "The first player gets"
+        value = f"{subject} {'about ' * (result.confidence < 1)}{result.value:.6g}"
     if not np.isnan(result.value):
         click.echo(value)
     output.print_first_players(game, payoff_columns(result) | {"strategy": shown})

@@ -42,6 +42,8 @@ class Game(Displayed):
         Whether the game holds its whole payoff table.
     simulated
         Whether payoffs come from a user's function of the profile, which any worker can be asked for.
+    is_grid
+        Whether the actions are some points of a continuous game, so that gaps leave out all other points.
     presumed_noise_free
         Whether this is a job's copy of a game that counts as free of noise until it shows some.
     adversarial
@@ -61,6 +63,7 @@ class Game(Displayed):
     simulated = False
     deterministic = False
     presumed_noise_free = False
+    is_grid = False
     adversarial = False
     empirical = False
     roles: tuple[str, ...] | None = None

@@ -11,6 +11,7 @@ from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import InputError
 from eqlearn.games.base import Labels
 from eqlearn.games.continuous import ContinuousGame, checked_sets
+from eqlearn.games.grid import GridGame, GridLike
 from eqlearn.games.point_functions import Rule
 from eqlearn.games.quadratic import Quadratic, coefficients
 from eqlearn.sets import ConvexSet
@@ -117,6 +118,34 @@ class ConvexGame(ContinuousGame):
 
     def query(self, profiles: Floats, rng: np.random.Generator) -> Floats:
         return super().query(profiles, rng) if self.form is None else self.form(profiles)
+
+    def on_grid(self, values: GridLike, *, deterministic: bool = False) -> GridGame:
+        """Make the finite game in which each player picks one of some points. Payoffs need not be concave.
+
+        Its results are shown in the points' values, and its bounds are for deviations to those points alone.
+
+        Parameters
+        ----------
+        values
+            A number of even values for each axis of each set, a list of values for all players, or a list
+            with one of those for each player. A player with several coordinates lists points.
+        deterministic
+            As in `SimulatorGame`. A quadratic game always is.
+
+        Returns
+        -------
+        GridGame
+
+        Examples
+        --------
+        >>> import eqlearn as eq
+        >>> eq.catalog.cournot(2).on_grid(5).action_labels[0]
+        ('0', '1', '2', '3', '4')
+        """
+        return GridGame(self, self._payoffs_at, values, deterministic or self.form is not None)
+
+    def _payoffs_at(self, points: Any, rng: np.random.Generator) -> Any:
+        return self.function(points, rng)
 
     def payoff_expression(self, player: int, points: Sequence[Any]) -> Any:
         """A player's expected payoff, by the user's `expression`."""

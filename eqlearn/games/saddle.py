@@ -95,6 +95,9 @@ class SaddleGame(ConvexGame):
         game.form = form
         return game
 
+    def _payoffs_at(self, points: Any, rng: np.random.Generator) -> Any:
+        return np.reshape(self.cost(*points), (*points[0].shape[:-1], 1)) * self.signs
+
     def payoff_expression(self, player: int, points: Sequence[Any]) -> Any:
         return float(self.signs[player]) * self.expression(*points)
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from eqlearn.core.arrays import Integers, offsets
+from eqlearn.core.arrays import Floats, Integers, offsets
 from eqlearn.distributions import JointDistribution, as_distribution
 from eqlearn.games.base import DiscreteGame, Game, is_discrete, require_game
 from eqlearn.plays import ResultLike, likeliest
@@ -17,6 +17,7 @@ _MOST_ROWS = 20
 _MOST_ANNOTATED = 10
 _MOST_BARS = 12
 _MOST_DOTS = 200
+_TAIL = 0.025
 _LONGEST_NAME = 44
 
 
@@ -99,14 +100,30 @@ def _density(ax: Axes, game: Game, cloud: PointCloud, players: list[int]) -> Axe
     coordinates = [(player, 0) for player in players] + [(players[0], 1)] * (cloud.sizes[players[0]] > 1)
     values = [cloud.profiles[:, offsets(cloud.sizes)[player] + index] for player, index in coordinates[:2]]
     names = [coordinate_name(game, *coordinate) for coordinate in coordinates]
+    window = [_busy_range(column, cloud.weights) for column in values]
     if len(values) == 1:
-        ax.hist(values[0], 40, weights=cloud.weights)
+        ax.hist(values[0], 40, range=window[0], weights=cloud.weights)
         names.append("probability")
     elif len(cloud.weights) <= _MOST_DOTS:
         dots = ax.scatter(values[0], values[1], c=cloud.weights, cmap="Blues", vmin=0, edgecolors="0.3")
         ax.figure.colorbar(dots, ax=ax, label="probability")
     else:
-        cells = ax.hist2d(values[0], values[1], 40, weights=cloud.weights, cmap="Blues", rasterized=True)[3]
+        cells = ax.hist2d(
+            values[0], values[1], 40, range=window, weights=cloud.weights, cmap="Blues", rasterized=True
+        )[3]
         ax.figure.colorbar(cells, ax=ax, label="probability of a cell")
+    inside = np.all(
+        [(low <= column) & (column <= high) for column, (low, high) in zip(values, window, strict=True)],
+        axis=0,
+    )
+    if (hidden := cloud.weights[~inside].sum()) and (len(values) == 1 or len(inside) > _MOST_DOTS):
+        ax.set_title(f"{hidden:.2g} of the play lies outside", loc="right", fontsize="small")
     ax.set(xlabel=names[0], ylabel=names[1])
     return ax
+
+
+def _busy_range(values: Floats, weights: Floats) -> tuple[float, float]:
+    """Where nearly all the play is. Early exploration would otherwise leave it a single cell."""
+    low, high = np.quantile(values, [_TAIL, 1 - _TAIL], weights=weights, method="inverted_cdf")
+    margin = (high - low) / 4 or np.ptp(values) / 40 or max(abs(low), 1) / 40
+    return float(low - margin), float(high + margin)

@@ -68,6 +68,7 @@ def strategy_paths(
     elif drawn == {(2, False)}:
         _borders(ax, [game.action_sets[player] for player in shown])
         _trails(ax, game, shown)
+        _zoom(ax, np.vstack(list(shown.values())))
     else:
         _against_rounds(ax, game, shown, run.history.rounds)
     return ax
@@ -120,6 +121,16 @@ def _borders(ax: Axes, sets: list[ConvexSet]) -> None:
             reach = 1 if region.faces is None else (region.faces @ rays).max(axis=0)
             ax.plot(*(region.center[:, None] + region.basis @ (rays / reach)), color="0.6", linewidth=0.8)
     ax.set(xlabel="coordinate 0", ylabel="coordinate 1")
+
+
+def _zoom(ax: Axes, points: Floats) -> None:
+    """Show only the paths' surroundings, if they are a small part of the sets."""
+    spans, whole = np.ptp(points, axis=0), np.array([np.ptp(ax.get_xlim()), np.ptp(ax.get_ylim())])
+    if 0 < (share := (spans / whole).max()) < 0.4:
+        middles, halves = points.min(axis=0) + spans / 2, 0.7 * share * whole
+        ax.set(
+            xlim=middles[0] + halves[0] * np.array([-1, 1]), ylim=middles[1] + halves[1] * np.array([-1, 1])
+        )
 
 
 def _triangle(ax: Axes, labels: list[Sequence[str]]) -> None:

@@ -9,6 +9,7 @@ from eqlearn.core.labels import printable
 from eqlearn.games.base import Game
 from eqlearn.plays import ResultLike, require_match
 from eqlearn.plots.saving import rendered
+from eqlearn.reports.continuous import gap_tables
 from eqlearn.reports.destinations import PAGES, checked_path
 from eqlearn.reports.figures import figures
 from eqlearn.reports.markup import escaped, tables_html
@@ -61,6 +62,7 @@ def save_report(game: Game, result: ResultLike, path: str | PathLike[str]) -> No
     """Write one HTML page with the tables and figures of a result. It has no scripts and makes no requests.
 
     `result` is a run, a certificate, a distribution, strategies, or anything that holds one of those.
+    In a continuous game, play that comes without a bound is certified, with at most 40,000 queries.
     """
     target = checked_path(path, PAGES)
     require_match(game, result)
@@ -69,7 +71,7 @@ def save_report(game: Game, result: ResultLike, path: str | PathLike[str]) -> No
         title=html.escape(printable(title)),
         heading=escaped(title),
         style=_STYLE,
-        result=tables_html(result_tables(result, game)),
+        result=tables_html([*result_tables(result, game), *gap_tables(game, result)]),
         figures="\n".join(_figure(caption, rendered(draw, "svg")) for caption, draw in figures(game, result)),
         game=tables_html(game_tables(game)),
     )

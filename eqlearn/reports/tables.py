@@ -38,6 +38,7 @@ _NAMES = {
     "estimate": "estimated",
     "failures": "calls repeated",
 }
+_GRID_NOTE = "Gaps are for deviations to points of the grid alone."
 _BOUNDS = "gap_bound", "lower", "upper", "lower_per_player", "upper_per_player"
 _TOLD_ELSEWHERE = "advice", "asymptotic", "observed_delays"
 _LAST_UNLESS_ZERO = "failures", "payoff_errors"
@@ -81,7 +82,18 @@ def result_tables(result: Any, game: Game | None = None) -> Iterator[Table]:
     facts = {name: value for name, value in values.items() if isinstance(value, Real | str | np.bool_)}
     if facts:
         yield _facts(
-            type(result).__name__, facts, f"{_standing(result)} {getattr(result, 'advice', '')}".strip()
+            type(result).__name__,
+            facts,
+            " ".join(
+                filter(
+                    None,
+                    [
+                        _standing(result),
+                        _GRID_NOTE * bool(names and names.on_grid),
+                        getattr(result, "advice", ""),
+                    ],
+                )
+            ),
         )
     columns: dict[str, Any] = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
     players = len(strategies or next(iter(columns.values()), ()))

@@ -90,10 +90,12 @@ def _advice(job: QueryJob, bound: GapBound) -> str:
     game, evidence = cast(ConvexGame, job.game), bound.evidence
     if job.budget.remaining < 0.6 * job.budget.limit:
         narrower = ", or state tighter bounds" * (not evidence.certain)
-        return f"raise max_queries from {job.budget.limit:,}{narrower}, or ask for a larger epsilon"
+        return f"Raise max_queries from {job.budget.limit:,}{narrower}, or ask for a larger epsilon."
     if (
         not game.is_saddle
         and (evidence.deviations.gaps(evidence.lower(bound.split.low)) > bound.targets).any()
     ):
-        return "the search did not settle, so the game may not be monotone; approximate_cce works in any game"
-    return "rounding allows no tighter bound: compute payoffs more precisely, or ask for a larger epsilon"
+        return (
+            "The search did not settle, so the game may not be monotone; approximate_cce works in any game."
+        )
+    return "Rounding allows no tighter bound: compute payoffs more precisely, or ask for a larger epsilon."

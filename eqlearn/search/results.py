@@ -52,7 +52,8 @@ class SearchResult(Findings):
     def _standing(self) -> str:
         kind = f"confidence={self.confidence:g}" if self.confidence < 1 else f"exact={self.exact}"
         asymptotic = ", asymptotic=True" * self.asymptotic
-        return f"gap_bound={self.gap_bound:.4g}, certified={self.certified}, {kind}{asymptotic}"
+        where = " on the grid" * self.on_grid
+        return f"gap_bound={self.gap_bound:.4g}{where}, certified={self.certified}, {kind}{asymptotic}"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -42,7 +42,7 @@ class SampledSecants(Evidence):
         return np.minimum(self._by_player([reply.upper(risk) for reply in self._replies]), self._most)
 
     def lower(self, risk: float) -> Floats:
-        return np.maximum(self._by_player([reply.lower(risk) for reply in self._replies]), -self._most)
+        return np.maximum(self._by_player([reply.lower(risk) for reply in self._replies]), 0 - self._most)
 
     @property
     def estimates(self) -> Floats:

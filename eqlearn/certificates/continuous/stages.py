@@ -76,7 +76,7 @@ class Stage:
     def lower(self, risk: float) -> float:
         if not (self.share and self.count):
             return -np.inf
-        return float(-self._at(self.share * risk / self.width)[self._first_loss : self._first_lead].min())
+        return 0 - float(self._at(self.share * risk / self.width)[self._first_loss : self._first_lead].min())
 
     def price(self, goal: float, risk: float) -> float:
         """About how many more queries bring the bound to `goal`."""

@@ -30,7 +30,7 @@ def noisy_points(offers: Offers) -> Generator[Proposal, None, None]:
         offers.note(ascent.position)
         if stages <= _UNSCREENED_STAGES and not ending:
             continue
-        effort = min(max(cost, budget.spent // 3), budget.remaining // 4)
+        effort = min(max(cost, job.source.used // 3), budget.remaining // 4)
         offers.targets.near(movers.standing(ascent.position)[0], int(_STAKES_SHARE * effort))
         if ending:
             yield offers.proposal(offers.play_at(ascent.position))

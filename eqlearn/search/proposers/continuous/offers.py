@@ -67,7 +67,7 @@ class Offers:
         evidence, targets = proposal[:2]
         if not isinstance(evidence, SampledSecants):
             return True, np.nan
-        deviations, searched = evidence.deviations, self.job.budget.spent
+        deviations, searched = evidence.deviations, self.job.source.used
         goals = (targets / deviations.block_counts)[deviations.groups]
         price = evidence.survey(goals, self._risk / (2 * deviations.block_counts.max()), queries)
         excess, sure = (

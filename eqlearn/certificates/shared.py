@@ -37,7 +37,7 @@ class SampledGains(Evidence):
     @property
     def errors(self) -> Floats:
         return (
-            np.where(self._weights > 0, np.sqrt(self._squares) / np.maximum(self._weights, 1e-300), 1)
+            np.where(self._weights > 0, np.sqrt(np.abs(self._squares)) / np.maximum(self._weights, 1e-300), 1)
             * self.units
         )
 
@@ -51,9 +51,9 @@ class SampledGains(Evidence):
 
 
 def batch_size(source: PayoffSource, wanted: float) -> int:
-    """`wanted`, made to fill the simulator's calls and its workers, and to fit the budget and memory."""
+    """`wanted`, made to fill the simulator's calls, and to fit the budget and memory, on any executor."""
     full = source.game.batch_size or 1
-    least = max(_LEAST_BATCH, min(full, 256 + source.used // 16), 2 * source.dispatcher.in_flight)
+    least = max(_LEAST_BATCH, min(full, 256 + source.used // 16))
     size = int(min(max(wanted, least), max(_MOST_ENTRIES // source.game.players, full)))
     return min(size if size < full else size // full * full, source.remaining)
 

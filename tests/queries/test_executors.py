@@ -124,6 +124,12 @@ def test_the_certificate_covers_when_running_time_follows_the_payoff(threads):
         assert_same(found, certify())
 
 
+def test_a_certificate_does_not_depend_on_the_width_of_the_pool(threads):
+    game = eq.SimulatorGame(lambda profile, rng: [rng.random() < 0.56 if profile[0] else 0.5], [2])
+    certify = partial(eq.certify, game, [[1, 0]], max_queries=1500, rng=0)
+    assert_same(certify(executor=threads, in_flight=200), certify())
+
+
 def test_a_failed_query_is_retried_with_the_same_luck(threads, caplog):
     run = partial(eq.simulate, rounds=60, delays=5, rng=0)
     assert_same(run(game_of(Flaky({7, 30})), executor=threads), run(game_of()))
@@ -329,7 +335,7 @@ def test_the_command_line_uses_a_scheduler(client, tmp_path):
     module = tmp_path / "only_here.py"
     module.write_text("import eqlearn\ndef pay(a, rng): return a\ngame = eqlearn.SimulatorGame(pay, [2, 2])")
     options = "--scheduler", client.scheduler.address, "--max-queries", 40, "--save", tmp_path / "found"
-    assert "Delays that occurred" in run_cli("cce", f"{module}:game", *options).stdout
+    assert "Delays that occurred" in run_cli("cce", f"{module}:game", "--no-refine", *options).stdout
     assert eq.load_run(tmp_path / "found").queries <= 40
 
 

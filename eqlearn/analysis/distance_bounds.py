@@ -1,9 +1,8 @@
 """Bounds on the distance to equilibrium, in games with too many profiles to list.
 
 A gain that must be removed gives the lower bound. For the upper one, a linear program keeps as much of
-the distribution as it can and adds profiles until the whole is an equilibrium. New profiles come from
-the product distribution that the multipliers define, against which the weighted gains sum to 0
-(Papadimitriou and Roughgarden 2008), so that some draws must help. Others come from best replies.
+the distribution as it can and adds profiles until the whole is an equilibrium. New profiles are drawn
+from the strategies that balance the multipliers, or come from best replies.
 """
 
 import math
@@ -12,13 +11,14 @@ import numpy as np
 from scipy import sparse
 
 from eqlearn.analysis.known_payoffs import batches, differences
-from eqlearn.analysis.programs.columns import FIRST_PENALTY, LAST_PENALTY, NEGLIGIBLE
-from eqlearn.analysis.programs.master import Master, Optimum
+from eqlearn.analysis.programs.drawing import balanced_strategies
+from eqlearn.analysis.programs.master import FIRST_PENALTY, NEGLIGIBLE, Master, Optimum, generate
 from eqlearn.analysis.programs.rows import ConstraintRows
 from eqlearn.analysis.zero_sum import NORM_ORDERS
+from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Integers
 from eqlearn.core.errors import InputError
-from eqlearn.distributions import JointDistribution
+from eqlearn.distributions import JointDistribution, draw_independently
 from eqlearn.games.base import DiscreteGame
 
 MAX_ROWS = 10**7
@@ -40,7 +40,7 @@ def bound_distance(
     """
     if (count := sum(actions**2 if swaps else actions for actions in game.shape)) > MAX_ROWS:
         raise InputError(f"a distance is limited to {MAX_ROWS:,} deviations, and this game has {count:,}")
-    rows = ConstraintRows(game.shape, swaps)
+    rows = ConstraintRows((Deviations.swaps if swaps else Deviations.fixed_actions)(game.shape))
     # A deviation gains between -1 and 1 ranges at any profile, so moving mass m changes its gain by 2 m.
     least_l1 = _excess(game, rows, given)
     if least_l1 < NEGLIGIBLE:
@@ -81,37 +81,30 @@ def _repair(game: DiscreteGame, rows: ConstraintRows, given: JointDistribution) 
     master, rng = Master(rows, FIRST_PENALTY), np.random.default_rng(0)
     master.add(sparse.csr_array(means), 0, high=masses * (1 + 1e-12))
     profiles, walkers, polished = given.profiles, given.sample(_DRAWS // 4, rng), 0
-    for _ in range(_ROUNDS):
-        if (optimum := master.solve()) is None:
-            break
-        polished += optimum.violation < NEGLIGIBLE
-        if polished > _POLISHING_ROUNDS or master.work > _SEARCH_WORK:
-            weights = np.append(shares * optimum.weights[groups], optimum.weights[len(masses) :])
-            used = weights > 0
-            return JointDistribution(profiles[used], weights[used] / weights[used].sum(), game.shape)
-        drawn = np.unique(np.vstack([_draw(rows, optimum, rng), _walk(game, walkers, rng)]), axis=0)
+    uniform = 1 / np.repeat(game.shape, game.shape)
+
+    def price_draws(optimum: Optimum, failures: int) -> bool:
+        nonlocal profiles, walkers
+        balanced = balanced_strategies(rows.deviations, optimum.multipliers, uniform)
+        drawn = draw_independently(np.split(balanced, np.cumsum(game.shape)[:-1]), _DRAWS, rng)
+        drawn = np.unique(np.vstack([drawn, _walk(game, walkers, rng)]), axis=0)
         columns = _columns(game, rows, drawn)
         reduced = 2 + columns @ optimum.multipliers + optimum.level
         best = np.argsort(reduced)[: _DRAWS // 4]
         walkers, best = drawn[best], best[reduced[best] < -NEGLIGIBLE]
         master.add(columns[best], 2)
         profiles = np.vstack([profiles, drawn[best]])
-        if 2 + optimum.level > -NEGLIGIBLE and not polished and master.penalty < LAST_PENALTY:
+        if 2 + optimum.level > -NEGLIGIBLE and not polished:
             master.raise_penalty()  # The average draw no longer pays its way.
+        return True
+
+    for optimum in generate(master.solve, price_draws, rounds=_ROUNDS):
+        polished += optimum.violation < NEGLIGIBLE
+        if polished > _POLISHING_ROUNDS or master.work > _SEARCH_WORK:
+            weights = np.append(shares * optimum.weights[groups], optimum.weights[len(masses) :])
+            used = weights > 0
+            return JointDistribution(profiles[used], weights[used] / weights[used].sum(), game.shape)
     return None
-
-
-def _draw(rows: ConstraintRows, optimum: Optimum, rng: np.random.Generator) -> Integers:
-    """Each player draws from the stationary distribution of the deviations that its multipliers weigh."""
-    actions = []
-    for block in rows.blocks(optimum.multipliers):
-        count = block.shape[1]
-        rates = np.broadcast_to(block / (block.max() or 1) + 1e-9, (count, count))
-        balance = (rates - np.diag(rates.sum(axis=1))).T
-        balance[0] = 1
-        chances = np.maximum(np.linalg.solve(balance, np.eye(count)[0]), 0)
-        actions.append(rng.choice(count, _DRAWS, p=chances / chances.sum()))
-    return np.column_stack(actions)
 
 
 def _walk(game: DiscreteGame, profiles: Integers, rng: np.random.Generator) -> Integers:

@@ -109,7 +109,7 @@ def approximate_cce(
     require_equilibria(game)
     given, risk = given_targets(epsilon, game.players), risk_of(confidence)
     sampled = game.simulated and game.discrete
-    refine = refine and (not sampled or sum(game.sizes) <= MAX_DEVIATIONS)
+    refine = refine and (not sampled or game.deterministic or sum(game.sizes) <= MAX_DEVIATIONS)
     if prefer_welfare and not (refine and sampled and game.deterministic):
         raise InputError(
             f"prefer_welfare needs refine=True and a deterministic simulator with at most {MAX_DEVIATIONS:,} "
@@ -168,9 +168,8 @@ def _simulated(
             if given is None
             else (given, given)
         )
-        guesses = np.zeros((0, game.players), np.int64)
         yield from exact_cce(
-            source, Surveyor(source, deviations, scale.units), play(), targets, enough, welfare, guesses
+            source, Surveyor(source, deviations, scale.units), play(), targets, enough, welfare
         )
         return
     noise = measure_noise(source)

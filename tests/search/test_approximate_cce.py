@@ -145,7 +145,7 @@ def test_a_huge_deterministic_game_gets_an_exact_sparse_cce(function):
 
 def test_overlapping_surveys_need_few_solutions_of_the_program(monkeypatch):
     solutions, solve = [], ColumnGenerator.solve
-    monkeypatch.setattr(ColumnGenerator, "solve", lambda pool: solutions.append(solve(pool)))
+    monkeypatch.setattr(ColumnGenerator, "solve", lambda pool: solutions.append(pool) or solve(pool))
     table = eq.FiniteGame.zero_sum(np.random.default_rng(0).random((70, 70)))
     result = eq.approximate_cce(deterministic_table(table), rng=0)
     assert eq.cce_gap(table, result.distribution).value < 1e-9

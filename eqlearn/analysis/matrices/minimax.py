@@ -7,6 +7,7 @@ import numpy as np
 from eqlearn.analysis.matrices.regret_matching import PredictiveRegretMatching, matrix_gap
 from eqlearn.analysis.matrices.tableau import Tableau
 from eqlearn.analysis.programs.scaling import normalised
+from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import SolverError
 
@@ -74,7 +75,9 @@ def _by_highs(matrix: Floats) -> Iterator[list[Floats]]:
     from eqlearn.analysis.programs.rows import ConstraintRows
 
     for scaled in matrix, normalised(matrix, coarse=True):
-        master = Master(ConstraintRows(scaled.shape[1:]), penalty=1, least_violation=-np.inf)
+        master = Master(
+            ConstraintRows(Deviations.fixed_actions(scaled.shape[1:])), penalty=1, least_violation=-np.inf
+        )
         master.add(sparse.csr_array(-scaled), 0)
         if (optimum := master.solve()) is not None:
             yield (found := [optimum.weights, optimum.multipliers])
@@ -87,7 +90,7 @@ def _snapped(matrix: Floats, strategies: list[Floats]) -> Iterator[list[Floats]]
     Actions that are surely played are indifferent, which eliminates them from the linear program. Those
     that are surely not are dropped. What is left, a Schur complement, is small.
     """
-    from eqlearn.analysis.programs.master import solve_small
+    from eqlearn.analysis.programs.highs import solve_small
 
     x, y = strategies
     earned, conceded = matrix @ y, x @ matrix

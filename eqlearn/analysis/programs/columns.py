@@ -1,4 +1,4 @@
-"""Column generation: an optimal vertex uses no more cells than there are rows."""
+"""Columns priced from a whole table: an optimal vertex uses no more cells than there are rows."""
 
 from collections.abc import Iterator
 
@@ -7,12 +7,10 @@ from scipy import sparse
 
 from eqlearn.analysis.programs.candidates import Candidate
 from eqlearn.analysis.programs.constraints import MAX_DENSE_ROWS, Constraints
-from eqlearn.analysis.programs.master import Master
+from eqlearn.analysis.programs.master import FIRST_PENALTY, NEGLIGIBLE, Master, Optimum, generate
 from eqlearn.analysis.programs.objectives import LinearCost, Manhattan, Objective
 from eqlearn.core.arrays import Floats, Integers
 
-FIRST_PENALTY, LAST_PENALTY = 1e2, 1e10
-NEGLIGIBLE = 1e-10
 SMALL_SUPPORT = 2000
 
 _ALL_AT_ONCE = 256
@@ -26,8 +24,9 @@ def generate_columns(constraints: Constraints, objective: Objective) -> Iterator
     addable, removable, base = np.ones(size, bool), np.empty(0, np.int64), np.broadcast_to(0.0, size)
 
     def add(cells: Integers, cost: Floats | float, low: Floats | float, high: Floats | float) -> None:
-        master.add(constraints.columns(cells), cost, low, high)
-        chosen.append(cells)
+        if len(cells):
+            master.add(constraints.columns(cells), cost, low, high)
+            chosen.append(cells)
 
     if isinstance(objective, LinearCost):
         costs = objective.costs
@@ -44,26 +43,31 @@ def generate_columns(constraints: Constraints, objective: Objective) -> Iterator
     count = constraints.rows.count
     patience = 1e10 + 1e4 * size + count**3 if count <= MAX_DENSE_ROWS else np.inf
     batch = min(max(count // 2, 40), 200)
-    entering = np.arange(size) if size <= _ALL_AT_ONCE else _cheapest(costs, batch)
-    while True:
-        add(entering, costs[entering], 0, np.inf)
-        addable[entering] = False
-        if master.work > patience or (optimum := master.solve()) is None:
-            return
+
+    def enter(cells: Integers) -> None:
+        add(cells, costs[cells], 0, np.inf)
+        addable[cells] = False
+
+    def price_every_cell(optimum: Optimum, failures: int) -> bool:
+        nonlocal removable
         charges = constraints.charges(optimum.multipliers)
         charges += optimum.level
         leaving = _cheapest(-charges[removable], _REMOVED_AT_ONCE, -NEGLIGIBLE)
         add(removable[leaving], 0, -base[removable[leaving]], 0)
         removable = np.delete(removable, leaving)
-        entering = _cheapest(np.where(addable, charges + costs, np.inf), batch, -NEGLIGIBLE)
-        if not len(entering) and not len(leaving):
-            if optimum.violation < NEGLIGIBLE or master.penalty >= LAST_PENALTY:
-                cells = np.concatenate(chosen)
-                yield Candidate(
-                    base + np.bincount(cells, optimum.weights[-len(cells) :], size), optimum.multipliers
-                )
-                return
-            master.raise_penalty()
+        enter(entering := _cheapest(np.where(addable, charges + costs, np.inf), batch, -NEGLIGIBLE))
+        return len(entering) + len(leaving) > 0 or (
+            optimum.violation >= NEGLIGIBLE and master.raise_penalty()
+        )
+
+    enter(np.arange(size) if size <= _ALL_AT_ONCE else _cheapest(costs, batch))
+    last, cells = None, np.empty(0, np.int64)
+    for optimum in generate(master.solve, price_every_cell):
+        last, cells = optimum, np.concatenate(chosen)
+        if master.work > patience:
+            break
+    if last is not None:
+        yield Candidate(base + np.bincount(cells, last.weights[-len(cells) :], size), last.multipliers)
 
 
 def _cheapest(costs: Floats, count: int, under: float = np.inf) -> Integers:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from eqlearn.analysis.programs.rows import ConstraintRows
+from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats, Integers
 
 MAX_DENSE_ROWS = 6000
@@ -49,7 +50,7 @@ class Explicit(Constraints):
 
     def __init__(self, matrix: Floats) -> None:
         self.matrix, self.size = matrix, len(matrix)
-        self.rows = ConstraintRows(matrix.shape[1:])
+        self.rows = ConstraintRows(Deviations.fixed_actions(matrix.shape[1:]))
         self.heights = np.abs(matrix).max(axis=1, initial=1)
 
     def gains(self, p: Floats) -> Floats:

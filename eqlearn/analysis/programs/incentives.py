@@ -11,6 +11,7 @@ from eqlearn.analysis.known_payoffs import table_differences
 from eqlearn.analysis.programs.constraints import Constraints
 from eqlearn.analysis.programs.rows import ConstraintRows
 from eqlearn.analysis.programs.scaling import largest, rounding, unit
+from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.games.finite import FiniteGame
 
@@ -45,7 +46,8 @@ class Incentives(Constraints):
             if most > scale:
                 tallest = np.abs(table).max(axis=player, keepdims=True)
                 self.heights = np.maximum(self.heights.reshape(self.shape), tallest).ravel()
-        self.rows = ConstraintRows(self.shape, swaps, scaled_slack)
+        deviations = (Deviations.swaps if swaps else Deviations.fixed_actions)(self.shape)
+        self.rows = ConstraintRows(deviations, scaled_slack)
 
     def gains(self, p: Floats) -> Floats:
         gains = np.zeros(self.rows.count)

@@ -1,17 +1,32 @@
-"""A linear program over the cells chosen so far, which HiGHS re-solves from its last basis."""
+"""Column generation: the master program over the profiles chosen so far, and the loop that adds to it."""
 
-from typing import Any, NamedTuple
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from eqlearn.analysis.programs.highs import DUAL_SIMPLEX, PRIMAL_SIMPLEX, is_solved, with_rows
+from eqlearn.analysis.programs.highs import (
+    DUAL_SIMPLEX,
+    PRIMAL_SIMPLEX,
+    Columns,
+    PackedColumns,
+    add_columns,
+    run_to_optimum,
+    with_rows,
+)
 from eqlearn.analysis.programs.rows import ConstraintRows
-from eqlearn.core.arrays import Floats
+from eqlearn.core.arrays import Floats, Integers
+
+FIRST_PENALTY = 1e2
+NEGLIGIBLE = 1e-10
+
+_LAST_PENALTY = 1e10
+_MARGIN_WORTH = 0.05
 
 
 class Optimum(NamedTuple):
-    """`weights` of the columns in the order added, and the `violation` that every row was allowed."""
+    """`weights` of the columns in the order added, and the total `violation` that the rows were allowed."""
 
     weights: Floats
     violation: float
@@ -22,85 +37,118 @@ class Optimum(NamedTuple):
 class Master:
     """Weights that sum to 1. Rows may be violated at a `penalty`, so that there is always a solution.
 
-    `work` counts pivots times matrix entries: a measure of time that is the same on every machine.
+    Parameters
+    ----------
+    margins
+        One for each of the rows' `owners`, whose violations then add up. Going this far under the limits is
+        worth a little too. By default only the largest violation counts, down to `least_violation`.
+
+    Attributes
+    ----------
+    work
+        Pivots times matrix entries: a measure of time that is the same on every machine.
     """
 
-    def __init__(self, rows: ConstraintRows, penalty: float, least_violation: float = 0.0) -> None:
-        self._highs = with_rows(np.append(np.full(rows.count, -np.inf), 1), np.append(rows.limits, 1))
-        every_row = np.arange(rows.count)
-        self._highs.addCol(penalty, least_violation, np.inf, rows.count, every_row, -np.ones(rows.count))
-        if extra := rows.auxiliary.shape[1]:
-            _add_columns(self._highs, sparse.csr_array(rows.auxiliary.T), np.zeros(extra))
-        self._first, self._stretch = 1 + extra, np.empty(0)
+    def __init__(
+        self, rows: ConstraintRows, penalty: float, margins: Floats | None = None, least_violation: float = 0
+    ) -> None:
         # The primal method suits added columns, but stalls where thousands of rows tie at 0.
         self._warm_strategy = PRIMAL_SIMPLEX if rows.count < 1500 else DUAL_SIMPLEX
+        options = {} if margins is None else {"simplex_strategy": PRIMAL_SIMPLEX, "simplex_scale_strategy": 0}
+        self._highs = with_rows(
+            np.append(np.full(rows.count, -np.inf), 1), np.append(rows.limits, 1), **options
+        )
+        owners = np.zeros(rows.count, np.int64) if margins is None else rows.owners
+        relaxed, self._violations = np.flatnonzero(owners >= 0), np.arange(owners[-1] + 1)
+        firsts = owners[relaxed].searchsorted(np.arange(owners[-1] + 2))
+        relaxation = PackedColumns(-np.ones(len(relaxed)), relaxed, firsts)
+        add_columns(self._highs, relaxation, penalty, least_violation)
+        if margins is not None:
+            add_columns(self._highs, relaxation, _MARGIN_WORTH * penalty, -margins, 0)
+            self._warm_strategy = PRIMAL_SIMPLEX
+        if rows.summed:
+            add_columns(self._highs, rows.auxiliary.T.tocsr(), 0)
+        self._first, self._stretch, self._sum_row = self._highs.getNumCol(), np.empty(0), rows.count
         self.penalty, self.work = penalty, 0
 
     def add(
-        self,
-        columns: sparse.csr_array,
-        cost: Floats | float,
-        low: Floats | float = 0,
-        high: Floats | float = np.inf,
+        self, columns: Columns, cost: Floats | float, low: Floats | float = 0, high: Floats | float = np.inf
     ) -> None:
-        """Each row of `columns` becomes a variable between `low` and `high`."""
-        count, rows = columns.shape
-        if not count:
+        """Make each of `columns` a variable between `low` and `high`."""
+        if not (count := len(columns.indptr) - 1):
             return
         if np.isfinite(high).all():  # The dual method flips many such variables in one pivot.
             self._warm_strategy = DUAL_SIMPLEX
         # An outlier needs a weight far under HiGHS's tolerance. Its root goes into the variable.
-        owners = np.repeat(np.arange(count), np.diff(columns.indptr))
-        stretch = np.ones(count)
-        tall = np.abs(columns.data) > 2
-        np.maximum.at(stretch, owners[tall], np.sqrt(np.abs(columns.data[tall])))
-        ends = columns.indptr[1:]
-        entries = np.insert(columns.data / stretch[owners], ends, 1 / stretch)
-        layout = np.insert(columns.indices, ends, rows), columns.indptr + np.arange(count + 1)
-        _add_columns(
-            self._highs, sparse.csr_array((entries, *layout)), cost / stretch, low * stretch, high * stretch
+        stretch, entries, ends = np.ones(count), columns.data, columns.indptr[1:]
+        if (tall := np.abs(entries) > 2).any():
+            variables = np.repeat(np.arange(count), np.diff(columns.indptr))
+            np.maximum.at(stretch, variables[tall], np.sqrt(np.abs(entries[tall])))
+            entries = entries / stretch[variables]
+        summed = PackedColumns(
+            np.insert(entries, ends, 1 / stretch),
+            np.insert(columns.indices, ends, self._sum_row),
+            columns.indptr + np.arange(count + 1),
         )
-        self._stretch = np.append(self._stretch, stretch)
+        add_columns(self._highs, summed, cost / stretch, low * stretch, high * stretch)
+        self._stretch = np.concatenate([self._stretch, stretch])
 
-    def raise_penalty(self) -> None:
+    def retire(self, columns: Integers) -> None:
+        """Keep these columns at 0 from now on."""
+        self._highs.changeColsBounds(len(columns), columns + self._first, *np.zeros((2, len(columns))))
+
+    def reprice(self, costs: Floats, penalty: float) -> None:
+        """Give every column a new cost, and violations a new penalty. Margins lose their worth."""
+        every = np.concatenate([np.zeros(self._first), costs / self._stretch])
+        every[self._violations] = self.penalty = penalty
+        self._highs.changeColsCost(len(every), np.arange(len(every)), every)
+
+    def raise_penalty(self) -> bool:
+        """Make violations dearer, and say whether that was still possible."""
+        if self.penalty >= _LAST_PENALTY:
+            return False
         self.penalty *= 100
-        self._highs.changeColCost(0, self.penalty)
+        count = len(self._violations)
+        self._highs.changeColsCost(count, self._violations, np.full(count, self.penalty))
+        return True
+
+    def refactorise(self) -> None:
+        """Have the next solution worked out afresh, without the rounding that many pivots have left."""
+        basis = self._highs.getBasis()
+        self._highs.clearSolver()
+        self._highs.setBasis(basis)
 
     def solve(self) -> Optimum | None:
         """None if HiGHS finds no optimum, from its last basis or from nothing."""
         for _ in range(2):
-            solved = _run(self._highs)
+            solved = run_to_optimum(self._highs)
             self.work += self._highs.getInfo().simplex_iteration_count * self._highs.getNumNz()
             if solved:
                 self._highs.setOptionValue("simplex_strategy", self._warm_strategy)
                 solution = self._highs.getSolution()
                 values, duals = np.array(solution.col_value), -np.array(solution.row_dual)
                 weights = values[self._first :] / self._stretch
-                return Optimum(weights, values[0], np.maximum(duals[:-1], 0), duals[-1])
+                return Optimum(weights, values[self._violations].sum(), np.maximum(duals[:-1], 0), duals[-1])
             self._highs.clearSolver()
             self._highs.setOptionValue("simplex_strategy", DUAL_SIMPLEX)
         return None
 
 
-def solve_small(costs: Floats, matrix: Floats, limits: Floats) -> tuple[Floats, Floats] | None:
-    """The x >= 0 that minimises `costs @ x` with `matrix @ x <= limits`, and the rows' multipliers."""
-    highs = with_rows(np.full(len(limits), -np.inf), limits)
-    _add_columns(highs, sparse.csr_array(matrix.T), costs)
-    if not _run(highs):
-        return None
-    solution = highs.getSolution()
-    return np.array(solution.col_value), -np.array(solution.row_dual)
+Pricing = Callable[[Optimum, int], bool]
+"""Given the optimum, and how often in a row it has failed: improve the program, and say whether it did."""
 
 
-def _run(highs: Any) -> bool:
-    """Whether HiGHS found an optimum. Beside an outlier it can cycle, so its pivots are limited."""
-    highs.setOptionValue("simplex_iteration_limit", 1000 + 40 * highs.getNumRow() + 4 * highs.getNumCol())
-    highs.run()
-    return is_solved(highs)
+def generate(
+    solve: Callable[[], Optimum | None], pricing: Pricing, patience: int = 1, rounds: float = math.inf
+) -> Iterator[Optimum]:
+    """Yield each optimum of a master program, and have `pricing` add columns before the next.
 
-
-def _add_columns(
-    highs: Any, columns: sparse.csr_array, costs: Floats, low: Any = 0.0, high: Any = np.inf
-) -> None:
-    layout = columns.nnz, columns.indptr[:-1], columns.indices, columns.data
-    highs.addCols(len(costs), costs, np.full(len(costs), low), np.full(len(costs), high), *layout)
+    This ends after so many `rounds`, when pricing has failed `patience` times in a row, or if `solve` fails.
+    """
+    failures = 0
+    while rounds > 0 and (optimum := solve()) is not None:
+        yield optimum
+        failures, rounds = 0, rounds - 1
+        while not pricing(optimum, failures):
+            if (failures := failures + 1) == patience:
+                return

@@ -1,62 +1,90 @@
-"""The rows of an equilibrium program: one for each deviation."""
+"""A set of deviations as the rows of a program."""
 
 from collections.abc import Sequence
 from copy import copy
-from typing import Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from scipy import sparse
 
-from eqlearn.core.arrays import Floats, Integers, offsets
+from eqlearn.concepts.deviations import ALWAYS, Deviations
+from eqlearn.core.arrays import Floats, Integers
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 
 class ConstraintRows:
-    """The constraints `gains + auxiliary @ z <= limits`, with z >= 0.
+    """The constraints `gains + auxiliary @ z <= limits`, with z >= 0: no group gains more than its `slack`.
 
-    A player with A actions has A rows "always play b", or with `swaps` A * A rows "play b when told a".
-    Its `slack` bounds its best deviation. For swaps that is a sum over a of maxima over b, so each
-    maximum becomes a variable z, and each player gets one more row for their sum.
+    A group of several blocks gains a sum of maxima. If it has any slack, the rows are `summed`: each maximum
+    becomes a variable z, and each group gets one more row for their sum.
+
+    Attributes
+    ----------
+    shape, swaps
+        Each player's number of actions, and whether any row depends on what the player was told.
     """
 
-    def __init__(self, shape: Sequence[int], swaps: bool = False, slack: Floats | None = None) -> None:
-        self.shape, self.swaps = tuple(shape), swaps
-        self.slack = np.zeros(len(shape)) if slack is None else slack
-        sizes = [actions**2 if swaps else actions for actions in shape]
-        self.starts = offsets(sizes)
-        self.limits = np.repeat(self.slack * (not swaps), sizes)
-        self.auxiliary = sparse.csr_array((len(self.limits), 0))
-        if swaps:
-            for block in self.blocks(self.limits):
-                np.fill_diagonal(block, 1)  # Obeying gains nothing, and these empty rows must not bind.
-            if self.slack.any():
-                maxima = sparse.block_diag([sparse.kron(sparse.eye(n), -np.ones((n, 1))) for n in shape])
-                sums = sparse.block_diag([sparse.csr_array(np.ones((1, n))) for n in shape])
-                self.auxiliary = sparse.csr_array(sparse.vstack([maxima, sums]))
-                self.limits = np.concatenate([self.limits, self.slack])
+    def __init__(self, deviations: Deviations, slack: Floats | None = None) -> None:
+        self.deviations, self.shape = deviations, deviations.shape
+        self.swaps = bool((deviations.told != ALWAYS).any())
+        self.slack = np.zeros(len(deviations.group_starts)) if slack is None else slack
+        self.summed = len(deviations.block_starts) > len(self.slack) and bool(self.slack.any())
+        self.limits = self.slack[deviations.groups] * (not self.summed)
+        self.limits[deviations.told == deviations.actions] = 1  # Obeying is an empty row, and must not bind.
+        if self.summed:
+            self.limits = np.concatenate([self.limits, self.slack])
         self.count = len(self.limits)
 
+    @cached_property
+    def starts(self) -> Integers:
+        """Each player's first row, and then where the last one's end."""
+        return self.deviations.players.searchsorted(np.arange(len(self.shape) + 1))
+
+    @cached_property
+    def auxiliary(self) -> "sparse.csr_array":
+        from scipy import sparse
+
+        if not self.summed:
+            return sparse.csr_array((self.count, 0))
+        deviations = self.deviations
+        sums = deviations.count + deviations.groups[deviations.block_starts]
+        places = np.append(deviations.rows, sums), np.append(deviations.blocks, np.arange(len(sums)))
+        return sparse.csr_array((np.repeat([-1.0, 1.0], [deviations.count, len(sums)]), places))
+
+    @property
+    def owners(self) -> Integers:
+        """The block whose excess each row measures. If rows are `summed`, the group, and -1 for the rest."""
+        if not self.summed:
+            return self.deviations.blocks
+        return np.append(np.full(self.deviations.count, -1), np.arange(len(self.slack)))
+
     def widened(self, room: float) -> Self:
-        """The same rows, with limits that let each player gain up to `room` more."""
+        """The same rows, with limits that let each group gain up to `room` more."""
         wider = copy(self)
         wider.limits = self.limits + room / (max(self.shape) + 1 if self.swaps else 1)
         return wider
 
-    def blocks(self, by_row: Floats) -> list[Floats]:
-        """A view for each player, indexed by [told, played]. Without swaps there is one row."""
-        spans = zip(self.starts, self.starts[1:], self.shape, strict=False)
-        return [by_row[start:stop].reshape(-1, actions) for start, stop, actions in spans]
-
     def excess(self, gains: Floats) -> float:
-        """The most by which a player's best deviation passes its slack."""
-        best = np.array([block.max(axis=1).sum() for block in self.blocks(gains)])
-        return float((best - self.slack).max(initial=0))
+        """The most by which a group's gain passes its slack."""
+        return float((self.deviations.gaps(gains[: self.deviations.count]) - self.slack).max(initial=0))
 
     def allowance(self, multipliers: Floats) -> float:
         """The largest `multipliers @ gains` that the constraints allow."""
-        return float(self.slack @ [block.sum(axis=1).max() for block in self.blocks(multipliers)])
+        deviations = self.deviations
+        by_block = np.add.reduceat(multipliers[: deviations.count], deviations.block_starts)
+        return float(self.slack @ np.maximum.reduceat(by_block, deviations.group_starts))
 
-    def columns(self, profiles: Integers, differences: Sequence[Floats]) -> sparse.csr_array:
+    def blocks(self, by_row: Floats) -> list[Floats]:
+        """A view for each player, indexed by [told, played], if all those rows exist."""
+        spans = zip(self.starts, self.starts[1:], self.shape, strict=False)
+        return [by_row[start:stop].reshape(-1, actions) for start, stop, actions in spans]
+
+    def columns(self, profiles: Integers, differences: Sequence[Floats]) -> "sparse.csr_array":
         """A row for each profile: its column of G. `differences[i][m, b]` is what i gains there by b."""
+        from scipy import sparse
+
         firsts = self.starts[:-1] + profiles * self.shape * self.swaps
         places = np.hstack([firsts[:, [i]] + np.arange(actions) for i, actions in enumerate(self.shape)])
         ends = np.arange(len(profiles) + 1) * places.shape[1]

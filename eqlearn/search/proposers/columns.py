@@ -1,38 +1,65 @@
-"""Column generation: profiles whose deviations have all been asked for, and the best weights on them."""
+"""Columns that are drawn and surveyed: profiles whose deviations have all been asked for, and their weights."""
+
+from collections.abc import Callable
 
 import numpy as np
 
+from eqlearn.analysis.programs.drawing import balanced_strategies
+from eqlearn.analysis.programs.highs import PackedColumns
+from eqlearn.analysis.programs.master import Master, Optimum
+from eqlearn.analysis.programs.rows import ConstraintRows
 from eqlearn.certificates.gain_table import GainTable
 from eqlearn.certificates.surveys import Surveyor
-from eqlearn.core.arrays import Floats, Integers, lengthened
+from eqlearn.core.arrays import Floats, Integers, lengthened, offsets
+from eqlearn.core.errors import SolverError
 from eqlearn.distributions import JointDistribution, draw_independently
 
 MAX_DEVIATIONS = 5000
-"""With more actions than this in all, the linear program is too large, and bandit play does the job."""
+
+Reward = Callable[[Integers, Floats], Floats]
+"""What each of some profiles is worth, given its payoffs, on a scale of about 1."""
 
 _SMOOTHING = 0.2
 _MOST_OVERLAP = 16
+_MOST_GAINS = 2**25
+_PENALTY = 1e4
+"""What a gain past its slack costs, beside a reward."""
 
 
 class ColumnGenerator:
-    """Gains are in shares of each player's range, as are the `margins` below 0 that are worth having."""
+    """A pool of surveyed profiles, weighted so that the sum of the gains past `slack` is least.
 
-    def __init__(self, surveyor: Surveyor, margins: Floats) -> None:
-        from eqlearn.search.proposers.reweighting import ReweightingProgram
+    Gains are in the surveyor's units, as are the parameters.
 
-        self.surveyor, deviations = surveyor, surveyor.deviations
-        self.deviations, self.program = deviations, ReweightingProgram(deviations.players, margins)
+    Parameters
+    ----------
+    margins
+        How far under its limit each block's gain is worth pushing. With any `slack`, each group's.
+    slack
+        What each group may gain. By default, nothing.
+    """
+
+    def __init__(self, surveyor: Surveyor, margins: Floats, slack: Floats | None = None) -> None:
+        self.surveyor, self.deviations = surveyor, surveyor.deviations
+        self.master = Master(ConstraintRows(self.deviations, slack), 1.0, margins)
         self.cost = surveyor.full_cost
         self._rows: dict[bytes, int] = {}
+        self._column_rows = np.zeros(0, np.int64)  # -1 for a column that a later one has replaced.
         self.profiles = np.zeros((0, surveyor.game.players), np.int64)
         self.payoffs = np.zeros((0, surveyor.game.players))
-        self.table = GainTable.empty(0, deviations.count)
-        self._wants_welfare = False
+        self.table = GainTable.empty(0, self.deviations.count)
+        self.support = np.zeros(0, np.int64)
+        self.reward: Reward | None = None
         self._guide: Floats | None = None
 
     @property
     def size(self) -> int:
         return len(self._rows)
+
+    @property
+    def room(self) -> int:
+        """How many more profiles fit in memory."""
+        return max(_MOST_GAINS // self.deviations.count - self.size, 0)
 
     @property
     def batch(self) -> int:
@@ -55,7 +82,7 @@ class ColumnGenerator:
     def record(self, profiles: Integers, payoffs: Floats, gains: Floats) -> None:
         rows = np.array([self._rows.setdefault(profile.tobytes(), len(self._rows)) for profile in profiles])
         if self.size > len(self.profiles):
-            size = 2 * self.size
+            size = 3 * self.size // 2 + 16
             self.profiles, self.payoffs = lengthened(self.profiles, size), lengthened(self.payoffs, size)
             self.table = GainTable(*(lengthened(field, size) for field in self.table))
         self.profiles[rows], self.payoffs[rows] = profiles, payoffs
@@ -63,14 +90,36 @@ class ColumnGenerator:
         self.refresh(np.unique(rows))
 
     def refresh(self, rows: Integers) -> None:
-        """Tell the program what the table now says of these profiles."""
-        rewards = self.welfare(self.payoffs[rows]) if self._wants_welfare else None
-        self.program.put(rows, self.table.select(rows).means(), rewards)
+        """Tell the master program what the table now says of these profiles."""
+        changed = np.zeros(self.size + 1, bool)
+        changed[rows] = True
+        if len(stale := np.flatnonzero(changed[self._column_rows])):
+            self.master.retire(stale)
+            self._column_rows[stale] = -1
+        self.master.add(PackedColumns.of(self.table.select(rows).means()), self._costs(rows))
+        self._column_rows = np.concatenate([self._column_rows, rows])
 
-    def solve(self) -> None:
-        """Set `support`, `weights`, the `gains` that the table gives them, and the program's `objective`."""
-        self.support, self.weights, self._duals, self.objective = self.program.solve()
+    def maximise(self, reward: Reward) -> None:
+        """From now on, maximise `reward` among the weights whose gains are within the slack."""
+        self.reward = reward
+        self.master.reprice(self._costs(np.maximum(self._column_rows, 0)), _PENALTY)
+
+    def solve(self) -> Optimum | None:
+        """Set `support`, `weights`, the `gains` that the table gives them, and their `violation`.
+
+        If HiGHS fails, the last solution stands, and the answer is None.
+        """
+        if (optimum := self.master.solve()) is not None:
+            used = np.flatnonzero((optimum.weights > 1e-13) & (self._column_rows >= 0))
+            self.support, self.violation = self._column_rows[used], optimum.violation
+            self.weights, self._multipliers = (
+                optimum.weights[used] / optimum.weights[used].sum(),
+                optimum.multipliers,
+            )
+        elif not len(self.support):
+            raise SolverError("HiGHS could not reweight the profiles")
         self.gains = self.weights @ self.table.select(self.support).means()
+        return optimum
 
     def distribution(self) -> JointDistribution:
         return JointDistribution(self.profiles[self.support], self.weights, self.deviations.shape)
@@ -78,30 +127,19 @@ class ColumnGenerator:
     def propose(self, stuck: int = 0) -> Integers:
         """Profiles that are likely to improve the solution.
 
-        When each player draws its action in proportion to its duals, the gains that the duals weigh cancel
-        on average (Hart and Schmeidler 1989), so some such profile improves any solution with a positive
-        gap. Duals swing from one solution to the next, so half the profiles follow their running mean,
-        flattened so that rare actions get a turn. `stuck` fruitless proposals in a row flatten both more.
+        Multipliers swing from one solution to the next, so half the profiles follow the running mean of the
+        strategies that balance them, flattened so that rare actions get a turn. `stuck` fruitless proposals
+        in a row flatten both more.
         """
-        deviations, rng = self.deviations, self.surveyor.source.rng
-        taken = (self.profiles[self.support] + deviations.block_starts).ravel()
-        marginals = np.bincount(taken, np.repeat(self.weights, len(deviations.shape)), deviations.count)
-        totals = np.add.reduceat(self._duals, deviations.block_starts)[deviations.players]
-        duals = np.where(totals > 1e-12, self._duals / np.maximum(totals, 1e-12), marginals)
-        self._guide = duals if self._guide is None else self._guide + _SMOOTHING * (duals - self._guide)
+        firsts, rng = offsets(self.deviations.shape), self.surveyor.source.rng
+        taken = (self.profiles[self.support] + firsts[:-1]).ravel()
+        marginals = np.asarray(np.bincount(taken, self.weights.repeat(len(firsts) - 1), firsts[-1]), np.float64)
+        balanced = balanced_strategies(self.deviations, self._multipliers, marginals)
+        self._guide = balanced if self._guide is None else self._guide + _SMOOTHING * (balanced - self._guide)
         sources = (
-            np.split(source ** (1 / (1 + stuck)), deviations.block_starts[1:])
-            for source in (duals, self._guide**0.5)
+            np.split(source ** (1 / (1 + stuck)), firsts[1:-1]) for source in (balanced, self._guide**0.5)
         )
         return np.concatenate([draw_independently(source, self.batch // 2, rng) for source in sources])
 
-    def welfare(self, payoffs: Floats) -> Floats:
-        """The sum of the payoffs, scaled to lie between 0 and 1."""
-        game = self.surveyor.game
-        lowest = np.where(np.isfinite(game.ranges), game.bounds[:, 0], self.payoffs[0] - self.surveyor.scales)
-        return (payoffs - lowest).sum(axis=-1) / self.surveyor.scales.sum()  # type: ignore[no-any-return]
-
-    def prefer_welfare(self, allowed: Floats) -> None:
-        """From now on, maximise welfare among the weights whose gains are within `allowed`."""
-        self._wants_welfare = True
-        self.program.maximise(self.welfare(self.payoffs), allowed)
+    def _costs(self, rows: Integers) -> Floats:
+        return -self.reward(self.profiles[rows], self.payoffs[rows]) if self.reward else np.zeros(len(rows))

@@ -1,0 +1,80 @@
+"""Column generation in a deterministic simulator, where one survey of a profile is all that it takes."""
+
+from typing import cast
+
+import numpy as np
+
+from eqlearn.analysis.programs.master import Optimum, generate
+from eqlearn.certificates.evidence import KnownGains
+from eqlearn.certificates.surveys import Surveyor
+from eqlearn.core.arrays import Floats, Integers
+from eqlearn.queries.memo import MemoSource
+from eqlearn.search.proposers.columns import ColumnGenerator
+
+ROUNDING = 1e-12
+PATIENCE = 30
+"""Give up after this many steps in a row that find no new profile, or no more reward."""
+
+_INSIDE = 1 - 1e-6
+
+
+class ExactPool(ColumnGenerator):
+    """`allowed` is what each group may gain, in the surveyor's units."""
+
+    def __init__(self, surveyor: Surveyor, allowed: Floats) -> None:
+        slack = allowed * _INSIDE
+        super().__init__(
+            surveyor, slack if slack.any() else np.zeros(len(surveyor.deviations.block_starts)), slack
+        )
+        self.allowed, self.memo = allowed, cast(MemoSource, surveyor.source)
+
+    @property
+    def gaps(self) -> Floats:
+        return self.deviations.gaps(self.gains)
+
+    @property
+    def settled(self) -> bool:
+        """Whether the gains are as small as they need to be, or as rounding lets them be."""
+        return self.violation <= ROUNDING or self.allows(self.gaps)
+
+    def allows(self, gaps: Floats, rounding: float = ROUNDING / 100) -> bool:
+        return bool((gaps <= np.maximum(self.allowed, rounding)).all())
+
+    def solve(self) -> Optimum | None:
+        optimum = super().solve()
+        if self.violation <= 1000 * ROUNDING and not self.allows(self.gaps):
+            self.master.refactorise()
+            optimum = super().solve() or optimum
+        return optimum
+
+    def extend(self, candidates: Integers) -> bool:
+        """Survey the candidates that are new, as far as the budget goes, and say whether there were any."""
+        fresh, spare = self.unseen(candidates)[: self.room], self.memo.spare
+        if len(fresh) * self.cost > spare and not self._affords(fresh):
+            fresh = fresh[: max(spare // self.cost, 1)]
+            if not self._affords(fresh):
+                return False
+        if len(fresh):
+            self.survey(fresh)
+        return len(fresh) > 0
+
+    def reduce_gap(self) -> KnownGains:
+        """Add profiles until it is `settled`. Failing that, give the solution that came closest."""
+        best, least = None, np.inf
+        for _ in generate(
+            self.solve, lambda optimum, failures: self.extend(self.propose(failures)), PATIENCE
+        ):
+            if (excess := (self.gaps - self.allowed).max()) < least or self.settled:
+                best, least = self.evidence(), excess
+                self.memo.budget.note = f"gap {self.deviations.gaps(best.estimates).max(initial=0):.3g}"
+            if self.settled:
+                break
+        assert best is not None
+        return best
+
+    def evidence(self) -> KnownGains:
+        payoffs = self.weights @ self.payoffs[self.support]
+        return KnownGains(self.deviations, self.distribution(), self.gains * self.surveyor.units, payoffs)
+
+    def _affords(self, profiles: Integers) -> bool:
+        return self.memo.price(self.surveyor.neighbours(profiles)) <= self.memo.spare

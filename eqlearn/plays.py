@@ -1,7 +1,7 @@
 """Play as users give it, and the parts that results have in common, whatever their class."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,11 @@ from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import InputError, kind_of
 from eqlearn.distributions import JointDistribution
 from eqlearn.games.base import Game, is_discrete, require_game
+from eqlearn.games.labelled_tables import is_frame
 from eqlearn.point_clouds import PointCloud
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class HoldsDistribution(Protocol):
@@ -50,6 +54,11 @@ def entry_labels(game: Game, player: int) -> Sequence[str]:
     return [f"coordinate {index}" for index in range(game.sizes[player])]
 
 
+def is_ranking(result: Any) -> "TypeGuard[pd.DataFrame]":
+    """Whether this is what `rank` returned."""
+    return is_frame(result) and "next_pairings" in result.attrs
+
+
 def distribution_of(result: Any) -> JointDistribution | PointCloud | None:
     found = getattr(result, "distribution", getattr(result, "nearest", result))
     if isinstance(found, np.ndarray):
@@ -78,6 +87,10 @@ def payoffs_of(game: Game, result: Any) -> Floats:
 def require_match(game: Game, result: Any) -> None:
     """Refuse a result that holds no play, or that of a game of another shape."""
     require_game(game)
+    if is_ranking(result):
+        if not game.discrete or not set(result.index) <= set(entry_labels(game, 0)):
+            raise InputError("the ranking has agents that the game does not")
+        return
     if (strategies := strategies_of(result)) is None and getattr(result, "names", None):
         _require_names(game, result.names)
         return

@@ -43,7 +43,8 @@ def print_search(game: Game, result: Any, gap_name: str) -> None:
     target = f"{high:.4g}" if low == high else f"{low:.4g} to {high:.4g}, by player"
     verdict = "Certified" if result.certified else "Not certified"
     method = f" of {result.method}" if hasattr(result, "method") else ""
-    click.echo(f"{verdict} after {result.queries:,} queries{method} (target {target})")
+    work = "from the observations" if game.empirical else f"after {result.queries:,} queries{method}"
+    click.echo(f"{verdict} {work} (target {target})")
     click.echo(gap_sentence(result, gap_name))
     print_failures(result)
     print_delays(getattr(result, "observed_delays", None))

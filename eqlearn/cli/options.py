@@ -7,6 +7,8 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from eqlearn.cli import table_options
+
 Command = Callable[..., None]
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -38,7 +40,11 @@ def _learners(ctx: click.Context, param: click.Parameter, text: str | None) -> A
     return None if text is None else parse_learners(text)
 
 
-game = click.argument("source", metavar="GAME")
+def game(command: Command) -> Command:
+    """Give a command its GAME, and the options that say how to read a table."""
+    return click.argument("source", metavar="GAME")(table_options.add(command))
+
+
 seed = click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Fix the randomness.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
 confidence = click.option(

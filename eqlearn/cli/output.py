@@ -74,6 +74,13 @@ def print_game(game: Any) -> None:
         shown = f"{count:,}" if count < 10**12 else f"about 1e{math.log10(count):.0f}"
         size = f", {shown} profile{'s' * (count > 1)}"
     click.echo(f"{printable(game.title) or 'Game'}: {game.players} player{'s' * (game.players > 1)}{size}")
+    print_reading(game)
+
+
+def print_reading(game: Any, err: bool = False) -> None:
+    """Say how a table was read."""
+    if game.reading:
+        click.echo(f"Read as {printable(game.reading)}", err=err)
 
 
 def print_likeliest(game: Any, distribution: Any) -> None:

@@ -3,8 +3,12 @@
 import importlib.util
 import re
 import sys
+import warnings
 from pathlib import Path
 
+import click
+
+from eqlearn.cli import output, table_options
 from eqlearn.core.errors import EqlearnError, InputError, kind_of
 from eqlearn.games.base import Game
 from eqlearn.io.files import load_game
@@ -14,14 +18,35 @@ def find_game(source: str) -> Game:
     """A file, `module.py:name` where name is a game or a function that returns one, or a catalog name."""
     path, _, name = source.rpartition(":")
     if path.endswith(".py") and name:
+        _refuse_table_options()
         return _from_module(Path(path), name)
     if (file := source.removesuffix(":")).endswith(".py"):
         raise InputError(f"say which game in {file} to run, as in {file}:game")
     if re.fullmatch(r"[\w-]{1,50}(:[^/\\]{0,200})?", source, re.ASCII) and not Path(source).is_file():
         from eqlearn.catalog import by_name
 
+        _refuse_table_options()
         return by_name(source)
-    return load_game(source)
+    return _from_file(source)
+
+
+def _refuse_table_options() -> None:
+    if given := table_options.given():
+        raise InputError(f"--{next(iter(given))} applies only to a file that holds a table")
+
+
+def _from_file(source: str) -> Game:
+    """Load a game, with messages that offer options where `load_game` offers arguments."""
+    try:
+        with warnings.catch_warnings(record=True) as doubts:
+            game = load_game(source, **table_options.given())
+    except InputError as error:
+        raise InputError(table_options.as_options(str(error))) from None
+    for doubt in doubts:
+        warnings.warn(table_options.as_options(str(doubt.message)), doubt.category, stacklevel=2)
+    if (context := click.get_current_context(silent=True)) and context.params.get("as_json"):
+        output.print_reading(game, err=True)
+    return game
 
 
 def _from_module(file: Path, name: str) -> Game:

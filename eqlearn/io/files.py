@@ -21,6 +21,7 @@ from eqlearn.games.labelled_tables import is_frame
 from eqlearn.io import documents, egta, forms, gam, gamut, nfg, npy, tables, workbooks
 from eqlearn.io.names import warn_of_lost_names
 from eqlearn.io.tables.options import ColumnNames, TableOptions
+from eqlearn.io.tokens import with_line_feeds
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,13 +35,16 @@ class Format(NamedTuple):
 
 
 def read_text(file: Path) -> str:
-    """Decode UTF-8, Excel's plain CSV (Windows-1252) or its Unicode Text, with line feeds as line ends."""
+    return with_line_feeds(_decoded(file))
+
+
+def _decoded(file: Path) -> str:
+    """Decode UTF-8, Excel's plain CSV (Windows-1252) or its Unicode Text."""
     from bs4 import UnicodeDammit
 
     if not (content := file.read_bytes()).strip(b"\xef\xbb\xbf\xfe\xff"):
         return ""  # The library would log that it could decode nothing.
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def _from_text(parse: Callable[[str], Game]) -> Callable[[Path, TableOptions], Game]:
@@ -53,8 +57,9 @@ def _from_text(parse: Callable[[str], Game]) -> Callable[[Path, TableOptions], G
 
 def _read_any_text(file: Path, options: TableOptions) -> FiniteGame:
     """GAMUT gives any name to its output, which may also be in Gambit's format."""
-    text = read_text(file)
-    if file.suffix.lower() in {".txt", ".game"} and (text.startswith("NFG 1 ") or gamut.is_gamut(text)):
+    may_be_gamut = file.suffix.lower() in {".txt", ".game"}
+    text = read_text(file) if may_be_gamut else _decoded(file)
+    if may_be_gamut and (text.startswith("NFG 1 ") or gamut.is_gamut(text)):
         options.allow_only([], "GAMUT's output")
         return nfg.parse_nfg(text) if text.startswith("NFG 1 ") else gamut.parse_gamut(text)
     if options.sheet is not None:

@@ -16,6 +16,11 @@ _COUNT = re.compile(r"[0-9]{1,18}")
 _CHUNK = re.compile(r"\S.{0,65536}+\S*+", re.DOTALL)
 
 
+def with_line_feeds(text: str) -> str:
+    """Return `text` with the line ends of Windows and of old Macs replaced."""
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
 def to_number(word: str) -> float:
     """The float nearest to a decimal or a fraction, or NaN for any other word."""
     if not _NUMBER.fullmatch(word):

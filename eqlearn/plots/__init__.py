@@ -3,6 +3,7 @@
 from eqlearn.plots.convergence import convergence, regret
 from eqlearn.plots.gains import deviations
 from eqlearn.plots.joint import joint_distribution
+from eqlearn.plots.leagues import head_to_head, ratings
 from eqlearn.plots.nash import nash_gaps, nash_paths, nash_search
 from eqlearn.plots.network import network_gaps
 from eqlearn.plots.paths import strategy_paths
@@ -14,6 +15,7 @@ __all__ = [
     "convergence",
     "deviations",
     "feedback",
+    "head_to_head",
     "joint_distribution",
     "nash_gaps",
     "nash_paths",
@@ -21,6 +23,7 @@ __all__ = [
     "network_gaps",
     "outstanding",
     "payoff_region",
+    "ratings",
     "regret",
     "strategies",
     "strategy_paths",

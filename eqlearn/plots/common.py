@@ -74,6 +74,18 @@ def grouped(shares: Floats, labels: Sequence[str], most: int) -> tuple[Integers,
     ]
 
 
+def draw_intervals(ax: Axes, numbers: Floats) -> None:
+    """Draw a row for each of these estimates, lows and highs. An interval without an end runs to the edge."""
+    (estimates, lows, highs), places = numbers, range(numbers.shape[1])
+    finite = np.append(numbers[np.isfinite(numbers)], 0)
+    margin = 0.05 * (np.ptp(finite) or 1)
+    edges = finite.min() - margin, finite.max() + margin
+    ax.axvline(0, color="0.6", linewidth=0.8)
+    ax.hlines(places, np.clip(lows, *edges), np.clip(highs, *edges), color="C0", alpha=0.4, linewidth=4)
+    ax.plot(estimates, places, "o", color="C0")
+    ax.set_xlim(edges)
+
+
 def name_rows(ax: Axes, names: Sequence[str]) -> None:
     """Label rows 0, 1, ... from the top down."""
     ax.set_yticks(range(len(names)), names, fontsize="small" if len(names) > 12 else None)

@@ -7,7 +7,7 @@ from eqlearn.certificates.best_deviations import best_deviations
 from eqlearn.certificates.findings import Findings
 from eqlearn.certificates.wording import confidence_words
 from eqlearn.core.errors import InputError, kind_of
-from eqlearn.plots.common import axes, name_rows
+from eqlearn.plots.common import axes, draw_intervals, name_rows
 from eqlearn.plots.text import literal
 
 _MOST_ROWS = 12
@@ -30,20 +30,14 @@ def deviations(result: Findings, ax: Axes | None = None) -> Axes:
         raise InputError(
             f"this plot needs the deviations of a certificate or a search, not {kind_of(result)}"
         )
-    ax, places = axes(ax), range(len(best.rows))
-    gains, lows, highs = numbers = np.array([(row.gain, row.low, row.high) for row in best.rows]).T
-    finite = np.append(numbers[np.isfinite(numbers)], 0)
-    margin = 0.05 * (np.ptp(finite) or 1)
-    edges = finite.min() - margin, finite.max() + margin
-    ax.axvline(0, color="0.6", linewidth=0.8)
-    ax.hlines(places, np.clip(lows, *edges), np.clip(highs, *edges), color="C0", alpha=0.4, linewidth=4)
-    ax.plot(gains, places, "o", color="C0")
+    ax = axes(ax)
+    draw_intervals(ax, np.array([(row.gain, row.low, row.high) for row in best.rows]).T)
     names = []
     for row in best.rows:
         replaced = "" if row.told is None else f"{literal(row.told, 16)} to "
         names.append(f"{literal(row.player, 24)}: {replaced}{literal(row.action, 16)}")
     name_rows(ax, names)
-    ax.set(xlim=edges, xlabel="gain" if best.exact else "estimated gain and its bounds")
+    ax.set(xlabel="gain" if best.exact else "estimated gain and its bounds")
     title = [best.caption(), *[confidence_words(result)] * (getattr(result, "confidence", 1) < 1)]
     ax.set_title("\n".join(literal(line, 60) for line in title), fontsize="medium")
     return ax

@@ -14,12 +14,14 @@ from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.plays import (
     ResultLike,
     distribution_of,
+    is_ranking,
     likeliest,
     require_match,
     strategies_of,
 )
 from eqlearn.plots.saving import save_figure
 from eqlearn.reports.destinations import FIGURES, checked_path
+from eqlearn.reports.rankings import ranking_figures
 
 _REGION_PROFILES = 2500  # Past this, the programs for the region could take longer than the result did.
 
@@ -28,6 +30,9 @@ Figures = Iterator[tuple[str, Callable[..., object]]]
 
 def figures(game: Game, result: Any) -> Figures:
     """Captions, each with a function of `ax` that draws its figure. The main one comes first."""
+    if is_ranking(result):
+        yield from ranking_figures(game, result)
+        return
     joint, played = distribution_of(result), isinstance(result, Run)
     if hasattr(result, "plot"):
         yield "How play converged.", result.plot
@@ -59,7 +64,7 @@ def _network(game: PolymatrixGame, result: Any) -> Figures:
 
 @_figures_of_kind.register
 def _region(game: FiniteGame, result: Any) -> Figures:
-    small = game.players > 1 and game.profile_count <= _REGION_PROFILES
+    small = game.tabular and game.players > 1 and game.profile_count <= _REGION_PROFILES
     if small and distribution_of(result) is not None and hasattr(result, "payoffs"):
         yield "What coarse correlated equilibria can pay.", partial(plots.payoff_region, game, result)
 

@@ -7,13 +7,14 @@ from os import PathLike
 from eqlearn.core.atomic import write_text
 from eqlearn.core.labels import printable
 from eqlearn.games.base import Game
-from eqlearn.plays import ResultLike, require_match
+from eqlearn.plays import ResultLike, is_ranking, require_match
 from eqlearn.plots.saving import rendered
 from eqlearn.reports.continuous import gap_tables
 from eqlearn.reports.destinations import PAGES, checked_path
 from eqlearn.reports.figures import figures
 from eqlearn.reports.markup import escaped, tables_html
-from eqlearn.reports.tables import game_tables, result_tables
+from eqlearn.reports.rankings import ranking_tables
+from eqlearn.reports.tables import Table, game_tables, result_tables
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -61,7 +62,7 @@ figcaption { text-align: center; }
 def save_report(game: Game, result: ResultLike, path: str | PathLike[str]) -> None:
     """Write one HTML page with the tables and figures of a result. It has no scripts and makes no requests.
 
-    `result` is a run, a certificate, a distribution, strategies, or anything that holds one of those.
+    `result` is a run, a certificate, a ranking, a distribution, strategies, or anything that holds play.
     In a continuous game, play that comes without a bound is certified, with at most 40,000 queries.
     """
     target = checked_path(path, PAGES)
@@ -71,11 +72,17 @@ def save_report(game: Game, result: ResultLike, path: str | PathLike[str]) -> No
         title=html.escape(printable(title)),
         heading=escaped(title),
         style=_STYLE,
-        result=tables_html([*result_tables(result, game), *gap_tables(game, result)]),
+        result=tables_html(_tables(game, result)),
         figures="\n".join(_figure(caption, rendered(draw, "svg")) for caption, draw in figures(game, result)),
         game=tables_html(game_tables(game)),
     )
     write_text(target, page)
+
+
+def _tables(game: Game, result: ResultLike) -> list[Table]:
+    if is_ranking(result):
+        return list(ranking_tables(result))
+    return [*result_tables(result, game), *gap_tables(game, result)]
 
 
 def _figure(caption: str, svg: bytes) -> str:

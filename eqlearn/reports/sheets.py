@@ -14,9 +14,18 @@ from eqlearn.distributions import JointDistribution
 from eqlearn.engine.run import Curve
 from eqlearn.games.base import Game
 from eqlearn.io.safe_csv import write_csv
-from eqlearn.plays import ResultLike, distribution_of, entry_labels, likeliest, require_match, strategies_of
+from eqlearn.plays import (
+    ResultLike,
+    distribution_of,
+    entry_labels,
+    is_ranking,
+    likeliest,
+    require_match,
+    strategies_of,
+)
 from eqlearn.point_clouds import PointCloud
 from eqlearn.reports.destinations import SHEETS, checked_path
+from eqlearn.reports.rankings import ranking_rows
 
 Rows = Iterator[list[Any]]
 
@@ -29,12 +38,14 @@ def export_csv(game: Game, result: ResultLike, path: str | PathLike[str]) -> Non
     result
         A result's `history` gives a row for each recorded round. A distribution, or a result that holds one,
         gives a row for each profile. Strategies, or a result that holds only those, give a row for each
-        action or coordinate. A certificate gives a row for each deviation, best first.
+        action or coordinate. A certificate gives a row for each deviation, and a ranking for each agent.
     """
     target = checked_path(path, SHEETS)
     require_match(game, result)
-    joint = distribution_of(result)
-    if hasattr(result, "iterates"):
+    joint = None if is_ranking(result) else distribution_of(result)
+    if is_ranking(result):
+        rows = ranking_rows(result)
+    elif hasattr(result, "iterates"):
         rows = _history(game, result)
     elif isinstance(joint, JointDistribution):
         rows = _profiles(game, joint)
@@ -100,7 +111,9 @@ def _history(game: Game, history: Any) -> Rows:
         *(column for field in vars(history).items() for column in _columns(game, *field)), strict=True
     )
     # The gaps of a search are its bounds, and in a game with no limits those are asymptotic.
-    asymptotic = hasattr(history, "gap") and math.isinf(game.ranges.max())
+    asymptotic = (
+        hasattr(history, "gap") and np.isinf(getattr(game, "observation_bounds", game.bounds)).any().item()
+    )
     yield [*names, *["bound"] * asymptotic]
     for row in zip(*(values.tolist() for values in columns), strict=True):
         yield [*map(_cell, row), *["asymptotic"] * asymptotic]

@@ -61,7 +61,11 @@ def game_tables(game: Game) -> Iterator[Table]:
         choices = [_listed(labels) for labels in game.action_labels[:MOST_ROWS]]
     else:
         choices = [shortened(repr(region), 80) for region in game.action_sets[:MOST_ROWS]]
-    yield _facts(type(game).__name__ + f": {game.title}" * bool(game.title), facts)
+    yield _facts(
+        type(game).__name__ + f": {game.title}" * bool(game.title),
+        facts,
+        f"Read as {game.reading}." * bool(game.reading),
+    )
     columns = {"actions": choices, "lowest payoff": game.bounds[:, 0], "highest payoff": game.bounds[:, 1]}
     yield _by_player("Players", game.player_labels, columns)
     if is_tabular(game) and game.players == 2 and max(game.shape) <= MOST_ROWS:

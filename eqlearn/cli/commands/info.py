@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from eqlearn.cli import options, output
+from eqlearn.cli import options, output, table_options
 from eqlearn.core.labels import printable
 
 _MOST_ACTIONS = 6
@@ -12,6 +12,7 @@ _MOST_ACTIONS = 6
 
 @click.command("info")
 @click.argument("source", metavar="[GAME]", required=False)
+@table_options.add
 @options.as_json
 def command(source: str | None, as_json: bool) -> None:
     """Describe GAME without playing it. With no GAME, list the catalog.
@@ -63,18 +64,19 @@ def _facts(game: Any) -> dict[str, Any]:
         facts["exact_gaps"] = any(getattr(game, name, None) is not None for name in ("form", "expression"))
     if hasattr(game, "edges"):
         facts["edges"] = len(game.edges)
-    extras = "deterministic", "vectorized", "adaptive", "means", "version"
+    extras = "deterministic", "vectorized", "adaptive", "means", "version", "roles", "reading", "complete"
     return facts | {name: getattr(game, name) for name in extras if hasattr(game, name)}
 
 
 def _constant_sum(game: Any) -> bool | None:
     import numpy as np
 
+    from eqlearn.analysis.mean_results import require_opposed
     from eqlearn.analysis.zero_sum import require_zero_sum
     from eqlearn.core.errors import InputError
 
     with suppress(InputError):
-        require_zero_sum(game)
+        (require_opposed if game.empirical else require_zero_sum)(game)
         return True
     if game.tabular and game.players > 2:
         return bool(np.ptp((game.payoffs / game.players).sum(axis=0)) <= 1e-10 * game.ranges.max())

@@ -3,7 +3,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from eqlearn.cli import output
+from eqlearn.cli import output, table_options
 from eqlearn.cli.commands import simulate
 
 _OPTIONS: list[click.Parameter] = [
@@ -30,6 +30,8 @@ def command(context: click.Context, /, path: str, source: str | None, **options:
     from eqlearn.cli.sources import find_game
     from eqlearn.io.experiments import load_experiment
 
+    if table_options.given() and not source:
+        raise click.UsageError("the options for tables go with --game; an experiment has keys for them")
     with output.stdout_reserved():
         settings = vars(load_experiment(path, find_game(source) if source else None))
     for name in options.keys() & settings.keys():

@@ -46,6 +46,10 @@ def command(
     with output.stdout_reserved():
         game = find_game(source)
     concept = concept or ("cce" if game.discrete else "nash")
+    if game.empirical:
+        click.echo(
+            "Warning: this solves the mean results; cce, nash and rank say how sure they are", err=True
+        )
     if concept != "nash":
         save(game, _correlated(game, concept, objective or "max_welfare", epsilon, as_json))
     elif epsilon or objective not in {None, "max_entropy"}:

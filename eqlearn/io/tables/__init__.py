@@ -10,46 +10,51 @@ import numpy as np
 
 from eqlearn.core.errors import InputError
 from eqlearn.games.finite import FiniteGame
-from eqlearn.io.names import given_names
+from eqlearn.io.names import described, given_names
 from eqlearn.io.safe_csv import csv_text, marked
 from eqlearn.io.tables import layouts
 from eqlearn.io.tables.grid import read_grid
 from eqlearn.io.tables.matrix import bimatrix, read_matrix
 from eqlearn.io.tables.options import TableOptions
-from eqlearn.io.tables.rows import Rows, cell_text, read_rows
+from eqlearn.io.tables.rows import OPENING_LENGTH, Rows, cell_text, read_rows
 from eqlearn.io.tables.sheet import TITLE_MARK, Sheet, sheet_of
-from eqlearn.io.tables.writing import is_own_matrix, long_rows, matrix_rows
+from eqlearn.io.tables.writing import is_own_table, long_rows, matrix_rows
+from eqlearn.io.tokens import with_line_feeds
 
 if TYPE_CHECKING:
     import pandas as pd
 
 __all__ = ["TableOptions", "format_table", "parse_table", "read_frame", "read_table"]
 
-_OPENING_ROWS = 400
+_OPENING_ROWS = 200
 """The layout of a longer table is told from this many rows."""
 _UNSTATED = TableOptions()
 
 
 def parse_table(text: str, options: TableOptions = _UNSTATED) -> FiniteGame:
-    """Read a table whose lines end in line feeds."""
-    if all(value is None for value in vars(options).values()) and is_own_matrix(text):
-        options = TableOptions(symmetric=False)
-    opening = read_rows(text, _OPENING_ROWS)
+    start = with_line_feeds(text[:OPENING_LENGTH])
+    if is_own_table(start) and all(value is None for value in vars(options).values()):
+        return described(_parse(text, start, TableOptions(symmetric=False)), "")
+    return _parse(text, start, options)
+
+
+def _parse(text: str, start: str, options: TableOptions) -> FiniteGame:
+    """Leave a long table to pandas if it is plain, after telling its layout from the `start` of its text."""
+    opening = read_rows(start, _OPENING_ROWS)
     if len(opening.cells) == _OPENING_ROWS and opening.delimiter in ",;\t":
-        sheet = layouts.with_commented_header(sheet_of(opening), text).without_row_numbers(
-            options.names_columns
-        )
+        sheet = layouts.with_commented_header(sheet_of(opening), start)
+        sheet = sheet.without_row_numbers(options.names_columns)
         if layouts.is_long(sheet, replace(options, symmetric=False)):
             from eqlearn.io.tables.long_form import read_long_form
-            from eqlearn.io.tables.records import Records
+            from eqlearn.io.tables.long_text import parsed_by_pandas
 
-            if records := Records.of_plain_text(text, sheet, layouts.has_header(sheet)):
+            if records := parsed_by_pandas(text, sheet, layouts.has_header(sheet)):
                 return read_long_form(records, options)
-    return read_table(read_rows(text), options, text)
+    return read_table(read_rows(with_line_feeds(text)), options, start)
 
 
 def read_table(rows: Rows, options: TableOptions, text: str = "") -> FiniteGame:
-    """Read rows of cells. `text` is what they were split from, if anything."""
+    """Read rows of cells. `text` is the start of what they were split from, if anything."""
     if not options.names_columns and options.symmetric is not False and (blocks := layouts.two_blocks(rows)):
         return bimatrix([read_grid(sheet_of(block)) for block in blocks], options, "")
     sheet = sheet_of(rows)
@@ -117,7 +122,7 @@ def format_table(game: FiniteGame, delimiter: str) -> str:
 def _reads_back(text: str, game: FiniteGame) -> bool:
     try:
         with warnings.catch_warnings(action="error"):
-            found = parse_table(text.replace("\r\n", "\n").replace("\r", "\n"))
+            found = parse_table(text)
     except (InputError, UserWarning):
         return False
     return given_names(found) == given_names(game) and np.array_equal(found.payoffs, game.payoffs)

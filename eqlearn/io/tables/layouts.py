@@ -129,7 +129,7 @@ def two_blocks(rows: Rows) -> tuple[Rows, Rows] | None:
 def with_commented_header(sheet: Sheet, text: str) -> Sheet:
     """Take the header from a comment just above the table, where `np.savetxt` and gnuplot put it."""
     line = sheet.lines[0] - 1
-    above = text.split("\n", line)[line - 1] if line else ""
+    above = "".join(text.split("\n", line)[line - 1 : line]) if line else ""
     if not above.startswith("#") or _PROSE.search(above) or has_header(sheet) or not above.strip("# \t"):
         return sheet
     found = read_rows(f"sep={sheet.delimiter}\n{above.lstrip('# ')}", SAMPLE).cells

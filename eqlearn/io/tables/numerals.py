@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 
@@ -45,6 +46,7 @@ def value(cell: str, mark: str) -> float:
     return to_number(text)
 
 
+@lru_cache(4096)
 def is_number(cell: str) -> bool:
     return not (math.isnan(value(cell, ".")) and math.isnan(value(cell, ",")))
 

@@ -39,6 +39,8 @@ def by_profile(rows: ProfileSummary, shape: Sequence[int]) -> ProfileSummary:
     if math.prod(shape) > 4 * len(rows.counts) or len(shape) > 32:
         return ProfileSummary.pooled([rows])
     cells = np.ravel_multi_index(tuple(rows.profiles.T), tuple(shape))
+    if (cells[1:] > cells[:-1]).all():
+        return rows
     counts = np.bincount(cells, rows.counts)
     means, scatter = np.empty((2, rows.means.shape[1], len(counts)))
     for player, (payoffs, spreads) in enumerate(zip(rows.means.T, rows.scatter.T, strict=True)):

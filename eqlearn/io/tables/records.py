@@ -1,23 +1,19 @@
 """A long table, whose rows are observations or profiles, on a DataFrame."""
 
-import io
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.core.errors import InputError
-from eqlearn.io.tables.headings import PAYOFF
 from eqlearn.io.tables.numerals import obstacle, read_numbers
 from eqlearn.io.tables.options import ColumnNames
 from eqlearn.io.tables.rows import SAMPLE, cell_text
 from eqlearn.io.tables.sheet import Sheet, is_summary, label, label_key, mostly_words
 
-_WHOLE = re.compile(r"0|-?[1-9]\d*")
 _TRUTHS = {"true": "1", "false": "0"}
 
 
@@ -49,50 +45,6 @@ class Records:
     @classmethod
     def of_frame(cls, frame: pd.DataFrame) -> Self:
         return cls(frame, [cell_text(heading) for heading in frame.columns], row_noun="row")
-
-    @classmethod
-    def of_plain_text(cls, text: str, opening: Sheet, headed: bool) -> Self | None:
-        """Parse a table with pandas, given its `opening`. None unless each later line is a full row."""
-        first = opening.lines[headed]
-        body = text.split("\n", first - 1)[-1].rstrip("\n")
-        kinds: dict[Any, Any] = {
-            place: kind
-            for place, column in zip(opening.places, opening.columns, strict=True)
-            if (kind := _parsed_as(column[0], column[headed:], opening.delimiter, body.startswith('"')))
-        }
-        exact = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
-        precision: dict[str, Any] = {} if exact else {"float_precision": "round_trip"}
-        try:
-            frame = pd.read_csv(
-                io.BytesIO(body.encode()),
-                sep=opening.delimiter,
-                header=None,
-                dtype=kinds,
-                na_filter=False,
-                skipinitialspace=True,
-                low_memory=False,
-                **precision,
-            )
-        except ValueError:
-            return None
-        if len(frame) != body.count("\n") + 1 or frame.shape[1] <= opening.places[-1] or "\0" in body:
-            return None
-        frame.index += first
-        records = cls(
-            frame[opening.places], list(map(label, opening.top)) * headed, opening.delimiter, opening.title
-        )
-        has_comments = "#" in body and "\n#" in body
-        return None if has_comments or records._has_bare_rows() else records
-
-    def _has_bare_rows(self) -> bool:
-        """Whether some row holds no more than a note does."""
-        bare = np.ones(len(self), bool)
-        for column in range(self.width - 1, min(1, self.width - 2), -1):
-            series = self.frame.iloc[:, column]
-            bare &= series.dtype.kind == "O" and (series == "").to_numpy()
-            if not bare.any():
-                return False
-        return True
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -157,15 +109,11 @@ class Records:
         if column not in self._coded:
             series = self.frame.iloc[:, column]
             try:
-                codes, cells = pd.factorize(series, use_na_sentinel=False)
+                codes, cells = pd.factorize(series)
             except TypeError:  # Lists cannot be hashed.
-                codes, cells = pd.factorize(series.astype(str), use_na_sentinel=False)
-            numbers: dict[str, int] = {}
-            merged = [numbers.setdefault(cell_text(cell), len(numbers)) for cell in cells]
-            self._coded[column] = (
-                list(numbers),
-                codes if len(numbers) == len(cells) else np.take(merged, codes),
-            )
+                codes, cells = pd.factorize(series.astype(str))
+            texts = [cell_text(cell) for cell in cells] + [""] * bool(codes.min(initial=0) < 0)
+            self._coded[column] = _merged(texts, codes % len(texts) if len(texts) > len(cells) else codes)
         return self._coded[column]
 
     def actions(self, column: int) -> tuple[list[str], Integers]:
@@ -176,9 +124,7 @@ class Records:
             if any(is_summary(cell_text(cell)) for cell in self.frame.iloc[row]):
                 raise InputError(f"{self.where(row)} sums up the other rows; remove it")
             raise InputError(f"{self.place(row, column)}: the action is missing")
-        numbers: dict[str, int] = {}
-        merged = [numbers.setdefault(label(cell), len(numbers)) for cell in cells]
-        return list(numbers), codes if len(numbers) == len(cells) else np.take(merged, codes)
+        return _merged(list(map(label, cells)), codes)
 
     def numbers(self, columns: Sequence[int], what: str = "payoff") -> Floats:
         """Return the numbers in these columns, of shape (rows, columns). They share one decimal mark."""
@@ -213,12 +159,8 @@ class Records:
         return table
 
 
-def _parsed_as(heading: str, cells: list[str], delimiter: str, is_quoted: bool) -> str | None:
-    """Return the dtype that keeps a column as it is written, or None if pandas may turn it into numbers."""
-    repeats = 4 * len(set(cells)) < 3 * len(cells)
-    if mostly_words(cells):
-        return "category" if repeats else "object"
-    if all(_WHOLE.fullmatch(cell) for cell in cells) and not is_quoted and delimiter != ";":
-        return None
-    # Labels such as 0.10 must stay as they are, and 1.234 between semicolons may be a thousand and more.
-    return "object" if delimiter == ";" or (repeats and not PAYOFF.search(heading)) else None
+def _merged(cells: list[str], codes: Integers) -> tuple[list[str], Integers]:
+    """Give equal cells one code."""
+    numbers: dict[str, int] = {}
+    merged = [numbers.setdefault(cell, len(numbers)) for cell in cells]
+    return list(numbers), codes if len(numbers) == len(cells) else np.take(merged, codes)

@@ -19,7 +19,7 @@ Row = tuple[str, ...]
 _DELIMITERS = "\t;,| "
 _EXCEL_HINT = re.compile(r'"?sep=([\t;,| ])"?[;,]*\r?$', re.MULTILINE)
 _OPENING = re.compile(r"(?:\s*+.++){,500}+")
-_OPENING_LENGTH = 1_000_000
+OPENING_LENGTH = 2**18
 _QUOTED = re.compile(r'(?:"[^"]*+")++')
 _BRACKETED = re.compile(r"[(\[][-+\d.,; ]++[)\]]")
 _RULE = re.compile(r"[\s|]*+:?---[-:|\s]*+")
@@ -36,7 +36,6 @@ class Rows(NamedTuple):
 def read_rows(text: str, most: int | None = None) -> Rows:
     """Split `text`, or only as much of it as has `most` rows."""
     stated = _EXCEL_HINT.match(text)
-    text = text if most is None else text[:_OPENING_LENGTH]
     return _split(text[stated.end() :], stated[1], most) if stated else _split(text, _delimiter(text), most)
 
 
@@ -107,7 +106,7 @@ def _delimiter(text: str) -> str:
 
     A log of names may hold no numbers, but names hold spaces. There it is enough to split most rows.
     """
-    opening = _OPENING.match(text, 0, _OPENING_LENGTH)
+    opening = _OPENING.match(text, 0, OPENING_LENGTH)
     assert opening
     start = _QUOTED.sub(lambda cell: "0" if is_number(cell[0][1:-1]) else "x", opening[0])
     start = _BRACKETED.sub("0", start)

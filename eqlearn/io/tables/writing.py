@@ -10,16 +10,19 @@ from eqlearn.io.names import given_names
 
 _QUOTED = r'(?:"[^"]*+")++'
 _FLOAT = r"-?\d++(?:\.\d++(?:e[-+]\d++)?|e[-+]\d\d++)"
-_OWN_MATRIX = re.compile(
-    rf'(?:"Title: [^"]*+"(?:{_QUOTED})?\n)?'
-    rf'(?:""(?:[,\t ]{_QUOTED})++\n(?:{_QUOTED}(?:[,\t ]{_FLOAT})++\n)++'
-    rf"|(?:{_FLOAT}(?:[,\t ]{_FLOAT})*+\n)++)"
+_APART = r"[,\t ]"
+_OWN_START = re.compile(
+    rf'(?:"Title: [^"]*+"(?:{_QUOTED})?\n)?(?:'
+    rf'""(?:{_APART}{_QUOTED})++\n{_QUOTED}(?:{_APART}{_FLOAT})++\n'
+    rf"|(?:{_FLOAT}(?:{_APART}{_FLOAT})*+\n)++\Z"
+    rf'|(?:"[^"]* action"{_APART})++(?:"[^"]* payoff"[,\t \n])++(?:{_QUOTED}{_APART})++{_FLOAT})'
 )
+"""After any title: a matrix with labels, one without, or long form."""
 
 
-def is_own_matrix(text: str) -> bool:
-    """Whether `text` is a matrix as `matrix_rows` lays it out: quoted labels, and numbers with a point."""
-    return bool(_OWN_MATRIX.fullmatch(text)) and "0e+00" not in text[:1000]
+def is_own_table(text: str) -> bool:
+    """Whether `text` starts as the tables that we write do, with quoted labels and numbers with a point."""
+    return bool(_OWN_START.match(text)) and "0e+00" not in text[:1000]
 
 
 def matrix_rows(game: FiniteGame) -> Iterator[Sequence[Any]]:

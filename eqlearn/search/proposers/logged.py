@@ -70,7 +70,8 @@ def _strategies(game: EmpiricalGame) -> Iterator[list[Floats]]:
     yield even_equilibrium(game.payoffs[0], game.even)[1]
     profiles = np.indices(game.shape).reshape(2, -1).T
     floors = [_least(game, profiles, np.full(len(profiles), player), _CAUTIOUS) for player in range(2)]
-    yield [minimax(floors[0].reshape(game.shape))[0], minimax(floors[1].reshape(game.shape).T)[0]]
+    first = minimax(floors[0].reshape(game.shape))[0]
+    yield [first, minimax(floors[1].reshape(game.shape).T)[0] if game.even is None else first]
 
 
 def _joint_plays(game: EmpiricalGame, deviations: Deviations, targets: Floats) -> Iterator[JointDistribution]:

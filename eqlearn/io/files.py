@@ -57,11 +57,12 @@ def _from_text(parse: Callable[[str], Game]) -> Callable[[Path, TableOptions], G
 
 def _read_any_text(file: Path, options: TableOptions) -> FiniteGame:
     """GAMUT gives any name to its output, which may also be in Gambit's format."""
-    may_be_gamut = file.suffix.lower() in {".txt", ".game"}
-    text = read_text(file) if may_be_gamut else _decoded(file)
-    if may_be_gamut and (text.startswith("NFG 1 ") or gamut.is_gamut(text)):
-        options.allow_only([], "GAMUT's output")
-        return nfg.parse_nfg(text) if text.startswith("NFG 1 ") else gamut.parse_gamut(text)
+    text = _decoded(file)
+    if file.suffix.lower() in {".txt", ".game"}:
+        lines = with_line_feeds(text)
+        if lines.startswith("NFG 1 ") or gamut.is_gamut(lines):
+            options.allow_only([], "GAMUT's output")
+            return nfg.parse_nfg(lines) if lines.startswith("NFG 1 ") else gamut.parse_gamut(lines)
     if options.sheet is not None:
         raise InputError("sheet= applies only to an .xlsx workbook")
     return tables.parse_table(text, options)

@@ -207,6 +207,12 @@ def test_any_way_to_say_who_won(header, row, options, copies):
         ("a,b,wins,games\nx,y,5,4\ny,z,1,2", "line 2: 5 wins cannot come from 4 games"),
         ("a,b,wins,losses\nx,y,5,-1\ny,z,1,2", "line 2, column 'losses': -1 is not a number of games"),
         ("".join(f"{game % 5},{game % 7},{game % 2}\n" for game in range(30)), r"actions=\[0, 1\]"),
+        ("p1,p2,result\nx,y,1\ny,x,2\nx,z,1", "winner='result' if 1 means"),
+        ("a,b,preference\nx,y,0\ny,x,1\nx,z,0", "winner='preference' if 0 means"),
+        ("a,b,points,games\nx,y,7.5,10\ny,z,8,20", "winner='points' if it counts wins"),
+        ("a,b,mean cost a,mean cost b\nx,p,1,2\nx,q,3,4", "holds costs"),
+        ("a,b,score\n" + "x,x,1\nx,y,0\ny,x,0\ny,y,1\n" * 3, "symmetric=True"),
+        ("\tx\ty\nx\t-1,-1\t-3,0\ny\t0,-3\t-2,-2", "pairs=True"),
         ("a,b,wins\nx,y,5\ny,x,3", "counts='wins'"),
         ("a,b,score\nx,y,7\ny,z,6\nx,z,4", "bounds="),
         (",x,y,z\nx,,7,4\ny,,,8\nz,,,", "bounds="),
@@ -234,6 +240,20 @@ def test_single_games_are_not_known_payoffs(text):
     found = eq.approximate_cce(parse(text))
     assert (found.exact, found.certified, found.confidence) == (False, False, 0.95)
     assert eq.approximate_cce(parse(text, counts=False), rng=0).exact
+
+
+def test_other_shapes_of_a_league():
+    tennis = parse("court,winner_name,winner_hand,loser_name,loser_hand,score\nc,x,L,y,R,6-4 6-3\nd,y,R,z,R,6-0")
+    numbered = parse("winner,loser\n1,2\n2,3")
+    goals = parse("home,away,home_score,away_score\nx,y,2,0\ny,z,1,0", winner=["home_score", "away_score"])
+    with pytest.warns(UserWarning, match="'x' has no result against 'z'"):
+        holed = parse(",x,y,z\nx,-,1,\ny,0,-,1\nz,,0,-")
+    for game in tennis, numbered, goals, holed:
+        np.testing.assert_equal(game.payoffs[0], [[0.5, 1, np.nan], [0, 0.5, 1], [np.nan, 0, 0.5]])
+    assert parse("a,b,points,games\nx,y,7.5,10", winner="points").payoffs[0, 0, 1] == 0.75
+    assert parse("a,b,won,count\nx,y,True,3\nx,y,False,1").payoffs[0, 0, 1] == 0.75
+    assert parse("a,b,side,n\nx,y,1,3\nx,y,2,1", winner="side").payoffs[0, 0, 1] == 0.75
+    assert parse(";x;y\nx;5,0;6,5\ny;3,5;5,0").payoffs[0, 0, 1] == 6.5
 
 
 def test_separate_games_in_both_seats_all_count():

@@ -58,7 +58,7 @@ def split_cells(sheet: Sheet, options: TableOptions) -> SplitCells | None:
         parts = [found.groups("0") for found in map(form.fullmatch, cells) if found]
         # A stray cell among records is named later. Among `0,5` or `1/2`, it shows those to be numbers.
         if len(parts) == len(cells) or (name in {"brackets", "dash"} and 2 * len(parts) > len(cells)):
-            if len(inner) == 1 and name == "brackets":
+            if name == "brackets" and obstacle(sheet.columns[0][-1]) and not form.fullmatch(sheet.top[0]):
                 raise InputError(f"{first!r} is not a finite number{obstacle(first)}")
             are_tallies = _are_tallies(name, cells[0], parts, options)
             if are_tallies is None:
@@ -86,12 +86,14 @@ def _are_tallies(form: str, example: str, parts: list[tuple[str, ...]], options:
 
 
 def _are_decimals(parts: list[tuple[str, ...]]) -> bool:
-    """Whether these look like win rates, or have digits after the comma that no payoff would start with."""
+    """Whether these look like a league's results, or have digits after the comma that no payoff has."""
     if any(second.startswith("-") for _, second in parts):
         return False
     are_rates = all(first.lstrip("-") == "0" or (first, int(second)) == ("1", 0) for first, second in parts)
     are_long = any(len(second) > 2 or (len(second) > 1 and second[0] == "0") for _, second in parts)
-    return (are_rates and any(int(second) > 1 for _, second in parts)) or are_long
+    ordered = sorted(float(".".join(part)) for part in parts)
+    totals = {round(low + high, 9) for low, high in zip(ordered, ordered[::-1], strict=True)}
+    return (are_rates and any(int(second) > 1 for _, second in parts)) or are_long or totals in ({10}, {100})
 
 
 def _are_fractions(parts: list[tuple[str, ...]]) -> bool:

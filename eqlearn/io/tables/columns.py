@@ -11,7 +11,7 @@ from eqlearn.games.finite import long_header
 from eqlearn.io.tables import headings
 from eqlearn.io.tables.headings import ACTION, PAYOFF, without
 from eqlearn.io.tables.options import TableOptions
-from eqlearn.io.tables.owners import question_payoffs, seated
+from eqlearn.io.tables.owners import question_lone_payoff, question_payoffs, seated
 from eqlearn.io.tables.records import Records
 
 
@@ -77,10 +77,10 @@ class _ColumnSearch:
         is_solitary = len(self.actions) == len(self.payoffs) == 1 and self.options.actions is not None
         if len(self.actions) != max(len(self.payoffs), 2) and not is_solitary:
             raise self._ambiguous()
+        if len(self.payoffs) == 1 and not (stated or is_solitary):
+            question_lone_payoff(self.records, self.actions, self.payoffs[0], self.counts[:1], self._numeric())
         if self.payoffs and not stated:
-            question_payoffs(
-                self.records, self.actions, self.payoffs, self._numeric(), not self.options.costs
-            )
+            question_payoffs(self.records, self.actions, self.payoffs, not self.options.costs)
         if self.winner[:1] != self.actions[:1] and not (stated and len(self.payoffs) > 1):
             self._seat(keep_order=self.options.actions is not None)
         if self.options.costs is True:
@@ -136,6 +136,15 @@ class _ColumnSearch:
     def _headed(self, pattern: Pattern[str] | None) -> list[int]:
         return [place for place in self.free if pattern is None or pattern.search(self.header[place])]
 
+    def _stem(self, column: int) -> str:
+        """Return `name` for `winner_name` or `loser_name`."""
+        return without(headings.WINNER, without(headings.LOSER, self.header[column])).lower()
+
+    def _is_flag(self, column: int) -> bool:
+        """Whether a column such as `won` says yes or no, so that it is a score and no tally."""
+        is_plural = "wins" in self.header[column].lower()
+        return not is_plural and {cell.lower() for cell in self.records.coded(column)[0]} <= {"0", "1", "true", "false"}
+
     def _is_count(self, column: int) -> bool:
         return bool(headings.COUNT.fullmatch(self.header[column]))
 
@@ -158,7 +167,7 @@ class _ColumnSearch:
         wins, losses, ties = (self._numeric(kind) for kind in (headings.WINS, headings.LOSSES, headings.TIES))
         games = self.counts or list(filter(self._is_count, self._numeric()))
         payoffs, winners = self._numeric(PAYOFF), self._headed(headings.WINNER)
-        wins = [column for column in wins if column not in payoffs]
+        wins = [column for column in wins if column not in payoffs and (losses or not self._is_flag(column))]
         if len(payoffs) > 1 and len(payoffs) == len(self.actions or self._headed(ACTION)):
             self.payoffs = self._take(payoffs)
         elif len(wins + losses) == 2 and wins:
@@ -166,7 +175,7 @@ class _ColumnSearch:
         elif len(wins) == 1 and games:
             self.winner, self.counts = self._take(wins), self._one(games, "counts")
         elif named := self._texts(headings.WINNER) or self._texts(headings.RESULT):
-            self.winner = self._one(named, "winner")
+            self.winner = self._one([place for place in named if self._stem(place) in {"", "name"}] or named, "winner")
         elif len(flags := [column for column in winners if column not in ties]) == 2:
             self.winner = self._take(flags)
         elif winners and not payoffs:
@@ -184,9 +193,11 @@ class _ColumnSearch:
 
     def _candidates(self) -> Iterator[list[int]]:
         yield self._headed(ACTION)
-        losers = self._headed(headings.LOSER)
-        if len(self.winner) == len(losers) == 1 and not self._sharing_agents(self.free, but=losers):
-            yield self.winner + losers
+        losers = self._texts(headings.LOSER) or self._headed(headings.LOSER)
+        twins = [place for place in losers if [self._stem(place)] == list(map(self._stem, self.winner))]
+        others = [place for place in self.free if not headings.WINNER.search(self.header[place])]
+        if len(self.winner) == len(twins or losers) == 1 and not self._sharing_agents(others, but=losers):
+            yield self.winner + (twins or losers)
         texts = [column for column in self._texts() if column not in losers]
         yield texts
         yield [column for column in texts if len(self.records.coded(column)[0]) > 1]

@@ -21,8 +21,10 @@ GAIN = _any_of(r"results?|outcome|goals|points|values?|gains?|revenue|margin|mea
 RATE = _any_of(_RATE)
 KNOWN = _any_of(rf"payoffs?|utility|util|{_RATE}|^u(?=\d+$|_)")
 """Words for an expected payoff, as opposed to the score of one game."""
-COST = _any_of(r"costs?|loss|losses|regret|latency|delay|errors?|penalty|duration|time|seconds|minutes")
-WINNER, LOSER = _any_of(r"winner|victor|won.by"), _any_of(r"loser")
+COST = _any_of(r"costs?|loss|losses|regret|latency|delay|errors?|penalty")
+DURATION = _any_of(r"duration|time|seconds|minutes")
+WINNER, LOSER = _any_of(r"winner|victor|won.by|who.won|winning|preferred"), _any_of(r"loser|losing")
+POINTS = _any_of(r"points|pts|scores?")
 RESULT = _any_of(r"result|outcome")
 WINS, LOSSES = _any_of(r"wins|won|^w$"), _any_of(r"losses|lost|^l$")
 TIES = _any_of(r"ties?|tied|draws?|drawn|^[dt]$")

@@ -49,6 +49,8 @@ def is_long(sheet: Sheet, options: TableOptions) -> bool:
     named = [place for place in repeating if headed and ACTION.search(header[place])]
     if worded == {0} and not header[0]:
         return bool(results) and len(named) > 1
+    if headed and any(map(headings.WINNER.search, header)) and any(map(headings.LOSER.search, header)):
+        return True
     if len(named) > 1 or (results and len(others) > 1 and (not worded or repeating == others)):
         return True
     count = max(2, len(header) // 2)
@@ -130,6 +132,7 @@ def with_commented_header(sheet: Sheet, text: str) -> Sheet:
     """Take the header from a comment just above the table, where `np.savetxt` and gnuplot put it."""
     line = sheet.lines[0] - 1
     above = "".join(text.split("\n", line)[line - 1 : line]) if line else ""
+    above = above.replace("\xa0", " ")
     if not above.startswith("#") or _PROSE.search(above) or has_header(sheet) or not above.strip("# \t"):
         return sheet
     found = read_rows(f"sep={sheet.delimiter}\n{above.lstrip('# ')}", SAMPLE).cells

@@ -21,6 +21,8 @@ from eqlearn.io.tables.records import Records
 from eqlearn.queries.empirical import EmpiricalGame
 from eqlearn.queries.records import ProfileSummary
 
+_LEAST_REPEATS = 8
+"""If so many repeats all agree, results are taken to have no noise in the test for a league."""
 _FAR_OUT = 6.0
 """Standard errors by which opposite results must miss their sum, to show that a log is not a league's."""
 
@@ -35,23 +37,23 @@ def read_long_form(records: Records, options: TableOptions) -> FiniteGame:
     check_shape(table.shape)
     even = _even_result(table)
     is_full = len(summary.counts) == math.prod(table.shape)
-    if is_full and not (options.symmetric or table.is_tallied):
+    are_opposed = summary.means.shape[1] > 1 or table.are_rates
+    if is_full and not (options.symmetric or table.is_tallied) and (even is not None or are_opposed):
         # Nothing is missing, so nothing need be assumed of the seats.
-        if even is None and summary.means.shape[1] == 1 and not table.are_results:
-            raise InputError(leagues.TWO_READINGS)
         game = _constant_sum(table)
         if even is not None and table.is_observed:
             cast("EmpiricalGame", game).league = cast("EmpiricalGame", _league(table, even))
         return game
-    if even is not None:
-        return _league(table, even)
+    if even is not None or (options.symmetric and table.are_rates):
+        return _league(table, leagues.even_of_bounds(table.bounds) or 0.0 if even is None else even)
     if options.symmetric:
         return _symmetric(table)
-    if table.are_results or summary.means.shape[1] > 1:
+    if table.are_results:
         raise InputError(
             "opposite results do not add up to a constant: either the seat matters, or both players can win; "
-            "pass bounds= with the results of a loss and a win to pool the seats of a league, or "
-            "symmetric=False to keep them apart"
+            f"pass bounds={tuple(np.ravel(np.array(table.bounds))[:2].tolist())} if this is a league's log, "
+            "symmetric=True if the second player is paid by the same table (B = A transposed), or "
+            "symmetric=False for a zero-sum game whose seats differ"
         )
     raise InputError(leagues.TWO_READINGS)
 
@@ -64,10 +66,11 @@ def _even_result(table: LongTable) -> float | None:
     if summary.means.shape[1] > 1:
         return (table.total or 0) / 2
     means, errors = as_matrix(summary, summary.means[:, 0], size), np.zeros((size, size))
-    if table.is_observed:
+    if table.is_observed or table.options.counts is False:
         spare = summary.counts.sum() - len(summary.counts)
         variance = np.nansum(summary.scatter) / max(spare, 1)
-        if table.bounds is not None and (table.are_results or np.isnan(summary.scatter).any()):
+        is_steady = spare >= _LEAST_REPEATS and not summary.scatter.any()
+        if table.bounds is not None and not is_steady and (table.are_results or np.isnan(summary.scatter).any()):
             variance = float(np.ptp(np.ravel(table.bounds)[:2])) ** 2 / 4
         errors = as_matrix(summary, _FAR_OUT * np.sqrt(variance / summary.counts), size, 0)
     stated = leagues.even_of_bounds(table.bounds)

@@ -29,8 +29,8 @@ class LongTable:
         What the payoffs of two players add up to, which is 0 if only one is given. None if it varies.
     is_tallied
         Whether the table says who won, or counts wins, rather than giving payoffs.
-    are_results
-        Whether the payoffs are wins, ties and losses, or rates of those.
+    are_results, are_rates
+        Whether the payoffs are wins, ties and losses, or rates of those; and whether they are rates.
     is_observed
         Whether the rows are observations, as opposed to known payoffs.
     shares_actions
@@ -48,7 +48,7 @@ class LongTable:
         self.names = observations.GameNames(columns.players, labels, records.title)
         self.shape = [len(names) for names in labels]
         self.bounds: ArrayLike | None = (0, 1) if self.is_tallied else options.bounds
-        self.are_results = self.is_tallied
+        self.are_results, self.are_rates = self.is_tallied, False
         self.total: float | None = 0.0
         rows = self._tallied_rows(labels) if self.is_tallied else self._paid_rows()
         self.summary = observations.by_profile(rows, self.shape)
@@ -58,7 +58,7 @@ class LongTable:
         )
         if repeats and options.actions is None and options.where is None:
             refuse_sweep(self.records, columns, rows)
-        if self.is_observed and len(self.summary.counts) < math.prod(self.shape):
+        if (self.is_observed or self.shares_actions) and len(self.summary.counts) < math.prod(self.shape):
             warn_of_near_twins(self.records, labels, self.profiles)
 
     @property
@@ -85,6 +85,8 @@ class LongTable:
             [str(self.records.name(place)) for place in self.columns.payoffs],
         )
         is_known = any(headings.KNOWN.search(name) for name in names)
+        if self.total is None:  # The scores of matches, in which nobody has met itself.
+            return self.shares_actions and not is_known and not (self.profiles == self.profiles[:, :1]).all(axis=1).any()
         if not self.are_results or not _are_outcomes(means) or is_known:
             return False
         if not self.shares_actions or len(means) < math.prod(self.shape):
@@ -100,12 +102,22 @@ class LongTable:
         if len(columns.counts) > 1:
             return observations.tallied(self.profiles, *records.tallies(columns.counts).T)
         games = self._games()
-        counting = [place for place in columns.winner if headings.WINS.search(records.heading(place))]
-        if columns.counts and counting == columns.winner[:1] and not records.is_worded(counting[0]):
+        if columns.counts and self._counts_wins():
             return self._wins_of(games)
         results = first_results(records, columns, self.options, labels, self.profiles)[:, None]
         rows = ProfileSummary(self.profiles, games, results, np.zeros(results.shape))
         return rows.select(games > 0) if columns.counts else rows
+
+    def _counts_wins(self) -> bool:
+        """Whether the column for the winner holds a number of wins, as opposed to an agent or a side."""
+        column, *others = self.columns.winner
+        if others or column in self.columns.actions or self.options.sides or self.records.is_worded(column):
+            return False
+        heading = self.records.heading(column)
+        if headings.WINNER.search(heading):
+            return False
+        is_named = headings.WINS.search(heading) or headings.POINTS.search(heading)
+        return bool(is_named or self.records.numbers([column], "count").max() > 2)
 
     def _wins_of(self, games: Integers) -> ProfileSummary:
         """Sum up a column of wins, one of games, and perhaps one of ties."""
@@ -172,7 +184,7 @@ class LongTable:
     def _classified(self, payoffs: Floats, are_rates: bool) -> Floats:
         """Set `total`, `are_results` and any `bounds` that follow. Return payoffs with ties shared out."""
         low, high = payoffs.min(), payoffs.max()
-        are_rates = are_rates and 0 <= low <= high <= 100
+        are_rates = self.are_rates = are_rates and 0 <= low <= high <= 100
         whole = 1.0 if high <= 1 else 100.0
         self.total = 0.0 if payoffs.shape[1] < len(self.shape) else None
         if payoffs.shape[1] == 2:

@@ -13,6 +13,7 @@ from eqlearn.io.tables.cells import split_cells
 from eqlearn.io.tables.grid import LabelledMatrix, read_grid
 from eqlearn.io.tables.options import TableOptions
 from eqlearn.io.tables.sheet import Sheet
+from eqlearn.queries.records import ProfileSummary
 
 _OPTIONS = "costs", "counts", "symmetric", "pairs", "bounds", "sheet"
 
@@ -54,6 +55,8 @@ def matrix_game(grid: LabelledMatrix, options: TableOptions, title: str = "") ->
     is_square = len(matrix) == len(matrix.T)
     if is_square and options.symmetric is not False:
         matrix = _filled(grid, options)
+        if np.isnan(matrix).any():
+            return _unfinished_league(grid, matrix, title)
     _require_full(grid, matrix)
     even = leagues.even_result(matrix, leagues.NOISE) if is_square else None
     even = leagues.even_result(matrix) if is_square and even is None else even
@@ -96,7 +99,7 @@ def _filled(grid: LabelledMatrix, options: TableOptions) -> Floats:
     # A league leaves out whole parts. One empty cell among full rows is a slip.
     is_triangle = not (~blank & ~blank.T & apart).any()
     has_no_diagonal = blank.diagonal().all()
-    _require_full(grid, np.where(np.where(apart, is_triangle, has_no_diagonal), 0, matrix))
+    _require_full(grid, np.where(np.where(apart, is_triangle | blank.T, has_no_diagonal), 0, matrix))
     even = stated if stated is not None else leagues.even_result(matrix)
     if even is None and is_triangle and has_no_diagonal and len(results):
         even = leagues.even_of_range(results)
@@ -104,12 +107,32 @@ def _filled(grid: LabelledMatrix, options: TableOptions) -> Floats:
         return leagues.completed(matrix, even)
     if is_triangle:
         raise leagues.unknown_even()
+    _require_full(grid, np.where(apart, matrix, 0))
     raise InputError(
         "the diagonal is missing, and opposite results do not add up to a constant, which would settle it; "
         "fill in each action's payoff against itself"
         + ", or pass counts=True if each cell counts the row's wins against the column"
         * bool(are_whole)
     )
+
+
+def _unfinished_league(grid: LabelledMatrix, matrix: Floats, title: str) -> FiniteGame:
+    """Known payoffs cannot have gaps, so each result is taken for one observation."""
+    first, second = (grid.rows[agent] for agent in np.argwhere(np.isnan(matrix))[0])
+    cells, even = np.argwhere(np.triu(~np.isnan(matrix), 1)), float(matrix[0, 0])
+    if not len(cells):
+        raise InputError("the table holds no results")
+    warnings.warn(
+        f"{first!r} has no result against {second!r}, so the table is read as a log, with one game for each "
+        "result; for narrower bounds, give wins and losses",
+        stacklevel=2,
+    )
+    results = matrix[tuple(cells.T)][:, None]
+    summary = observations.against(ProfileSummary(cells, np.ones(len(cells), np.int64), results, 0 * results))
+    bounds = observations.opposed_bounds((0, 2 * even) if even > 0 and np.nanmin(matrix) >= 0 else None)
+    names = observations.GameNames(None, _labels(grid, shared=True), title)
+    game = observations.empirical_game(summary, names, bounds, even=even)
+    return described(game, f"a league's results, with seats pooled: {observations.extent(game)}")
 
 
 def _counts_or_payoffs() -> InputError:

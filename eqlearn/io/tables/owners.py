@@ -5,6 +5,7 @@ import warnings
 from eqlearn.core.errors import InputError
 from eqlearn.io.tables import headings
 from eqlearn.io.tables.headings import ACTION, PAYOFF, without
+from eqlearn.io.tables.numerals import value
 from eqlearn.io.tables.records import Records
 
 
@@ -75,33 +76,46 @@ def _two_measures(records: Records, results: list[int]) -> InputError:
 
 
 def question_payoffs(
-    records: Records, actions: list[int], payoffs: list[int], spare: list[int], may_be_costs: bool
+    records: Records, actions: list[int], payoffs: list[int], may_be_costs: bool
 ) -> None:
-    """Refuse, or warn of, columns that were taken for payoffs but may be something else.
-
-    `spare` holds the other columns of numbers.
-    """
+    """Refuse, or warn of, columns that were taken for payoffs but may be something else."""
     names, found = [records.heading(column) for column in payoffs], records.names(payoffs)
     acting = player_words(records, actions)
     kinds = {kind[0].lower().rstrip("s") for kind in map(PAYOFF.search, names) if kind}
     if len(kinds) > 1 and not all(without(PAYOFF, name) for name in names):
         raise _two_measures(records, payoffs)
-    if len(names) == 1:
-        _question_lone_payoff(records, actions, payoffs[0], spare)
     unclear = [name for name in names if name and not (PAYOFF.search(name) or headings.GAIN.search(name))]
     settle = f"pass costs={found} if less is better, or payoffs= with the columns in which more is"
-    if len(unclear) == len(names):
+    if not any(map(PAYOFF.search, names)):
         settle = f"pass costs={found} if less is better, or payoffs={found} if more is"
-    if may_be_costs and (costly := list(filter(headings.COST.search, unclear))):
+    costly = [name for name in names if headings.DURATION.search(name) and not PAYOFF.search(name)]
+    if may_be_costs and (costly := costly + list(filter(headings.COST.search, names))):
         raise InputError(f"the column {costly[0]!r} holds costs or losses, by its heading; {settle}")
     if may_be_costs and any(headings.words_of(name) not in acting for name in unclear):
         warnings.warn(f"the columns {found} are read as payoffs, but may be costs; {settle}", stacklevel=2)
 
 
-def _question_lone_payoff(records: Records, actions: list[int], payoff: int, spare: list[int]) -> None:
+def question_lone_payoff(records: Records, actions: list[int], payoff: int, games: list[int], spare: list[int]) -> None:
+    """Refuse a single column that was taken for the first player's payoff, but may be something else.
+
+    `games` holds any column of counts, and `spare` the other columns of numbers.
+    """
     name = records.heading(payoff)
     if sorted(map(" ".join, player_words(records, actions))) in (["", "player"], ["", "agent"]):
         raise InputError("the table has a row for each player, not for each profile; give each a column")
+    cells = set(records.sample(payoff)) - {""}
+    numbers = {value(cell, ".") for cell in cells}
+    if not (headings.KNOWN.search(name) or headings.WINS.search(name)) and len(numbers) > 1:
+        is_plain = PAYOFF.search(name) or headings.GAIN.search(name) or not name
+        are_codes = numbers == {1, 2} or (numbers == {0, 1, 2} and not PAYOFF.search(name))
+        if (are_codes or (numbers == {0, 1} and not is_plain)) and set(records.coded(payoff)[0]) == cells:
+            raise numbered_sides(records.name(payoff), list(cells))
+    may_add_up = games and headings.POINTS.search(name) and not headings.STATISTIC.search(name)
+    if may_add_up and max(numbers, default=0) > 1 and (records.numbers([payoff]) <= records.tallies(games)).all():
+        raise InputError(
+            f"the column {name!r} may add up the games or be their mean; pass winner={name!r} if it counts "
+            f"wins, or payoffs={name!r} if it is the mean"
+        )
     if headings.WINS.search(name) and records.numbers([payoff]).max() > 1:
         raise InputError(
             f"the column {name!r} counts wins, but none counts games or losses; pass "
@@ -117,3 +131,20 @@ def _question_lone_payoff(records: Records, actions: list[int], payoff: int, spa
                 f"the column {records.name(column)!r} may hold the other player's payoffs; pass "
                 f"payoffs={records.names([payoff, column])} if so, and otherwise payoffs={name!r}"
             )
+
+
+def numbered_sides(name: str | int, cells: list[str]) -> InputError:
+    """Return the error for a column whose numbers may be codes for the winning side."""
+    shown = sorted(cells)[:4]
+    numbers = {value(cell, ".") for cell in cells}
+    readings = [f"winner={name!r}, and sides= with the values that mean a win by each side"]
+    if numbers in ({0, 1}, {1, 2}):
+        readings = [f"winner={name!r} if {min(numbers):g} means that the first player won"]
+    if numbers <= {-1, 0, 0.5, 1}:
+        readings.append(f"payoffs={name!r} if it is the first player's score, so that 1 means that it won")
+    else:
+        readings.append(f"payoffs={name!r} if it is the first player's score")
+    return InputError(
+        f"the column {name!r} holds the numbers {', '.join(shown)}, which do not say which side won; "
+        f"pass {', or '.join(readings)}"
+    )

@@ -22,6 +22,7 @@ _OPENING = re.compile(r"(?:\s*+.++){,500}+")
 OPENING_LENGTH = 2**18
 _QUOTED = re.compile(r'(?:"[^"]*+")++')
 _BRACKETED = re.compile(r"[(\[][-+\d.,; ]++[)\]]")
+_PAIRED = re.compile(r"(?<=[\t;|]) *+-?[\d.]++, ?-?[\d.]++(?= *+(?:[\t;|]|$))", re.MULTILINE)
 _RULE = re.compile(r"[\s|]*+:?---[-:|\s]*+")
 
 
@@ -108,16 +109,17 @@ def _delimiter(text: str) -> str:
     """
     opening = _OPENING.match(text, 0, OPENING_LENGTH)
     assert opening
-    start = _QUOTED.sub(lambda cell: "0" if is_number(cell[0][1:-1]) else "x", opening[0])
-    start = _BRACKETED.sub("0", start)
-    split, numbered, lines = {}, {}, 0
+    start = _PAIRED.sub("0", _BRACKETED.sub("0", opening[0]))
+    start = _QUOTED.sub(lambda cell: "0" if is_number(cell[0][1:-1]) else "x", start)
+    shares, numbered, lines = {}, {}, {}
     for delimiter in _DELIMITERS:
         with suppress(InputError):
             rows = _split(start, delimiter, SAMPLE).cells
-            split[delimiter], lines = [row for row in rows if len(row) > 1], max(lines, len(rows))
-            numbered[delimiter] = sum(numbers_in(row) > 0 for row in split[delimiter])
+            split, lines[delimiter] = [row for row in rows if len(row) > 1], len(rows)
+            shares[delimiter] = len(split) / max(len(rows), 1)
+            numbered[delimiter] = sum(numbers_in(row) > 0 for row in split)
     best = next((mark for mark, count in numbered.items() if 3 * count >= 2 * max(numbered.values())), ",")
-    if best != " " and 2 * numbered.get(best, 0) >= lines:
+    if best != " " and 2 * numbered.get(best, 0) >= lines.get(best, 0):
         return best
     best = best if any(numbered.values()) else " "
-    return next((mark for mark, rows in split.items() if mark != " " and 5 * len(rows) > 3 * lines), best)
+    return next((mark for mark, share in shares.items() if mark != " " and share > 0.6), best)

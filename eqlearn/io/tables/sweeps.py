@@ -54,13 +54,13 @@ def refuse_sweep(records: Records, columns: LongColumns, rows: ProfileSummary) -
 
 
 def _tells_apart(groups: Integers, rows: ProfileSummary, are_payoffs: bool) -> bool:
-    """Whether every group has every profile, with payoffs that differ by more than noise would."""
+    """Whether nearly every group has every profile, with payoffs that differ by more than noise would."""
     import pandas as pd
 
     cells = pd.factorize(row_keys(rows.profiles))[0]
     parts = pd.factorize(cells * (groups.max() + 1) + groups)[0]
     profiles, both = cells.max() + 1, parts.max() + 1
-    if both < profiles * (groups.max() + 1):
+    if both < 0.8 * profiles * (groups.max() + 1):
         return False
     overall, within = _scatter(cells, rows.means), _scatter(parts, rows.means)
     if both == len(groups):

@@ -10,7 +10,7 @@ from eqlearn.io.tables import headings
 from eqlearn.io.tables.columns import LongColumns
 from eqlearn.io.tables.numerals import is_number, value
 from eqlearn.io.tables.options import TableOptions
-from eqlearn.io.tables.owners import player_words
+from eqlearn.io.tables.owners import numbered_sides, player_words
 from eqlearn.io.tables.records import Records
 from eqlearn.io.tables.rows import cell_text
 from eqlearn.io.tables.sheet import label, label_key
@@ -50,7 +50,7 @@ def first_results(
     if readings:
         return readings[0]
     if all(map(is_number, np.array(cells)[np.isnan(ties)])) and not options.sides:
-        raise _numbered(records.name(column), cells)
+        raise numbered_sides(records.name(column), cells)
     row = int(min(np.isnan(by_name), np.isnan(by_side), key=np.count_nonzero).argmax())
     raise InputError(
         f"{records.place(row, column)}: {cells[codes[row]][:40]!r} is neither one of the row's agents, nor a "
@@ -119,17 +119,3 @@ def _by_side(records: Records, columns: LongColumns, options: TableOptions, cell
     return np.array(list(map(result, cells)))
 
 
-def _numbered(name: str | int, cells: list[str]) -> InputError:
-    shown = sorted(cells)[:4]
-    numbers = {value(cell, ".") for cell in cells}
-    readings = ["sides=(FIRST, SECOND) with the values that mean a win by each side"]
-    if numbers in ({0, 1}, {1, 2}):
-        readings = [f"winner={name!r} if {min(numbers):g} means that the first player won"]
-    if numbers <= {-1, 0, 0.5, 1}:
-        readings.append(f"payoffs={name!r} if it is the first player's score, so that 1 means that it won")
-    elif numbers == {1, 2}:
-        readings.append("sides=(2, 1) if it means the second")
-    return InputError(
-        f"the column {name!r} holds the numbers {', '.join(shown)}, which do not say which side won; "
-        f"pass {', or '.join(readings)}"
-    )

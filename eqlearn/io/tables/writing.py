@@ -20,9 +20,9 @@ _OWN_START = re.compile(
 """After any title: a matrix with labels, one without, or long form."""
 
 
-def is_own_table(text: str) -> bool:
-    """Whether `text` starts as the tables that we write do, with quoted labels and numbers with a point."""
-    return bool(_OWN_START.match(text)) and "0e+00" not in text[:1000]
+def is_own_table(start: str, has_windows_ends: bool) -> bool:
+    """Whether a text starts as the tables that we write do, with quoted labels and numbers with a point."""
+    return bool(_OWN_START.match(start)) and ('"' in start or (has_windows_ends and "0e+00" not in start))
 
 
 def matrix_rows(game: FiniteGame) -> Iterator[Sequence[Any]]:

@@ -243,7 +243,9 @@ def test_single_games_are_not_known_payoffs(text):
 
 
 def test_other_shapes_of_a_league():
-    tennis = parse("court,winner_name,winner_hand,loser_name,loser_hand,score\nc,x,L,y,R,6-4 6-3\nd,y,R,z,R,6-0")
+    tennis = parse(
+        "court,winner_name,winner_hand,loser_name,loser_hand,score\nc,x,L,y,R,6-4 6-3\nd,y,R,z,R,6-0"
+    )
     numbered = parse("winner,loser\n1,2\n2,3")
     goals = parse("home,away,home_score,away_score\nx,y,2,0\ny,z,1,0", winner=["home_score", "away_score"])
     with pytest.warns(UserWarning, match="'x' has no result against 'z'"):

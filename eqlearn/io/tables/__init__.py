@@ -33,7 +33,9 @@ _UNSTATED = TableOptions()
 
 def parse_table(text: str, options: TableOptions = _UNSTATED) -> FiniteGame:
     start = with_line_feeds(text[:OPENING_LENGTH])
-    if is_own_table(start, "\r\n" in text[:OPENING_LENGTH]) and all(value is None for value in vars(options).values()):
+    if is_own_table(start, "\r\n" in text[:OPENING_LENGTH]) and all(
+        value is None for value in vars(options).values()
+    ):
         return described(_parse(text, start, TableOptions(symmetric=False)), "")
     return _parse(text, start, options)
 

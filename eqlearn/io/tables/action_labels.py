@@ -46,8 +46,10 @@ def _are_one_population(
     common, shape = set(found[0]).intersection(*found), list(map(len, found))
     if len(common) == max(shape) or len(found) != 2 or not guess:
         return len(common) == max(shape)
+    if shape == [1, 1] and len(columns.payoffs) < 2:
+        return len(records) > 1 or not columns.payoffs
     if not columns.payoffs:
-        return bool(common) or shape == [1, 1] or columns.winner == columns.actions[:1]
+        return bool(common) or columns.winner == columns.actions[:1]
     # Two sides may share an action such as Wait. They meet in every way, or have payoffs of their own.
     if len(records) >= math.prod(shape) and len(np.unique(_cells(codes, shape))) == math.prod(shape):
         return False

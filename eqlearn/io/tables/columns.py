@@ -78,7 +78,9 @@ class _ColumnSearch:
         if len(self.actions) != max(len(self.payoffs), 2) and not is_solitary:
             raise self._ambiguous()
         if len(self.payoffs) == 1 and not (stated or is_solitary):
-            question_lone_payoff(self.records, self.actions, self.payoffs[0], self.counts[:1], self._numeric())
+            question_lone_payoff(
+                self.records, self.actions, self.payoffs[0], self.counts[:1], self._numeric()
+            )
         if self.payoffs and not stated:
             question_payoffs(self.records, self.actions, self.payoffs, not self.options.costs)
         if self.winner[:1] != self.actions[:1] and not (stated and len(self.payoffs) > 1):
@@ -143,7 +145,12 @@ class _ColumnSearch:
     def _is_flag(self, column: int) -> bool:
         """Whether a column such as `won` says yes or no, so that it is a score and no tally."""
         is_plural = "wins" in self.header[column].lower()
-        return not is_plural and {cell.lower() for cell in self.records.coded(column)[0]} <= {"0", "1", "true", "false"}
+        return not is_plural and {cell.lower() for cell in self.records.coded(column)[0]} <= {
+            "0",
+            "1",
+            "true",
+            "false",
+        }
 
     def _is_count(self, column: int) -> bool:
         return bool(headings.COUNT.fullmatch(self.header[column]))
@@ -175,7 +182,9 @@ class _ColumnSearch:
         elif len(wins) == 1 and games:
             self.winner, self.counts = self._take(wins), self._one(games, "counts")
         elif named := self._texts(headings.WINNER) or self._texts(headings.RESULT):
-            self.winner = self._one([place for place in named if self._stem(place) in {"", "name"}] or named, "winner")
+            self.winner = self._one(
+                [place for place in named if self._stem(place) in {"", "name"}] or named, "winner"
+            )
         elif len(flags := [column for column in winners if column not in ties]) == 2:
             self.winner = self._take(flags)
         elif winners and not payoffs:

@@ -70,7 +70,11 @@ def _even_result(table: LongTable) -> float | None:
         spare = summary.counts.sum() - len(summary.counts)
         variance = np.nansum(summary.scatter) / max(spare, 1)
         is_steady = spare >= _LEAST_REPEATS and not summary.scatter.any()
-        if table.bounds is not None and not is_steady and (table.are_results or np.isnan(summary.scatter).any()):
+        if (
+            table.bounds is not None
+            and not is_steady
+            and (table.are_results or np.isnan(summary.scatter).any())
+        ):
             variance = float(np.ptp(np.ravel(table.bounds)[:2])) ** 2 / 4
         errors = as_matrix(summary, _FAR_OUT * np.sqrt(variance / summary.counts), size, 0)
     stated = leagues.even_of_bounds(table.bounds)

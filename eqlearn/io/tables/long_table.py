@@ -86,7 +86,11 @@ class LongTable:
         )
         is_known = any(headings.KNOWN.search(name) for name in names)
         if self.total is None:  # The scores of matches, in which nobody has met itself.
-            return self.shares_actions and not is_known and not (self.profiles == self.profiles[:, :1]).all(axis=1).any()
+            return (
+                self.shares_actions
+                and not is_known
+                and not (self.profiles == self.profiles[:, :1]).all(axis=1).any()
+            )
         if not self.are_results or not _are_outcomes(means) or is_known:
             return False
         if not self.shares_actions or len(means) < math.prod(self.shape):

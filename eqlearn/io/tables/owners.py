@@ -75,9 +75,7 @@ def _two_measures(records: Records, results: list[int]) -> InputError:
     )
 
 
-def question_payoffs(
-    records: Records, actions: list[int], payoffs: list[int], may_be_costs: bool
-) -> None:
+def question_payoffs(records: Records, actions: list[int], payoffs: list[int], may_be_costs: bool) -> None:
     """Refuse, or warn of, columns that were taken for payoffs but may be something else."""
     names, found = [records.heading(column) for column in payoffs], records.names(payoffs)
     acting = player_words(records, actions)
@@ -95,7 +93,9 @@ def question_payoffs(
         warnings.warn(f"the columns {found} are read as payoffs, but may be costs; {settle}", stacklevel=2)
 
 
-def question_lone_payoff(records: Records, actions: list[int], payoff: int, games: list[int], spare: list[int]) -> None:
+def question_lone_payoff(
+    records: Records, actions: list[int], payoff: int, games: list[int], spare: list[int]
+) -> None:
     """Refuse a single column that was taken for the first player's payoff, but may be something else.
 
     `games` holds any column of counts, and `spare` the other columns of numbers.
@@ -111,7 +111,11 @@ def question_lone_payoff(records: Records, actions: list[int], payoff: int, game
         if (are_codes or (numbers == {0, 1} and not is_plain)) and set(records.coded(payoff)[0]) == cells:
             raise numbered_sides(records.name(payoff), list(cells))
     may_add_up = games and headings.POINTS.search(name) and not headings.STATISTIC.search(name)
-    if may_add_up and max(numbers, default=0) > 1 and (records.numbers([payoff]) <= records.tallies(games)).all():
+    if (
+        may_add_up
+        and max(numbers, default=0) > 1
+        and (records.numbers([payoff]) <= records.tallies(games)).all()
+    ):
         raise InputError(
             f"the column {name!r} may add up the games or be their mean; pass winner={name!r} if it counts "
             f"wins, or payoffs={name!r} if it is the mean"

@@ -117,5 +117,3 @@ def _by_side(records: Records, columns: LongColumns, options: TableOptions, cell
         return np.nan if side is None else 1.0 - side
 
     return np.array(list(map(result, cells)))
-
-

@@ -10,7 +10,7 @@ from eqlearn.core.arrays import Array, Floats, brief
 from eqlearn.core.checks import whole_number
 from eqlearn.core.errors import InputError
 from eqlearn.games.base import Labels, QueriedGame, checked_version
-from eqlearn.games.generator_watch import GeneratorWatch
+from eqlearn.games.point_calls import make_point_calls
 from eqlearn.games.point_functions import PointFunction, Rule
 from eqlearn.sets import ConvexSet
 
@@ -62,8 +62,7 @@ class ContinuousGame(QueriedGame):
     def answer_calls(
         self, calls: Array, states: Array, payoffs: Floats, progress: Callable[[int], None]
     ) -> None:
-        watched = GeneratorWatch(self.oracle.function) if self.presumed_noise_free else None
-        self.oracle.answer_calls(calls, states, payoffs, self.signs, progress, watched)
+        make_point_calls(self.oracle, self.signs, calls, states, payoffs, progress, self.presumed_noise_free)
 
     def where(self, profiles: Array) -> str:
         return f"at {brief(np.atleast_2d(profiles)[0])}"
@@ -118,7 +117,7 @@ class GradientFunction(QueriedGame):
     def answer_calls(
         self, calls: Array, states: Array, payoffs: Floats, progress: Callable[[int], None]
     ) -> None:
-        self._oracle.answer_calls(calls, states, payoffs, self.signs, progress)
+        make_point_calls(self._oracle, self.signs, calls, states, payoffs, progress)
 
     def where(self, profiles: Array) -> str:
         return f"at {brief(np.atleast_2d(profiles)[0])}"

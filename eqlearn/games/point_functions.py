@@ -1,20 +1,17 @@
 """Calls to a user's function of points: checked, in batches, and compiled if the function is."""
 
 import itertools
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from eqlearn.core.arrays import Array, Floats, Integers, offsets
+from eqlearn.core.arrays import Floats, Integers, offsets
 from eqlearn.core.checks import real_array
-from eqlearn.core.errors import BadAnswerError, InputError, SimulatorError, UnexpectedDrawError, failure_kind
+from eqlearn.core.errors import BadAnswerError, InputError, SimulatorError, failure_kind
 from eqlearn.games.base import ROUNDING
-from eqlearn.games.generator_watch import GeneratorWatch
-from eqlearn.games.replayable_rng import COUNTER, borrowed_rng
 from eqlearn.jit import Span, Step, allocating_kernel, bind, compiled, is_jitted
 
 Rule = Callable[[Any, Any, np.random.Generator], Any]
@@ -24,8 +21,6 @@ Intermediary = Callable[[Callable[[], Floats], Floats, np.random.Generator], Flo
 """intermediary(call, profiles, rng) makes the call, or knows its values."""
 
 ROUND, FAULTY = range(2)
-
-_TICK_SECONDS = 0.1
 
 
 def first_round() -> Integers:
@@ -172,76 +167,43 @@ class PointFunction:
             check()
         return out[:, :, 0]
 
-    def answer_calls(
-        self,
-        calls: Floats,
-        states: Array,
-        out: Floats,
-        signs: Floats,
-        progress: Callable[[int], None],
-        watched: GeneratorWatch | None = None,
-    ) -> None:
-        """Fill `out[call, row]` with the values times `signs`, as `QueriedGame.answer_calls` does.
-
-        If generators are `watched`, a draw from any of them, or from the call's own, is an error.
-        """
-        plain = not self._timed and (self.vectorized or calls.shape[1] == 1)
-        asked, answers = (calls, out) if self.vectorized else (calls[:, 0], out[:, 0])
-        rule, shape, last = self._adapt(self._function), (*asked.shape[1:-1], self.width), len(calls) - 1
-        counters, due = states[:, COUNTER].tolist(), time.monotonic() + _TICK_SECONDS
-        with borrowed_rng() as (rng, state):
-            for index, points in enumerate(zip(*self._split(asked.copy()), strict=True)):
-                state[:] = states[index]
-                if plain:
-                    values = self._answer(rule, points, rng, shape, calls, index)
-                else:
-                    values = self(calls[index], np.ones(self.width), rng)
-                late = time.monotonic() > due
-                if watched and (
-                    state[COUNTER] != counters[index] or ((late or index == last) and watched.drew())
-                ):
-                    raise UnexpectedDrawError(f"{self._name} draws random numbers")
-                (answers if plain else out)[index] = values * signs
-                if late:
-                    progress(index + 1)
-                    due = time.monotonic() + _TICK_SECONDS
-
     def check(self, profiles: Floats, values: Floats) -> None:
         """Refuse `values[..., value]` that are out of bounds."""
         rows = values.reshape(-1, self.width)
         self._check(np.zeros(len(rows), np.int64), profiles.reshape(len(rows), -1), rows)
 
-    def _answer(
-        self,
-        rule: Rule,
-        points: Any,
-        rng: np.random.Generator,
-        shape: tuple[int, ...],
-        calls: Floats,
-        index: int,
-    ) -> Any:
-        try:
-            value = rule(0, points, rng)
-        except Exception as error:
-            raise failure_kind(error)(
-                f"{self._name} raised {error!r} {self._where(0, calls[index, 0])}"
-            ) from error
-        if isinstance(value, float) and shape == (1,):
-            return value
-        if value is not None and (values := self._numbers(value)).shape in _shapes(shape):
-            return values.reshape(shape)
-        found = "None" if value is None else f"shape {values.shape}"
-        raise BadAnswerError(
-            f"{self._name} returned {found} {self._where(0, calls[index, 0])}; expected shape {shape}"
-        )
+    def answers(self, calls: Floats, rng: np.random.Generator) -> Iterator[Any]:
+        """Make each of `calls[call, row]` when its values are asked for. Their bounds are left unchecked."""
+        if self._timed or not (self.vectorized or calls.shape[1] == 1):
+            yield from (self(profiles, np.ones(self.width), rng) for profiles in calls)
+            return
+        asked = calls if self.vectorized else calls[:, 0]
+        rule, shape = self._adapt(self._function), (*asked.shape[1:-1], self.width)
+        single = shape == (1,)
+        for index, points in enumerate(zip(*self._split(asked.copy()), strict=True)):
+            try:
+                value = rule(0, points, rng)
+            except Exception as error:
+                where = self._where(0, calls[index, 0])
+                raise failure_kind(error)(f"{self._name} raised {error!r} {where}") from error
+            yield (
+                value if single and isinstance(value, float) else self._shaped(value, shape, calls[index, 0])
+            )
 
-    def _numbers(self, value: Any) -> Floats:
-        if type(value) is np.ndarray and value.dtype.kind == "f":
-            return value
-        try:
-            return real_array(value, f"what {self._name} returns")
-        except InputError as error:
-            raise BadAnswerError(str(error)) from None
+    def _shaped(self, value: Any, shape: tuple[int, ...], profile: Floats) -> Floats:
+        found = "None"
+        if value is not None:
+            try:
+                ready = type(value) is np.ndarray and value.dtype.kind == "f"
+                values: Floats = value if ready else real_array(value, f"what {self._name} returns")
+            except InputError as error:
+                raise BadAnswerError(str(error)) from None
+            if values.shape in _shapes(shape):
+                return values.reshape(shape)
+            found = f"shape {values.shape}"
+        raise BadAnswerError(
+            f"{self._name} returned {found} {self._where(0, profile)}; expected shape {shape}"
+        )
 
     @cached_property
     def _compiled_rule(self) -> Any:

@@ -65,7 +65,7 @@ class AndersonSteps:
         else:
             inverses = steepness / _FIRST_MOVE
         rates = 1 / np.where(inverses > 0, inverses, inverses.max() or 1)
-        if ((rates > 3 * self._rates) | (rates < self._rates / 2)).any():
+        if ((rates > 4 * self._rates) | (rates < self._rates / 2.5)).any():
             self._rates, self._axis_rates = rates, movers.by_axis(rates)
             self._moves.extend(map(self._move, self._cuts))
             while len(self._moves) > len(self._cuts):

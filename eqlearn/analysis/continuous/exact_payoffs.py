@@ -49,7 +49,7 @@ class ExactPayoffs:
         """Each mover's mean payoffs at its `trials`, while the other movers stay at `position`."""
         profiles, owners = movers.trying(movers.standing(position), trials)
         means = self.ask(profiles)[np.arange(len(owners)), :, owners] @ movers.cloud.weights
-        return np.split(means, np.cumsum(list(map(len, trials[:-1]))))
+        return [means[owners == player] for player in movers.players]
 
     def repeat(self, profiles: Floats, before: Floats) -> None:
         """Ask again, and raise UnexpectedDrawError if payoffs differ from `before` beyond rounding."""

@@ -12,6 +12,7 @@ MOST_COUPLED_AXES = 3
 
 _MISFIT = 0.8
 """The share of a difference in payoffs that a quadratic is expected to miss, over a distance of 1."""
+_UNSHARED = 0.05
 _CLIMBING_STEPS = 40
 
 
@@ -43,12 +44,13 @@ class PayoffFit:
         axes = len(self._origin)
         self._pairs = np.triu_indices(axes) if axes <= MOST_COUPLED_AXES else np.diag_indices(axes)
         self._fit_noise(readings[-2:])
-        rows, means, weights = map(np.concatenate, zip(*map(self._equations, readings), strict=True))
+        rows, means = map(np.concatenate, zip(*map(self._equations, readings), strict=True))
         if home is not None:
-            rows, means = np.vstack([rows, self._features(home[None])]), np.append(means, 0)
-            weights = np.append(weights, 10 * weights.max())
-        inverse = np.linalg.pinv(rows * weights[:, None], 1e-10)
-        terms = inverse @ (means * weights)
+            weight = 10 * np.abs(rows[:, 0]).max()
+            rows, means = np.vstack([rows, weight * self._features(home[None])]), np.append(means, 0)
+        scales = np.linalg.norm(rows, axis=0) + 1e-300
+        inverse = np.linalg.pinv(rows / scales, 1e-10) / scales[:, None]
+        terms = inverse @ means
         hessian = np.zeros((axes, axes))
         hessian[self._pairs] = terms[axes + 1 :]
         spectrum, directions = np.linalg.eigh(-hessian - hessian.T)
@@ -66,10 +68,13 @@ class PayoffFit:
 
     def covariances(self, positions: Floats) -> Floats:
         """Of the gains at `positions`, in one draw."""
+        shared = self._play_noise if self._home is None else self._noise_between(positions[0], self._home)
+        return shared + self._covariances_from_first(positions)
+
+    def _covariances_from_first(self, positions: Floats) -> Floats:
         distances = np.linalg.norm(positions[:, None] - positions, axis=2)
         apart = self._noise * distances**self._power * (distances > 0)
-        shared = self._play_noise if self._home is None else self._noise_between(positions[0], self._home)
-        return np.asarray(shared + (apart[0] + apart[0][:, None] - apart) / 2)
+        return np.asarray((apart[0] + apart[0][:, None] - apart) / 2)
 
     def _noise_between(self, first: Floats, second: Floats) -> float:
         distance = float(np.linalg.norm(first - second))
@@ -98,19 +103,22 @@ class PayoffFit:
         products = offsets[:, self._pairs[0]] * offsets[:, self._pairs[1]]
         return np.column_stack([np.ones(len(offsets)), offsets, products])
 
-    def _equations(self, readings: Readings) -> tuple[Floats, Floats, Floats]:
-        """Features, what they should give, and weights. Far positions, and old centres, count for less."""
-        rows = self._features(readings.positions)
+    def _equations(self, readings: Readings) -> tuple[Floats, Floats]:
+        """Features and what they should give, with errors made alike. Far positions count for less."""
+        rows, counts = self._features(readings.positions), readings.counts
         rows[1:] -= rows[0]
         distances = np.linalg.norm(readings.positions - readings.positions[0], axis=1)
-        modelled = self._noise * distances**self._power * (distances > 0)
-        squared_errors = np.maximum(readings.variances, modelled) / readings.counts
-        drops = np.abs(readings.means[1:]) + np.sqrt(squared_errors[1:])
-        steepness = drops.sum() / (distances**2).sum()
+        covariances = self._covariances_from_first(readings.positions) / np.maximum(counts, counts[:, None])
+        modelled = covariances.diagonal()
+        unshared = np.maximum(readings.variances / counts - modelled, _UNSHARED * modelled)
+        drops = np.abs(readings.means[1:]) + np.sqrt(modelled[1:])
         offset = np.linalg.norm(readings.positions[0] - self._origin)
-        misfits = _MISFIT * (distances + offset) * (np.append(0, drops) + steepness * offset**2)
-        floor = 1e-5 * np.median(drops) + 1e-150
-        return rows, readings.means, 1 / np.sqrt(squared_errors + misfits**2 + floor**2)
+        moved = drops.sum() / (distances**2).sum() * offset**2
+        misfits = _MISFIT * (distances + offset) * (np.append(0, drops) + moved)
+        floor = 1e-4 * np.median(drops) + 1e-100
+        root = np.linalg.cholesky(covariances + np.diag(unshared + misfits**2 + floor**2))
+        whitened = np.asarray(np.linalg.solve(root, np.column_stack([rows, readings.means])), np.float64)
+        return whitened[:, :-1], whitened[:, -1]
 
     def _climb(self, seen: float) -> Floats:
         """Projected steps with momentum, no further than a few times as far as the readings reach."""

@@ -6,7 +6,7 @@ from eqlearn.analysis.continuous.movers import Movers
 from eqlearn.analysis.continuous.sampler import PairedSampler
 from eqlearn.certificates.continuous.sampled_reply import SampledReply
 from eqlearn.certificates.evidence import Evidence
-from eqlearn.certificates.paired import MeanPayoffs
+from eqlearn.certificates.means import MeanPayoffs
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats
 from eqlearn.games.convex import ConvexGame

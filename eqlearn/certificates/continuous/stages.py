@@ -60,7 +60,11 @@ class Stage:
         variances = (weights @ fit.covariances(positions) * weights).sum(axis=1)
         means, corners = weights @ fit.gains(positions), weights[: self._first_gain] @ positions
         if self.stencil.deciding == 1:  # Planes err by the curvature, which the fit may understate.
-            means[: self._first_gain] += _CAUTION * (means[: self._first_gain] - fit.gains(corners))
+            step = np.linalg.norm(positions[1:] - positions[0], axis=1).min()
+            errors = np.minimum(
+                means[: self._first_gain] - fit.gains(corners), 2 * fit.curvature.max() * step**2
+            )
+            means[: self._first_gain] += _CAUTION * errors
         self._expected = np.array([means, np.maximum(variances, 0)])
         self._trust = max(trust, _PRIOR_SAMPLES)
 

@@ -38,7 +38,7 @@ def noisy_points(offers: Offers) -> Generator[Proposal, None, None]:
         proposal = offers.proposal(offers.play_at(ascent.position), ascent.cost)
         promising, excess = offers.screened(proposal, int(_PILOT_SHARE * effort))
         if promising:
-            yield proposal
+            yield promising
         idle, least = (0, excess) if excess < max(0.7 * least, 1) or np.isnan(excess) else (idle + 1, least)
         if ascent.uses_gradient and idle >= _PATIENCE / 2:
             offers.distrust_gradient(ascent.position)

@@ -16,9 +16,10 @@ from eqlearn.search.history import Logbook, Look
 from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.continuous.targets import Targets
 
-_SEARCH_SHARE = 0.12
+_SEARCH_SHARE = 0.22
 """Of what its audit should cost. A search that has had less than this is cheaper to go on with."""
-_PROMISING = 0.45
+_PROMISING = 0.3
+_AUDITS_IN_HAND = 3.5
 _GUIDING_ROWS = 1000
 
 
@@ -62,16 +63,23 @@ class Offers:
     def proposal(self, play: PointCloud | list[Floats], next_cost: float = math.inf) -> Proposal:
         return Proposal(evidence_for(self.payoffs, play, self.targets.summed), self.targets.latest, next_cost)
 
-    def screened(self, proposal: Proposal, queries: int) -> tuple[bool, float]:
-        """By a pilot of `queries`: whether a proposal is worth any risk, and its gap over its target."""
+    def screened(self, proposal: Proposal, queries: int) -> tuple[Proposal | None, float]:
+        """By a pilot of `queries`: the proposal, if it is worth any risk, and its sure gap over its target.
+
+        If the budget could not pay for a second audit, it becomes the last proposal, and gets all the risk.
+        """
         evidence, targets = proposal[:2]
         if not isinstance(evidence, SampledSecants):
-            return True, np.nan
-        deviations, searched = evidence.deviations, self.job.source.used
+            return proposal, np.nan
+        deviations, searched, remaining = evidence.deviations, self.job.source.used, self.job.budget.remaining
         goals = (targets / deviations.block_counts)[deviations.groups]
         price = evidence.survey(goals, self._risk / (2 * deviations.block_counts.max()), queries)
         excess, sure = (
             float((deviations.gaps(gains) / np.maximum(targets, 1e-300)).max())
-            for gains in (evidence.estimates, evidence.estimates - evidence.errors)
+            for gains in (evidence.estimates - 1.5 * evidence.errors, evidence.estimates - evidence.errors)
         )
-        return bool(sure < _PROMISING and searched >= _SEARCH_SHARE * price), excess
+        if not (sure < _PROMISING and searched >= _SEARCH_SHARE * min(price, remaining)):
+            return None, excess
+        return proposal._replace(
+            next_cost=math.inf
+        ) if remaining < _AUDITS_IN_HAND * price else proposal, excess

@@ -37,8 +37,8 @@ def learned_play(offers: Offers, learners: BanditPlay) -> Iterator[Proposal]:
         effort = min(int(_PILOT_SHARE * learners.played), budget.remaining // 8)
         offers.targets.near(np.concatenate(as_cloud(play, game.sets).means()), effort)
         proposal = offers.proposal(play, math.inf if ending else rounds)
-        if ending or offers.screened(proposal, effort)[0]:
-            yield proposal
+        if promising := proposal if ending else offers.screened(proposal, effort)[0]:
+            yield promising
         if ending:
             return
 

@@ -61,7 +61,11 @@ from .reports.figures import save_plot as save_plot
 from .reports.page import save_report as save_report
 from .reports.sheets import export_csv as export_csv
 from .search.cce import approximate_cce as approximate_cce
+from .search.ce import approximate_ce as approximate_ce
 from .search.nash import approximate_nash as approximate_nash
+from .search.ranges import EquilibriumRange as EquilibriumRange
+from .search.ranges import equilibrium_range as equilibrium_range
 from .search.ranking import rank as rank
 from .search.results import ApproximateCce as ApproximateCce
+from .search.results import ApproximateCe as ApproximateCe
 from .search.results import ApproximateNash as ApproximateNash

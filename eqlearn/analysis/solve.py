@@ -99,13 +99,14 @@ def price_of_anarchy(game: Game, concept: str = "cce") -> Price:
     """The highest welfare of any profile over that of the worst equilibrium; `concept` is "cce" or "ce".
 
     Where no welfare is positive, payoffs count as costs: the equilibrium's cost over the least cost.
+    For a noisy simulator, or a game too large to list, use `equilibrium_range`.
     """
-    return _price(as_table(game), "min_welfare", concept)
+    return _price(game, "min_welfare", concept)
 
 
 def price_of_stability(game: Game, concept: str = "cce") -> Price:
     """As `price_of_anarchy`, for the best equilibrium."""
-    return _price(as_table(game), "max_welfare", concept)
+    return _price(game, "max_welfare", concept)
 
 
 def _solve(game: FiniteGame, goal: Goal, epsilon: ArrayLike, swaps: bool) -> Equilibrium:
@@ -163,7 +164,13 @@ def _uniform(game: FiniteGame) -> Floats:
     return np.full(game.profile_count, 1 / game.profile_count)
 
 
-def _price(game: FiniteGame, goal: str, concept: str) -> Price:
+def _price(given: Game, goal: str, concept: str) -> Price:
+    try:
+        game = as_table(given)
+    except InputError as error:
+        if not (getattr(given, "discrete", False) and not given.adversarial):
+            raise
+        raise InputError(f"{error}. equilibrium_range finds the lowest and highest welfare without it") from None
     if concept not in ("cce", "ce"):
         raise InputError(f'concept must be "cce" or "ce", not {concept!r}')
     found = _solve(game, goal, 0, swaps=concept == "ce")

@@ -10,10 +10,14 @@ from eqlearn.analysis.known_payoffs import (
     is_enumerable,
     require_known_payoffs,
 )
-from eqlearn.core.arrays import frozen
+from eqlearn.concepts.deviations import Deviations
+from eqlearn.core.arrays import Floats, Integers, frozen
+from eqlearn.core.errors import InputError
 from eqlearn.distributions import as_distribution
 from eqlearn.games.base import Game
 from eqlearn.plays import DistributionLike
+
+MAX_SWAPS = 2**21
 
 
 def ce_gap(game: Game, distribution: DistributionLike) -> Gap:
@@ -21,6 +25,30 @@ def ce_gap(game: Game, distribution: DistributionLike) -> Gap:
 
     This is the swap regret. It is never negative, and never less than the player's `cce_gap`.
     """
+    return Gap(frozen(np.array([gains.max(axis=1).sum() for _, gains in _by_advice(game, distribution)])))
+
+
+def swap_deviations(shape: tuple[int, ...]) -> Deviations:
+    """`Deviations.swaps`, unless they are too many to list."""
+    if (count := sum(actions**2 for actions in shape)) > MAX_SWAPS:
+        raise InputError(
+            f"a CE is limited to {MAX_SWAPS:,} swaps of one action for another, and this game has {count:,}; "
+            "a CCE has no such limit"
+        )
+    return Deviations.swaps(shape)
+
+
+def swap_gains(game: Game, distribution: DistributionLike) -> Floats:
+    """What each row of `Deviations.swaps` gains."""
+    tables = []
+    for told, gains in _by_advice(game, distribution):
+        tables.append(table := np.zeros((gains.shape[1],) * 2))
+        table[told] = gains
+    return np.concatenate(tables, axis=None)
+
+
+def _by_advice(game: Game, distribution: DistributionLike) -> list[tuple[Integers, Floats]]:
+    """For each player: the actions that are recommended, and the gains [recommended, played instead]."""
     known = require_known_payoffs(game)
     joint = as_distribution(distribution, known.shape)
     if (
@@ -38,4 +66,4 @@ def ce_gap(game: Game, distribution: DistributionLike) -> Gap:
         ):
             places = rows[some, None] * total.shape[1] + np.arange(total.shape[1])
             np.add.at(total.ravel(), places.ravel(), (gains * joint.weights[some, None]).ravel())
-    return Gap(frozen(np.array([total.max(axis=1).sum() for total in swaps])))
+    return [(used, total) for (used, _), total in zip(told, swaps, strict=True)]

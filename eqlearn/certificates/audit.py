@@ -64,7 +64,7 @@ def audit(
             break
         if two_sided and (deviations.gaps(evidence.lower(split.low)) > targets)[targets > 0].any():
             break
-        goals = _goals(deviations, evidence, targets)
+        goals = _goals(deviations, evidence, targets, split.gap)
         if next_cost < math.inf and evidence.is_unpromising(goals, split.gap, next_cost):
             break
         if not evidence.narrow(goals, split.gap):
@@ -73,7 +73,7 @@ def audit(
     return GapBound(evidence, targets, split, upper, estimate, certified)
 
 
-def _goals(deviations: Deviations, evidence: Evidence, targets: Floats) -> Floats:
+def _goals(deviations: Deviations, evidence: Evidence, targets: Floats, risk: float) -> Floats:
     """For each row: what its block surely gains, and an equal part of what that leaves of the target."""
     counts = deviations.block_counts
     if counts.max() == 1:
@@ -81,6 +81,8 @@ def _goals(deviations: Deviations, evidence: Evidence, targets: Floats) -> Float
     sure = np.fmax(deviations.by_block(evidence.estimates - 2 * evidence.errors), 0)
     totals = np.add.reduceat(sure, deviations.group_starts)
     kept = np.minimum(0.8 * targets / np.where(totals > 0, totals, 1), 1)
-    rest = (targets * (1 - 1e-9) - kept * totals) / counts
+    # A recommendation that is never made gains nothing, and needs no part.
+    open_blocks = np.add.reduceat(deviations.by_block(evidence.upper(risk)) != 0, deviations.group_starts)
+    rest = (targets * (1 - 1e-9) - kept * totals) / np.maximum(open_blocks, 1)
     goals: Floats = sure[deviations.blocks] * kept[deviations.groups] + rest[deviations.groups]
     return goals

@@ -17,11 +17,11 @@ class GainTable(NamedTuple):
     def empty(cls, profiles: int, deviations: int) -> Self:
         return cls(*np.zeros((2, profiles, deviations)))
 
-    def record(self, rows: Integers, chosen: Integers, gains: Floats) -> None:
-        """Add `gains[sample, chosen]`, which were seen at the profiles `rows[sample]`."""
+    def record(self, rows: Integers, chosen: Integers, gains: Floats, draws: int = 1) -> None:
+        """Add `gains[sample, chosen]`, the means of so many `draws` at the profiles `rows[sample]`."""
         cells = (rows[:, None] * self.counts.shape[1] + chosen).ravel()
-        np.add.at(self.counts.reshape(-1), cells, 1.0)
-        np.add.at(self.sums.reshape(-1), cells, gains.ravel())
+        np.add.at(self.counts.reshape(-1), cells, float(draws))
+        np.add.at(self.sums.reshape(-1), cells, draws * gains.ravel())
 
     def select(self, rows: Integers) -> Self:
         return type(self)(*(field[rows] for field in self))

@@ -17,6 +17,7 @@ from eqlearn.migrations.results import upgraded_result
 
 CLASSES = {
     "ApproximateCce": "eqlearn.search.results",
+    "ApproximateCe": "eqlearn.search.results",
     "ApproximateNash": "eqlearn.search.results",
     "Certificate": "eqlearn.certificates.certify",
     "Curve": "eqlearn.engine.run",

@@ -1,44 +1,39 @@
 """An approximate CCE, with a bound on its gap."""
 
 from collections.abc import Iterable, Sequence
-from typing import cast
 
 import numpy as np
 
 from eqlearn.certificates.pilot import measure_noise
-from eqlearn.certificates.scale import PayoffScale
 from eqlearn.certificates.summed import single_profile
-from eqlearn.certificates.surveys import Surveyor
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.archive import CHECKPOINT_SECONDS, File
-from eqlearn.core.arrays import Floats, Seed, frozen
+from eqlearn.core.arrays import Floats, Seed
 from eqlearn.core.checks import risk_of
 from eqlearn.core.errors import InputError
 from eqlearn.core.progress import Progress
-from eqlearn.distributions import JointDistribution
 from eqlearn.engine.drivers.async_match import leaves_delays_open
 from eqlearn.feedback.delays import DelaysLike
 from eqlearn.games.base import Game
 from eqlearn.learners.base import LearnersLike
-from eqlearn.point_clouds import PointCloud
 from eqlearn.queries.memo import MemoSource
 from eqlearn.queries.opening import QueryJob
 from eqlearn.queries.samples import Samples, as_samples
 from eqlearn.queries.workers import ExecutorLike, Workers
 from eqlearn.search.continuous import continuous_cce
 from eqlearn.search.loop import Proposal, search
-from eqlearn.search.proposers.columns import MAX_DEVIATIONS
 from eqlearn.search.proposers.exact_cce import exact_cce
 from eqlearn.search.proposers.known_cce import known_cce, records_of_play
 from eqlearn.search.proposers.learners import LazyPlay
 from eqlearn.search.proposers.logged import from_log
 from eqlearn.search.proposers.noisy_cce import noisy_cce
 from eqlearn.search.proposers.paired_cce import PairedProposer
+from eqlearn.search.proposers.rewards import Pursuit
 from eqlearn.search.request import (
     given_targets,
+    joint_fields,
     query_limit,
     require_equilibria,
-    result_fields,
 )
 from eqlearn.search.results import ApproximateCce
 from eqlearn.search.targets import DEFAULT_SHARE, default_targets
@@ -109,11 +104,10 @@ def approximate_cce(
     require_equilibria(game)
     given, risk = given_targets(epsilon, game.players), risk_of(confidence)
     sampled = game.simulated and game.discrete
-    refine = refine and (not sampled or game.deterministic or sum(game.sizes) <= MAX_DEVIATIONS)
     if prefer_welfare and not (refine and sampled and game.deterministic):
         raise InputError(
-            f"prefer_welfare needs refine=True and a deterministic simulator with at most {MAX_DEVIATIONS:,} "
-            "actions in all; for a known game, use solve_cce"
+            "prefer_welfare needs refine=True and a deterministic simulator; use solve_cce for a known game, "
+            "and equilibrium_range for a noisy one"
         )
     workers, store = Workers(executor, in_flight, retries, timeout), as_samples(samples, checkpoint, game)
 
@@ -134,12 +128,7 @@ def approximate_cce(
         else:
             proposals = records_of_play(job, play(), targets) if own_learners else known_cce(job, play, given)
         bound = search(proposals, risk, job.budget)
-        return ApproximateCce(
-            distribution=cast("JointDistribution | PointCloud", bound.play),
-            epsilon=frozen(bound.targets),
-            observed_delays=play.observed_delays(),
-            **result_fields(job, bound, risk),
-        )
+        return ApproximateCce(observed_delays=play.observed_delays(), **joint_fields(job, bound, risk))
 
     return QueryJob(
         game, query_limit(game, max_queries), rng, progress, workers, store, checkpoint_every
@@ -160,17 +149,7 @@ def _simulated(
         yield Proposal(single_profile(source, deviations), np.zeros(game.players) if given is None else given)
         return
     if refine and isinstance(source, MemoSource) and deviations.moves < source.remaining:
-        scale = play.scale = (
-            measure_noise(source).scale if np.isinf(game.ranges).any() else PayoffScale.of(game)
-        )
-        targets, enough = (
-            (DEFAULT_SHARE * scale.units * (game.ranges > 0), np.zeros(game.players))
-            if given is None
-            else (given, given)
-        )
-        yield from exact_cce(
-            source, Surveyor(source, deviations, scale.units), play(), targets, enough, welfare
-        )
+        yield from exact_cce(source, deviations, play, given, Pursuit() if welfare else None)
         return
     noise = measure_noise(source)
     play.scale, targets = noise.scale, default_targets(source, noise.scale) if given is None else given

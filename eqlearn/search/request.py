@@ -65,6 +65,11 @@ def result_fields(job: QueryJob, bound: GapBound, risk: float) -> dict[str, Any]
     }
 
 
+def joint_fields(job: QueryJob, bound: GapBound, risk: float) -> dict[str, Any]:
+    """Those of a search for joint play."""
+    return {"distribution": bound.play, "epsilon": frozen(bound.targets), **result_fields(job, bound, risk)}
+
+
 def _advice(job: QueryJob, bound: GapBound) -> str:
     """What would help, if the target was not reached."""
     if bound.certified:

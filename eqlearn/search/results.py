@@ -83,9 +83,14 @@ class ApproximateCce(SearchResult):
 
     def __repr__(self) -> str:
         return (
-            f"ApproximateCce({self._standing()}, queries={self.queries:,}, "
+            f"{type(self).__name__}({self._standing()}, queries={self.queries:,}, "
             f"distribution={self.distribution!r})"
         )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class ApproximateCe(ApproximateCce):
+    """A distribution from which no player gains more than `gap_bound` by swapping recommended actions."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -14,8 +14,6 @@ from eqlearn.core.arrays import Floats, Integers, lengthened, offsets
 from eqlearn.core.errors import SolverError
 from eqlearn.distributions import JointDistribution, draw_independently
 
-MAX_DEVIATIONS = 5000
-
 Reward = Callable[[Integers, Floats], Floats]
 """What each of some profiles is worth, given its payoffs, on a scale of about 1."""
 
@@ -79,14 +77,16 @@ class ColumnGenerator:
         """Ask for every deviation at these profiles, which may be new or repeated."""
         self.record(profiles, *self.surveyor.survey(profiles))
 
-    def record(self, profiles: Integers, payoffs: Floats, gains: Floats) -> None:
+    def record(self, profiles: Integers, payoffs: Floats, gains: Floats, draws: int = 1) -> None:
+        """Take in surveys, each of which is the mean of so many `draws`."""
         rows = np.array([self._rows.setdefault(profile.tobytes(), len(self._rows)) for profile in profiles])
         if self.size > len(self.profiles):
             size = 3 * self.size // 2 + 16
             self.profiles, self.payoffs = lengthened(self.profiles, size), lengthened(self.payoffs, size)
             self.table = GainTable(*(lengthened(field, size) for field in self.table))
-        self.profiles[rows], self.payoffs[rows] = profiles, payoffs
-        self.table.record(rows, self.deviations.rows, gains)
+        self.profiles[rows] = profiles
+        self.table.record(rows, self.deviations.rows, gains, draws)
+        np.add.at(self.payoffs, rows, (payoffs - self.payoffs[rows]) * (draws / self.table.counts[rows, :1]))
         self.refresh(np.unique(rows))
 
     def refresh(self, rows: Integers) -> None:
@@ -120,6 +120,10 @@ class ColumnGenerator:
             raise SolverError("HiGHS could not reweight the profiles")
         self.gains = self.weights @ self.table.select(self.support).means()
         return optimum
+
+    def earned(self) -> float:
+        """The solution's mean reward."""
+        return -float(self.weights @ self._costs(self.support))
 
     def distribution(self) -> JointDistribution:
         return JointDistribution(self.profiles[self.support], self.weights, self.deviations.shape)

@@ -7,6 +7,8 @@ from typing import cast
 import numpy as np
 
 from eqlearn.certificates.evidence import KnownGains
+from eqlearn.certificates.pilot import measure_noise
+from eqlearn.certificates.scale import PayoffScale
 from eqlearn.certificates.surveys import Surveyor
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats, Integers
@@ -16,50 +18,49 @@ from eqlearn.queries.tables import all_profiles
 from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.exact_pool import ROUNDING, ExactPool
 from eqlearn.search.proposers.guesses import stored_support
-from eqlearn.search.proposers.learners import BanditPlay
-from eqlearn.search.proposers.rewards import raise_reward, welfare_reward
+from eqlearn.search.proposers.learners import LazyPlay
+from eqlearn.search.proposers.rewards import Pursuit, raise_reward
 from eqlearn.search.proposers.subgames import Subgame, has_many_actions, mean_gains
+from eqlearn.search.targets import DEFAULT_SHARE
 
 _ROUNDS_PER_ACTION = 4
 _USUAL_SURVEYS = 16
 """A game with fewer profiles than this many surveys would ask for is enumerated."""
-_WELFARE_SURVEYS = 256
+_PURSUIT_SURVEYS = 256
 _MOST_CELLS = 2**22
 _FIRST_PROFILES = 4
 
 
 def exact_cce(
-    memo: MemoSource,
-    surveyor: Surveyor,
-    learners: BanditPlay,
-    targets: Floats,
-    enough: Floats,
-    welfare: bool,
+    memo: MemoSource, deviations: Deviations, learners: LazyPlay, given: Floats | None, pursuit: Pursuit | None
 ) -> Iterator[Proposal]:
-    """Propose the first distribution whose gains are within `enough`, or the best that the budget finds.
+    """Propose the first distribution whose gains are within `given`, or the best that the budget finds.
 
-    The budget must cover one survey.
+    By default it goes on to a gap of 0. The budget must cover one survey.
     """
-    deviations, cells = surveyor.deviations, math.prod(surveyor.deviations.shape)
-    allowed = enough / surveyor.scales
-    small = (_WELFARE_SURVEYS if welfare else _USUAL_SURVEYS) * sum(deviations.shape)
+    game, cells = memo.game, math.prod(deviations.shape)
+    learners.scale = scale = measure_noise(memo).scale if np.isinf(game.ranges).any() else PayoffScale.of(game)
+    surveyor = Surveyor(memo, deviations, scale.units)
+    targets = DEFAULT_SHARE * scale.units * (game.ranges > 0) if given is None else given
+    allowed = np.zeros(game.players) if given is None else given / scale.units
+    small = (_PURSUIT_SURVEYS if pursuit else _USUAL_SURVEYS) * sum(deviations.shape)
     if enumerated := cells <= min(small, memo.remaining, _MOST_CELLS // deviations.count):
         memo.ask(first := all_profiles(deviations.shape))
-    # A search for welfare has no proof that it is done, so under a version it takes its stored way again.
-    elif (welfare and memo.recall) or not len(first := stored_support(surveyor, allowed)):
-        learners.play(min(_ROUNDS_PER_ACTION * sum(deviations.shape), (memo.spare - surveyor.full_cost) // 4))
+    # A search for a reward has no proof that it is done, so under a version it takes its stored way again.
+    elif (pursuit and memo.recall) or not len(first := stored_support(surveyor, allowed)):
+        learners().play(min(_ROUNDS_PER_ACTION * sum(deviations.shape), (memo.spare - surveyor.full_cost) // 4))
         first = memo.known()[0][-_FIRST_PROFILES:].astype(np.int64)
     if in_subgames := has_many_actions(deviations) and not enumerated:
         best = _solve_by_subgames(memo, surveyor, allowed, first)
         first = cast(JointDistribution, best.play).profiles
-    if welfare or not in_subgames:
+    if pursuit or not in_subgames:
         pool = ExactPool(surveyor, allowed)
         if not pool.extend(first):
             pool.survey(first[:1])
         memo.spot_check()
         best = pool.reduce_gap()
-        if welfare and pool.settled:
-            best = raise_reward(pool, welfare_reward(pool), best)
+        if pursuit and pool.settled:
+            best = raise_reward(pool, pursuit, best)
     if not enumerated:
         memo.spot_check()
     yield Proposal(best, targets)

@@ -1,6 +1,8 @@
-"""A local search for the equilibrium of a deterministic simulator with the highest reward."""
+"""A local search among equilibria, for the one with the highest reward."""
 
 import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,42 +12,64 @@ from eqlearn.core.arrays import Floats, Integers
 from eqlearn.search.proposers.columns import ColumnGenerator, Reward
 from eqlearn.search.proposers.exact_pool import PATIENCE, ROUNDING, ExactPool
 
-
-def welfare_reward(pool: ColumnGenerator) -> Reward:
-    """The sum of the payoffs, scaled to lie between 0 and 1."""
-    game, scales = pool.surveyor.game, pool.surveyor.scales
-    lowest = np.where(np.isfinite(game.ranges), game.bounds[:, 0], pool.payoffs[0] - scales)
-
-    def welfare(profiles: Integers, payoffs: Floats) -> Floats:
-        return np.asarray((payoffs - lowest).sum(axis=-1) / scales.sum())
-
-    return welfare
+_PROBES = 256
 
 
-def raise_reward(pool: ExactPool, reward: Reward, best: KnownGains) -> KnownGains:
+class Pursuit(NamedTuple):
+    """Seek a high `sign` times a `statistic` of the profiles, or times welfare if that is None."""
+
+    statistic: Callable[[Integers], Floats] | None = None
+    sign: int = 1
+
+    def reward(self, pool: ColumnGenerator) -> Reward:
+        """The same, scaled to lie between about 0 and 1."""
+        game, scales, statistic = pool.surveyor.game, pool.surveyor.scales, self.statistic
+        if statistic is None:
+            lows = np.where(np.isfinite(game.ranges), game.bounds[:, 0], pool.payoffs[0] - scales / 2)
+            low, spread = float(lows.sum()), float(scales.sum())
+        else:
+            probes = np.random.default_rng(0).integers(game.sizes, size=(_PROBES, game.players))
+            values = statistic(np.vstack([probes, pool.profiles[: pool.size]]))
+            low, spread = float(values.min()), float(np.ptp(values) or np.abs(values).max() or 1)
+
+        def scaled(profiles: Integers, payoffs: Floats) -> Floats:
+            shares = ((statistic(profiles) if statistic else payoffs.sum(axis=-1)) - low) / spread
+            return np.asarray(shares if self.sign > 0 else 1 - shares)
+
+        return scaled
+
+
+def richer_neighbours(pool: ColumnGenerator, reward: Reward) -> Integers:
+    """The new profiles with the highest reward, one deviation away from a profile of the solution."""
+    source = pool.surveyor.source
+    nearby = pool.surveyor.neighbours(pool.profiles[source.rng.choice(pool.support, 1, p=pool.weights)])
+    nearby = source.rng.permutation(nearby)  # Ties must not always go to the first player.
+    return pool.unseen(nearby[np.argsort(-reward(nearby, source.ask(nearby)), kind="stable")])[:2]
+
+
+def raise_reward(pool: ExactPool, pursuit: Pursuit, best: KnownGains) -> KnownGains:
     """Go on from the pool's solution, which is `best`. If the pool holds the whole game, to the optimum."""
-    memo = pool.memo
-
-    def earned() -> float:
-        return float(pool.weights @ reward(pool.profiles[pool.support], pool.payoffs[pool.support]))
+    memo, reward = pool.memo, pursuit.reward(pool)
+    rewards = np.zeros(0)
 
     def add_richer(optimum: Optimum, failures: int) -> bool:
         # Surveys reveal the reward of many neighbours, and the richest of those are worth a survey too.
-        profiles, payoffs = memo.known()
-        rewards = reward(profiles.astype(np.int64), payoffs)
-        if pool.size == math.prod(memo.game.sizes) or highest > rewards.max() - ROUNDING:
+        nonlocal rewards
+        if pool.size == math.prod(memo.game.sizes):
             return False
-        richest = profiles[np.argsort(-rewards, kind="stable")[: pool.size + pool.batch]]
-        nearby = pool.surveyor.neighbours(pool.profiles[memo.rng.choice(pool.support, 1, p=pool.weights)])
-        nearby = nearby[np.argsort(-reward(nearby, memo.ask(nearby)), kind="stable")]
-        richer = (pool.unseen(some.astype(np.int64))[:2] for some in (richest, nearby))
-        pool.extend(np.concatenate([*richer, pool.propose()]))
+        profiles, payoffs = memo.known()
+        if len(profiles) > len(rewards):
+            rewards = np.append(rewards, reward(profiles[len(rewards) :].astype(np.int64), payoffs[len(rewards) :]))
+        if highest > rewards.max() - ROUNDING:
+            return False
+        richest = profiles[np.argsort(-rewards, kind="stable")[: pool.size + pool.batch]].astype(np.int64)
+        pool.extend(np.concatenate([pool.unseen(richest)[:2], richer_neighbours(pool, reward), pool.propose()]))
         return True
 
-    highest, idle = earned(), 0
     pool.maximise(reward)
+    highest, idle = pool.earned(), 0
     for _ in generate(pool.solve, add_richer):
-        rise, idle = earned() - highest, idle + 1
+        rise, idle = pool.earned() - highest, idle + 1
         if rise > 0 and pool.allows(pool.gaps, 100 * ROUNDING):
             best, highest, idle = pool.evidence(), highest + rise, 0 if rise > 1e-3 * abs(highest) else idle
         if idle == PATIENCE:

@@ -1,0 +1,65 @@
+"""What the searches for a CE, and for the ends of a range, share: a proposer for any finite game."""
+
+from collections.abc import Iterator
+from typing import cast
+
+import numpy as np
+
+from eqlearn.certificates.pilot import measure_noise
+from eqlearn.certificates.summed import single_profile
+from eqlearn.concepts.deviations import Deviations
+from eqlearn.core.arrays import Floats
+from eqlearn.core.errors import InputError, kind_of
+from eqlearn.games.base import DiscreteGame, Game
+from eqlearn.games.simulator import SimulatorGame
+from eqlearn.queries.memo import MemoSource
+from eqlearn.queries.opening import QueryJob
+from eqlearn.search.loop import Proposal
+from eqlearn.search.proposers.exact_cce import exact_cce
+from eqlearn.search.proposers.learners import LazyPlay
+from eqlearn.search.proposers.noisy_columns import NoisyColumns
+from eqlearn.search.proposers.rewards import Pursuit
+from eqlearn.search.request import query_limit, require_equilibria
+from eqlearn.search.targets import default_targets
+
+NARROW_AIM, WIDE_AIM = 0.1, 0.6
+"""The share of its target that noisy play may gain: to be near an exact equilibrium, or to use its leeway."""
+
+_MOST_REMEMBERED_PAYOFFS = 2**26
+
+
+def require_finite_actions(game: Game, what: str) -> DiscreteGame:
+    require_equilibria(game)
+    if not game.discrete:
+        raise InputError(f"{what} needs finitely many actions, not {kind_of(game)}")
+    return cast(DiscreteGame, game)
+
+
+def by_queries(game: DiscreteGame, max_queries: int | None) -> tuple[Game, int]:
+    """The game and its budget. Known payoffs that are too many to list are read as a simulator's would be."""
+    if game.simulated or game.empirical:
+        return game, query_limit(game, max_queries)
+    labels = game.player_labels, game.given_action_labels, game.title
+    reader = SimulatorGame(lambda profiles, rng: game.payoffs_at(profiles), game.shape, game.bounds, True, True, *labels)
+    return reader, min(query_limit(reader, max_queries), max_queries or _MOST_REMEMBERED_PAYOFFS // game.players)
+
+
+def simulated_proposals(
+    job: QueryJob,
+    deviations: Deviations,
+    learners: LazyPlay,
+    given: Floats | None,
+    pursuit: Pursuit | None = None,
+    aim: float = NARROW_AIM,
+) -> Iterator[Proposal]:
+    """Joint play in a simulator at which `deviations` gain at most `given`, or the default."""
+    source = job.source
+    if not deviations.moves:
+        yield Proposal(single_profile(source, deviations), np.zeros(job.game.players) if given is None else given)
+    elif isinstance(source, MemoSource) and deviations.moves < source.remaining:
+        yield from exact_cce(source, deviations, learners, given, pursuit)
+    else:
+        noise = measure_noise(source)
+        learners.scale = noise.scale
+        targets = default_targets(source, noise.scale) if given is None else given
+        yield from NoisyColumns(source, deviations, noise, learners, targets, aim, pursuit)

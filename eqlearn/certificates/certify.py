@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from eqlearn.analysis.continuous.exact_payoffs import ExactPayoffs
 from eqlearn.analysis.gaps import cce_gap, nash_gap
+from eqlearn.analysis.swaps import swap_deviations, swap_gains
 from eqlearn.certificates.audit import GapBound, audit
 from eqlearn.certificates.choice import evidence_for
 from eqlearn.certificates.combined import WithStored
@@ -22,6 +23,7 @@ from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.archive import CHECKPOINT_SECONDS, File
 from eqlearn.core.arrays import Floats, Seed, frozen
 from eqlearn.core.checks import positive_number, real_array, risk_of, whole_number
+from eqlearn.core.errors import InputError
 from eqlearn.core.progress import Progress
 from eqlearn.distributions import JointDistribution, are_strategies, as_distribution, as_strategies
 from eqlearn.games.base import Game, require_game
@@ -81,6 +83,7 @@ def certify(
     max_queries: int | None = None,
     rng: Seed = None,
     *,
+    concept: str | None = None,
     epsilon: float | None = None,
     progress: Progress = None,
     samples: Samples | None = None,
@@ -104,6 +107,9 @@ def certify(
         player, for its Nash gap (exploitability).
     max_queries
         Never exceeded. By default 100,000, or a million for a deterministic simulator.
+    concept
+        "ce" bounds the swap regret of a distribution. "cce" and "nash" are the defaults for joint play and
+        for strategies, whose gap is the same under all three. "nash" refuses play that is correlated.
     epsilon
         Stop as soon as the gap is shown to be at most this, or above it.
     samples, checkpoint, executor, in_flight, retries, timeout, checkpoint_every
@@ -122,8 +128,9 @@ def certify(
     goal = 0.0 if epsilon is None else positive_number(epsilon, "epsilon")
     default = DETERMINISTIC_QUERIES if game.deterministic else NOISY_QUERIES
     limit = default if max_queries is None else whole_number(max_queries, "max_queries")
-    play: Any = distribution
+    play: Any = _under_concept(game, distribution, concept)
     independent, sampled = _lists_strategies(game, play), game.simulated and game.discrete
+    swaps = swap_deviations(game.sizes) if concept == "ce" and not independent else None
     if sampled or game.empirical:
         play = (as_strategies if independent else as_distribution)(play, game.sizes)
     workers, store = Workers(executor, in_flight, retries, timeout), as_samples(samples, checkpoint, game)
@@ -134,9 +141,11 @@ def certify(
     def work(job: QueryJob) -> GapBound:
         evidence: Evidence
         if sampled:
-            evidence = _simulated(job, Deviations.fixed_actions(game.sizes), play)
+            evidence = _simulated(job, swaps or Deviations.fixed_actions(game.sizes), play)
         elif game.empirical:
-            evidence = LoggedGains(game, Deviations.fixed_actions(game.sizes), play)
+            evidence = LoggedGains(game, swaps or Deviations.fixed_actions(game.sizes), play)
+        elif swaps:
+            evidence = KnownGains(swaps, play, swap_gains(game, play), np.full(game.players, np.nan))
         elif continuous:
             evidence = concave_evidence(ExactPayoffs(job), play, follows_gradient=True)
         else:
@@ -171,6 +180,28 @@ def _simulated(job: QueryJob, deviations: Deviations, play: JointDistribution | 
     if fresh.certain or not versioned:
         return fresh
     return WithStored(fresh, summary and StoredGains(deviations, play, summary, job.game.bounds))
+
+
+def _under_concept(game: Game, play: Any, concept: str | None) -> Any:
+    """The play, checked against `concept`. For "nash", a product distribution becomes its strategies."""
+    if concept not in (None, "cce", "ce", "nash"):
+        raise InputError(f'concept must be "cce", "ce" or "nash", not {concept!r}')
+    if concept in (None, "cce") or _lists_strategies(game, play):
+        return play
+    if not game.discrete:
+        raise InputError(f'concept="{concept}" needs a point for each player, or finitely many actions')
+    joint = as_distribution(play, game.sizes)
+    if concept == "ce":
+        return joint
+    profiles, places = np.unique(joint.profiles, axis=0, return_inverse=True)
+    strategies = joint.marginals()
+    product = np.prod([mix[actions] for mix, actions in zip(strategies, profiles.T, strict=True)], axis=0)
+    if np.abs(np.bincount(places.ravel(), joint.weights) - product).sum() > 1e-9:
+        raise InputError(
+            'concept="nash" needs independent play, and this distribution is correlated: '
+            'use "cce" or "ce", or pass its marginals()'
+        )
+    return strategies
 
 
 def _lists_strategies(game: Game, given: Any) -> bool:

@@ -22,7 +22,7 @@ from eqlearn.search.proposers.rewards import Pursuit
 from eqlearn.search.request import query_limit, require_equilibria
 from eqlearn.search.targets import default_targets
 
-NARROW_AIM, WIDE_AIM = 0.1, 0.6
+NARROW_AIM, WIDE_AIM = 0.3, 0.6
 """The share of its target that noisy play may gain: to be near an exact equilibrium, or to use its leeway."""
 
 _MOST_REMEMBERED_PAYOFFS = 2**26

@@ -38,6 +38,7 @@ from eqlearn.search.request import given_targets, joint_fields
 from eqlearn.search.results import ApproximateCce, ApproximateCe
 
 _Statistic = Callable[[Integers], Floats]
+_PATIENCE = 120
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,7 +182,7 @@ def _by_search(
     for sign, allowed in (-1, limit - job.budget.remaining // 2), (1, limit):
         job.budget.limit = allowed
         try:
-            proposals = simulated_proposals(job, deviations, LazyPlay(job, None, 1), given, Pursuit(measure, sign), aim)
+            proposals = simulated_proposals(job, deviations, LazyPlay(job, None, 1), given, Pursuit(measure, sign, _PATIENCE), aim)
             bound = search(proposals, risk / 2, job.budget)
         finally:
             job.budget.limit = limit

@@ -80,10 +80,8 @@ def command(
             # A game that has no distance says so before its samples are paid for.
             distance = _distance(game, play, concept, metric) if metric else {}
             is_sampled = game.empirical or (game.simulated and not getattr(game, "known", False))
-            if game.empirical and concept == "ce" and not isinstance(play, list):
-                raise click.UsageError("a log's CE gap has no bound; --counts false takes its means as exact")
-            if is_sampled and (concept == "cce" or isinstance(play, list)):
-                call = partial(certify, distribution=play)
+            if is_sampled:
+                call = partial(certify, distribution=play, concept=concept)
                 certificate = call_with_facilities(call, game, source, samples, **settings)
                 rescue.unfinished = epsilon is not None and certificate.lower <= epsilon < certificate.upper
                 found = _of_certificate(certificate)

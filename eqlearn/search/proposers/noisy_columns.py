@@ -16,9 +16,8 @@ from eqlearn.queries.source import PayoffSource
 from eqlearn.queries.tables import all_profiles
 from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.columns import ColumnGenerator
-from eqlearn.search.proposers.exact_pool import PATIENCE
 from eqlearn.search.proposers.learners import LazyPlay
-from eqlearn.search.proposers.rewards import Pursuit, richer_neighbours
+from eqlearn.search.proposers.rewards import Pursuit, promising
 
 _ROUNDS_PER_ACTION = 8
 _FIRST_PROFILES = 12
@@ -114,19 +113,19 @@ class NoisyColumns:
         elif self._pursuit and not pool.reward:
             pool.maximise(self._pursuit.reward(pool))
             return True
-        elif pool.reward and self._may_find_more():
-            profiles = np.concatenate([richer_neighbours(pool, pool.reward), pool.propose()])
+        elif self._pursuit and pool.reward and self._may_find_more(self._pursuit.patience):
+            profiles = promising(pool, pool.reward)
         elif not len(profiles := self._lacking()):
             return False
         pool.survey(profiles[:affordable])
         return True
 
-    def _may_find_more(self) -> bool:
+    def _may_find_more(self, patience: int) -> bool:
         pool = self._pool
         if (earned := pool.earned()) > self._highest + 1e-3:
             self._highest, self._idle = earned, 0
         self._idle += 1
-        return self._idle <= PATIENCE and pool.size < math.prod(pool.deviations.shape)
+        return self._idle <= patience and pool.size < math.prod(pool.deviations.shape)
 
     def _lacking(self) -> Integers:
         """The repeats that are due. A profile may have its weight by luck, so they grow step by step."""

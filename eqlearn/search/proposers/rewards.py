@@ -13,13 +13,18 @@ from eqlearn.search.proposers.columns import ColumnGenerator, Reward
 from eqlearn.search.proposers.exact_pool import PATIENCE, ROUNDING, ExactPool
 
 _PROBES = 256
+_PARENTS, _CHILDREN = 32, 4
 
 
 class Pursuit(NamedTuple):
-    """Seek a high `sign` times a `statistic` of the profiles, or times welfare if that is None."""
+    """Seek a high `sign` times a `statistic` of the profiles, or times welfare if that is None.
+
+    The search ends after `patience` steps in a row that find next to no more.
+    """
 
     statistic: Callable[[Integers], Floats] | None = None
     sign: int = 1
+    patience: int = PATIENCE
 
     def reward(self, pool: ColumnGenerator) -> Reward:
         """The same, scaled to lie between about 0 and 1."""
@@ -39,12 +44,34 @@ class Pursuit(NamedTuple):
         return scaled
 
 
-def richer_neighbours(pool: ColumnGenerator, reward: Reward) -> Integers:
+def _richer_neighbours(pool: ColumnGenerator, reward: Reward) -> Integers:
     """The new profiles with the highest reward, one deviation away from a profile of the solution."""
     source = pool.surveyor.source
     nearby = pool.surveyor.neighbours(pool.profiles[source.rng.choice(pool.support, 1, p=pool.weights)])
     nearby = source.rng.permutation(nearby)  # Ties must not always go to the first player.
     return pool.unseen(nearby[np.argsort(-reward(nearby, source.ask(nearby)), kind="stable")])[:2]
+
+
+def _steadier_neighbours(pool: ColumnGenerator, reward: Reward) -> Integers:
+    """New profiles that a player would not mind moving to, from those that earn more than the solution.
+
+    Such moves lead to equilibria that are far from the present one, where its multipliers never point.
+    """
+    rng, deviations = pool.surveyor.source.rng, pool.deviations
+    rows = np.unique(np.append(rng.integers(pool.size, size=_PROBES), np.arange(pool.size)[-_PROBES:]))
+    surplus, gains = reward(pool.profiles[rows], pool.payoffs[rows]) - pool.earned(), pool.table.select(rows).means()
+    temptation = gains.max(axis=1).clip(0) + rng.exponential(0.01, len(rows))
+    parents = np.argsort(np.where(surplus > 0, temptation, np.inf))[:_PARENTS]
+    children = pool.profiles[rows[parents]]
+    appeal = gains[parents] + rng.gumbel(size=gains[parents].shape) * temptation[parents, None] / 4
+    moves = np.where(deviations.changes(children, deviations.rows), appeal, -np.inf).argmax(axis=1)
+    children[np.arange(len(children)), deviations.players[moves]] = deviations.actions[moves]
+    return pool.unseen(children)[:_CHILDREN]
+
+
+def promising(pool: ColumnGenerator, reward: Reward, stuck: int = 0) -> Integers:
+    """Profiles that may raise the reward, found in three ways."""
+    return np.concatenate([_richer_neighbours(pool, reward), _steadier_neighbours(pool, reward), pool.propose(stuck)])
 
 
 def raise_reward(pool: ExactPool, pursuit: Pursuit, best: KnownGains) -> KnownGains:
@@ -62,8 +89,9 @@ def raise_reward(pool: ExactPool, pursuit: Pursuit, best: KnownGains) -> KnownGa
             rewards = np.append(rewards, reward(profiles[len(rewards) :].astype(np.int64), payoffs[len(rewards) :]))
         if highest > rewards.max() - ROUNDING:
             return False
-        richest = profiles[np.argsort(-rewards, kind="stable")[: pool.size + pool.batch]].astype(np.int64)
-        pool.extend(np.concatenate([pool.unseen(richest)[:2], richer_neighbours(pool, reward), pool.propose()]))
+        ranked = np.argsort(-rewards + ROUNDING * memo.rng.random(len(rewards)))  # Ties go by chance.
+        richest = profiles[ranked[: pool.size + pool.batch]].astype(np.int64)
+        pool.extend(np.concatenate([pool.unseen(richest)[:2], promising(pool, reward, idle // PATIENCE)]))
         return True
 
     pool.maximise(reward)
@@ -72,6 +100,6 @@ def raise_reward(pool: ExactPool, pursuit: Pursuit, best: KnownGains) -> KnownGa
         rise, idle = pool.earned() - highest, idle + 1
         if rise > 0 and pool.allows(pool.gaps, 100 * ROUNDING):
             best, highest, idle = pool.evidence(), highest + rise, 0 if rise > 1e-3 * abs(highest) else idle
-        if idle == PATIENCE:
+        if idle == pursuit.patience:
             break
     return best

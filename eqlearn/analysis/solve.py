@@ -170,7 +170,9 @@ def _price(given: Game, goal: str, concept: str) -> Price:
     except InputError as error:
         if not (getattr(given, "discrete", False) and not given.adversarial):
             raise
-        raise InputError(f"{error}. equilibrium_range finds the lowest and highest welfare without it") from None
+        raise InputError(
+            f"{error}. equilibrium_range finds the lowest and highest welfare without it"
+        ) from None
     if concept not in ("cce", "ce"):
         raise InputError(f'concept must be "cce" or "ce", not {concept!r}')
     found = _solve(game, goal, 0, swaps=concept == "ce")

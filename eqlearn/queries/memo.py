@@ -86,9 +86,10 @@ class MemoSource(PayoffSource):
         count = min(4 + len(profiles) // 16, _SPOT_CHECKS, len(profiles), self.remaining)
         if not count or self.budget.spent < self.used / 2:  # Stored answers have had their own check.
             return
-        rows = self.rng.choice(len(profiles), count, replace=False)
+        rng = np.random.default_rng(self.used)  # Its own, so that a search goes the same way without a check.
+        rows = rng.choice(len(profiles), count, replace=False)
         calls = self._as_calls(profiles[rows].astype(np.int64))
-        again = self.send(calls, draw_states(self.rng, len(calls)), np.zeros((0, 0), np.uint64), False)
+        again = self.send(calls, draw_states(rng, len(calls)), np.zeros((0, 0), np.uint64), False)
         again = again.reshape(count, -1)
         if (moved := self.game.differs(again, before[rows])).any():
             index, player = np.argwhere(moved)[0]

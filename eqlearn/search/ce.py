@@ -86,7 +86,10 @@ def approximate_ce(
     queried, limit = (game, query_limit(game, max_queries)) if listed else by_queries(finite, max_queries)
 
     def work(job: QueryJob) -> ApproximateCe:
-        play, targets = LazyPlay(job, learners, delays), DEFAULT_SHARE * game.ranges if given is None else given
+        play, targets = (
+            LazyPlay(job, learners, delays),
+            DEFAULT_SHARE * game.ranges if given is None else given,
+        )
         proposals: Iterable[Proposal]
         if game.empirical:
             proposals = from_log(game, deviations, targets, risk)

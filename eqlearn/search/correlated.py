@@ -11,6 +11,7 @@ from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import InputError, kind_of
 from eqlearn.games.base import DiscreteGame, Game
+from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.games.simulator import SimulatorGame
 from eqlearn.queries.memo import MemoSource
 from eqlearn.queries.opening import QueryJob
@@ -39,9 +40,14 @@ def by_queries(game: DiscreteGame, max_queries: int | None) -> tuple[Game, int]:
     """The game and its budget. Known payoffs that are too many to list are read as a simulator's would be."""
     if game.simulated or game.empirical:
         return game, query_limit(game, max_queries)
+    network = cast(PolymatrixGame, game)  # Every other known game is a table.
     labels = game.player_labels, game.given_action_labels, game.title
-    reader = SimulatorGame(lambda profiles, rng: game.payoffs_at(profiles), game.shape, game.bounds, True, True, *labels)
-    return reader, min(query_limit(reader, max_queries), max_queries or _MOST_REMEMBERED_PAYOFFS // game.players)
+    reader = SimulatorGame(
+        lambda profiles, rng: network.payoffs_at(profiles), game.shape, game.bounds, True, True, *labels
+    )
+    return reader, min(
+        query_limit(reader, max_queries), max_queries or _MOST_REMEMBERED_PAYOFFS // game.players
+    )
 
 
 def simulated_proposals(
@@ -55,7 +61,9 @@ def simulated_proposals(
     """Joint play in a simulator at which `deviations` gain at most `given`, or the default."""
     source = job.source
     if not deviations.moves:
-        yield Proposal(single_profile(source, deviations), np.zeros(job.game.players) if given is None else given)
+        yield Proposal(
+            single_profile(source, deviations), np.zeros(job.game.players) if given is None else given
+        )
     elif isinstance(source, MemoSource) and deviations.moves < source.remaining:
         yield from exact_cce(source, deviations, learners, given, pursuit)
     else:

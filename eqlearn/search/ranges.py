@@ -126,11 +126,14 @@ def equilibrium_range(
     if measure:
         measure(np.zeros((game.players + 1, game.players), np.int64))  # A fault shows before any query.
     if game.empirical or (not game.simulated and is_enumerable(finite)):
-        return EquilibriumRange(*_of_table(finite, measure, swaps, given), *[not game.empirical] * 2)
+        known = not game.empirical
+        return EquilibriumRange(*_of_table(finite, measure, swaps, given), exact=known, certified=known)
     queried, limit = by_queries(finite, max_queries)
 
     def work(job: QueryJob) -> EquilibriumRange:
-        if not (job.game.deterministic and is_enumerable(finite) and finite.profile_count <= job.budget.remaining):
+        if not (
+            job.game.deterministic and is_enumerable(finite) and finite.profile_count <= job.budget.remaining
+        ):
             return _by_search(job, measure, swaps, given, risk)
         table = FiniteGame(job.source.ask(all_profiles(finite.shape)).T.reshape(-1, *finite.shape))
         job.source.spot_check()
@@ -150,7 +153,8 @@ def _checked(statistic: str | Callable[[Integers], ArrayLike]) -> _Statistic | N
         values = finite_array(statistic(profiles.astype(np.int64)), "the statistic")
         if values.shape != (len(profiles),):
             raise InputError(
-                f"the statistic must give a number for each of {len(profiles)} profiles, not shape {values.shape}"
+                f"the statistic must give a number for each profile, but gave shape {values.shape} "
+                f"for {len(profiles)}"
             )
         return values
 
@@ -163,7 +167,9 @@ def _of_table(
     goal: Floats = np.ones(game.players)
     if measure:
         profiles = all_profiles(game.shape)
-        goal = np.concatenate([measure(profiles[some]) for some in batches(*profiles.shape)]).reshape(game.shape)
+        goal = np.concatenate([measure(profiles[some]) for some in batches(*profiles.shape)]).reshape(
+            game.shape
+        )
     solve = solve_ce if swaps else solve_cce
     ends = [solve(game, sign * goal, 0 if given is None else given) for sign in (-1, 1)]
     (low, lowest), (high, highest) = _ranked(ends, measure)
@@ -182,7 +188,9 @@ def _by_search(
     for sign, allowed in (-1, limit - job.budget.remaining // 2), (1, limit):
         job.budget.limit = allowed
         try:
-            proposals = simulated_proposals(job, deviations, LazyPlay(job, None, 1), given, Pursuit(measure, sign, _PATIENCE), aim)
+            proposals = simulated_proposals(
+                job, deviations, LazyPlay(job, None, 1), given, Pursuit(measure, sign, _PATIENCE), aim
+            )
             bound = search(proposals, risk / 2, job.budget)
         finally:
             job.budget.limit = limit
@@ -190,17 +198,28 @@ def _by_search(
         if not job.game.deterministic and bound.targets.all():
             given = bound.targets
     (low, lowest), (high, highest) = _ranked(ends, measure)
-    errors = (0.0 if measure else float(np.sum(getattr(end, "payoff_errors", 0))) for end in (lowest, highest))
+    errors = (
+        0.0 if measure else float(np.sum(getattr(end, "payoff_errors", 0))) for end in (lowest, highest)
+    )
     certified = all(end.certified for end in ends)
     return EquilibriumRange(
-        low, high, lowest, highest, False, certified, next(errors), next(errors), job.budget.spent, job.samples
+        low,
+        high,
+        lowest,
+        highest,
+        False,
+        certified,
+        next(errors),
+        next(errors),
+        job.budget.spent,
+        job.samples,
     )
 
 
 def _ranked(
     ends: Sequence[Equilibrium | ApproximateCce], measure: _Statistic | None
 ) -> list[tuple[float, Equilibrium | ApproximateCce]]:
-    """Each end with its value, lowest first. Where they nearly tie, noise or rounding may have crossed them."""
+    """Each end with its value, lowest first. Where they nearly tie, noise may have crossed them."""
     plays = [cast(JointDistribution, end.distribution) for end in ends]
     values = [
         float(play.weights @ measure(play.profiles) if measure else end.payoffs.sum())

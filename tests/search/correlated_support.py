@@ -22,6 +22,11 @@ def naive_swap_regret(payoffs, distribution):
     return max(regrets)
 
 
+def reader(table):
+    """The payoffs [profile, player] of a FiniteGame, as a function of profiles."""
+    return lambda profiles: table.payoffs[(slice(None), *profiles.T)].T
+
+
 def scrambled(profiles, rng=None):
     """Payoffs that look independent and uniform, without a table."""
     players = np.arange(1, profiles.shape[1] + 1, dtype=np.uint64)

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 import eqlearn as eq
 from eqlearn.analysis import known_payoffs
-from tests.search.correlated_support import first_price, naive_swap_regret, revenue
+from tests.analysis.test_distances import ring
+from tests.search.correlated_support import first_price, naive_swap_regret, reader, revenue
 from tests.simulators import deterministic_table, noisy_table, watched
 from tests.support import ROOT, random_game, run_cli, seeds, shapes
 
@@ -19,15 +20,17 @@ SHAPLEY, PLAY = ROOT / "games" / "shapley.nfg", ROOT / "games" / "shapley-play.c
 @given(shapes, seeds)
 def test_known_and_deterministic_games_get_an_exact_ce_and_exact_swap_regrets(shape, seed):
     table = random_game(shape, seed)
-    play = eq.JointDistribution.from_dense(np.random.default_rng(seed).dirichlet([0.3] * table.profile_count).reshape(shape))
+    play = eq.JointDistribution.from_dense(
+        np.random.default_rng(seed).dirichlet([0.3] * table.profile_count).reshape(shape)
+    )
     for game in table, deterministic_table(table):
         result = eq.approximate_ce(game, rng=0)
         assert result.certified
         assert result.exact
-        assert naive_swap_regret(table.payoffs_at, result.distribution) < 1e-7
+        assert naive_swap_regret(reader(table), result.distribution) < 1e-7
         found = eq.certify(game, play, concept="ce")
         assert found.exact
-        assert found.upper == pytest.approx(naive_swap_regret(table.payoffs_at, play), abs=1e-12)
+        assert found.upper == pytest.approx(naive_swap_regret(reader(table), play), abs=1e-12)
 
 
 @pytest.mark.parametrize("noise", ["additive", "coin"])
@@ -36,10 +39,10 @@ def test_bounds_cover_the_swap_regret_under_noise(noise):
         rng = np.random.default_rng(seed)
         game, means = noisy_table(rng.random((2, 3, 3)), noise)
         result = eq.approximate_ce(game, 0.1, 0.999, rng=seed)
-        assert naive_swap_regret(means.payoffs_at, result.distribution) <= result.gap_bound <= 0.1
+        assert naive_swap_regret(reader(means), result.distribution) <= result.gap_bound <= 0.1
         play = eq.JointDistribution.from_dense(rng.dirichlet(np.ones(9)).reshape(3, 3))
         found = eq.certify(game, play, 0.999, 20_000, seed, concept="ce")
-        assert 0 < found.lower <= naive_swap_regret(means.payoffs_at, play) <= found.upper
+        assert 0 < found.lower <= naive_swap_regret(reader(means), play) <= found.upper
 
 
 @settings(max_examples=15)
@@ -52,17 +55,19 @@ def test_every_query_is_counted_and_within_the_budget(budget, deterministic):
     found = eq.equilibrium_range(game, "welfare", "ce", 0.05, 0.999, budget, rng=0)
     assert result.queries + found.queries == len(asked) <= result.queries + budget
     for end in [result] if found.exact else [result, found.lowest, found.highest]:
-        assert naive_swap_regret(means.payoffs_at, end.distribution) <= end.gap_bound + 1e-12
+        assert naive_swap_regret(reader(means), end.distribution) <= end.gap_bound + 1e-12
 
 
 def test_a_log_gets_a_bound_on_its_swap_regret():
     means, rng = random_game((2, 3)), np.random.default_rng(0)
     profiles = rng.integers([2, 3], size=(20_000, 2))
-    chances = (means.payoffs_at(profiles) - means.bounds[:, 0]) / means.ranges
+    chances = (reader(means)(profiles) - means.bounds[:, 0]) / means.ranges
     frame = pd.DataFrame(np.hstack([profiles, rng.random(chances.shape) < chances]), columns=list("abxy"))
-    log = eq.load_game(frame.sort_values(["a", "b"]), actions=["a", "b"], payoffs=["x", "y"], symmetric=False, bounds=(0, 1))
+    log = eq.load_game(
+        frame.sort_values(["a", "b"]), actions=["a", "b"], payoffs=["x", "y"], symmetric=False, bounds=(0, 1)
+    )
     result = eq.approximate_ce(log, 0.15)
-    regret = naive_swap_regret(lambda rows: means.payoffs_at(rows) / means.ranges, result.distribution)
+    regret = naive_swap_regret(lambda rows: reader(means)(rows) / means.ranges, result.distribution)
     assert regret <= result.gap_bound <= 0.15
     assert regret <= eq.certify(log, result.distribution, concept="ce").upper < 0.2
     assert not eq.equilibrium_range(log).exact
@@ -85,19 +90,24 @@ def test_cces_of_an_auction_reach_far_lower_revenue_than_ces():
 @pytest.mark.parametrize("concept", ["cce", "ce"])
 def test_a_local_search_comes_near_the_exact_range(concept):
     game = first_price([0.9, 0.9, 0.8, 0.7], bids=10)
-    exact, found = (eq.equilibrium_range(game, revenue, concept, max_queries=most, rng=0) for most in (None, 9999))
+    exact, found = (
+        eq.equilibrium_range(game, revenue, concept, max_queries=most, rng=0) for most in (None, 9999)
+    )
     assert (exact.exact, found.exact, found.certified) == (True, False, True)
     assert (found.low, found.high) == pytest.approx((exact.low, exact.high), abs=0.05)
 
 
 def test_a_known_game_that_is_too_large_to_list(monkeypatch):
-    rng = np.random.default_rng(0)
-    game = eq.PolymatrixGame([3] * 4, [(player, (player + 1) % 4, rng.random((3, 3))) for player in range(4)])
+    game = ring(4, 3)
     exact = eq.equilibrium_range(game)
     assert exact.low == pytest.approx(eq.price_of_anarchy(game).equilibrium.welfare)
     monkeypatch.setattr(known_payoffs, "MAX_TABLE_PAYOFFS", 0)
     found = eq.equilibrium_range(game, rng=0)
-    assert (found.low, found.high, found.exact) == (pytest.approx(exact.low), pytest.approx(exact.high), False)
+    assert (found.low, found.high, found.exact) == (
+        pytest.approx(exact.low),
+        pytest.approx(exact.high),
+        False,
+    )
     assert naive_swap_regret(game.payoffs_at, eq.approximate_ce(game, rng=0).distribution) < 1e-9
     with pytest.raises(eq.InputError, match="equilibrium_range"):
         eq.price_of_anarchy(game)
@@ -105,7 +115,9 @@ def test_a_known_game_that_is_too_large_to_list(monkeypatch):
 
 def test_nash_is_asked_only_of_independent_play():
     game, strategies = random_game((2, 3)), [[0.25, 0.75], [0.5, 0.5, 0]]
-    gaps = [eq.certify(game, np.outer(*strategies), concept=concept).upper for concept in ("cce", "ce", "nash")]
+    gaps = [
+        eq.certify(game, np.outer(*strategies), concept=concept).upper for concept in ("cce", "ce", "nash")
+    ]
     assert gaps == pytest.approx([eq.nash_gap(game, strategies).value] * 3)
     with pytest.raises(eq.InputError, match="correlated"):
         eq.certify(game, np.eye(2, 3) / 2, concept="nash")

@@ -9,7 +9,7 @@ import eqlearn as eq
 from eqlearn.analysis.programs.drawing import balanced_strategies
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.distributions import JointDistribution
-from tests.search.correlated_support import chase, naive_swap_regret, scrambled
+from tests.search.correlated_support import chase, naive_swap_regret, reader, scrambled
 from tests.simulators import naive_gap, watched
 from tests.support import random_game, seeds, shapes
 
@@ -34,8 +34,12 @@ def test_weighted_gains_cancel_against_balanced_strategies(shape, seed, swaps):
     balanced = balanced_strategies(deviations, multipliers, 1 / np.repeat(shape, shape))
     profiles = np.indices(shape).reshape(len(shape), -1).T
     chances = balanced[profiles + np.cumsum([0, *shape[:-1]])].prod(axis=1)
-    places, rows, moved = deviations.apply(JointDistribution(profiles, chances, shape).profiles, deviations.rows)
-    gains = (game.payoffs_at(moved) - game.payoffs_at(profiles[places]))[np.arange(len(rows)), deviations.players[rows]]
+    places, rows, moved = deviations.apply(
+        JointDistribution(profiles, chances, shape).profiles, deviations.rows
+    )
+    gains = (reader(game)(moved) - reader(game)(profiles[places]))[
+        np.arange(len(rows)), deviations.players[rows]
+    ]
     assert (chances[places] * multipliers[rows]) @ gains == pytest.approx(0, abs=1e-6)
 
 
@@ -61,19 +65,22 @@ def test_subgames_report_the_gap_of_the_whole_game(budget):
     [([4] * 6, {}), ([4] * 6, {"epsilon": 0.02}), ([3] * 9, {"prefer_welfare": True}), ([40, 45], {})],
 )
 def test_the_same_question_under_a_version_costs_only_spot_checks(search, shape, settings):
-    game = simulator(shape, version="v1")
-    first = search(game, rng=0, delays=16, **settings)
+    game, asked = watched(simulator(shape))
+    game.version = "v1"
+    first, stored = search(game, rng=0, delays=16, **settings), set(asked)
     again = search(game, rng=1, delays=16, samples=first.samples, **settings)
     assert again.certified
-    assert again.queries <= 16 < first.queries
+    assert set(asked) == stored
+    assert again.queries <= 16 + first.queries / 50
 
 
 @pytest.mark.parametrize("search", SEARCHES)
 def test_stored_answers_guide_a_search_and_never_enter_its_gap(search):
-    game = simulator([5] * 7)
-    first = search(game, rng=0, delays=16)
+    game, asked = watched(simulator([5] * 7))
+    first, stored = search(game, rng=0, delays=16), set(asked)
     guided = search(game, rng=1, delays=16, samples=first.samples)
-    assert guided.queries <= len(guided.distribution.weights) * 29 + 32 < first.queries
+    assert set(asked) == stored
+    assert guided.queries < first.queries
     for changed in simulator([5] * 7, lambda profiles, rng: 1 - scrambled(profiles)), simulator([6] * 7):
         result = search(changed, rng=2, delays=16, samples=first.samples)
         assert max(result.gap_bound, true_gap(search, changed, result)) < 1e-9

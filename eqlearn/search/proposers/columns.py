@@ -1,4 +1,4 @@
-"""Columns that are drawn and surveyed: profiles whose deviations have all been asked for, and their weights."""
+"""Columns that are surveyed: profiles whose deviations have all been asked for, and their weights."""
 
 from collections.abc import Callable
 
@@ -137,7 +137,9 @@ class ColumnGenerator:
         """
         firsts, rng = offsets(self.deviations.shape), self.surveyor.source.rng
         taken = (self.profiles[self.support] + firsts[:-1]).ravel()
-        marginals = np.asarray(np.bincount(taken, self.weights.repeat(len(firsts) - 1), firsts[-1]), np.float64)
+        marginals = np.asarray(
+            np.bincount(taken, self.weights.repeat(len(firsts) - 1), firsts[-1]), np.float64
+        )
         balanced = balanced_strategies(self.deviations, self._multipliers, marginals)
         self._guide = balanced if self._guide is None else self._guide + _SMOOTHING * (balanced - self._guide)
         sources = (

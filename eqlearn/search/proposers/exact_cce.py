@@ -32,14 +32,20 @@ _FIRST_PROFILES = 4
 
 
 def exact_cce(
-    memo: MemoSource, deviations: Deviations, learners: LazyPlay, given: Floats | None, pursuit: Pursuit | None
+    memo: MemoSource,
+    deviations: Deviations,
+    learners: LazyPlay,
+    given: Floats | None,
+    pursuit: Pursuit | None,
 ) -> Iterator[Proposal]:
     """Propose the first distribution whose gains are within `given`, or the best that the budget finds.
 
     By default it goes on to a gap of 0. The budget must cover one survey.
     """
     game, cells = memo.game, math.prod(deviations.shape)
-    learners.scale = scale = measure_noise(memo).scale if np.isinf(game.ranges).any() else PayoffScale.of(game)
+    learners.scale = scale = (
+        measure_noise(memo).scale if np.isinf(game.ranges).any() else PayoffScale.of(game)
+    )
     surveyor = Surveyor(memo, deviations, scale.units)
     targets = DEFAULT_SHARE * scale.units * (game.ranges > 0) if given is None else given
     allowed = np.zeros(game.players) if given is None else given / scale.units
@@ -48,7 +54,9 @@ def exact_cce(
         memo.ask(first := all_profiles(deviations.shape))
     # A search for a reward has no proof that it is done, so under a version it takes its stored way again.
     elif (pursuit and memo.recall) or not len(first := stored_support(surveyor, allowed)):
-        learners().play(min(_ROUNDS_PER_ACTION * sum(deviations.shape), (memo.spare - surveyor.full_cost) // 4))
+        learners().play(
+            min(_ROUNDS_PER_ACTION * sum(deviations.shape), (memo.spare - surveyor.full_cost) // 4)
+        )
         first = memo.known()[0][-_FIRST_PROFILES:].astype(np.int64)
     if in_subgames := has_many_actions(deviations) and not enumerated:
         best = _solve_by_subgames(memo, surveyor, allowed, first)

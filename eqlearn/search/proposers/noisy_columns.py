@@ -1,4 +1,4 @@
-"""Column generation in a noisy simulator, for any deviations. Nothing here affects whether a bound is valid."""
+"""Column generation in a noisy simulator, for any deviations. No bound's validity rests on it."""
 
 import math
 from collections.abc import Iterator

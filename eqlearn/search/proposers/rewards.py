@@ -59,7 +59,10 @@ def _steadier_neighbours(pool: ColumnGenerator, reward: Reward) -> Integers:
     """
     rng, deviations = pool.surveyor.source.rng, pool.deviations
     rows = np.unique(np.append(rng.integers(pool.size, size=_PROBES), np.arange(pool.size)[-_PROBES:]))
-    surplus, gains = reward(pool.profiles[rows], pool.payoffs[rows]) - pool.earned(), pool.table.select(rows).means()
+    surplus, gains = (
+        reward(pool.profiles[rows], pool.payoffs[rows]) - pool.earned(),
+        pool.table.select(rows).means(),
+    )
     temptation = gains.max(axis=1).clip(0) + rng.exponential(0.01, len(rows))
     parents = np.argsort(np.where(surplus > 0, temptation, np.inf))[:_PARENTS]
     children = pool.profiles[rows[parents]]
@@ -71,7 +74,9 @@ def _steadier_neighbours(pool: ColumnGenerator, reward: Reward) -> Integers:
 
 def promising(pool: ColumnGenerator, reward: Reward, stuck: int = 0) -> Integers:
     """Profiles that may raise the reward, found in three ways."""
-    return np.concatenate([_richer_neighbours(pool, reward), _steadier_neighbours(pool, reward), pool.propose(stuck)])
+    return np.concatenate(
+        [_richer_neighbours(pool, reward), _steadier_neighbours(pool, reward), pool.propose(stuck)]
+    )
 
 
 def raise_reward(pool: ExactPool, pursuit: Pursuit, best: KnownGains) -> KnownGains:
@@ -86,7 +91,9 @@ def raise_reward(pool: ExactPool, pursuit: Pursuit, best: KnownGains) -> KnownGa
             return False
         profiles, payoffs = memo.known()
         if len(profiles) > len(rewards):
-            rewards = np.append(rewards, reward(profiles[len(rewards) :].astype(np.int64), payoffs[len(rewards) :]))
+            rewards = np.append(
+                rewards, reward(profiles[len(rewards) :].astype(np.int64), payoffs[len(rewards) :])
+            )
         if highest > rewards.max() - ROUNDING:
             return False
         ranked = np.argsort(-rewards + ROUNDING * memo.rng.random(len(rewards)))  # Ties go by chance.

@@ -83,7 +83,7 @@ class UpperBounds:
         self._peaks[chosen] = np.maximum(self._peaks[chosen], excess.max(axis=0))
 
     def add_terms(self, terms: Terms, bets: Floats, most: Floats) -> None:
-        """Take in a batch, with `bets` on each sample that were chosen before it. No mean exceeds `most`.
+        """Take in a batch, with `bets` on each sample, chosen before it. No mean exceeds `most`.
 
         The part of a bet that could lose more than `BOLDEST` is not placed, and is charged at `most`.
         """
@@ -110,7 +110,7 @@ class UpperBounds:
 
     def numerators(self, risk: float | Floats) -> Floats:
         """The bounds, times the stakes so far."""
-        return self._sums - np.log(risk)  # type: ignore[no-any-return]
+        return self._sums - np.log(risk)
 
     def at(self, risk: float | Floats) -> Floats:
         """Each of these falls below its mean, now or at any other time, with probability at most `risk`."""

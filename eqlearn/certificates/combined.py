@@ -3,7 +3,7 @@
 import numpy as np
 
 from eqlearn.certificates.evidence import Evidence, Play
-from eqlearn.concepts.deviations import split_stored_risk
+from eqlearn.concepts.deviations import split_side_risk
 from eqlearn.core.arrays import Floats
 
 
@@ -19,11 +19,11 @@ class WithStored(Evidence):
         return self._fresh.play
 
     def upper(self, risk: float) -> Floats:
-        stored, fresh = split_stored_risk(risk)
+        stored, fresh = split_side_risk(risk)
         return np.minimum(self._fresh.upper(fresh), self._stored.upper(stored) if self._stored else np.inf)
 
     def lower(self, risk: float) -> Floats:
-        stored, fresh = split_stored_risk(risk)
+        stored, fresh = split_side_risk(risk)
         return np.maximum(self._fresh.lower(fresh), self._stored.lower(stored) if self._stored else -np.inf)
 
     @property
@@ -44,6 +44,4 @@ class WithStored(Evidence):
         return np.where(better, fresh[0], stored[0]), np.where(better, fresh[1], stored[1])
 
     def narrow(self, goals: Floats, risk: float) -> bool:
-        return self._fresh.narrow(
-            np.where(self.upper(risk) > goals, goals, np.inf), split_stored_risk(risk)[1]
-        )
+        return self._fresh.narrow(np.where(self.upper(risk) > goals, goals, np.inf), split_side_risk(risk)[1])

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from eqlearn.analysis.gaps import Gap
-from eqlearn.concepts.deviations import Deviations
+from eqlearn.concepts.deviations import Deviations, RiskSplit
 from eqlearn.core.arrays import Floats
 from eqlearn.distributions import JointDistribution
 from eqlearn.games.base import Game
@@ -44,6 +44,10 @@ class Evidence(ABC):
 
     @abstractmethod
     def lower(self, risk: float) -> Floats: ...
+
+    def intervals(self, split: RiskSplit) -> tuple[Floats, Floats]:
+        """A lower and an upper bound on the gain of every row."""
+        return self.lower(split.low), self.upper(split.high)
 
     @property
     @abstractmethod

@@ -53,8 +53,9 @@ class GainIntervals:
     @classmethod
     def of(cls, game: Game, bound: GapBound) -> Self:
         evidence, deviations = bound.evidence, bound.evidence.deviations
-        highs = np.minimum(evidence.upper(bound.split.high), bound.upper)
-        lows = np.minimum(evidence.lower(bound.split.low), highs)
+        lows, highs = evidence.intervals(bound.split)
+        highs = np.minimum(highs, bound.upper)
+        lows = np.minimum(lows, highs)
         actions = deviations.actions if game.discrete and deviations.shape == game.sizes else None
         told = deviations.told if (deviations.told != ALWAYS).any() else None
         return cls(deviations.players, actions, told, np.clip(evidence.estimates, lows, highs), lows, highs)

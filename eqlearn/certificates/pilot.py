@@ -8,9 +8,13 @@ import numpy as np
 from eqlearn.certificates.scale import PayoffScale
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.distributions import JointDistribution, draw_independently
+from eqlearn.games.base import Game
 from eqlearn.queries.source import PayoffSource
 
 _PAIRS = 32
+_CANCELS = 1.25
+"""Without common random numbers, a gain has twice the variance of a payoff."""
+_DOUBTFUL = 0.7, 1.6
 _LEAST_PAIRS = 6
 _SHARE_OF_BUDGET = 0.125
 
@@ -27,11 +31,13 @@ class Noise(NamedTuple):
     """Of a payoff, with the profile drawn at random too."""
     gains: float
     """Likewise of a gain."""
+    constant_sum: bool = False
+    """Whether the players' payoffs always had the same total."""
 
     @property
     def cancels(self) -> bool:
         """Whether common random numbers save more than queries that serve all players would."""
-        return self.paired < 0.6 * self.alone
+        return self.paired < _CANCELS * self.alone
 
 
 def measure_noise(source: PayoffSource, play: JointDistribution | list[Floats] | None = None) -> Noise:
@@ -42,21 +48,47 @@ def measure_noise(source: PayoffSource, play: JointDistribution | list[Floats] |
         few = 0 if np.isfinite(game.ranges).all() else min(_PAIRS, source.remaining // 4)
         payoffs = source.ask(_draw(play, sizes, few, rng)) if few else None
         return Noise(PayoffScale.of(game, payoffs), math.nan, math.nan, math.nan, math.nan)
-    profiles, places = _draw(play, sizes, pairs, rng), np.arange(pairs)
-    movers = np.resize(rng.permutation(np.flatnonzero(sizes > 1)), pairs)
+    payoffs, movers = _ask_pairs(source, play, pairs)
+    noise = _noise(game, payoffs, movers)
+    if (
+        _DOUBTFUL[0] * noise.alone < noise.paired < _DOUBTFUL[1] * noise.alone
+        and source.remaining > 200 * pairs
+    ):
+        more, more_movers = _ask_pairs(source, play, 3 * pairs)
+        noise = _noise(game, np.concatenate([payoffs, more], axis=2), np.append(movers, more_movers))
+    return noise
+
+
+def _ask_pairs(
+    source: PayoffSource, play: JointDistribution | list[Floats] | None, pairs: int
+) -> tuple[Floats, Integers]:
+    """The payoffs [draw, moved or not, pair, player], and who moved in each pair."""
+    game, rng, sizes, places = source.game, source.rng, np.array(source.game.sizes), np.arange(pairs)
+    profiles, movers = (
+        _draw(play, sizes, pairs, rng),
+        np.resize(rng.permutation(np.flatnonzero(sizes > 1)), pairs),
+    )
     moved = profiles.copy()
     moved[places, movers] = (profiles[places, movers] + rng.integers(1, sizes[movers])) % sizes[movers]
-    rows = min(pairs, game.batch_size or 1) if pairs % min(pairs, game.batch_size or 1) == 0 else 1
+    rows = pairs if pairs <= (game.batch_size or 1) else math.gcd(pairs, game.batch_size or 1)
     calls = np.array([[profiles, moved]] * 2).reshape(-1, rows, game.players)
     draws = np.tile(np.arange(2 * pairs // rows).reshape(2, 1, -1), (1, 2, 1)).ravel()
-    payoffs = source.ask_in_common(calls, draws).reshape(
-        2, 2, pairs, -1
-    )  # [draw, moved or not, pair, player]
+    return source.ask_in_common(calls, draws).reshape(2, 2, pairs, -1), movers
+
+
+def _noise(game: Game, payoffs: Floats, movers: Integers) -> Noise:
     scale = PayoffScale.of(game, payoffs.reshape(-1, game.players))
     shares = scale.shares(payoffs)
-    gains = (shares[:, 1] - shares[:, 0])[:, places, movers]
+    gains = (shares[:, 1] - shares[:, 0])[:, np.arange(len(movers)), movers]
     alone, paired = (float(((values[0] - values[1]) ** 2).mean() / 2) for values in (shares, gains))
-    return Noise(scale, alone, paired, float(shares.var(axis=(0, 1, 2)).mean()), float((gains**2).mean()))
+    return Noise(
+        scale,
+        alone,
+        paired,
+        float(shares.var(axis=(0, 1, 2)).mean()),
+        float((gains**2).mean()),
+        bool(np.ptp(payoffs.sum(axis=-1)) <= 1e-9 * scale.units.sum()),
+    )
 
 
 def _draw(

@@ -4,19 +4,24 @@ import math
 
 import numpy as np
 
-from eqlearn.certificates.betting import LEAST_ASYMPTOTIC, UpperBounds, stakes_needed
+from eqlearn.certificates.betting import LEAST_ASYMPTOTIC, Terms, UpperBounds, stakes_needed
 from eqlearn.certificates.designs.base import Design, Forecast
 from eqlearn.certificates.evidence import Evidence
 from eqlearn.certificates.means import MeanPayoffs
 from eqlearn.certificates.scale import PayoffScale, largest_gains
 from eqlearn.concepts.deviations import Deviations
-from eqlearn.core.arrays import Floats
+from eqlearn.core.arrays import Array, Floats
 from eqlearn.distributions import JointDistribution
 from eqlearn.queries.source import PayoffSource
 
 _LEAST_BATCH = 32
 _MOST_ENTRIES = 2**20
-S = dict(hope=0.5, least=0.3, step=0.25, usual=0.8, doubt=0.5)
+_STEP = 0.12
+"""The share of what an audit still needs that one batch takes."""
+_LEAST_EVIDENCE = 0.3
+_USUAL_ROOM = 0.8
+"""Until samples say otherwise, a row is taken to have this share of its goal as room."""
+_BOLDEST = 0.9
 
 
 class SampledGains(Evidence):
@@ -44,6 +49,15 @@ class SampledGains(Evidence):
     def payoffs(self) -> tuple[Floats, Floats]:
         shares, errors = self._payoffs.estimate()
         return self.scale.lows + self.scale.clip(shares) * self.scale.units, errors * self.scale.units
+
+    def _shares(self, goals: Floats) -> Floats:
+        return np.where(self._varies, goals / self.units, 1).clip(1e-12, 2)
+
+    def _add_moments(self, terms: Terms, weights: float | Floats) -> None:
+        """Add a batch to the estimates, with these weights on each sample."""
+        self._weights += terms.count * weights
+        self._sums += weights * (terms.count * terms.centres + terms.powers[0])
+        self._squares += weights**2 * terms.powers[1]
 
     def _most(self, chances: Floats) -> Floats:
         """The largest gain of rows that change play with these chances."""
@@ -79,7 +93,7 @@ class SharedGains(SampledGains):
         self._limits = self._most(
             self.deviations.chances(play if isinstance(play, list) else play.marginals())
         )
-        self._taken, self._sharing = 0, 1.0
+        self._taken, self._sharing, self._first_cost = 0, 1.0, 0.0
 
     @property
     def play(self) -> JointDistribution | list[Floats]:
@@ -96,12 +110,10 @@ class SharedGains(SampledGains):
             return False
         forecast, unsettled = self._design.forecast(), self.upper(risk) > goals
         goals = np.minimum(goals / self.units, 2)
-        hopeful = np.maximum(goals - forecast.gains + S["hope"] * forecast.errors, 1e-3 * goals)
+        hopes = (2.5 if self._taken < self._first_cost / 4 else 0.5) * forecast.errors
+        hopeful = np.maximum(goals - forecast.gains + hopes, 1e-3 * goals)
         left = queries_apart(forecast, hopeful, np.maximum(self._lacking(goals, risk), 1e-9))[unsettled].sum()
-        afresh = queries_apart(
-            forecast, np.maximum(goals - forecast.gains, goals), 1.5 - math.log(risk)
-        ).sum()
-        return bool(left * self._sharing > next_cost + afresh * self._sharing)
+        return bool(left * self._sharing > next_cost + 1.5 * self._first_cost)
 
     def narrow(self, goals: Floats, risk: float) -> bool:
         unsettled = (self.upper(risk) > goals) & (self._limits > 0)
@@ -113,26 +125,24 @@ class SharedGains(SampledGains):
             forecast, np.where(unsettled, goals / self.units, 1), unsettled, risk
         )
         unsettled &= (lacking > 0) | (lacking[unsettled].max() <= 0)
-        lacking = np.maximum(lacking, S["least"])
+        lacking = np.maximum(lacking, _LEAST_EVIDENCE)
         stakes, variances = stakes_needed(forecast.variances, rooms, forecast.jumps, lacking)
         stakes, variances = stakes * unsettled, np.where(unsettled, variances, np.inf)
         cost = self._design.plan(least_stakes(self.scale, stakes), variances)
+        self._first_cost = self._first_cost or cost
         self._sharing = cost / queries_apart(forecast, rooms, lacking)[unsettled].sum()
 
-        size = batch_size(
-            self.source, min(S["step"] * cost + 0.01 * self._taken, self._taken + 4 * len(goals))
-        )
+        size = batch_size(self.source, min(_STEP * cost + 0.01 * self._taken, self._taken + 4 * len(goals)))
         before = self.source.used
         terms, shares = self._design.sample(size)
         bets = stakes / cost
-        self._above.add_terms(terms, np.minimum(bets, 0.9 / np.maximum(terms.rises, 1e-300)), self._limits)
-        self._below.add_terms(
-            terms.negated(), np.minimum(bets, 0.9 / np.maximum(terms.falls, 1e-300)), self._limits
+        self._above.add_terms(
+            terms, np.minimum(bets, _BOLDEST / np.maximum(terms.rises, 1e-300)), self._limits
         )
-        weights = np.where(np.isfinite(terms.rises), 1 / variances / cost, 0)
-        self._weights += size * weights
-        self._sums += weights * (size * terms.centres + terms.powers[0])
-        self._squares += weights**2 * terms.powers[1]
+        self._below.add_terms(
+            terms.negated(), np.minimum(bets, _BOLDEST / np.maximum(terms.falls, 1e-300)), self._limits
+        )
+        self._add_moments(terms, np.where(np.isfinite(terms.rises), 1 / variances / cost, 0))
         self._payoffs.add(shares)
         self._taken += size
         return self.source.used > before
@@ -142,7 +152,7 @@ class SharedGains(SampledGains):
         return self._above.numerators(risk) - levels * self._above.stakes
 
     def _affordable(
-        self, forecast: Forecast, goals: Floats, unsettled: Floats, risk: float
+        self, forecast: Forecast, goals: Floats, unsettled: Array, risk: float
     ) -> tuple[Floats, Floats]:
         """How far above its gain each row's bound should end, and the evidence that it lacks for that.
 
@@ -151,7 +161,7 @@ class SharedGains(SampledGains):
         gains, errors = forecast.gains, forecast.errors
         allowed = self.source.remaining / self._sharing
         if goals.all():
-            rooms = np.clip(S["usual"] * goals, goals - gains - S["doubt"] * errors, goals - gains + errors)
+            rooms = np.clip(_USUAL_ROOM * goals, goals - gains - errors / 2, goals - gains + errors)
             rooms, lacking = np.maximum(np.abs(rooms), 0.2 * goals), self._lacking(goals, risk)
             lacking = np.where(gains - errors > goals, -math.log(risk), np.maximum(lacking, 1e-9))
             if queries_apart(forecast, rooms, lacking)[unsettled].sum() <= allowed:
@@ -163,7 +173,7 @@ class SharedGains(SampledGains):
         levels = np.maximum(goals, leading[self.deviations.blocks] / self.units + margins)
         rooms, lacking = np.maximum(levels - gains - errors, 0.7 * margins), self._lacking(levels, risk)
         costs = queries_apart(forecast, rooms, np.maximum(lacking, 1e-9))[:, unsettled].sum(axis=1)
-        chosen = min(np.count_nonzero(costs > allowed), len(costs) - 1)
+        chosen = min(int(np.count_nonzero(costs > allowed)), len(costs) - 1)
         return rooms[chosen], lacking[chosen]
 
 

@@ -53,6 +53,8 @@ class StoredGains(Evidence):
     ----------
     bounds
         [player, low or high]. If they are infinite, the bounds on gains are asymptotic.
+    apart
+        False if answers at different profiles may share their noise. Only the box holds then.
     """
 
     def __init__(
@@ -61,8 +63,10 @@ class StoredGains(Evidence):
         play: JointDistribution | list[Floats],
         summary: ProfileSummary,
         bounds: Floats,
+        apart: bool = True,
     ) -> None:
         self.deviations, self._play, self._summary, self._bounds = deviations, play, summary, bounds
+        self._apart = apart
         self.asymptotic = not np.isfinite(bounds).all()
         joint = listed(play)
         assert joint is not None, "see fits_stored"
@@ -141,7 +145,7 @@ class StoredGains(Evidence):
 
     def _ellipsoid(self, risk: float) -> Floats:
         """The most by which the error of each row's part on one line may exceed 0, either way."""
-        if self.asymptotic:
+        if self.asymptotic or not self._apart:
             return np.full(len(self._part_rows), np.inf)
         firsts, counts = offsets(self.deviations.shape), np.maximum(self._counts[self._cells], 1)
         lines, players = self._summary.profiles + firsts[:-1], len(self._bounds)

@@ -157,11 +157,11 @@ class Deviations:
 
 
 def share_of_risk(attempt: int, last: bool) -> float:
-    """The first candidate gets 2/3, number j > 1 gets 1 / (3 j (j - 1)), and the last gets all that is left."""
+    """The first candidate gets 2/3, number j > 1 gets 1 / (3 j (j - 1)), and the last all that is left."""
     left = 1 if attempt == 1 else 1 / (3 * (attempt - 1))
     return left if last else left - 1 / (3 * attempt)
 
 
-def split_stored_risk(risk: float) -> tuple[float, float]:
-    """The parts for stored samples and for fresh ones, under a version. They are the same if none are stored."""
+def split_side_risk(risk: float) -> tuple[float, float]:
+    """A small part for a claim on the side, such as one from stored samples, and the rest."""
     return 0.05 * risk, 0.95 * risk

@@ -56,7 +56,7 @@ def generator_in(state: dict[str, Any]) -> np.random.Generator:
 
 
 def even_groups(rows: Array, most: int) -> list[Array]:
-    """`rows` in order, in as few groups of up to `most` as can be: arrays [group, row, ...] of up to two sizes."""
+    """Split `rows` evenly into groups of up to `most`: arrays [group, row, ...] of one or two sizes."""
     groups = -(-len(rows) // most)
     size, larger = divmod(len(rows), max(groups, 1))
     parts = (rows[: larger * (size + 1)], size + 1), (rows[larger * (size + 1) :], size)

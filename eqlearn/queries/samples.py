@@ -107,7 +107,7 @@ class Samples(Displayed):
         return _pooled(batches, like)
 
     def guidance(self, like: Origin) -> Callable[[], ProfileSummary | None]:
-        """A function that sums up what is held now, less the calls that a search under this version recalls."""
+        """A function that sums up what is held now, less the calls that this version would recall."""
         batches = [
             batch
             for batch in self.batches(like)

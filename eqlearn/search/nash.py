@@ -8,7 +8,9 @@ import numpy as np
 from eqlearn.analysis.zero_sum import require_zero_sum
 from eqlearn.certificates.audit import GapBound
 from eqlearn.certificates.choice import has_small_table, table_design
+from eqlearn.certificates.nash_record import NashRecord
 from eqlearn.certificates.pilot import measure_noise
+from eqlearn.certificates.play_record import PlayRecord
 from eqlearn.certificates.scale import PayoffScale
 from eqlearn.certificates.summed import single_profile
 from eqlearn.concepts.deviations import Deviations
@@ -34,7 +36,7 @@ from eqlearn.search.proposers.known_nash import known_strategies
 from eqlearn.search.proposers.learners import BanditPlay, LazyPlay
 from eqlearn.search.proposers.logged import from_log
 from eqlearn.search.proposers.simulated_nash import played_strategies
-from eqlearn.search.proposers.table import table_proposals
+from eqlearn.search.proposers.table import TableProposer
 from eqlearn.search.request import KNOWN_GAME_QUERIES, query_limit, require_equilibria, result_fields
 from eqlearn.search.results import ApproximateNash
 from eqlearn.search.targets import DEFAULT_SHARE, default_targets
@@ -190,7 +192,11 @@ def _simulated(
         if two and has_small_table(deviations) and not game.deterministic:
             log.method = "a table of sample means"
             design = table_design(source, deviations, noise, noise.cancels and not source.game.batch_size)
-            yield from table_proposals(design, targets, risk, product=True)
+            yield from TableProposer(design, targets, risk, True, noise.constant_sum)
+        elif two and noise.constant_sum and not game.deterministic:
+            log.method = "play that certifies itself"
+            record = PlayRecord(source, deviations, noise.scale, source.guidance())
+            yield Proposal(NashRecord(record, targets[0]), targets)
         else:
             yield from played_strategies(source, deviations, noise, play(), targets, log)
 

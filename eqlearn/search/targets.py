@@ -16,15 +16,15 @@ _ROUNDS_PER_ACTION = 48
 _SURVEYED_GAINS = 400
 _SPREAD_PER_DEVIATION = 2.45
 """Payoffs that are spread evenly over a range differ by the range over this, in the root mean square."""
-_LEAST_SHARE_OF_SPREAD = 0.1
-_ALIKE = 3
+_LEAST_SHARE_OF_SPREAD = 0.2
+_ALIKE = 10
 
 
 def default_targets(source: PayoffSource, scale: PayoffScale) -> Floats:
     """For each player, 1% of its stake. Stated bounds can only lower it.
 
-    The stake is how far the mean payoffs of its actions are spread, after some learning. If what it earns there
-    is smaller, that is the stake, down to a tenth of the spread. It is never less than the noise of one payoff.
+    The stake is how far the mean payoffs of its actions are spread, after some learning. If players like it
+    earn less there, that is the stake, down to a fifth of the spread. It is never below a payoff's noise.
     """
     game, deviations = source.game, Deviations.fixed_actions(source.game.sizes)
     surveyor, allowed = Surveyor(source, deviations, scale.units), source.remaining // 8
@@ -32,8 +32,8 @@ def default_targets(source: PayoffSource, scale: PayoffScale) -> Floats:
         PlayRecord(source, deviations, scale),
         source.used + min(_ROUNDS_PER_ACTION * deviations.count, allowed),
     )
-    while source.used + 32 <= stop and record.narrow(scale.units[deviations.players], 0.5, evenly=True):
-        pass
+    while source.used + 32 <= stop:
+        record.learn()
     count = min(max(_SURVEYED_GAINS // deviations.count, 12), allowed // (2 * surveyor.full_cost))
     if count < 2:
         return DEFAULT_SHARE * np.minimum(record.spreads() * scale.units, game.ranges)
@@ -46,17 +46,13 @@ def default_targets(source: PayoffSource, scale: PayoffScale) -> Floats:
     spreads = _SPREAD_PER_DEVIATION * np.sqrt(np.maximum(squares, 0)) * scale.units
     earnings = _SPREAD_PER_DEVIATION * np.sqrt(np.maximum((payoffs[0] * payoffs[1]).mean(axis=0), 0))
     noises = np.sqrt(((payoffs[0] - payoffs[1]) ** 2).mean(axis=0) / 2)
-    stakes = np.maximum(np.clip(earnings, _LEAST_SHARE_OF_SPREAD * spreads, spreads), noises)
-    return DEFAULT_SHARE * np.minimum(_pooled(stakes, scale), game.ranges)
+    spreads = _pooled(np.maximum(spreads, noises))
+    earned = np.array([earnings[np.isclose(spreads, spread)].max() for spread in spreads])
+    stakes = np.maximum(np.clip(earned, _LEAST_SHARE_OF_SPREAD * spreads, spreads), _pooled(noises))
+    return DEFAULT_SHARE * np.minimum(stakes if stakes.any() else scale.units, game.ranges)
 
 
-def _pooled(stakes: Floats, scale: PayoffScale) -> Floats:
-    """Players whose stakes are alike get the same. One with nothing seen at stake is taken to be like the rest."""
-    if not stakes.any():
-        return scale.units
-    shares = stakes / scale.units
-    usual = np.exp(np.log(shares[shares > 0]).mean())
-    return (
-        np.where((shares > _ALIKE * usual) | ((shares > 0) & (shares < usual / _ALIKE)), shares, usual)
-        * scale.units
-    )
+def _pooled(sizes: Floats) -> Floats:
+    """Players with sizes that are alike get the same. One with none is taken to be like the rest."""
+    usual = np.quantile(sizes[sizes > 0], 0.5) if sizes.any() else 0
+    return np.where((sizes > _ALIKE * usual) | ((sizes > 0) & (sizes < usual / _ALIKE)), sizes, usual)

@@ -49,6 +49,9 @@ class Design(ABC):
 class TableDesign(Design):
     """For a game whose table is small. It guesses at all of it, so it can follow play that changes."""
 
+    serves_all = True
+    """Whether a query is a sample for every player."""
+
     def __init__(self, source: PayoffSource, deviations: Deviations, scale: PayoffScale) -> None:
         super().__init__(source, deviations, scale)
         self.profiles = all_profiles(deviations.shape)

@@ -1,4 +1,4 @@
-"""A guess at the whole table of mean payoffs. Bounds use it as a control variate, and hold however wrong it is."""
+"""A guess at the table of mean payoffs. Bounds use it as a control variate, and hold however wrong it is."""
 
 import math
 

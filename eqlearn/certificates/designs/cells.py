@@ -1,6 +1,6 @@
 """A small table without common random numbers: every player's payoff in every query tells of its deviations.
 
-Let play be p, and let queries be drawn from q. If m is any guess at player i's mean payoffs, then at profile a
+Let play be p, and let queries be drawn from q. If m is any guess at player i's payoffs, then at profile a
 
     (payoff - m(a)) ([a_i = b] p(a_-i) - p(a)) / q(a)
 
@@ -70,7 +70,7 @@ class CellDesign(TableDesign):
         least = np.maximum(least, 0.02 * least.sum() * play)
         noises = model.noises + model.doubts
         moving, staying = self._moving**2 * noises, play**2 * noises
-        # The rates that minimise a weighted sum of the rows' variances, with weights that seek the binding rows.
+        # These rates minimise a weighted sum of the rows' variances. The weights seek the binding rows.
         weights = self._multipliers / variances
         for step in range(_BALANCING_STEPS + 1):
             theirs, totals = weights[self._rows], np.bincount(players, weights)[:, None]
@@ -96,7 +96,7 @@ class CellDesign(TableDesign):
         profiles = self.profiles[cells]
         surprises = self.scale.shares(self.source.ask(profiles)) - means[:, cells].T
         following, deviating = play[cells] / chances[cells], (self._others[:, cells] / chances[cells]).T
-        informative = np.bincount(self._rows[:, cells].ravel(), (deviating.T > 0).ravel(), len(gains))
+        informative = np.bincount(self._rows[:, cells].ravel(), (deviating.T > 0).ravel(), len(gains)).astype(np.float64)
         elsewhere = -surprises * following[:, None]
         powers = term_powers(
             self.deviations, self._rows[:, cells].T, elsewhere + surprises * deviating, elsewhere
@@ -105,11 +105,11 @@ class CellDesign(TableDesign):
         return terms, means @ play + surprises * following[:, None]
 
     def _by_row(self, here: Floats, elsewhere: Floats) -> Floats:
-        """For each row, the sum of `here` over the cells where it is played, and of `elsewhere` over the rest."""
+        """For each row, `here` summed over the cells where it is played, and `elsewhere` over the rest."""
         rows, deviations = self._rows.ravel(), self.deviations
         away = np.bincount(rows, elsewhere.ravel(), deviations.count)
         rest = np.add.reduceat(away, deviations.block_starts)[deviations.players] - away
-        return np.bincount(rows, here.ravel(), deviations.count) + rest  # type: ignore[no-any-return]
+        return np.asarray(np.bincount(rows, here.ravel(), deviations.count) + rest, np.float64)
 
     def _largest(self, here: Floats, elsewhere: Floats) -> Floats:
         largest = elsewhere.max(axis=1)[self.deviations.players]

@@ -22,7 +22,7 @@ class DifferenceModel:
 
     def __init__(self, prior: Floats) -> None:
         self.means, self._prior = prior, prior
-        self._laplacians, self._sums = np.zeros((*prior.shape, prior.shape[1])), np.zeros(prior.shape)
+        self._laplacians, self._sums = np.zeros((*prior.shape, prior.shape[-1])), np.zeros(prior.shape)
         self._unexplained = 0.0
 
     def observe(self, contexts: Integers, played: Integers, instead: Integers, gains: Floats) -> None:
@@ -34,7 +34,11 @@ class DifferenceModel:
 
     def fit(self, noise: float) -> None:
         """`noise` is the variance of a sampled gain."""
-        identity, precisions, sums = np.eye(self._sums.shape[1]), self._laplacians / noise, self._sums / noise
+        identity, precisions, sums = (
+            np.eye(self._prior.shape[-1]),
+            self._laplacians / noise,
+            self._sums / noise,
+        )
         unexplained = self._unexplained or noise / 16
         self._covariances = np.linalg.inv(precisions + identity / unexplained)
         self._leaning = self._covariances / unexplained  # How much of the shared term each context keeps.

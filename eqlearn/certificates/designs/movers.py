@@ -14,7 +14,7 @@ from eqlearn.queries.source import PayoffSource
 class MoverDesign(Design):
     """Each query is drawn from play, and then at most one player is moved to another action.
 
-    If play is a product, a query in which nobody moves is also a sample of each action that it happens to hold.
+    If play is a product, a query in which nobody moves is also a sample of each action that it holds.
     """
 
     def __init__(

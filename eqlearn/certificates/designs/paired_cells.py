@@ -1,4 +1,4 @@
-"""A small table under common random numbers: a profile is drawn from play, and its deviations meet its luck."""
+"""A small table under common random numbers: the deviations from a drawn profile meet its luck."""
 
 import numpy as np
 
@@ -25,6 +25,8 @@ class PairedCellDesign(TableDesign):
     first_guess, noise
         Of the table, and of the variance of a sampled gain.
     """
+
+    serves_all = False
 
     def __init__(
         self,
@@ -57,7 +59,7 @@ class PairedCellDesign(TableDesign):
     def noises(self) -> Floats:
         players = self.deviations.players
         squares = np.bincount(players, self._squares) + _POOLED_WEIGHT * self._first_noise
-        return squares / (np.bincount(players, self._counts) + _POOLED_WEIGHT) + 1e-14  # type: ignore[no-any-return]
+        return squares / (np.bincount(players, self._counts) + _POOLED_WEIGHT) + 1e-14
 
     def refresh(self) -> None:
         for model, layout, means, noise in zip(

@@ -100,7 +100,7 @@ class BanditPlay:
 
 
 def _within_usual_range(job: QueryJob, scale: PayoffScale) -> Game:
-    """What the learners are told of a game that has no bounds. They hear payoffs beyond these as the bound."""
+    """What the learners are told of a game that has no bounds. Payoffs beyond these are cut off."""
     bounds = np.column_stack([scale.lows - scale.units, scale.lows + 2 * scale.units])
     return job.game.seen_within(bounds)
 

@@ -7,17 +7,19 @@ import numpy as np
 from eqlearn.certificates.betting import samples_needed
 from eqlearn.certificates.choice import has_small_table, table_design
 from eqlearn.certificates.pilot import Noise
+from eqlearn.certificates.play_record import PlayRecord
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats
 from eqlearn.queries.source import PayoffSource
 from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.learners import BanditPlay
 from eqlearn.search.proposers.paired_cce import PairedProposer, is_worth_reweighting
-from eqlearn.search.proposers.self_play import self_play
-from eqlearn.search.proposers.table import table_proposals
+from eqlearn.search.proposers.table import TableProposer
 
 _RECORD_EVIDENCE = 9
 """What a record's bound pays for its rows and rungs, beside 3.5 for fixed play."""
+_LIGHT = 0.35
+"""Noise is light if it is less than this share of the variance of a gain."""
 _SPARSE_WORTH = 8
 """A sparse answer from large calls is worth this many times the queries of a record."""
 
@@ -31,7 +33,7 @@ def noisy_cce(
     learners: Callable[[], BanditPlay],
     own_learners: bool,
 ) -> Iterator[Proposal]:
-    """`own_learners` says that the user chose them or their delays, so that nobody else may do the playing."""
+    """`own_learners` says that the user chose them or their delays, so that they must do the playing."""
     shares = (targets / noise.scale.units)[targets > 0]
     goal = float(np.clip(shares.min(initial=1), 1e-12, 1))
     reweighting = (
@@ -42,16 +44,17 @@ def noisy_cce(
         if own_learners:
             learners().play(min(8 * deviations.count, source.remaining // 8))
         paired = noise.cancels and not source.game.batch_size
-        yield from table_proposals(table_design(source, deviations, noise, paired), targets, risk)
+        yield from TableProposer(table_design(source, deviations, noise, paired), targets, risk)
         return
     # Both costs are for one deviation of every player.
     record = _RECORD_EVIDENCE * float(2 * noise.payoffs / goal**2 + 1 / goal)
+    light = noise.paired < _LIGHT * noise.gains
     audit = len(targets) * float(
-        samples_needed(np.array(noise.paired if reweighting else noise.gains), np.array(goal), risk)
+        samples_needed(np.array(noise.paired if light else noise.gains), np.array(goal), risk)
     )
     if not own_learners and not audit < record * (
-        _SPARSE_WORTH if reweighting and not source.game.batch_size else 0.5
+        _SPARSE_WORTH if light and not source.game.batch_size else 0.5
     ):
-        yield from self_play(source, deviations, noise.scale, targets)
-    if source.remaining:
+        yield Proposal(PlayRecord(source, deviations, noise.scale, source.guidance()), targets)
+    else:
         yield from PairedProposer(source, deviations, noise, learners(), targets, risk, refine=True)

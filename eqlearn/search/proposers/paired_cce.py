@@ -30,7 +30,7 @@ _REWEIGHTINGS = 4
 
 
 def is_worth_reweighting(noise: float, variance: float, goal: float, risk: float) -> bool:
-    """Whether so little `noise` is left in a gain that single surveys of profiles can be taken at their word."""
+    """Whether so little `noise` is left in a gain that single surveys can be taken at their word."""
     audit = samples_needed(np.array(variance), np.array(goal), risk)
     return bool(_ERRORS_PER_GOAL**2 * noise / goal**2 < _SHARE_OF_AUDIT * audit)
 

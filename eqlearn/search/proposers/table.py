@@ -3,100 +3,166 @@
 import math
 from collections.abc import Iterator
 
+from functools import reduce
+
 import numpy as np
 
 from eqlearn.certificates.betting import stakes_needed
 from eqlearn.certificates.designs.base import Forecast, TableDesign
+from eqlearn.certificates.evidence import Evidence
+from eqlearn.certificates.nash_record import NashRecord
 from eqlearn.certificates.shared import SharedGains, batch_size
-from eqlearn.certificates.table_record import TableRecord, plan_record
-from eqlearn.core.arrays import Floats
+from eqlearn.certificates.stored import StoredGains, fits_stored
+from eqlearn.certificates.table_record import CLOSING_MARGIN, TableRecord, plan_record
+from eqlearn.core.arrays import Array, Floats
 from eqlearn.distributions import JointDistribution
+from eqlearn.queries.records import Calls, ProfileSummary
 from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.steering import least_gains
 
-T = dict(
-    warm=0.1, grow=0.25, doubt=1.3, find=1.0, mixed=2.5, margin=1.3, nxt=0.5, room=0.3, fdoubt=0.5, ffloor=1.0
-)
+_GROWTH = 0.25
+_FINDING = 1.2
+"""Finding play is worth this many times what its audit will cost."""
+_WARM_UP = 0.1
+"""The share of a record's cost that is spent before it starts."""
+_DOUBT, _LEAST_ROOM = 0.8, 0.3
+"""Play is audited once every row has this share of its goal as room, after so many standard errors."""
+_MIXED = 2.5
+"""With this many actions in use for each player, a record is cheaper than finding and auditing apart."""
+_LAST_AUDIT = 0.25
+"""When the target is out of reach, the share of the budget that is worth a bound that says something."""
+_TELLING_RECORD, _TELLING_AUDIT = 0.5, 2
+"""A bound says something if a record could bring it within these multiples of the gap of uniform play."""
+_BOUND_OVER_ERROR = 2.5
 
 
-def table_proposals(
-    design: TableDesign, targets: Floats, risk: float, product: bool = False
-) -> Iterator[Proposal]:
-    """Sample until the guessed equilibrium is worth an audit of its own, or a record is worth starting.
+class TableProposer:
+    """Samples until the guessed equilibrium is worth an audit of its own, or a record is worth starting.
 
-    If `product`, the play that is offered is a strategy for each player.
+    If the budget cannot even show that the answer beats uniform play, it all goes to the answer, and the
+    bound comes from the same samples.
+
+    Parameters
+    ----------
+    product
+        Whether to offer a strategy for each player. A record can do so only if the game looks `constant_sum`.
     """
-    source, deviations = design.source, design.deviations
-    counts = deviations.block_counts[deviations.groups]
-    goals = (targets[deviations.groups] / counts / design.scale.units[deviations.players]).clip(1e-12, 2)
-    goals = np.where(source.game.ranges[deviations.players] > 0, goals, 1)
-    evidence, start, loosening, offered = math.log(1.5 * counts.max() / risk), 0, 1.0, False
-    while source.remaining or not offered:
-        design.refresh()
-        play = _as_play(least_gains(design, 0 * goals, goals), deviations.shape, product)
-        design.aim(play)
-        forecast = design.forecast()
-        rooms = goals - forecast.gains - T["doubt"] * forecast.errors
-        audit_cost = math.inf
-        if (rooms > T["room"] * goals).all():
-            audit_cost = design.plan(*stakes_needed(forecast.variances, rooms, forecast.jumps, evidence))
-        loosening, record_cost = _affordable_record(design, forecast, goals, risk, loosening)
-        mixed = _is_mixed(design, forecast, goals)
-        worth_audit = audit_cost <= min(
-            T["find"] * (source.used - start), source.remaining, record_cost * (1 if mixed else 9)
-        )
-        worth_record = (
-            not product and (mixed or loosening > 1) and source.used - start >= T["warm"] * record_cost
-        )
-        if worth_audit or source.remaining < 4 * deviations.count:
-            yield Proposal(
-                SharedGains(design, _offered(play, deviations.shape, product)),
-                targets,
-                T["nxt"] * source.used if worth_audit else math.inf,
-            )
-            offered, start = True, source.used // 2
-        elif worth_record:
-            record = TableRecord(design, least_gains, loosening)
-            yield Proposal(record, targets, math.inf if loosening > 1 else record_cost)
-            offered = True
-        else:
-            if loosening == 1 and not mixed:
-                rooms = np.maximum(
-                    goals - forecast.gains - T["fdoubt"] * forecast.errors, T["ffloor"] * goals
+
+    def __init__(
+        self,
+        design: TableDesign,
+        targets: Floats,
+        risk: float,
+        product: bool = False,
+        constant_sum: bool = False,
+    ) -> None:
+        self._design, self._source, self._deviations = design, design.source, design.deviations
+        self._targets, self._risk, self._product = targets, risk, product
+        self._may_record = design.serves_all and (constant_sum or not product)
+        players, counts = self._deviations.players, self._deviations.block_counts[self._deviations.groups]
+        goals = (targets[self._deviations.groups] / counts / design.scale.units[players]).clip(1e-12, 2)
+        self._goals = np.where(self._source.game.ranges[players] > 0, goals, 1)
+        self._evidence, self._loosening = math.log(1.5 * counts.max() / risk), 1.0
+        self._answers: list[ProfileSummary] = []
+
+    def __iter__(self) -> Iterator[Proposal]:
+        source, design, goals, start = self._source, self._design, self._goals, 0
+        source.observers.append(self._keep)
+        while True:
+            forecast, spent = self._aim(), source.used - start
+            audit_cost = self._audit_cost(forecast, goals)
+            record_cost = self._price_record(forecast)
+            mixed = self._may_record and _is_mixed(design, forecast, goals)
+            if source.remaining <= 2 * (not design.serves_all):
+                yield Proposal(self._from_samples(), self._targets)
+            elif audit_cost <= min(_FINDING * spent, source.remaining, record_cost if mixed else math.inf):
+                yield Proposal(SharedGains(design, self._offer()), self._targets, source.used / 2)
+                start = source.used // 2
+            elif (
+                mixed
+                and spent >= _WARM_UP * record_cost
+                and (self._loosening == 1 or (not self._product and self._is_telling(_TELLING_RECORD)))
+            ):
+                record = TableRecord(design, least_gains, self._loosening)
+                evidence = NashRecord(record, self._targets[0]) if self._product else record
+                yield Proposal(evidence, self._targets, math.inf if self._loosening > 1 else record_cost)
+            elif source.remaining <= _LAST_AUDIT * (source.used + source.remaining) and self._is_telling(
+                _TELLING_AUDIT
+            ):
+                yield Proposal(SharedGains(design, self._offer()), self._targets)
+            else:
+                self._explore(
+                    forecast, mixed, _GROWTH * source.used * (1 if source.used < audit_cost / 2 else 0.5)
                 )
-                design.plan(*stakes_needed(forecast.variances, rooms, forecast.jumps, evidence))
-            growth = T["grow"] * (1 if source.used < audit_cost / 2 else 0.5)
-            design.sample(min(batch_size(source, growth * source.used), source.remaining // 2))
 
+    def _aim(self) -> Forecast:
+        design, shape = self._design, self._deviations.shape
+        design.refresh()
+        play = least_gains(design, 0 * self._goals, self._goals)
+        if self._product:
+            marginals = JointDistribution.from_dense(play.reshape(shape)).marginals()
+            play = reduce(np.multiply.outer, marginals).ravel()
+        design.aim(play)
+        return design.forecast()
 
-def _affordable_record(
-    design: TableDesign, forecast: Forecast, goals: Floats, risk: float, loosening: float
-) -> tuple[float, float]:
-    """By what factor the goals must give for the budget to cover a record, and what that record would cost."""
-    for _ in range(6):
-        cost = plan_record(design, forecast, goals * loosening, risk, loosening > 1).cost
-        strain = cost * T["margin"] / max(design.source.remaining, 1)
-        before, loosening = loosening, max(loosening * math.sqrt(strain), 1)
-        if abs(loosening / before - 1) < 0.1:
-            break
-    return loosening, cost
+    def _offer(self) -> JointDistribution | list[Floats]:
+        joint = JointDistribution.from_dense(self._design.play.reshape(self._deviations.shape))
+        return joint.marginals() if self._product else joint
+
+    def _plan_audit(self, forecast: Forecast, rooms: Floats) -> float:
+        return self._design.plan(*stakes_needed(forecast.variances, rooms, forecast.jumps, self._evidence))
+
+    def _audit_cost(self, forecast: Forecast, goals: Floats) -> float:
+        rooms = goals - forecast.gains - _DOUBT * forecast.errors
+        return self._plan_audit(forecast, rooms) if (rooms > _LEAST_ROOM * goals).all() else math.inf
+
+    def _price_record(self, forecast: Forecast) -> float:
+        """What a record would cost, with its goals loosened as far as the budget demands."""
+        for _ in range(6):
+            cost = plan_record(self._design, forecast, self._goals * self._loosening, self._risk).cost
+            strain = cost * CLOSING_MARGIN / max(self._source.remaining, 1)
+            before, self._loosening = self._loosening, max(self._loosening * math.sqrt(strain), 1)
+            if abs(self._loosening / before - 1) < 0.1:
+                break
+        return cost
+
+    def _is_telling(self, share: float) -> bool:
+        """Whether the bound that the budget can reach is within this share of the gap of uniform play."""
+        design, deviations = self._design, self._deviations
+        tables = design.means.reshape(-1, *deviations.shape)
+        earnings = [
+            np.moveaxis(table, i, 0).reshape(table.shape[i], -1).mean(axis=1)
+            for i, table in enumerate(tables)
+        ]
+        uniform = np.concatenate([earned - earned.mean() for earned in earnings])
+        return bool(self._loosening == 1 or self._loosening < share * (uniform / self._goals).max())
+
+    def _explore(self, forecast: Forecast, mixed: bool, size: float) -> None:
+        """Sample the rows that could be the best, each as closely as the goal or the budget calls for."""
+        if self._loosening > 1 or not mixed:
+            goals = self._goals * max(self._loosening / _BOUND_OVER_ERROR, 1)
+            self._plan_audit(forecast, np.maximum(goals - forecast.gains - forecast.errors / 2, goals))
+        source, before = self._source, self._source.used
+        self._design.sample(
+            min(batch_size(source, size), max(source.remaining // 2, min(source.remaining, 32)))
+        )
+        if source.used == before:  # Too few queries remain for any plan.
+            source.ask(self._design.profiles[np.full(source.remaining, self._design.play.argmax())])
+
+    def _keep(self, profiles: Array, payoffs: Floats) -> None:
+        self._answers.append(Calls(profiles[:, None], payoffs[:, None], np.zeros(0), np.zeros(0)).summary())
+        if len(self._answers) > 16:
+            self._answers = [ProfileSummary.pooled(self._answers)]
+
+    def _from_samples(self) -> Evidence:
+        play, design = self._offer(), self._design
+        if not self._answers or not fits_stored(self._deviations, play):
+            return SharedGains(design, play)
+        summary = ProfileSummary.pooled(self._answers)
+        return StoredGains(self._deviations, play, summary, self._source.game.bounds, design.serves_all)
 
 
 def _is_mixed(design: TableDesign, forecast: Forecast, goals: Floats) -> bool:
     """Whether several actions of each player must tie, so that any error in the table shows as a gain."""
     supports = 1 / np.bincount(design.deviations.players, (1 - forecast.chances) ** 2)
-    return bool(supports.mean() >= T["mixed"] and (forecast.gains > -goals).any())
-
-
-def _as_play(cells: Floats, shape: tuple[int, ...], product: bool) -> Floats:
-    if not product:
-        return cells
-    dense = np.ones(1)
-    for strategy in JointDistribution.from_dense(cells.reshape(shape)).marginals():
-        dense = np.outer(dense, strategy).ravel()
-    return dense
-
-
-def _offered(cells: Floats, shape: tuple[int, ...], product: bool) -> JointDistribution | list[Floats]:
-    joint = JointDistribution.from_dense(cells.reshape(shape))
-    return joint.marginals() if product else joint
+    return bool(supports.mean() >= _MIXED and (forecast.gains > -goals).any())

@@ -11,7 +11,7 @@ Ville's inequality it ever reaches 1 / risk with probability at most `risk`. Sol
 
 Any bets are valid. Good ones, which follow the variance, make the bound tight.
 
-Without a `top`, ln(1 + y) gives way to y - y^2 / 2. That bound is asymptotic, and needs only a variance
+Without a `top`, ln(1 + y) gives way to y - y^2 / 2 for y < 0. That bound is asymptotic, and needs only a variance
 (Waudby-Smith, Arbour, Sinha, Kennedy and Ramdas 2024).
 """
 
@@ -26,7 +26,7 @@ BOLDEST = 0.95
 """The largest share of its wealth that a bet can lose."""
 PLANNED = 0.8
 """What a plan lets it lose, as the last bit of boldness costs more than it gains."""
-LEAST_ASYMPTOTIC = 64
+LEAST_ASYMPTOTIC = 32
 """An asymptotic bound says nothing until it has this many samples."""
 
 
@@ -76,7 +76,7 @@ class UpperBounds:
         bets = np.minimum(kelly, BOLDEST / np.maximum(top - centre, 1e-3))
         excess = samples - centre
         lost = bets * excess
-        returns = -lost - lost**2 / 2 if self.asymptotic else np.log1p(-lost)
+        returns = loose_log1p(-lost) if self.asymptotic else np.log1p(-lost)
         self._sums[chosen] += len(samples) * bets * centre - returns.sum(axis=0)
         self.informative[chosen] += len(samples)
         self.stakes[chosen] += len(samples) * bets
@@ -93,7 +93,7 @@ class UpperBounds:
             costs = placed * first + placed**2 * second / 2
         else:
             placed = np.minimum(bets, BOLDEST / np.maximum(terms.rises, 1e-300))
-            # -ln(1 - y) is at most its series to the third power, and y^4 times what is left at the largest y.
+            # -ln(1 - y) is at most its series to the third power, and y^4 times the rest at the largest y.
             y = np.clip(bets * np.minimum(terms.rises, 1e300), 0.05, BOLDEST)
             rest = (-np.log1p(-y) - y - y**2 / 2 - y**3 / 3) / y**4
             costs = placed * (first + placed * (second / 2 + placed * (third / 3 + placed * fourth * rest)))
@@ -117,6 +117,11 @@ class UpperBounds:
         with np.errstate(divide="ignore"):
             bounds = self.numerators(risk) / self.stakes
         return np.where(self.informative < LEAST_ASYMPTOTIC, np.inf, bounds) if self.asymptotic else bounds
+
+
+def loose_log1p(returns: Floats) -> Floats:
+    """ln(1 + y) for a bet that wins, and its series to the second power for one that loses, however much."""
+    return np.where(returns > 0, np.log1p(np.abs(returns)), returns - returns**2 / 2)
 
 
 def reach(variance: Floats, samples: Floats, risk: float) -> Floats:

@@ -35,9 +35,13 @@ _BATCH = 0.15
 """Times the root of rounds times actions. With larger batches, play in a zero-sum game swings ever wider."""
 _OPTIMISM = 3
 """Times the root of the rounds: how far ahead the players look, which damps such swings."""
-_MEMORY = 100
-"""A guess at an action's payoff follows the latest half of its samples, and this many more."""
+_MEMORY = 300
+"""A guess at an action's payoff follows about this many of its latest samples."""
 _HEAD_START = 20
+_POOLED_WEIGHT = 30
+_LEAST_STEP, _MOST_STEPS = 32, 12
+_DAMPING = 0.35
+"""The power of a batch's excess size by which the players slow down."""
 
 
 class PlayRecord(RecordGains):
@@ -96,26 +100,24 @@ class PlayRecord(RecordGains):
             lowest = float(self._shares(goals).min()) ** 2 / self._actions.max()
             rungs = int(np.clip(math.log2(_HIGHEST_BET / lowest) + 1, 8, 18))
             self._ladder = Ladder(np.full(len(goals), _HIGHEST_BET), rungs, self.asymptotic)
-        ladder = self._ladder
-        debts = (ladder.above.numerators(risk * ladder.shares) / ladder.stakes).min(axis=0)
-        if self.asymptotic:  # A row that has too few samples for a bound is played until it has them.
-            debts += (
-                np.isinf(ladder.upper(risk))
-                * np.maximum(self.deviations.by_block(debts)[self.deviations.players] - debts, 0)
-                * (self._weight > 100 * self._actions.max())
-            )
-        self._play_batch(debts)
+        self._play_batch(self._ladder.above.numerators(risk * self._ladder.shares) / self._ladder.stakes)
         return True
 
     def learn(self) -> None:
         """Play a batch by the estimated gains alone, which is the same whatever the bounds."""
-        self._play_batch(self._sums)
+        self._play_batch(self._sums[None])
 
     def _play_batch(self, debts: Floats) -> None:
-        size = batch_size(self.source, _BATCH * math.sqrt(self._weight * self._actions.max()))
-        chances = self._chances(
-            debts + self._head_start + _OPTIMISM * math.sqrt(self._weight) * self._guesses, size
-        )
+        """`debts[rung, row]` are the upper bounds, times the rounds so far."""
+        usual = _BATCH * math.sqrt(self._weight * self._actions.max())
+        size = batch_size(self.source, usual, eager=False)
+        excess = max(size / max(usual, _LEAST_STEP), 1)
+        debts = debts + self._head_start + _OPTIMISM * math.sqrt(self._weight) * self._guesses
+        # A batch that has to be larger is rehearsed in steps, lest an action be starved for all of it.
+        steps, chances = min(math.ceil(excess), _MOST_STEPS), np.zeros(len(self._guesses))
+        for _ in range(steps):
+            chances += (step := self._chances(debts.min(axis=0) / excess**_DAMPING, size)) / steps
+            debts = debts + size / steps * self._expected_costs(step)
         self.strategies = np.split(chances, self.deviations.block_starts[1:])
         profiles = draw_independently(self.strategies, size, self.source.rng)
         shares, rows = self.scale.shares(self.source.ask(profiles)), profiles + self.deviations.block_starts
@@ -125,6 +127,22 @@ class PlayRecord(RecordGains):
             self._bet(ladder.below, ladder.stakes, rows, taken, 1 - shares, 1 - self._guesses, chances)
         self._batches.append(profiles.astype(np.min_scalar_type(self._actions.max())))
         self._update_guesses(rows, taken, shares, chances)
+
+    def _expected_costs(self, chances: Floats) -> Floats:
+        """About how much a round with these chances adds to each debt, beside what it adds to all."""
+        if self._ladder is None:
+            return self._guesses
+        bets, odds = self._ladder.stakes, np.maximum(1 / chances - 1, 1e-300)
+        raised = self._raised(bets, self._guesses, odds)
+        shortfalls = odds * bets * (raised - self._guesses)
+        noise = (odds * bets * self.spreads()[self.deviations.players] / (1 + shortfalls)) ** 2 / 2
+        return np.asarray(raised - (np.log1p(shortfalls) - noise) * chances / bets)
+
+    def _raised(self, bets: Floats, guesses: Floats, odds: Floats) -> Floats:
+        """m_b for each rung. A higher one keeps a bet on a rare action from losing all."""
+        return np.asarray(
+            np.maximum(guesses, guesses + self.scale.reach(guesses)[0] - np.log1p(_RISKED / odds) / bets)
+        )
 
     def _chances(self, debts: Floats, size: int) -> Floats:
         players, spreads, rounds = self.deviations.players, self.spreads(), self._weight + size
@@ -149,19 +167,23 @@ class PlayRecord(RecordGains):
         chances: Floats,
     ) -> None:
         """`bets[rung, row]` is the same for all rows of a player."""
-        odds, raised = np.maximum(1 / chances - 1, 1e-300), np.broadcast_to(guesses, bets.shape)
-        if not self.asymptotic:  # A higher m_b keeps a bet on a rare action from losing all.
-            raised = np.maximum(guesses, 1 - np.log1p(_RISKED / odds) / bets)
+        odds = np.maximum(1 / chances - 1, 1e-300)
+        raised = self._raised(bets, guesses, odds)
         placed = bets[:, rows]
         elsewhere, here = placed * (shares - guesses[rows]), placed * (shares - raised[:, rows])
         if self.asymptotic:
-            kept, won = elsewhere - elsewhere**2 / 2, -odds[rows] * here * (1 + (odds[rows] + 1) * here / 2)
+            kept, won = elsewhere, -odds[rows] * here
+            won = np.minimum(won, 1 + np.log(np.maximum(won, 1)))  # One outlier must not settle a bound.
         else:
             kept, won = np.log1p(elsewhere), np.log1p(-odds[rows] * np.expm1(here))
         credits = placed * guesses[rows] + kept  # Of all rows but the one that was played.
         places = (rows + len(taken) * np.arange(len(bets))[:, None, None]).ravel()
         costs = (len(rows) - taken) * bets * raised - credits.sum(axis=1)[:, self.deviations.players]
         costs += np.bincount(places, (credits - won).ravel(), bets.size).reshape(bets.shape)
+        if self.asymptotic:  # As if the terms were normal, with the variance seen so far.
+            pooled = (self.spreads() ** 2)[self.deviations.players]
+            variances = (self._surprises + _POOLED_WEIGHT * pooled) / (self._taken + _POOLED_WEIGHT)
+            costs += len(rows) * bets**2 * (1 - chances) * (variances / chances + pooled) / 2
         bounds.add_costs(costs, len(rows) * bets, taken)
 
     def _update_guesses(self, rows: Integers, taken: Floats, shares: Floats, chances: Floats) -> None:
@@ -178,6 +200,6 @@ class PlayRecord(RecordGains):
             self._taken > 0, squares, np.maximum(squares - sums**2 / np.maximum(taken, 1), 0)
         )
         self._taken += taken
-        self._counts = np.minimum(self._counts, _MEMORY + self._taken / 2) + taken
+        self._counts = np.minimum(self._counts, _MEMORY) + taken
         self._guesses = self.scale.clip(guesses + sums / self._counts)
         self._payoffs.add(shares)

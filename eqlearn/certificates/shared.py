@@ -64,17 +64,17 @@ class SampledGains(Evidence):
         return largest_gains(self.source.game, self.deviations, chances)
 
 
-def batch_size(source: PayoffSource, wanted: float) -> int:
+def batch_size(source: PayoffSource, wanted: float, eager: bool = True) -> int:
     """`wanted`, made to fill the simulator's calls, and to fit the budget and memory, on any executor."""
     full = source.game.batch_size or 1
-    least = max(_LEAST_BATCH, min(full, 256 + source.used // 16))
+    least = max(_LEAST_BATCH, min(full, 256 + eager * source.used // 16))
     size = int(min(max(wanted, least), max(_MOST_ENTRIES // source.game.players, full)))
     return min(size if size < full else size // full * full, source.remaining)
 
 
 def least_stakes(scale: PayoffScale, stakes: Floats) -> Floats:
     """Stakes that make a plan take as many samples as an asymptotic bound needs."""
-    return stakes if scale.bounded else np.where(stakes > 0, np.maximum(stakes, 2 * LEAST_ASYMPTOTIC), 0)
+    return stakes if scale.bounded else np.where(stakes > 0, np.maximum(stakes, 1.6 * LEAST_ASYMPTOTIC), 0)
 
 
 class SharedGains(SampledGains):

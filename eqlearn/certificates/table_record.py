@@ -14,7 +14,7 @@ import numpy as np
 from eqlearn.certificates.betting import stakes_needed
 from eqlearn.certificates.designs.base import Forecast, TableDesign
 from eqlearn.certificates.ladder import Ladder, RecordGains
-from eqlearn.certificates.shared import SharedGains, batch_size, least_stakes, queries_apart
+from eqlearn.certificates.shared import SharedGains, batch_size, queries_apart
 from eqlearn.core.arrays import Floats
 from eqlearn.distributions import JointDistribution
 
@@ -52,9 +52,7 @@ def plan_record(design: TableDesign, forecast: Forecast, goals: Floats, risk: fl
     rooms = np.maximum(goals - forecast.gains - forecast.errors, goals)
     evidence = np.where(rooms < _NEAR * goals, _PRICE_OF_STEERING - math.log(risk), _EXPLORING_EVIDENCE)
     stakes, variances = stakes_needed(forecast.variances, rooms, forecast.jumps, evidence)
-    return Demands(
-        stakes, variances, design.plan(least_stakes(design.scale, _SPARE_STAKES * stakes), variances)
-    )
+    return Demands(stakes, variances, design.plan(_SPARE_STAKES * stakes, variances))
 
 
 class TableRecord(RecordGains):

@@ -96,7 +96,9 @@ class CellDesign(TableDesign):
         profiles = self.profiles[cells]
         surprises = self.scale.shares(self.source.ask(profiles)) - means[:, cells].T
         following, deviating = play[cells] / chances[cells], (self._others[:, cells] / chances[cells]).T
-        informative = np.bincount(self._rows[:, cells].ravel(), (deviating.T > 0).ravel(), len(gains)).astype(np.float64)
+        informative = np.bincount(self._rows[:, cells].ravel(), (deviating.T > 0).ravel(), len(gains)).astype(
+            np.float64
+        )
         elsewhere = -surprises * following[:, None]
         powers = term_powers(
             self.deviations, self._rows[:, cells].T, elsewhere + surprises * deviating, elsewhere

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-
 from functools import reduce
 
 import numpy as np

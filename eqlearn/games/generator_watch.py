@@ -1,7 +1,9 @@
 """Random generators that a function can reach without being given them."""
 
+import ctypes
 import gc
 import inspect
+import pickle
 import random
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -13,7 +15,9 @@ import numpy as np
 _DEPTH = 5
 _MOST_OBJECTS = 2000
 _MOST_ITEMS = 32
-_GENERATORS = np.random.Generator, np.random.RandomState, random.Random
+_MT19937_BYTES = 4 * 625
+"""624 words, and the place among them."""
+_GENERATORS = np.random.BitGenerator, np.random.Generator, np.random.RandomState, random.Random
 _LIBRARIES = {"builtins", "cvxpy", "eqlearn", "numba", "numpy", "pandas", "scipy"}
 
 
@@ -24,7 +28,8 @@ class GeneratorWatch:
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._generators = [np.random, random, *_reachable_generators(function)]
+        shared = np.random.get_bit_generator()  # type: ignore[attr-defined]
+        self._generators = [shared, random, *_reachable_generators(function)]
         self._states = list(map(_state, self._generators))
 
     def drew(self) -> bool:
@@ -33,15 +38,17 @@ class GeneratorWatch:
 
 
 def _state(generator: Any) -> object:
+    if isinstance(generator, np.random.MT19937):  # Its `state` takes longer to build than many calls take.
+        return ctypes.string_at(generator.ctypes.state_address, _MT19937_BYTES)
+    if isinstance(generator, np.random.BitGenerator):
+        return pickle.dumps(generator.state)
     if isinstance(generator, np.random.Generator):
-        return repr(generator.bit_generator.state)
+        return _state(generator.bit_generator)
+    if isinstance(generator, np.random.RandomState):
+        return pickle.dumps(generator.get_state(legacy=False))
     if isinstance(generator, random.SystemRandom):
         return object()  # It has no state to compare, so it always counts as drawn from.
-    if hasattr(generator, "getstate"):
-        return generator.getstate()
-    state = generator.get_state(legacy=False)
-    words = [part.tobytes() if isinstance(part, np.ndarray) else part for part in state["state"].values()]
-    return words, state["has_gauss"]
+    return generator.getstate()
 
 
 def _reachable_generators(function: Callable[..., Any]) -> Iterator[Any]:

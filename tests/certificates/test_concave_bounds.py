@@ -49,7 +49,8 @@ def test_the_rows_of_a_stencil_bound_any_concave_function(kind, seed, dimension,
     function, best, kinks = random_concave(region, rng, kinked)
     centre = region.inset(region.position_of(kinks) + rng.normal(0, 0.2, dimension), step)
     cells = CellStencil(region, centre, np.full(dimension, step))
-    cells.choose_planes(Outlook(rng.normal(size=len(cells.positions)), np.eye(len(cells.positions))))
+    size = len(cells.positions)
+    cells.choose_planes(Outlook(rng.normal(size=size), np.eye(size), rng.normal(0, 3, dimension)))
     for stencil in cells, CrossStencil(region, centre, step):
         points = region.center + stencil.positions @ region.basis.T
         assert region.contains(points, 1e-13).all()

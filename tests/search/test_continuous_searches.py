@@ -158,3 +158,16 @@ def test_the_distance_to_a_market_s_equilibrium():
     # Two players pay for missing a total of 1, so every split of it is an equilibrium.
     shared = eq.ConvexGame.quadratic(-np.ones((2, 2, 2)), np.ones((2, 2)), [Box(0, 1)] * 2)
     assert eq.distance_to_nash(shared, [0.9, 0.5]).distance == pytest.approx(0.4 / 2**0.5, abs=1e-5)
+
+
+@pytest.mark.usefixtures("interpreted")
+def test_learners_take_over_where_noisy_points_go_round():
+    def payoffs(points, rng):
+        (x, y), shock = np.hstack(points).T, rng.uniform(-0.1, 0.1, len(points[0]))
+        linear = np.column_stack([x * (3 * y + 0.3 + shock), y * (0.1 + shock - 2 * x - 1.8 * np.abs(x))])
+        return linear - 0.1 * np.hstack(points) ** 2
+
+    game = eq.ConvexGame(payoffs, [Box(-1, 1)] * 2, (-5, 5), vectorized=True, batch_size=4096)
+    found = eq.approximate_cce(game, 0.05, max_queries=10**6, rng=0)
+    assert found.certified
+    assert len(found.distribution.weights) > 1

@@ -66,6 +66,9 @@ class PayoffFit:
             self._level + offsets @ self._slopes - (offsets @ self.curvature * offsets).sum(axis=1) / 2
         )
 
+    def slopes_at(self, position: Floats) -> Floats:
+        return np.asarray(self._slopes - self.curvature @ (position - self._origin))
+
     def covariances(self, positions: Floats) -> Floats:
         """Of the gains at `positions`, in one draw."""
         shared = self._play_noise if self._home is None else self._noise_between(positions[0], self._home)
@@ -127,7 +130,7 @@ class PayoffFit:
         )
         position = ahead = self._origin
         for step in range(_CLIMBING_STEPS if len(position) > 1 else 1):
-            moved = ahead - self._origin + (self._slopes - self.curvature @ (ahead - self._origin)) / steepest
+            moved = ahead - self._origin + self.slopes_at(ahead) / steepest
             moved = self._region.nearest(self._origin + moved.clip(-3 * seen, 3 * seen))
             position, ahead = moved, moved + step / (step + 3) * (moved - position)
         return np.asarray(position)

@@ -166,9 +166,15 @@ class SampledReply:
     def _outlook(self, positions: Floats, step: float) -> Outlook:
         """At a good step, the noise in a bound is a few times its error from curvature."""
         if (fit := self.fit) is None:
-            return Outlook(-((positions - positions[0]) ** 2).sum(axis=1), step**4 * np.eye(len(positions)))
+            return Outlook(
+                -((positions - positions[0]) ** 2).sum(axis=1),
+                step**4 * np.eye(len(positions)),
+                0 * positions[0],
+            )
         covariances = fit.covariances(positions)
         near = np.linalg.norm(positions[1:] - positions[0], axis=1).argmin() + 1
         variance = covariances[0, 0] + covariances[near, near] - 2 * covariances[0, near] + covariances[0, 0]
         drop = 1.5 * fit.curvature.diagonal().max() * step**2 + 1e-100
-        return Outlook(fit.gains(positions), covariances * drop**2 / (variance + 1e-100))
+        return Outlook(
+            fit.gains(positions), covariances * drop**2 / (variance + 1e-100), fit.slopes_at(fit.peak)
+        )

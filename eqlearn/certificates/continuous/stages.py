@@ -162,8 +162,8 @@ class Stage:
         """Once the rows of a far cell are below the goal, its positions need no more samples."""
         unsettled = np.ones(self._first_loss, bool)
         if self.share and self.count and self.stencil.deciding == 1:
-            bounds = self._at(self.share * risk)[: self._first_loss]
-            unsettled = bounds >= min(goal, bounds.max())
+            rooms = self._rooms(self._at(self.share * risk)[: self._first_loss], goal)
+            unsettled = rooms <= max(rooms.min(), 0)
         columns: Array = self._uses[: self._first_loss][unsettled].any(axis=0)
         columns[:2] = True, not self._at_home
         return columns

@@ -77,6 +77,8 @@ class Outlook(NamedTuple):
 
     gains: Floats
     covariances: Floats
+    slopes: Floats
+    """Of the gain, at the best position."""
 
 
 class CellStencil(Stencil):
@@ -101,23 +103,32 @@ class CellStencil(Stencil):
         self.positions, self.crosses = np.array(self._listed), np.array(crosses)
 
     def choose_planes(self, outlook: Outlook) -> None:
-        """Give each cell the mixture of planes whose worst corner is expected to have the lowest bound."""
+        """Give each cell the mixture of planes whose worst corner is expected to have the lowest bound.
+
+        A cell that reaches outside the set may also add `support(g) - g @ y`, which is not negative in the
+        set. Where the payoff rises outwards with the slopes g, that takes back what corners outside gain.
+        """
         corners = self._corners()
         planes = np.stack([self._plane(cross, corners) for cross in self.crosses], axis=1)
-        cells = np.arange(len(corners))[:, None]
-        ranked = _worst_bounds(planes, outlook).argsort(axis=1)[
-            :, np.minimum(np.arange(3), len(self.crosses) - 1)
-        ]
+        cells, count = np.arange(len(corners))[:, None], len(self.crosses)
+        tilts = self._region.support(outlook.slopes) - corners @ outlook.slopes
+        self._tilts = np.where((tilts < 0).any(axis=1, keepdims=True), tilts, 0)[:, None]
+        ranked = self._worst_bounds(planes, outlook).argsort(axis=1)[:, np.minimum(np.arange(3), count - 1)]
         mixed = np.einsum("mr,crvp->cmvp", _MIXTURES, planes[cells, ranked])
-        self.weights = mixed[cells[:, 0], _worst_bounds(mixed, outlook).argmin(axis=1)].reshape(
-            -1, len(self.positions)
-        )
+        chosen = self._worst_bounds(mixed, outlook).argmin(axis=1)
+        self.weights = mixed[cells[:, 0], chosen].reshape(-1, len(self.positions))
 
     def ceiling(self, bounds: Floats) -> float:
-        return float(bounds.max())
+        return float((bounds + self._tilts.ravel()).max())
 
     def rooms(self, means: Floats, goal: float) -> Floats:
-        return goal - means
+        return np.asarray(goal - means - self._tilts.ravel())
+
+    def _worst_bounds(self, weights: Floats, outlook: Outlook) -> Floats:
+        """[cell, choice]: the highest expected bound of `weights[cell, choice, corner, position]`."""
+        variances = (weights @ outlook.covariances * weights).sum(axis=-1)
+        bounds = weights @ outlook.gains + self._tilts + np.sqrt(np.maximum(variances, 0))
+        return np.asarray(bounds.max(axis=-1))
 
     def _add(self, position: Floats) -> int:
         self._listed.append(position)
@@ -177,9 +188,3 @@ class CellStencil(Stencil):
                 weights[..., middle] += lengths
                 weights[..., neighbour] -= lengths
         return weights
-
-
-def _worst_bounds(weights: Floats, outlook: Outlook) -> Floats:
-    """The highest expected bound among the corners, which lie along the axis before the last."""
-    variances = (weights @ outlook.covariances * weights).sum(axis=-1)
-    return np.asarray((weights @ outlook.gains + np.sqrt(np.maximum(variances, 0))).max(axis=-1))

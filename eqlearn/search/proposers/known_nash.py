@@ -83,12 +83,12 @@ def _informed(job: QueryJob, growth: float, log: Logbook) -> Iterator[_Stage]:
     game, budget, dynamics = job.game, job.budget, dynamics_for(job.game, job)
     played, patience, log.method = 0, dynamics.patience, dynamics.name
     for stride in _strides(min(_MOST_ROUNDS, budget.limit), growth, _LEAST_STRIDE):
-        budget.charge(0 if game.simulated else stride)
+        budget.charge(stride)
         dynamics.advance(stride)
         budget.report()
         yield dynamics.positions()
         played += stride
-        if played >= patience and budget.limit > _MOST_ROUNDS and not game.simulated:
+        if played >= patience and budget.limit > _MOST_ROUNDS:
             with suppress(SolverError):
                 solution, log.method = solve_zero_sum(game), f"{dynamics.name}, then solve_zero_sum"
                 yield solution.strategies, None

@@ -3,17 +3,16 @@
 import math
 from collections.abc import Generator
 
-import numpy as np
-
 from eqlearn.analysis.continuous.fields import gradient_source
 from eqlearn.analysis.continuous.noisy_ascent import NoisyAscent
 from eqlearn.search.loop import Proposal
-from eqlearn.search.proposers.continuous.offers import Offers
+from eqlearn.search.proposers.continuous.offers import PROMISING, Offers
 
 _UNSCREENED_STAGES = 2
 _PILOT_SHARE = 0.3
 _STAKES_SHARE = 0.15
-_PATIENCE = 4
+_PATIENCE = 3
+_LEAST_STAGES = 8
 _SEARCHING_SHARE = 0.4
 
 
@@ -28,6 +27,9 @@ def noisy_points(offers: Offers) -> Generator[Proposal, None, None]:
         allowed = budget.remaining * _SEARCHING_SHARE if budget.spent < _SEARCHING_SHARE * budget.limit else 0
         ending = not movers.dimension or not ascent.advance(allowed) or budget.remaining < 5 * ascent.cost
         offers.note(ascent.position)
+        stuck = idle >= _PATIENCE and (ending or stages > _LEAST_STAGES)
+        if stuck and not offers.targets.summed and len(movers.players) > 1:
+            return
         if stages <= _UNSCREENED_STAGES and not ending:
             continue
         effort = min(max(cost, job.source.used // 3), budget.remaining // 4)
@@ -39,10 +41,9 @@ def noisy_points(offers: Offers) -> Generator[Proposal, None, None]:
         promising, excess = offers.screened(proposal, int(_PILOT_SHARE * effort))
         if promising:
             yield promising
-        idle, least = (0, excess) if excess < max(0.7 * least, 1) or np.isnan(excess) else (idle + 1, least)
-        if ascent.uses_gradient and idle >= _PATIENCE / 2:
+        idle = idle + 1 if excess > max(least / 2, PROMISING) else 0
+        least = excess if not idle and excess > PROMISING else least
+        if ascent.uses_gradient and idle >= _PATIENCE - 1:
             offers.distrust_gradient(ascent.position)
             ascent.drop_gradient()
             idle, least = 0, math.inf
-        elif idle >= _PATIENCE and not offers.targets.summed and len(movers.players) > 1:
-            return

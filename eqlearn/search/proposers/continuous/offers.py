@@ -18,7 +18,8 @@ from eqlearn.search.proposers.continuous.targets import Targets
 
 _SEARCH_SHARE = 0.22
 """Of what its audit should cost. A search that has had less than this is cheaper to go on with."""
-_PROMISING = 0.3
+PROMISING = 0.3
+"""Of the target. Play that surely has a larger gap is dearer to audit than to improve."""
 _AUDITS_IN_HAND = 3.5
 _GUIDING_ROWS = 1000
 
@@ -50,7 +51,7 @@ class Offers:
 
     def distrust_gradient(self, position: Floats) -> None:
         logging.getLogger("eqlearn").warning(
-            "the gradient does not agree with the payoffs %s; going on by their differences",
+            "the gradient does not agree with the payoffs, or has stalled, %s; going on by their differences",
             self.game.where(self.movers.standing(position)),
         )
 
@@ -78,7 +79,7 @@ class Offers:
             float((deviations.gaps(gains) / np.maximum(targets, 1e-300)).max())
             for gains in (evidence.estimates - 1.5 * evidence.errors, evidence.estimates - evidence.errors)
         )
-        if not (sure < _PROMISING and searched >= _SEARCH_SHARE * min(price, remaining)):
+        if not (sure < PROMISING and searched >= _SEARCH_SHARE * min(price, remaining)):
             return None, excess
         return proposal._replace(
             next_cost=math.inf

@@ -14,7 +14,7 @@ from eqlearn.distributions import JointDistribution
 from eqlearn.games.base import Game
 from eqlearn.queries.draws import row_keys
 from eqlearn.queries.empirical import EmpiricalGame
-from eqlearn.queries.seats import seated_first
+from eqlearn.queries.seats import in_turns, seated_first
 
 
 class LoggedGains(StoredGains):
@@ -24,20 +24,21 @@ class LoggedGains(StoredGains):
     """
 
     def __init__(self, log: Game, deviations: Deviations, play: JointDistribution | list[Floats]) -> None:
-        if not fits_stored(deviations, play):
+        game = self._game = cast("EmpiricalGame", log)
+        joint = _in_turns(game, play) or listed(play)
+        if joint is None or not fits_stored(deviations, joint):
             raise InputError(
                 f"a bound from observations is limited to {MAX_TERMS:,} pairs of a deviation and a profile "
                 f"that is played, and this game has {deviations.count:,} deviations; use sparser play"
             )
-        game = self._game = cast("EmpiricalGame", log)
         summary, bounds = game.summary, game.observation_bounds
         if game.even is not None:
             summary, bounds = summary._replace(means=summary.means - game.evens), bounds - game.evens[:, None]
-        super().__init__(deviations, play, summary, bounds)
+        super().__init__(deviations, joint, summary, bounds)
+        self._play, self._joint = play, joint
 
     def payoffs(self) -> tuple[Floats, Floats]:
-        joint, game = listed(self._play), self._game
-        assert joint is not None
+        joint, game = self._joint, self._game
         means, errors = np.zeros((2, game.players))
         for player in range(game.players):
             players = np.full(len(joint.weights), player)
@@ -66,6 +67,19 @@ class LoggedGains(StoredGains):
         sums = np.asarray(np.bincount(merged, weights), np.float64)
         kept = kept[sums != 0]
         return rows[kept], profiles[kept], players[kept], sums[sums != 0]
+
+
+def _in_turns(game: EmpiricalGame, play: JointDistribution | list[Floats]) -> JointDistribution | None:
+    """Return shorter play with the same gains, if the many players of each role share a strategy."""
+    if not isinstance(play, list) or game.roles is None or game.players < 3:
+        return None
+    if any(
+        not np.array_equal(play[game.roles.index(role)], mix)
+        for role, mix in zip(game.roles, play, strict=True)
+    ):
+        return None
+    found = in_turns(play, game.roles, MAX_TERMS // sum(game.shape))
+    return None if found is None else JointDistribution(*found, game.shape)
 
 
 def log_advice(bound: GapBound) -> str:

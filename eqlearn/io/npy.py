@@ -92,7 +92,7 @@ def _game(table: Array, options: TableOptions) -> FiniteGame:
             f"the array of shape {table.shape} has the players on its last axis; pass pairs=True"
         )
     game = FiniteGame(table)
-    if options.pairs is None and table.ndim == 3 and table.shape[-1] == 2:
+    if options.pairs is None and table.ndim == 3 and table.shape[-1] == 2 <= table.shape[1]:
         likelier = likelier_players_axis(game.payoffs)
         # `save_game` writes float64, with the players first.
         if likelier == -1 or (likelier is None and table.dtype != np.float64):

@@ -34,7 +34,7 @@ def figures(game: Game, result: Any) -> Figures:
         yield from ranking_figures(game, result)
         return
     joint, played = distribution_of(result), isinstance(result, Run)
-    if hasattr(result, "plot"):
+    if hasattr(result, "plot") and (played or result.queries or not game.empirical):
         yield "How play converged.", result.plot
     if played:
         yield "The paths of the ergodic averages.", partial(plots.strategy_paths, game, result)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from eqlearn.feedback.composite import Composite
 from eqlearn.feedback.delays import Constant, DelaysLike, Listed, for_players
 from eqlearn.games.base import Game
 from eqlearn.learners.base import LearnersLike
+from eqlearn.queries.empirical import EmpiricalGame
 from eqlearn.queries.memo import MemoSource
 from eqlearn.queries.opening import QueryJob
 from eqlearn.queries.samples import Samples, as_samples
@@ -149,7 +151,7 @@ def _search_log(job: QueryJob, play: BanditPlay | None, target: float, risk: flo
         played = search(known_strategies(job, play, target, log), risk, job.budget).play
     bound = search(from_log(job.game, deviations, np.array([target]), risk, True, played), risk, job.budget)
     assert isinstance(bound.play, list)
-    log.looks = log.looks or [Look(0, bound.play, gap=bound.upper)]
+    log.looks = log.looks or [Look(len(cast("EmpiricalGame", job.game).samples), bound.play, gap=bound.upper)]
     return bound
 
 

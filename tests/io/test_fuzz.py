@@ -27,13 +27,29 @@ WRITTEN = {
     "spaces.txt": "a b\nx 1 2\ny 3 4\n",
     "numbers.csv": "1,2\n3,4\n",
     "numbered.csv": "a1,a2,u1,u2\n1,0,1,2\n0,0,3,4\n",
+    "winners.csv": "a,b,winner,games\nx,y,a,3\ny,z,tie,1\nz,x,b,2\ny,x,b,2\n",
+    "records.csv": ",x,y,z\nx,-,7-3,4-6\ny,3-7,-,8-2\nz,6-4,2-8,-\n",
+    "triangle.csv": ",x,y,z\nx,,.7,.4\ny,,,.8\nz,,,\n",
+    "blocks.txt": "2 2\n\n3 0\n5 1\n\n3 5\n0 1\n",
+    "egta.json": '{"players": {"r": 2}, "strategies": {"r": ["x", "y"]}, '
+    '"profiles": [{"r": [["x", 2, [1, 2]]]}, {"r": [["x", 1, 4], ["y", 1, 0]]}]}',
+    "empirical.json": '{"kind": "empirical", "action_labels": [["x", "y"], ["x", "y"]], "even": 0.5, '
+    '"profiles": [[0, 1]], "counts": [4], "means": [[1, -1]], "scatter": [[0, -1]], "roles": ["r", "r"]}',
     "convex.json": '{"kind": "quadratic", "slopes": [[1, 2]], "hessians": [[[-1, 0], [0, -1]]], '
     '"players": [{"set": "box", "low": [0, 0], "high": 1}]}',
     "experiment.json": '{"rounds": 5, "seed": 1, "learners": "exp3:step=0.1", "delays": [2, "pareto:1.5"], '
     '"game": {"kind": "finite", "payoffs": [[[1]], [[2]]], "action_labels": [["a"], ["b"]]}}',
 }
 SAVED = [f"saved.{suffix}" for suffix in ["gam", "game", "npy", "npz", "tsv", "json"]]
-COPIED = ["shapley.nfg", "league.csv", "price_war.csv", "network.toml", "saddle.toml", "experiment.toml"]
+COPIED = [
+    "shapley.nfg",
+    "league.csv",
+    "price_war.csv",
+    "matches.csv",
+    "network.toml",
+    "saddle.toml",
+    "experiment.toml",
+]
 
 
 def damaged(content, rng):

@@ -57,6 +57,20 @@ def test_pooled_seats_give_the_gains_and_payoffs_of_the_table_of_means(concept):
         assert evidence.payoffs()[0] == pytest.approx([np.vdot(table, dense) for table in log.payoffs])
 
 
+def test_strategies_that_a_role_shares_need_no_list_of_all_profiles():
+    rng, roles = np.random.default_rng(0), ["b", "s", "b", "s", "b"]
+    columns = {f"a{player}": rng.integers(0, 2 + player % 2, 3000) for player in range(5)}
+    log = eq.load_game(pd.DataFrame(columns | {f"u{player}": rng.random(3000) for player in range(5)}))
+    game = eq.EmpiricalGame(log.samples, (0, 1), roles=roles)
+    play = [np.array([0.3, 0.7] if role == "b" else [0.2, 0.5, 0.3]) for role in roles]
+    exact = eq.nash_gap(game, play).by_action
+    assert eq.certify(game, play).intervals.gains == pytest.approx(exact)
+    crowd = pd.DataFrame({f"a{player}": (np.arange(41) > player).astype(int) for player in range(40)})
+    crowd = crowd.join(crowd.set_axis([f"u{player}" for player in range(40)], axis=1)).assign(games=10**6)
+    found = eq.certify(eq.load_game(crowd, symmetric=True, bounds=(0, 1)), [[0.25, 0.75]] * 40)
+    assert (found.lower, found.upper) == pytest.approx((0.25, 0.25), abs=1e-3)
+
+
 def test_players_who_share_an_observation_do_not_count_as_several():
     rng = np.random.default_rng(0)
     luck = rng.integers(0, 2, 40)

@@ -75,7 +75,7 @@ class _ColumnSearch:
         if not self._has_results:
             self.payoffs = self._take(self._numeric())
         is_solitary = len(self.actions) == len(self.payoffs) == 1 and self.options.actions is not None
-        if len(self.actions) != max(len(self.payoffs), 2) and not is_solitary:
+        if not self._has_results or (len(self.actions) != max(len(self.payoffs), 2) and not is_solitary):
             raise self._ambiguous()
         if len(self.payoffs) == 1 and not (stated or is_solitary):
             question_lone_payoff(

@@ -154,9 +154,10 @@ def _question_zero_sum(matrix: Floats) -> None:
 
 def _record_game(grids: list[LabelledMatrix], options: TableOptions, title: str) -> FiniteGame:
     """Build a league from tables of wins, of losses, and perhaps of ties."""
-    tallies, grid = np.nan_to_num([grid.matrix for grid in grids]), grids[0]
-    if tallies.shape[1] != tallies.shape[2] or (grid.rows and grid.columns and not grid.is_league):
+    grid = grids[0]
+    if len(grid.matrix) != len(grid.matrix.T) or (grid.rows and grid.columns and not grid.is_league):
         raise InputError("a matrix of wins needs the same agents as its rows and as its columns")
+    tallies = np.nan_to_num([part.matrix for part in grids])
     if (tallies < 0).any() or (tallies % 1).any() or tallies.max() > 1e12:
         raise InputError("a matrix of wins needs whole numbers of games, of at least 0")
     orders = [[0, 1]] if len(tallies) == 2 else [[0, 1, 2], [0, 2, 1]] if tallies[2].any() else [[0, 1]]

@@ -1,5 +1,6 @@
 """The JSON of EGTAOnline and of its library gameanalysis, for role-symmetric games."""
 
+import unicodedata
 from collections import defaultdict
 from typing import Any
 
@@ -74,13 +75,17 @@ def _roles(document: dict[str, Any]) -> tuple[dict[str, int], dict[str, dict[str
     }
     whole_number(sum(sizes.values()), "the number of players", most=MAX_SEATS)
     strategies = {
-        str(role): {str(name): place for place, name in enumerate(names)} for role, _, names in listed
+        str(role): {_composed(name): place for place, name in enumerate(names)} for role, _, names in listed
     }
     if any(
         not isinstance(names, list) or len(names) != len(strategies[str(role)]) for role, _, names in listed
     ):
         raise InputError("each role needs a list of strategies with different names")
     return sizes, strategies
+
+
+def _composed(name: object) -> str:
+    return unicodedata.normalize("NFC", str(name))
 
 
 def _groups(profile: dict[str, Any]) -> tuple[list[_Group], int | None, list[float]]:
@@ -130,7 +135,7 @@ def _summary(
 ) -> ProfileSummary:
     """Seat the players of a profile role by role, in the order of their strategies."""
     places = [
-        (list(sizes).index(role) if role in sizes else sizes[role], strategies[role][str(name)])
+        (list(sizes).index(role) if role in sizes else sizes[role], strategies[role][_composed(name)])
         for role, name, *_ in groups
     ]
     players = [whole_number(size, f"the count of {name!r}", 0, MAX_SEATS) for _, name, size, _ in groups]

@@ -264,6 +264,13 @@ def test_separate_games_in_both_seats_all_count():
     assert parse("agent,opponent,won\nx,y,1\ny,x,0\nx,y,0\ny,x,1\nx,y,1\ny,x,0").counts[0, 1] == 3
 
 
+def test_a_symmetric_game_that_is_listed_from_both_sides_counts_once():
+    rows = "a1,a2,u1,u2\nx,y,1,5\ny,x,5,1\nx,y,2,7\ny,x,7,2\nx,x,3,4\nx,x,4,3"
+    game = parse(rows, symmetric=True)
+    assert (game.counts.tolist(), game.payoffs[:, 0].tolist()) == ([[1, 2], [2, 0]], [[3.5, 1.5], [3.5, 6]])
+    assert parse(rows + "\nx,y,0,0", symmetric=True).counts[0, 1] == 5
+
+
 def test_symmetric_false_keeps_the_seats_apart():
     game = load("arena_log.csv", symmetric=False)
     assert (game.roles, game.counts.sum(), game.complete) == (None, 30, False)

@@ -7,6 +7,7 @@ from typing import cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from eqlearn.core.arrays import Integers
 from eqlearn.core.errors import InputError
 from eqlearn.core.limits import check_shape
 from eqlearn.games.base import SHARED_ROLE
@@ -30,6 +31,8 @@ _FAR_OUT = 6.0
 def read_long_form(records: Records, options: TableOptions) -> FiniteGame:
     table = LongTable(records, options)
     summary, total = table.summary, table.total
+    if total is None and options.symmetric and _is_listed_twice(table):
+        return _symmetric(table)
     if total is None:
         return _game(table, summary, table.bounds, pooled=bool(options.symmetric))
     if not table.shares_actions or options.symmetric is False:
@@ -99,7 +102,7 @@ def _league(table: LongTable, even: float) -> FiniteGame:
     if not table.is_observed and not np.isnan(matrix).any():
         game = FiniteGame([matrix, total - matrix], *table.names)
         return described(game, f"a league of known results ({table.sources}), in which {even:g} is even")
-    first = summary._replace(means=summary.means[:, :1], scatter=summary.scatter[:, :1])
+    first = observations.of_first_player(summary)
     names = [str(table.records.name(column)) for column in table.columns.actions]
     if table.columns.counts or any(map(headings.OPPONENT.search, names)):
         first = observations.listed_once(first, size, even)
@@ -120,11 +123,25 @@ def _constant_sum(table: LongTable) -> FiniteGame:
     return _game(table, against(table.summary), opposed_bounds(table.bounds), kind="zero-sum ")
 
 
+def _swapped_places(table: LongTable) -> Integers:
+    """Return where the summary has each of its profiles with the two actions swapped, or -1."""
+    check_shape(table.shape)
+    first, second = table.summary.profiles.T
+    return as_matrix(table.summary, np.arange(len(first)), table.shape[0], -1).astype(np.int64)[second, first]
+
+
+def _is_listed_twice(table: LongTable) -> bool:
+    """Whether each game of two players has a row from either side."""
+    if len(table.shape) != 2 or ((places := _swapped_places(table)) < 0).any():
+        return False
+    _, counts, means, _ = table.summary
+    return bool((counts == counts[places]).all() and np.allclose(means, means[places, ::-1], 1e-9, 0))
+
+
 def _symmetric(table: LongTable) -> FiniteGame:
-    """Each row has only the first player's payoff. The other's is in the rows with the actions swapped."""
-    summary, size = table.summary, table.shape[0]
+    """Use only the first player's payoffs. The other's are in the rows with the actions swapped."""
+    summary, places = observations.of_first_player(table.summary), _swapped_places(table)
     first, second = summary.profiles.T
-    places = as_matrix(summary, np.arange(len(first)), size, -1).astype(np.int64)[second, first]
     if (places < 0).any():
         own, other = (table.names.actions[0][action] for action in summary.profiles[places.argmin()])
         raise InputError(

@@ -76,6 +76,10 @@ def listed_once(summary: ProfileSummary, size: int, even: float) -> ProfileSumma
     return summary._replace(means=means[:, None], scatter=scatter[:, None]).select(~both | (first < second))
 
 
+def of_first_player(summary: ProfileSummary) -> ProfileSummary:
+    return summary._replace(means=summary.means[:, :1], scatter=summary.scatter[:, :1])
+
+
 def against(summary: ProfileSummary, total: float = 0.0) -> ProfileSummary:
     """Give the second player `total` less the payoff of the first."""
     means = np.column_stack([summary.means[:, 0], total - summary.means[:, 0]])

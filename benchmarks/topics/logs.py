@@ -17,7 +17,7 @@ import pandas as pd
 
 import eqlearn as eq
 from benchmarks.harness import Row, installed, seconds
-from tests.leagues import random_league, random_log, true_ratings
+from tests.leagues import played, random_league, random_log, true_ratings, true_wins
 
 MATCHES, AGENTS, LOGS = 10**6, 100, 200
 
@@ -55,10 +55,18 @@ def loading_rows():
     rng = np.random.default_rng(0)
     numbered = pd.DataFrame(rng.integers(0, 10, (MATCHES, 3)), columns=["a1", "a2", "a3"])
     numbered[["u1", "u2", "u3"]] = rng.normal(size=(MATCHES, 3)).round(3)
+    extras = {
+        "id": np.arange(MATCHES),
+        "language": rng.choice(["en", "de", "zh"], MATCHES),
+        "turns": rng.integers(1, 9, MATCHES),
+    }
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "log.csv"
         for kind, write in {
             "matches with a winner": lambda: match_log(1, 0.1).to_csv(file, index=False),
+            "matches with three more columns": lambda: (
+                match_log(1, 0.1).assign(**extras).to_csv(file, index=False)
+            ),
             "observations of three players": lambda: numbered.to_csv(file, index=False),
             "profiles from save_game": lambda: eq.save_game(
                 eq.FiniteGame(rng.random((2, 1000, 1000)), ["A", "B"]), file
@@ -93,7 +101,32 @@ def coverage_rows():
     )
 
 
+def pairing_rows():
+    """From 30 games a pair among 10 agents, play 40 rounds of 100 more games."""
+    widths = {"suggested": [], "drawn": []}
+    for seed in range(10):
+        wins = true_wins(10, np.random.default_rng(seed))
+        for way, found in widths.items():
+            rng = np.random.default_rng(seed)
+            log = played(wins, np.triu(np.full(wins.shape, 30), 1), rng)
+            for _ in range(40):
+                ranking, games = eq.rank(eq.load_game(log), rng=rng), np.zeros(wins.shape, int)
+                pair = ranking.attrs["next_pairings"][0] if way == "suggested" else rng.permutation(10)[:2]
+                games[tuple(sorted(map(int, pair)))] = 100
+                log = pd.concat([log, played(wins, games, rng)])
+            found.append((ranking.high - ranking.low).mean())
+    suggested, drawn = map(np.mean, widths.values())
+    yield Row(
+        "width of a rating's interval after suggested pairings",
+        suggested,
+        "wins a game",
+        drawn,
+        "random ones",
+    )
+
+
 def rows():
     yield from ranking_rows()
     yield from loading_rows()
     yield from coverage_rows()
+    yield from pairing_rows()

@@ -19,6 +19,8 @@ def mean_payoffs(
     total = math.prod(shape)
     if total <= len(profiles):
         cells = np.ravel_multi_index(tuple(profiles.T), shape)
+        if np.array_equal(cells, np.arange(total)):
+            return payoffs.T.reshape(-1, *shape)
         repeats = np.bincount(cells, minlength=total)
         if repeats.all():
             means = [np.bincount(cells, own) / repeats for own in payoffs.T]

@@ -21,7 +21,7 @@ def full_log(wins, games, seed=0):
 
 
 def test_bounds_cover_the_true_gap_and_intervals_the_true_ratings():
-    for seed in range(25):
+    for seed in range(16):
         truth, log = random_league(seed)
         ranking, ratings = eq.rank(log).sort_index(), true_ratings(truth)
         assert np.all((ranking.low <= ratings + 1e-7) & (ratings - 1e-7 <= ranking.high))

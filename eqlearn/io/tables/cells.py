@@ -11,7 +11,7 @@ from eqlearn.io.tables.options import TableOptions
 from eqlearn.io.tables.rows import SAMPLE
 from eqlearn.io.tables.sheet import Sheet, mostly_words
 
-_NUMBER = r"\s*([-+\u2212]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+|/\d+)?)\s*"
+_NUMBER = r"\s*([-+\u2212]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++|/\d++)?)\s*"
 _DASH = r"\s*[-\u2013\u2014:]\s*"
 _FORMS = {
     "brackets": re.compile(rf"[(\[]{_NUMBER}[,;|/ ]{_NUMBER}[)\]]"),

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import InputError
@@ -11,10 +12,10 @@ from eqlearn.io.tables.columns import LongColumns
 from eqlearn.io.tables.numerals import value
 from eqlearn.io.tables.records import Records
 from eqlearn.io.tables.rows import cell_text
-from eqlearn.queries.draws import row_keys
 from eqlearn.queries.records import ProfileSummary
 
 _MOST_VALUES = 1000
+_COVERED = 0.8
 _BY_CHANCE = 1e-6
 
 
@@ -37,15 +38,17 @@ def refuse_sweep(records: Records, columns: LongColumns, rows: ProfileSummary) -
     used = {*columns.actions, *columns.payoffs, *columns.winner, *columns.counts}
     if len(rows.counts) != len(records):
         return
+    profiles = None
     for column, heading in enumerate(records.header):
         if column in used or not heading or headings.BOOKKEEPING.fullmatch(heading):
             continue
         if len(records) > _MOST_VALUES and 4 * len(set(sample := records.sample(column))) > 3 * len(sample):
             continue
         cells, codes = records.coded(column)
-        if 1 < len(cells) <= min(_MOST_VALUES, len(records) // 2) and _tells_apart(
-            codes, rows, bool(columns.payoffs)
-        ):
+        if not 1 < len(cells) <= min(_MOST_VALUES, len(records) // 2):
+            continue
+        profiles = _numbered(rows.profiles) if profiles is None else profiles
+        if _tells_apart(codes, profiles, rows.means, bool(columns.payoffs)):
             raise InputError(
                 f"the payoffs depend on the column {heading!r}, so the table holds a game for each of its "
                 f"values; pass where={{{heading!r}: {cells[0]!r}}} to pick one, or "
@@ -53,16 +56,23 @@ def refuse_sweep(records: Records, columns: LongColumns, rows: ProfileSummary) -
             )
 
 
-def _tells_apart(groups: Integers, rows: ProfileSummary, are_payoffs: bool) -> bool:
-    """Whether nearly every group has every profile, with payoffs that differ by more than noise would."""
-    import pandas as pd
+def _numbered(profiles: Integers) -> Integers:
+    """Number the distinct profiles from 0."""
+    numbers = np.zeros(len(profiles), np.int64)
+    for actions in profiles.T:
+        numbers = pd.factorize(numbers * (actions.max() + 1) + actions)[0]
+    return numbers
 
-    cells = pd.factorize(row_keys(rows.profiles))[0]
-    parts = pd.factorize(cells * (groups.max() + 1) + groups)[0]
-    profiles, both = cells.max() + 1, parts.max() + 1
-    if both < 0.8 * profiles * (groups.max() + 1):
+
+def _tells_apart(groups: Integers, cells: Integers, payoffs: Floats, are_payoffs: bool) -> bool:
+    """Whether nearly every group has every profile, with payoffs that differ by more than noise would."""
+    profiles, size = cells.max() + 1, groups.max() + 1
+    if _COVERED * profiles * size > len(groups):
         return False
-    overall, within = _scatter(cells, rows.means), _scatter(parts, rows.means)
+    parts = cells * size + groups
+    if (both := np.count_nonzero(np.bincount(parts))) < _COVERED * profiles * size:
+        return False
+    overall, within = _scatter(cells, payoffs), _scatter(parts, payoffs)
     if both == len(groups):
         return are_payoffs and bool(overall.any())
     from scipy.special import betainc
@@ -74,7 +84,7 @@ def _tells_apart(groups: Integers, rows: ProfileSummary, are_payoffs: bool) -> b
 
 def _scatter(groups: Integers, payoffs: Floats) -> Floats:
     """Return each player's sum of squared distances from the mean of each row's group."""
-    sizes, firsts = np.bincount(groups), np.zeros(groups.max() + 1, np.int64)
+    sizes, firsts = np.maximum(np.bincount(groups), 1), np.zeros(groups.max() + 1, np.int64)
     firsts[groups] = np.arange(len(groups))
     shifted = (payoffs - payoffs[firsts[groups]]).T  # Equal payoffs then have no scatter at all.
     return np.array(

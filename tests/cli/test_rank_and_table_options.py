@@ -26,14 +26,14 @@ def test_rank_prints_and_saves_what_the_library_finds(tmp_path):
     assert re.search("Read as a league's log.*Intervals: all hold.*Play next: ", text, re.DOTALL)
 
 
-@pytest.mark.parametrize("command", ["cce", "nash"])
+@pytest.mark.parametrize("command", ["cce", "ce", "nash"])
 def test_a_search_of_a_log_is_never_exact(command):
     result = run_cli(command, TABLES / "lucky_newcomer.csv")
     assert (result.exit_code, "exact" in result.stdout, "95%" in result.stdout) == (1, False, True)
 
 
 @pytest.mark.parametrize(
-    ("play", "concept"), [([[0, 0, 1]] * 2, "cce"), ([[0, 0, 0]] * 2 + [[0, 0, 1]], "cce")]
+    ("play", "concept"), [([[0, 0, 1]] * 2, "cce"), ([[0, 0, 0]] * 2 + [[0, 0, 1]], "ce")]
 )
 def test_a_check_of_a_log_goes_by_its_counts(tmp_path, play, concept):
     (tmp_path / "play.json").write_text(json.dumps(play))

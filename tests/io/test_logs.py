@@ -233,6 +233,7 @@ def test_a_doubtful_log_is_refused_with_its_cause(text, message):
         "a,b,score\nx,x,1\nx,y,0\ny,x,1\ny,y,1",
         "a,b,score\nx,p,1\nx,q,0\ny,p,0\ny,q,1",
         "a,b,result\nx,y,1\ny,z,1\nz,x,1",
+        "a,b,margin\nx,y,3\ny,z,-2\nz,x,5",
         "seed,a1,a2,u1,u2\n1,x,p,1,2\n1,x,q,3,4",
     ],
 )

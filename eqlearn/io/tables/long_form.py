@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eqlearn.core.arrays import Integers
+from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import InputError
 from eqlearn.core.limits import check_shape
 from eqlearn.games.base import SHARED_ROLE
@@ -30,31 +30,33 @@ _FAR_OUT = 6.0
 
 def read_long_form(records: Records, options: TableOptions) -> FiniteGame:
     table = LongTable(records, options)
-    summary, total = table.summary, table.total
+    summary, total = table.summary, table.scale.total
     if total is None and options.symmetric and _is_listed_twice(table):
         return _symmetric(table)
     if total is None:
-        return _game(table, summary, table.bounds, pooled=bool(options.symmetric))
+        return _game(table, summary, table.scale.bounds, pooled=bool(options.symmetric))
     if not table.shares_actions or options.symmetric is False:
         return _constant_sum(table)
     check_shape(table.shape)
     even = _even_result(table)
-    is_full = len(summary.counts) == math.prod(table.shape)
-    are_opposed = summary.means.shape[1] > 1 or table.are_rates
-    if is_full and not (options.symmetric or table.is_tallied) and (even is not None or are_opposed):
+    are_opposed = summary.means.shape[1] > 1 or table.scale.are_rates
+    if table.is_full and not (options.symmetric or table.is_tallied) and (even is not None or are_opposed):
         # Nothing is missing, so nothing need be assumed of the seats.
         game = _constant_sum(table)
         if even is not None and table.is_observed:
             cast("EmpiricalGame", game).league = cast("EmpiricalGame", _league(table, even))
         return game
-    if even is not None or (options.symmetric and table.are_rates):
-        return _league(table, leagues.even_of_bounds(table.bounds) or 0.0 if even is None else even)
+    if even is None and options.symmetric and table.scale.are_rates:
+        even = leagues.even_of_bounds(table.scale.bounds)
+    if even is not None:
+        return _league(table, even)
     if options.symmetric:
         return _symmetric(table)
-    if table.are_results:
+    if table.scale.are_results:
+        low, high = np.ravel(np.array(table.scale.bounds))[:2]
         raise InputError(
             "opposite results do not add up to a constant: either the seat matters, or both players can win; "
-            f"pass bounds={tuple(np.ravel(np.array(table.bounds))[:2].tolist())} if this is a league's log, "
+            f"pass bounds=({low:g}, {high:g}) if this is a league's log, "
             "symmetric=True if the second player is paid by the same table (B = A transposed), or "
             "symmetric=False for a zero-sum game whose seats differ"
         )
@@ -63,43 +65,42 @@ def read_long_form(records: Records, options: TableOptions) -> FiniteGame:
 
 def _even_result(table: LongTable) -> float | None:
     """Return the result of an even match, if the table can be a league's."""
-    summary, size = table.summary, table.shape[0]
-    if table.is_tallied:
-        return 0.5
-    if summary.means.shape[1] > 1:
-        return (table.total or 0) / 2
-    means, errors = as_matrix(summary, summary.means[:, 0], size), np.zeros((size, size))
-    if table.is_observed or table.options.counts is False:
-        spare = summary.counts.sum() - len(summary.counts)
-        variance = np.nansum(summary.scatter) / max(spare, 1)
-        is_steady = spare >= _LEAST_REPEATS and not summary.scatter.any()
-        if (
-            table.bounds is not None
-            and not is_steady
-            and (table.are_results or np.isnan(summary.scatter).any())
-        ):
-            variance = float(np.ptp(np.ravel(table.bounds)[:2])) ** 2 / 4
-        errors = as_matrix(summary, _FAR_OUT * np.sqrt(variance / summary.counts), size, 0)
-    stated = leagues.even_of_bounds(table.bounds)
-    if stated is not None and table.bounds is not None:
+    summary, (bounds, total, are_results, _) = table.summary, table.scale
+    if table.is_tallied or summary.means.shape[1] > 1:
+        return 0.5 if table.is_tallied else (total or 0) / 2
+    means, errors = as_matrix(summary, summary.means[:, 0], table.shape[0]), _allowed_errors(table)
+    if bounds is not None:
+        low, high = np.ravel(bounds)[:2]
+        slack = (high - low) * (leagues.NOISE / 2 if are_results else leagues.ROUNDING)
+        misses = np.abs(means / 2 + means.T / 2 - (low + high) / 2) > np.hypot(errors, errors.T) / 2 + slack
         # A user who states the results of a loss and of a win has said that these are a league's.
-        if table.options.bounds is not None and table.are_results:
-            return stated
-        slack = leagues.NOISE / 2 * np.ptp(np.ravel(table.bounds)[:2])
-        room = np.hypot(errors, errors.T) / 2 + (slack if table.are_results else slack / 10)
-        return None if (np.abs(means / 2 + means.T / 2 - stated) > room).any() else stated
-    if np.isnan(means + means.T).all():
-        even = leagues.even_of_range(means)
-        if even is None:
-            raise leagues.unknown_even()
-        return even
-    return leagues.even_result(means, errors=errors)
+        is_stated = are_results and table.options.bounds is not None
+        return leagues.even_of_bounds(bounds) if is_stated or not misses.any() else None
+    if not np.isnan(means + means.T).all():
+        return leagues.even_result(means, errors=errors)
+    if (even := leagues.even_of_range(means)) is None:
+        raise leagues.unknown_even()
+    return even
+
+
+def _allowed_errors(table: LongTable) -> Floats:
+    """Return a matrix of the most that noise could explain in each mean."""
+    summary, bounds, variance = table.summary, table.scale.bounds, 0.0
+    if table.is_observed or table.options.counts is False:
+        repeats = summary.counts.sum() - len(summary.counts)
+        variance = np.nansum(summary.scatter) / max(repeats, 1)
+        is_steady = repeats >= _LEAST_REPEATS and not summary.scatter.any()
+        is_unsure = table.scale.are_results or not repeats or np.isnan(summary.scatter).any()
+        if bounds is not None and is_unsure and not is_steady:
+            variance = float(np.ptp(np.ravel(bounds)[:2])) ** 2 / 4
+    return as_matrix(summary, _FAR_OUT * np.sqrt(variance / summary.counts), table.shape[0], 0)
 
 
 def _league(table: LongTable, even: float) -> FiniteGame:
-    summary, size, total = table.summary, table.shape[0], table.total or 0.0
+    summary, size, total = table.summary, table.shape[0], table.scale.total or 0.0
     matrix = leagues.completed(as_matrix(summary, summary.means[:, 0], size), even)
     if not table.is_observed and not np.isnan(matrix).any():
+        matrix = matrix / 2 - matrix.T / 2 + even if table.options.symmetric else matrix
         game = FiniteGame([matrix, total - matrix], *table.names)
         return described(game, f"a league of known results ({table.sources}), in which {even:g} is even")
     first = observations.of_first_player(summary)
@@ -107,11 +108,10 @@ def _league(table: LongTable, even: float) -> FiniteGame:
     if table.columns.counts or any(map(headings.OPPONENT.search, names)):
         first = observations.listed_once(first, size, even)
     game = observations.empirical_game(
-        against(first, total), table.names, opposed_bounds(table.bounds, total), even=even
+        against(first, total), table.names, opposed_bounds(table.scale.bounds, total), even=even
     )
-    once = ", and games that are listed from both sides counted once" * (
-        len(first.counts) < len(summary.counts)
-    )
+    was_doubled = len(first.counts) < len(summary.counts)
+    once = ", and games that are listed from both sides counted once" * was_doubled
     return described(
         game, f"a league's log ({table.sources}), with seats pooled{once}: {observations.extent(game)}"
     )
@@ -119,15 +119,16 @@ def _league(table: LongTable, even: float) -> FiniteGame:
 
 def _constant_sum(table: LongTable) -> FiniteGame:
     if table.summary.means.shape[1] > 1:
-        return _game(table, table.summary, table.bounds)
-    return _game(table, against(table.summary), opposed_bounds(table.bounds), kind="zero-sum ")
+        return _game(table, table.summary, table.scale.bounds)
+    return _game(table, against(table.summary), opposed_bounds(table.scale.bounds), kind="zero-sum ")
 
 
 def _swapped_places(table: LongTable) -> Integers:
     """Return where the summary has each of its profiles with the two actions swapped, or -1."""
     check_shape(table.shape)
     first, second = table.summary.profiles.T
-    return as_matrix(table.summary, np.arange(len(first)), table.shape[0], -1).astype(np.int64)[second, first]
+    places = as_matrix(table.summary, np.arange(len(first)), table.shape[0], -1)
+    return np.asarray(places[second, first], np.int64)
 
 
 def _is_listed_twice(table: LongTable) -> bool:
@@ -149,13 +150,11 @@ def _symmetric(table: LongTable) -> FiniteGame:
         )
     swapped = summary.select(places)
     counts = np.minimum(summary.counts, swapped.counts)
-    if (
-        summary.counts == swapped.counts
-    ).all():  # Each game has two rows, so a self-play row may have a twin.
+    if np.array_equal(summary.counts, swapped.counts):  # Each game may have two rows, even in self-play.
         counts = np.where(first == second, (counts + 1) // 2, counts)
     scatter = np.hstack([side.scatter * (counts / side.counts)[:, None] for side in (summary, swapped)])
     both = ProfileSummary(summary.profiles, counts, np.hstack([summary.means, swapped.means]), scatter)
-    return _game(table, both.select(first <= second), table.bounds, pooled=True)
+    return _game(table, both.select(first <= second), table.scale.bounds, pooled=True)
 
 
 def _game(

@@ -64,9 +64,7 @@ def matrix_game(grid: LabelledMatrix, options: TableOptions, title: str = "") ->
     if grid.is_league and not is_league and options.symmetric is None and not _are_indices(grid.rows):
         _question_zero_sum(matrix)
     payoffs = 0 - matrix if options.costs else matrix
-    if options.symmetric and not (
-        is_league and np.ptp(matrix / 2 + matrix.T / 2) <= 1e-9 * np.abs(matrix).max()
-    ):
+    if options.symmetric:
         game = FiniteGame.symmetric(payoffs, None, _labels(grid, shared=True), title)
         return described(game, f"a symmetric game: either player has the row player's {what}")
     game = FiniteGame.zero_sum(

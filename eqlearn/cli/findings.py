@@ -40,7 +40,7 @@ def print_search(game: Game, result: Any, gap_name: str) -> None:
     """Print the result of any search: the verdict, the play, its best deviations, and what would help."""
     output.print_game(game)
     low, high = np.min(result.epsilon), np.max(result.epsilon)
-    target = f"{high:.4g}" if low == high else f"{low:.4g} to {high:.4g}, by player"
+    target = f"{high:.4g}" if f"{low:.4g}" == f"{high:.4g}" else f"{low:.4g} to {high:.4g}, by player"
     verdict = "Certified" if result.certified else "Not certified"
     method = f" of {result.method}" if hasattr(result, "method") else ""
     work = "from the observations" if game.empirical else f"after {result.queries:,} queries{method}"

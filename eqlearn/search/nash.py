@@ -74,7 +74,7 @@ def approximate_nash(
     The game is a zero-sum or constant-sum matrix, polymatrix or saddle game, or a simulator whose mean
     payoffs have a constant sum. By default the quickest method for its kind is used, which for a matrix is
     predictive regret matching+. If `max_queries` runs out first, the best strategies are returned with
-    their bound and `certified=False`.
+    their bound and `certified=False`. Any monotone ConvexGame will do too: see docs/continuous.md.
 
     Parameters
     ----------

@@ -171,3 +171,11 @@ def test_learners_take_over_where_noisy_points_go_round():
     found = eq.approximate_cce(game, 0.05, max_queries=10**6, rng=0)
     assert found.certified
     assert len(found.distribution.weights) > 1
+
+
+def test_loose_bounds_do_not_excuse_an_expression_that_is_wrong_at_a_best_reply():
+    def flat(points):
+        return [8 / 3 * (8 - 16 / 3) + 0.01 * (point[0] - 8 / 3) for point in points]
+
+    with pytest.raises(eq.InputError, match="where the function pays"):
+        eq.certify(market(2, (-1e7, 1e7), expression=flat), [8 / 3, 8 / 3])

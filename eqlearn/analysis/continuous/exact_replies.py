@@ -15,8 +15,6 @@ from eqlearn.games.convex import ConvexGame
 from eqlearn.games.quadratic import Quadratic
 from eqlearn.point_clouds import PointCloud
 
-_COMPARED_ROWS = 8
-
 
 def quadratic_reply(form: Quadratic, player: int, cloud: PointCloud) -> tuple[Floats, float]:
     """The best point, and its gain."""
@@ -56,15 +54,16 @@ def expression_reply(game: ConvexGame, player: int, cloud: PointCloud) -> tuple[
         return point, float(deviating.value) - earned
 
 
-def require_agreement(payoffs: ExactPayoffs, cloud: PointCloud) -> None:
+def require_agreement(payoffs: ExactPayoffs, profiles: Floats) -> None:
     """Refuse an expression that a function without noise contradicts, as far as the budget allows a look."""
     game = payoffs.game
     if not game.presumed_noise_free:
         return
-    if not len(profiles := cloud.profiles[: min(_COMPARED_ROWS, payoffs.job.budget.remaining // 2)]):
+    if not len(profiles := profiles[: payoffs.job.budget.remaining // 2]):
         return
     claimed, paid = expression_values(game, profiles), payoffs.ask(profiles)
-    if (wrong := ~(np.abs(paid - claimed) <= 1e-6 * game.loss_units)).any():
+    tolerances = 1e-6 * np.minimum(game.loss_units, np.abs(paid).max(axis=0)) + 1e-12 * game.loss_units
+    if (wrong := ~(np.abs(paid - claimed) <= tolerances)).any():
         row, player = np.argwhere(wrong)[0]
         again = [row] * min(64, payoffs.job.budget.remaining)
         payoffs.repeat(profiles[again], paid[again])

@@ -14,7 +14,7 @@ from eqlearn.analysis.continuous.fields import GradientField, SecantField, gradi
 from eqlearn.analysis.continuous.movers import Movers, within_sets
 from eqlearn.analysis.continuous.noisy_ascent import NoisyAscent
 from eqlearn.analysis.continuous.sampler import PairedSampler
-from eqlearn.core.arrays import Floats, Seed, brief, frozen
+from eqlearn.core.arrays import Floats, Seed, brief, frozen, offsets
 from eqlearn.core.checks import whole_number
 from eqlearn.core.errors import InputError, kind_of
 from eqlearn.games.convex import ConvexGame
@@ -28,6 +28,7 @@ MAX_EXPRESSIONS = 2000
 SETTLED = 1e-8
 """A search without noise ends when it could gain only this share of the spread of payoffs."""
 
+_COMPARED_ROWS = 8
 _PLANNED_CUTS = 30
 _SEARCHING_SHARE = 0.75
 
@@ -105,12 +106,16 @@ def replies(job: QueryJob, players: Sequence[int], cloud: PointCloud) -> list[Be
             search = _searched if game.presumed_noise_free else _sampled
             point, gain = search(payoffs, Movers(game, [player], within_sets(game, cloud)), allowed)
         if len(cloud.weights) == 1 and gain < 0:
-            point, gain = cloud.points[player][0], 0.0
+            point, gain = within_sets(game, cloud).points[player][0], 0.0
         found.append(BestResponse(frozen(point), gain, exact))
     if exact and game.form is None:
         from eqlearn.analysis.continuous.exact_replies import require_agreement
 
-        require_agreement(payoffs, within_sets(game, cloud))
+        played = within_sets(game, cloud).profiles[:_COMPARED_ROWS]
+        replied, ends = played[:1].repeat(len(found), axis=0), offsets(game.sizes)
+        for profile, player, reply in zip(replied, players, found, strict=True):
+            profile[ends[player] : ends[player + 1]] = reply.point
+        require_agreement(payoffs, np.vstack([replied, played]))
     return found
 
 

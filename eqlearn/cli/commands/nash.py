@@ -20,7 +20,7 @@ from eqlearn.cli import exports, options
 def command(**settings: Any) -> None:
     """Find a Nash equilibrium of the zero-sum GAME, with a bound on its duality gap.
 
-    GAME is a file, module.py:name or a catalog name: a matrix, polymatrix or saddle game, or a simulator.
+    GAME is a file, module.py:name or a catalog name: a matrix, polymatrix or convex game, or a simulator.
 
     \b
     Examples:

@@ -40,6 +40,7 @@ from .engine.simulate import simulate as simulate
 from .games.adversary import Adversary as Adversary
 from .games.bandit import StochasticBandit as StochasticBandit
 from .games.base import Game as Game
+from .games.bayesian import BayesianGame as BayesianGame
 from .games.convex import ConvexGame as ConvexGame
 from .games.convex_adversary import ConvexAdversary as ConvexAdversary
 from .games.finite import FiniteGame as FiniteGame

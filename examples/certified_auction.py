@@ -15,7 +15,7 @@ USUAL_VALUES = np.linspace(0.5, 0.9, BIDDERS)
 
 
 def profits(actions, rng):
-    """The highest bid wins and is paid. Values are drawn afresh for each play."""
+    """The highest bid wins and is paid. Values are drawn after the bids, so nobody knows its own."""
     values, bids = USUAL_VALUES + rng.uniform(-0.1, 0.1, actions.shape), BIDS[actions]
     highest = bids == bids.max(axis=1, keepdims=True)
     return highest / highest.sum(axis=1, keepdims=True) * (values - bids)

@@ -1,4 +1,4 @@
-"""A first-price auction among eight bidders, whose values are drawn afresh in every play.
+"""A first-price auction among eight bidders, whose values are drawn afresh in every play, after the bids.
 
 Each has ten bids to choose from, so there are 100 million profiles: too many for a payoff table.
 To model a game of your own, copy this file and change `payoffs` and the description below it.

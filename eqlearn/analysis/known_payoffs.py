@@ -21,7 +21,7 @@ _ENTRIES_AT_ONCE = 2**20
 
 def require_known_payoffs(game: Any) -> DiscreteGame:
     require_game(game)
-    if game.adversarial or not game.discrete:
+    if game.adversarial or game.bayesian or not game.discrete:
         raise InputError(f"this needs known payoffs and finitely many actions, not {kind_of(game)}")
     if game.simulated and not game.deterministic:
         raise InputError(

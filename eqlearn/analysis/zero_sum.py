@@ -77,6 +77,15 @@ find_solution = ByKind[ZeroSumSolution](_NEEDS)
 find_nearest = ByKind[NashDistance](_NEEDS)
 
 
+def is_zero_sum(game: Game) -> bool:
+    """Whether `solve_zero_sum` takes this game."""
+    try:
+        require_zero_sum(game)
+    except InputError:
+        return False
+    return True
+
+
 def solve_zero_sum(
     game: Game, max_entropy: bool = False, *, max_queries: int | None = None, rng: Seed = 0
 ) -> ZeroSumSolution:

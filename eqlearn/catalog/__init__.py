@@ -23,6 +23,7 @@ from eqlearn.catalog.generators import (
 )
 from eqlearn.catalog.lookup import by_name, names, summary
 from eqlearn.catalog.markets import commute, congestion, cournot, public_goods
+from eqlearn.catalog.private_values import private_all_pay, private_first_price, private_second_price
 from eqlearn.catalog.saddles import bilinear_saddle, random_saddle
 
 __all__ = [
@@ -43,6 +44,9 @@ __all__ = [
     "names",
     "noisy_auction",
     "prisoners_dilemma",
+    "private_all_pay",
+    "private_first_price",
+    "private_second_price",
     "public_goods",
     "random_game",
     "random_polymatrix",

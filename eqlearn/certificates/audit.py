@@ -36,9 +36,8 @@ class GapBound:
 
     def by_group(self) -> tuple[Floats, Floats]:
         """A lower and an upper bound on each group's gain, after a two-sided audit."""
-        evidence, gaps = self.evidence, self.evidence.deviations.gaps
-        uppers = np.minimum(gaps(evidence.upper(self.split.groups)), self.upper)
-        return np.minimum(gaps(evidence.lower(self.split.low)), uppers), uppers
+        uppers = np.minimum(self.evidence.upper_gaps(self.split.groups), self.upper)
+        return np.minimum(self.evidence.lower_gaps(self.split.low), uppers), uppers
 
 
 def audit(
@@ -57,12 +56,12 @@ def audit(
     deviations = evidence.deviations
     split = deviations.split_risk(risk, two_sided, bool(np.ptp(targets) == 0))
     while True:
-        uppers = deviations.gaps(evidence.upper(split.gap))
+        uppers = evidence.upper_gaps(split.gap)
         upper, certified = float(uppers.max(initial=0)), bool((uppers <= targets).all())
         budget.note = f"gap at most {upper:.3g}"
         if certified:
             break
-        if two_sided and (deviations.gaps(evidence.lower(split.low)) > targets)[targets > 0].any():
+        if two_sided and (evidence.lower_gaps(split.low) > targets)[targets > 0].any():
             break
         goals = _goals(deviations, evidence, targets, split.gap)
         if next_cost < math.inf and evidence.is_unpromising(goals, split.gap, next_cost):

@@ -64,7 +64,7 @@ def ranked(found: GainIntervals, names: Names, most: int | None, asymptotic: boo
     """Sort as `result.deviations()` does, and look up the labels of the best alone."""
     order = np.lexsort((-found.highs, -found.gains))[:most]
     players, count = found.players[order], len(order)
-    told = [None] * count if found.told is None else names.of_actions(players, found.told[order])
+    told = [None] * count if found.told is None else names.of_told(players, found.told[order])
     actions = (
         ["best reply"] * count if found.actions is None else names.of_actions(players, found.actions[order])
     )

@@ -12,6 +12,7 @@ from eqlearn.analysis.continuous.exact_payoffs import ExactPayoffs
 from eqlearn.analysis.gaps import cce_gap, nash_gap
 from eqlearn.analysis.swaps import swap_deviations, swap_gains
 from eqlearn.certificates.audit import GapBound, audit
+from eqlearn.certificates.by_role import is_role_symmetric, role_evidence
 from eqlearn.certificates.choice import evidence_for
 from eqlearn.certificates.combined import WithStored
 from eqlearn.certificates.continuous.choice import evidence_for as concave_evidence
@@ -19,6 +20,8 @@ from eqlearn.certificates.evidence import Evidence, KnownGains
 from eqlearn.certificates.findings import Findings, findings_of
 from eqlearn.certificates.logged import LoggedGains
 from eqlearn.certificates.stored import StoredGains, fits_stored
+from eqlearn.certificates.type_surveys import TypeSurveyor
+from eqlearn.certificates.typed import TypedGains
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.archive import CHECKPOINT_SECONDS, File
 from eqlearn.core.arrays import Floats, Seed, frozen
@@ -27,6 +30,8 @@ from eqlearn.core.errors import InputError
 from eqlearn.core.progress import Progress
 from eqlearn.distributions import JointDistribution, are_strategies, as_distribution, as_strategies
 from eqlearn.games.base import Game, require_game
+from eqlearn.games.bayesian import is_bayesian
+from eqlearn.games.roles import Seating
 from eqlearn.point_clouds import PointCloud, as_cloud
 from eqlearn.queries.opening import QueryJob
 from eqlearn.queries.samples import Samples, as_samples
@@ -104,9 +109,10 @@ def certify(
     ----------
     distribution
         A JointDistribution or a dense array, for its CCE gap. Or a list with a mixed strategy for each
-        player, for its Nash gap (exploitability).
+        player, for its Nash gap (exploitability). In a `BayesianGame` each strategy has a row for each type,
+        and the gap is ex ante. Players who share a role and play alike share their samples.
     max_queries
-        Never exceeded. By default 100,000, or a million for a deterministic simulator.
+        Never exceeded. By default 100,000, or a million for a deterministic or Bayesian game.
     concept
         "ce" bounds the swap regret of a distribution. "cce" and "nash" are the defaults for joint play and
         for strategies, whose gap is the same under all three. "nash" refuses play that is correlated.
@@ -126,13 +132,18 @@ def certify(
     require_game(game)
     risk = risk_of(confidence)
     goal = 0.0 if epsilon is None else positive_number(epsilon, "epsilon")
-    default = DETERMINISTIC_QUERIES if game.deterministic else NOISY_QUERIES
+    default = DETERMINISTIC_QUERIES if game.deterministic or game.bayesian else NOISY_QUERIES
     limit = default if max_queries is None else whole_number(max_queries, "max_queries")
     play: Any = _under_concept(game, distribution, concept)
-    independent, sampled = _lists_strategies(game, play), game.simulated and game.discrete
+    independent, sampled = game.bayesian or _lists_strategies(game, play), game.simulated and game.discrete
     swaps = swap_deviations(game.sizes) if concept == "ce" and not independent else None
-    if sampled or game.empirical:
+    if is_bayesian(game):
+        play = game.checked_strategies(play)
+    elif sampled or game.empirical:
         play = (as_strategies if independent else as_distribution)(play, game.sizes)
+    seating = Seating.of(game)
+    if swaps or not (sampled and seating.shared and is_role_symmetric(seating, play)):
+        seating = Seating.apart(game)
     workers, store = Workers(executor, in_flight, retries, timeout), as_samples(samples, checkpoint, game)
     if continuous := not game.discrete and not game.adversarial:
         play = as_cloud(play, game.action_sets)
@@ -140,7 +151,14 @@ def certify(
 
     def work(job: QueryJob) -> GapBound:
         evidence: Evidence
-        if sampled:
+        if is_bayesian(game):
+            surveyor = TypeSurveyor(game, job.source, seating)
+            evidence = TypedGains(surveyor, surveyor.deviations, [play[first] for first in seating.firsts])
+        elif seating.shared:
+            evidence = role_evidence(
+                job.source, seating, Deviations.by_role(game.sizes, seating.firsts), play
+            )
+        elif sampled:
             evidence = _simulated(job, swaps or Deviations.fixed_actions(game.sizes), play)
         elif game.empirical:
             evidence = LoggedGains(game, swaps or Deviations.fixed_actions(game.sizes), play)
@@ -151,14 +169,14 @@ def certify(
         else:
             gap = (nash_gap if independent else cce_gap)(game, play)
             evidence = KnownGains.from_gap(game, play, gap, np.full(game.players, np.nan))
-        bound = audit(evidence, np.full(game.players, goal), risk, job.budget, two_sided=True)
+        bound = audit(evidence, np.full(len(seating.counts), goal), risk, job.budget, two_sided=True)
         if sampled and evidence.certain:
             job.source.spot_check()
         return bound
 
     job = QueryJob(game, limit, rng, progress, workers, store, checkpoint_every, question)
     bound = job.run(work)
-    lowers, uppers = bound.by_group()
+    lowers, uppers = (by_role[seating.role_of] for by_role in bound.by_group())
     lower = float(lowers.max(initial=0))
     return Certificate(
         lower,
@@ -174,7 +192,7 @@ def certify(
 
 def _simulated(job: QueryJob, deviations: Deviations, play: JointDistribution | list[Floats]) -> Evidence:
     """Under a version, what other questions have stored counts too, by the bound that holds for all play."""
-    versioned = job.game.version is not None and fits_stored(deviations, play)
+    versioned = job.game.version is not None and not job.game.roles and fits_stored(deviations, play)
     summary = job.samples.summary(job.source.origin, trusted=True) if versioned else None
     fresh = evidence_for(job.source, deviations, play)
     if fresh.certain or not versioned:
@@ -186,7 +204,7 @@ def _under_concept(game: Game, play: Any, concept: str | None) -> Any:
     """The play, checked against `concept`. For "nash", a product distribution becomes its strategies."""
     if concept not in (None, "cce", "ce", "nash"):
         raise InputError(f'concept must be "cce", "ce" or "nash", not {concept!r}')
-    if concept in (None, "cce") or _lists_strategies(game, play):
+    if concept in (None, "cce") or game.bayesian or _lists_strategies(game, play):
         return play
     if not game.discrete:
         raise InputError(f'concept="{concept}" needs a point for each player, or finitely many actions')

@@ -49,6 +49,14 @@ class Evidence(ABC):
         """A lower and an upper bound on the gain of every row."""
         return self.lower(split.low), self.upper(split.high)
 
+    def upper_gaps(self, risk: float) -> Floats:
+        """A bound on each group's gain, given `risk` for each of its blocks."""
+        return self.deviations.gaps(self.upper(risk))
+
+    def lower_gaps(self, risk: float) -> Floats:
+        """The same from below. Together with `lower`, it has `risk` for each row."""
+        return self.deviations.gaps(self.lower(risk))
+
     @property
     @abstractmethod
     def estimates(self) -> Floats:

@@ -1,6 +1,6 @@
 """What every result with a bound on a gap can tell, by the user's labels."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from eqlearn.core.errors import InputError
 from eqlearn.core.hooks import Displayed, Saveable
 from eqlearn.distributions import JointDistribution
 from eqlearn.games.base import Game
+from eqlearn.games.bayesian import is_bayesian
 from eqlearn.point_clouds import PointCloud
 from eqlearn.queries.samples import Samples
 
@@ -28,10 +29,21 @@ class Names:
     actions: tuple[tuple[str, ...], ...] | None
     discrete: bool
     on_grid: bool = False
+    types: tuple[tuple[str, ...], ...] | None = None
 
     @classmethod
     def of(cls, game: Game) -> Self:
-        return cls(game.player_labels, game.given_action_labels, game.discrete, game.is_grid)
+        return cls(
+            game.player_labels,
+            game.given_action_labels,
+            game.discrete,
+            game.is_grid,
+            game.type_labels if is_bayesian(game) else None,
+        )
+
+    def of_told(self, players: Integers, told: Integers) -> list[str]:
+        """Name what players are told: their types if they have any, and else recommended actions."""
+        return replace(self, actions=self.types or self.actions).of_actions(players, told)
 
     def of_actions(self, players: Integers, actions: Integers) -> list[str]:
         if self.actions is None:
@@ -94,6 +106,8 @@ class Findings(Displayed, Saveable):
 
         `gain` is an estimate unless the result is exact. The intervals from `low` to `high` all hold together
         with the bound on the gap. For a CE, a column `told` has the action that each replaces.
+        In a Bayesian game a column `type` says when it is played, and its gain is weighted by that type's
+        chance. Where players share their samples, the first of each role stands for all.
         """
         import pandas as pd
 
@@ -102,7 +116,7 @@ class Findings(Displayed, Saveable):
         found, names = self.intervals, self.names
         columns: dict[str, Any] = {"player": np.array(names.players, object)[found.players]}
         if found.told is not None:
-            columns["told"] = names.of_actions(found.players, found.told)
+            columns["type" if names.types else "told"] = names.of_told(found.players, found.told)
         columns["action"] = (
             "best reply" if found.actions is None else names.of_actions(found.players, found.actions)
         )
@@ -112,6 +126,17 @@ class Findings(Displayed, Saveable):
     def _frame(self, play: Play) -> "pd.DataFrame":
         import pandas as pd
 
+        if self.names and self.names.types and isinstance(play, list):
+            rows = [
+                (player, *place) for player, table in enumerate(play) for place in np.ndindex(table.shape)
+            ]
+            owners, types, actions = np.array(rows).T
+            labels = {
+                "type": self.names.of_told(owners, types),
+                "action": self.names.of_actions(owners, actions),
+            }
+            chances = {"probability": np.concatenate(play, axis=None)}
+            return pd.DataFrame({"player": np.array(self.names.players, object)[owners]} | labels | chances)
         sizes = list(map(len, play)) if isinstance(play, list) else getattr(play, "sizes", None) or play.shape  # type: ignore[union-attr]
         players = tuple(f"Player {player}" for player in range(len(sizes)))
         names = self.names or Names(players, None, not isinstance(play, PointCloud))

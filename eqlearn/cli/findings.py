@@ -13,6 +13,7 @@ from eqlearn.cli.facilities import print_delays
 from eqlearn.core.arrays import Floats, brief
 from eqlearn.core.labels import printable
 from eqlearn.games.base import Game, is_discrete
+from eqlearn.games.bayesian import is_bayesian
 
 PRINTED_DEVIATIONS = 5
 JSON_DEVIATIONS = 100
@@ -45,7 +46,7 @@ def print_search(game: Game, result: Any, gap_name: str) -> None:
     method = f" of {result.method}" if hasattr(result, "method") else ""
     work = "from the observations" if game.empirical else f"after {result.queries:,} queries{method}"
     click.echo(f"{verdict} {work} (target {target})")
-    click.echo(gap_sentence(result, gap_name))
+    click.echo(gap_sentence(result, getattr(result, "gap_name", "").capitalize() or gap_name))
     print_failures(result)
     print_delays(getattr(result, "observed_delays", None))
     (_print_distribution if hasattr(result, "distribution") else _print_strategies)(game, result)
@@ -82,7 +83,10 @@ def _print_distribution(game: Game, result: Any) -> None:
 
 
 def _print_strategies(game: Game, result: Any) -> None:
-    if is_discrete(game):
+    if is_bayesian(game):
+        shown = map(_by_type, result.strategies, game.type_labels, game.action_labels)
+        value = f"The first player gets about {result.value:.6g}"
+    elif is_discrete(game):
         shown = map(_mixture, result.strategies, game.action_labels)
         value = f"The first player gets {'' if result.exact else 'about '}{result.value:.6g}"
     else:
@@ -92,6 +96,12 @@ def _print_strategies(game: Game, result: Any) -> None:
     if not np.isnan(result.value):
         click.echo(value)
     output.print_first_players(game, payoff_columns(result) | {"strategy": shown})
+
+
+def _by_type(strategy: Floats, types: tuple[str, ...], labels: tuple[str, ...]) -> str:
+    """The likeliest action of a few types, from the first to the last."""
+    shown = np.unique(np.linspace(0, len(types) - 1, _MOST_ACTIONS).round().astype(int))
+    return ", ".join(f"type {types[kind]}: {labels[strategy[kind].argmax()]}" for kind in shown)
 
 
 def _mixture(chances: Floats, labels: tuple[str, ...]) -> str:

@@ -8,6 +8,9 @@ Each deviation is a *row*. Rows fall into *blocks*, of which a player would take
 | CCE; Nash gap | player | player         |
 | duality gap   | one    | player         |
 | CE            | player | recommendation |
+| Bayesian      | player | type           |
+
+Where players share a role, the first of them stands for all.
 """
 
 from collections.abc import Sequence
@@ -75,6 +78,20 @@ class Deviations:
             np.arange(len(players)) - offsets(np.square(shape))[players], np.take(shape, players)
         )
         return cls(tuple(shape), players, actions, told, offsets(sizes)[:-1], offsets(shape)[:-1])
+
+    @classmethod
+    def by_role(cls, shape: Sequence[int], players: Integers) -> Self:
+        """The `fixed_actions` of these players alone."""
+        alone = cls.fixed_actions(np.take(shape, players).tolist())
+        return replace(alone, shape=tuple(shape), players=players[alone.players])
+
+    @classmethod
+    def by_type(cls, shape: Sequence[int], types: Sequence[int], players: Integers) -> Self:
+        """One of `players` plays one action whenever it is `told` a certain type."""
+        counts = np.take(types, players)
+        blocks = cls.by_role(shape, np.repeat(players, counts))
+        told = np.concatenate(list(map(np.arange, counts)))[blocks.blocks]
+        return replace(blocks, told=told, group_starts=offsets(counts)[:-1])
 
     def summed(self) -> Self:
         """The same rows, with the gains of all players added up, as in the duality gap."""

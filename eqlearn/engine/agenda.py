@@ -98,7 +98,11 @@ class Agenda:
         self.timings = timings = {scheduler: scheduler.extend(rounds) for scheduler in self.schedulers}
         self.shortest_delays = reduce(np.minimum, (timing.delays for timing in timings.values()))
         steps = [cohort.plan(timings[cohort.scheduler]) for cohort in self.plans]
-        chosen = self._common_weights(steps) if self._weighting is None else _weights(self._weighting, rounds)
+        chosen = (
+            self._common_weights(steps)
+            if self._weighting is None
+            else checked_weights(self._weighting, rounds)
+        )
         self.weights[: len(rounds)] = chosen
         self.prepared += len(rounds)
 
@@ -126,7 +130,7 @@ class Agenda:
         return weights
 
 
-def _weights(weighting: Callable[[Any], Any], rounds: Integers) -> Floats:
+def checked_weights(weighting: Callable[[Any], Any], rounds: Integers) -> Floats:
     weights = values_by_round(weighting, rounds, "the weight function")
     if not (valid := (weights > 0) & np.isfinite(weights)).all():
         index = np.argmin(valid)

@@ -7,6 +7,7 @@ from eqlearn.core.archive import CHECKPOINT_SECONDS, File
 from eqlearn.core.arrays import Seed
 from eqlearn.core.errors import InputError
 from eqlearn.core.progress import Progress, reporting
+from eqlearn.engine.bayesian_run import run_by_type
 from eqlearn.engine.checkpoints.job import Job
 from eqlearn.engine.drivers.async_match import AsyncMatch
 from eqlearn.engine.drivers.choice import open_match
@@ -14,6 +15,7 @@ from eqlearn.engine.history import HistoryRecorder, Tracked, log_spaced
 from eqlearn.engine.run import Run
 from eqlearn.feedback.delays import DelaysLike
 from eqlearn.games.base import Game
+from eqlearn.games.bayesian import is_bayesian
 from eqlearn.learners.base import LearnersLike
 from eqlearn.queries.workers import ExecutorLike, Workers
 
@@ -41,6 +43,8 @@ def simulate(
     device: str = "cpu",
 ) -> Run:
     """Play `game` for `rounds` rounds, with each player hearing only its own payoff, late.
+
+    In a `BayesianGame` each type of each player has a learner of its own.
 
     Parameters
     ----------
@@ -93,9 +97,11 @@ def simulate(
         "weights": weights,
     }
     looks = {"track": list(track) if isinstance(track, Mapping) else [], "iterates": iterates}
-    settings = {"rounds": rounds, "device": device, **play, **looks}
+    settings: dict[str, Any] = {"rounds": rounds, "device": device, **play, **looks}
     pool = Workers(executor, in_flight, retries, timeout)
     with Job(game, rng, settings, pool, checkpoint, checkpoint_every) as job:
+        if is_bayesian(game):
+            return run_by_type(job, game, progress, **settings)
         match = open_match(job, rounds, workers=workers, device=device, **play)
         recorder, marks = HistoryRecorder(match, track or {}, iterates), log_spaced(match.horizon).tolist()
         if isinstance(match, AsyncMatch):

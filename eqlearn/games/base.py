@@ -55,6 +55,8 @@ class Game(Displayed):
         Their payoffs may differ by a constant, as those of a league's two seats do.
     reading
         For a game that was loaded from a table: how it was read, in one line.
+    bayesian
+        Whether each player learns a private type before it acts.
     """
 
     _clips = False
@@ -68,6 +70,7 @@ class Game(Displayed):
     empirical = False
     roles: tuple[str, ...] | None = None
     reading = ""
+    bayesian = False
     version: str | None = None
     _given_action_labels: tuple[tuple[str, ...], ...] | None = None
 
@@ -84,7 +87,7 @@ class Game(Displayed):
             raise InputError("a game needs at least one player")
         if player_labels is None:
             player_labels = (f"Player {player}" for player in range(self.players))
-        self.player_labels = _labels(player_labels, self.players, "player_labels")
+        self.player_labels = checked_labels(player_labels, self.players, "player_labels")
         self.bounds = frozen(checked_bounds(bounds, self.players))
         self.title = title
 
@@ -215,7 +218,7 @@ class DiscreteGame(Game):
             if len(lists) != self.players:
                 raise InputError(f"action_labels needs one list for each of the {self.players} players")
             self.action_labels = self._given_action_labels = tuple(
-                _labels(labels, actions, f"action_labels[{player}]")
+                checked_labels(labels, actions, f"action_labels[{player}]")
                 for player, (labels, actions) in enumerate(zip(lists, self.shape, strict=True))
             )
 
@@ -258,7 +261,7 @@ def bounds_pair(bounds: Any, of: str) -> Floats:
     return pair
 
 
-def _labels(labels: Labels, count: int, name: str) -> tuple[str, ...]:
+def checked_labels(labels: Labels, count: int, name: str) -> tuple[str, ...]:
     if isinstance(labels, str) or not isinstance(labels, Iterable):
         raise InputError(f"{name} must be a list of {count} labels, not {labels!r}")
     texts = tuple(map(str, labels))

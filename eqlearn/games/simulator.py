@@ -12,6 +12,7 @@ from eqlearn.core.errors import BadAnswerError, InputError, UnexpectedDrawError,
 from eqlearn.games.base import MAX_ACTIONS, DiscreteGame, Labels, QueriedGame, checked_version
 from eqlearn.games.compiled import CompiledCaller, make_calls
 from eqlearn.games.replayable_rng import COUNTER, ReplayableRng, borrowed_rng
+from eqlearn.games.roles import checked_roles
 from eqlearn.jit import Span, is_jitted
 
 MAX_BATCH_SIZE = 2**20
@@ -42,6 +43,9 @@ class SimulatorGame(DiscreteGame, QueriedGame):
     batch_size
         For a vectorized function: your word that the rows of a call draw independent noise. Calls then
         have up to this many rows, and are mostly full.
+    symmetric, roles
+        Your word that all players, or those with the same name in `roles`, are interchangeable. They then
+        share their samples and get one strategy, and bounds are those of the game with random seating.
     """
 
     simulated = True
@@ -59,6 +63,8 @@ class SimulatorGame(DiscreteGame, QueriedGame):
         *,
         version: str | None = None,
         batch_size: int | None = None,
+        symmetric: bool = False,
+        roles: Labels | None = None,
     ) -> None:
         if not callable(function):
             raise InputError(f"a simulator must be a function(profile, rng), not {function!r}")
@@ -69,6 +75,8 @@ class SimulatorGame(DiscreteGame, QueriedGame):
         self.function = function
         self.vectorized = vectorized
         self.deterministic = deterministic
+        if (named := checked_roles(self, symmetric, roles)) is not None:
+            self.roles = named
         if version is not None:
             self.version = checked_version(version)
         if batch_size is not None:

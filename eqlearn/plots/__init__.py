@@ -1,5 +1,6 @@
 """Figures. Each function takes Matplotlib axes as `ax`, or makes them, and returns them."""
 
+from eqlearn.plots.by_type import actions_by_type
 from eqlearn.plots.convergence import convergence, regret
 from eqlearn.plots.gains import deviations
 from eqlearn.plots.joint import joint_distribution
@@ -12,6 +13,7 @@ from eqlearn.plots.shares import strategies
 from eqlearn.plots.waiting import feedback, outstanding
 
 __all__ = [
+    "actions_by_type",
     "convergence",
     "deviations",
     "feedback",

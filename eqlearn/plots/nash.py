@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 
 from eqlearn.core.errors import InputError, kind_of
 from eqlearn.plays import entry_labels
+from eqlearn.plots.by_type import actions_by_type
 from eqlearn.plots.common import PANELS_SIZE, axes, chosen_players
 from eqlearn.plots.text import BESIDE, legend, literal
 from eqlearn.search.results import ApproximateNash
@@ -21,10 +22,12 @@ def nash_search(result: ApproximateNash, ax: Axes | None = None, player: int | s
     ax = axes(ax, PANELS_SIZE)
     if (place := ax.get_subplotspec()) is None:
         raise InputError("this plot has several panels, so it needs axes from pyplot.subplots")
-    kinds = [False] if result.history.iterates is None else [True, False]
+    kinds = [False] if result.history.iterates is None or result.game.bayesian else [True, False]
     grid, figure = place.subgridspec(2, len(kinds)), ax.figure
     ax.remove()
     panels = [nash_gaps(result, figure.add_subplot(grid[0, :]))]
+    if result.game.bayesian:
+        return [*panels, actions_by_type(result.game, result, figure.add_subplot(grid[1, 0]))]
     for column, iterates in enumerate(kinds):
         below = figure.add_subplot(grid[1, column], sharex=panels[0], sharey=panels[1] if column else None)
         panels.append(nash_paths(result, below, player, iterates))
@@ -51,7 +54,9 @@ def nash_gaps(result: ApproximateNash, ax: Axes | None = None) -> Axes:
             ax.plot(history.queries[known], gaps[known], color=colour, marker=marker, label=label)
     ax.axhline(result.epsilon, color="0.5", linestyle=":", label="target")
     kind = "" if result.exact else "bound on the " if sampled else "estimated "
-    ax.set(xscale="log", xlabel="queries", ylabel="asymptotic " * result.asymptotic + f"{kind}duality gap")
+    ax.set(
+        xscale="log", xlabel="queries", ylabel="asymptotic " * result.asymptotic + f"{kind}{result.gap_name}"
+    )
     highest = 2 * max(ax.dataLim.ymax, result.epsilon)
     if ax.dataLim.ymin > 1e-4 * result.epsilon:
         ax.set(yscale="log", ylim=(min(ax.dataLim.ymin, result.epsilon) / 2, highest))
@@ -70,6 +75,8 @@ def nash_paths(
     _require_search(result)
     game, history = result.game, result.history
     (player,) = chosen_players(game, player, 1)
+    if game.bayesian:
+        raise InputError("a Bayesian game has a path for each type; use actions_by_type")
     if (paths := history.iterates if iterates else history.strategies) is None:
         raise InputError(f"{result.method} has no iterates; ask for bandit play")
     ax, labels = axes(ax), entry_labels(game, player)
@@ -93,7 +100,11 @@ def _require_search(result: Any) -> None:
 def _solved(result: ApproximateNash) -> Any:
     """Which rows of the history come from a solver that took over from the learners."""
     history = result.history
-    return np.isnan(history.iterates[0][:, 0]) if history.iterates else np.zeros(len(history.gap), bool)
+    return (
+        np.isnan(history.iterates[0].reshape(len(history.gap), -1)[:, 0])
+        if history.iterates
+        else np.zeros(len(history.gap), bool)
+    )
 
 
 def _name(result: ApproximateNash) -> str:

@@ -9,6 +9,7 @@ from eqlearn.core.arrays import Floats
 from eqlearn.distributions import as_strategies
 from eqlearn.games.base import Game, is_discrete, require_game
 from eqlearn.plays import ResultLike, strategies_of
+from eqlearn.plots.by_type import actions_by_type
 from eqlearn.plots.common import FAINT, MOST_LINES, axes, first_players, grouped
 from eqlearn.plots.text import legend, literal
 from eqlearn.point_clouds import as_profile
@@ -23,6 +24,8 @@ def strategies(game: Game, play: ResultLike, ax: Axes | None = None) -> Axes:
     `play` is a list of strategies, a distribution, whose marginals are drawn, or a result that holds either.
     """
     require_game(game)
+    if game.bayesian:
+        return actions_by_type(game, play, ax)
     if not is_discrete(game):
         return _points(axes(ax), game, as_profile(strategies_of(play), game.action_sets).means())
     mixed = as_strategies(strategies_of(play), game.shape)

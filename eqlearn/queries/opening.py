@@ -15,10 +15,12 @@ from eqlearn.core.checks import generator, positive_number
 from eqlearn.core.errors import BadAnswerError, UnexpectedDrawError
 from eqlearn.core.progress import Progress, reporting
 from eqlearn.games.base import Game, QueriedGame
+from eqlearn.games.bayesian import is_bayesian
 from eqlearn.queries.memo import MemoSource
 from eqlearn.queries.recall import Recall
 from eqlearn.queries.records import Calls, Origin
 from eqlearn.queries.samples import Samples
+from eqlearn.queries.shuffled import ShuffledSource, treats_seats_alike
 from eqlearn.queries.source import Budget, PayoffSource
 from eqlearn.queries.workers import Workers
 
@@ -84,19 +86,23 @@ class QueryJob:
             try:
                 with carrying(self._open()):
                     _check_version(self.source)
-                    return work(self)
+                    if not (given.deterministic and given.roles) or treats_seats_alike(self.source):
+                        return work(self)
+                drew = None  # Seats matter, so dealing them at random is noise.
             except UnexpectedDrawError as error:
-                self.game = copy(given)
-                self.game.deterministic = False
-                with carrying(self._open()):
-                    if given.deterministic:
-                        _confirm_no_noise(self.source, error)
-                    else:
-                        _check_version(self.source)
-                    return work(self)
+                drew = error
+            self.game = copy(given)
+            self.game.deterministic = False
+            with carrying(self._open()):
+                if not given.deterministic:
+                    _check_version(self.source)
+                elif drew:
+                    _confirm_no_noise(self.source, drew)
+                return work(self)
 
     def _open(self) -> PayoffSource:
         game, samples, recall = cast(QueriedGame, self.game), self.samples, None
+        game = self.game.moves if is_bayesian(self.game) else game
         origin = Origin.of(game)
         if game.version is not None:
             origin = Origin.of(game, _seed_of_version(samples, origin, self.rng))
@@ -104,7 +110,7 @@ class QueryJob:
             recall = Recall(samples, origin, self._question)
         elif held := len(samples):  # The same seed would bring back the very noise that guides this job.
             self.rng = np.random.default_rng([*self.rng.integers(2**63, size=2), held])
-        kind = MemoSource if game.deterministic else PayoffSource
+        kind = MemoSource if game.deterministic else ShuffledSource if game.roles else PayoffSource
         self._source = kind(game, self.rng, self.budget, self.workers, samples, origin, recall)
         return self._source
 

@@ -260,6 +260,9 @@ class PayoffSource:
         self.used += payoffs.size // self.game.players
         if self.recall:  # Stored answers may be from a game with wider bounds.
             self.game.check_bounds(profiles, payoffs)
+        return self._shown(profiles, payoffs)
+
+    def _shown(self, profiles: Array, payoffs: Floats) -> Floats:
         if self.observers or self.used <= _FIRST_ANSWERS:
             answers = profiles.reshape(-1, profiles.shape[-1]), payoffs.reshape(-1, self.game.players)
             if self.used <= _FIRST_ANSWERS:

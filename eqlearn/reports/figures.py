@@ -36,7 +36,7 @@ def figures(game: Game, result: Any) -> Figures:
     joint, played = distribution_of(result), isinstance(result, Run)
     if hasattr(result, "plot") and (played or result.queries or not game.empirical):
         yield "How play converged.", result.plot
-    if played:
+    if played and not game.bayesian:
         yield "The paths of the ergodic averages.", partial(plots.strategy_paths, game, result)
     if joint is not None and not _diffuse(game, joint):
         yield "The joint distribution.", partial(plots.joint_distribution, game, joint)

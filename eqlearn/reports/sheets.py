@@ -13,6 +13,7 @@ from eqlearn.core.errors import InputError
 from eqlearn.distributions import JointDistribution
 from eqlearn.engine.run import Curve
 from eqlearn.games.base import Game
+from eqlearn.games.bayesian import BayesianGame, is_bayesian
 from eqlearn.io.safe_csv import write_csv
 from eqlearn.plays import (
     ResultLike,
@@ -52,7 +53,7 @@ def export_csv(game: Game, result: ResultLike, path: str | PathLike[str]) -> Non
     elif isinstance(joint, PointCloud):
         rows = _points(game, joint)
     elif strategies := strategies_of(result):
-        rows = _strategies(game, strategies)
+        rows = _by_type(game, strategies) if is_bayesian(game) else _strategies(game, strategies)
     else:
         rows = _deviations(result)
     write_csv(target, rows, "\t" if target.suffix.lower() == ".tsv" else ",")
@@ -93,6 +94,18 @@ def _strategies(game: Game, strategies: list[Any]) -> Rows:
             yield [player, entry, value]
 
 
+def _by_type(game: BayesianGame, strategies: list[Any]) -> Rows:
+    yield ["player", "type", "action", "probability"]
+    for player, table in enumerate(game.checked_strategies(strategies)):
+        for (kind, action), chance in np.ndenumerate(table):
+            labels = (
+                game.player_labels[player],
+                game.type_labels[player][kind],
+                game.action_labels[player][action],
+            )
+            yield [*labels, float(chance)]
+
+
 def _deviations(certificate: Any) -> Rows:
     if (best := best_deviations(certificate)) is None:
         raise InputError("this result has neither play nor deviations to write")
@@ -126,6 +139,10 @@ def _columns(game: Game, name: str, values: Any) -> Iterator[tuple[str, Array]]:
             yield from _columns(game, f"{name}_{statistic}", part)
     elif isinstance(values, Mapping):
         yield from ((f"{name}: {key}", part) for key, part in values.items())
+    elif isinstance(values, list) and is_bayesian(game):
+        for player, labels, paths in zip(game.player_labels, game.moves.action_labels, values, strict=True):
+            moves = (f"{name}: {player}: {move}" for move in labels)
+            yield from zip(moves, paths.reshape(len(paths), -1).T, strict=True)
     elif isinstance(values, list):
         yield from zip((f"{name}: {entry}" for entry in _names(game)), np.hstack(values).T, strict=True)
     elif np.ndim(values) == 2:

@@ -181,6 +181,12 @@ def _listed(items: Sequence[str], total: int = 0) -> str:
 
 
 def _mix(strategy: Floats, names: Names | None, player: int) -> str:
+    if np.ndim(strategy) == 2:
+        types = names.types[player] if names and names.types else range(len(strategy))
+        likeliest_actions = zip(types, np.argmax(strategy, axis=1), strict=True)
+        return _listed(
+            [f"type {kind}: {_action(names, player, action)}" for kind, action in likeliest_actions]
+        )
     used = np.count_nonzero(strategy)
     order = np.argsort(-np.asarray(strategy), kind="stable")[: min(used, _MOST_LISTED)]
     return _listed(

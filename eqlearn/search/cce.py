@@ -15,6 +15,7 @@ from eqlearn.core.progress import Progress
 from eqlearn.engine.drivers.async_match import leaves_delays_open
 from eqlearn.feedback.delays import DelaysLike
 from eqlearn.games.base import Game
+from eqlearn.games.roles import Seating
 from eqlearn.learners.base import LearnersLike
 from eqlearn.queries.memo import MemoSource
 from eqlearn.queries.opening import QueryJob
@@ -36,6 +37,7 @@ from eqlearn.search.request import (
     require_equilibria,
 )
 from eqlearn.search.results import ApproximateCce
+from eqlearn.search.symmetric_cce import can_share_mixes, shared_mixes, symmetrised
 from eqlearn.search.targets import DEFAULT_SHARE, default_targets
 
 
@@ -103,6 +105,9 @@ def approximate_cce(
     """
     require_equilibria(game)
     given, risk = given_targets(epsilon, game.players), risk_of(confidence)
+    seating = Seating.of(game)
+    if given is not None and not seating.treats_alike(list(given)):
+        raise InputError("players who share a role play alike, so they need the same epsilon")
     sampled = game.simulated and game.discrete
     if prefer_welfare and not (refine and sampled and game.deterministic):
         raise InputError(
@@ -128,6 +133,8 @@ def approximate_cce(
         else:
             proposals = records_of_play(job, play(), targets) if own_learners else known_cce(job, play, given)
         bound = search(proposals, risk, job.budget)
+        if seating.shared and refine and not game.empirical:
+            bound = symmetrised(seating, bound)
         return ApproximateCce(observed_delays=play.observed_delays(), **joint_fields(job, bound, risk))
 
     return QueryJob(
@@ -153,6 +160,12 @@ def _simulated(
         return
     noise = measure_noise(source)
     play.scale, targets = noise.scale, default_targets(source, noise.scale) if given is None else given
+    if (
+        refine
+        and not (game.deterministic or own_learners or noise.cancels)
+        and can_share_mixes(Seating.of(game))
+    ):
+        yield from shared_mixes(source, noise, targets)
     if refine and not game.deterministic:
         yield from noisy_cce(source, deviations, noise, targets, risk, play, own_learners)
     else:

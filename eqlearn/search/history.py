@@ -8,6 +8,8 @@ import numpy as np
 
 from eqlearn.core.arrays import Floats, Integers, frozen
 
+DUALITY_GAP, SUMMED_GAINS = "duality gap", "sum of best gains"
+
 
 class Look(NamedTuple):
     """One row of a history."""
@@ -23,7 +25,7 @@ class Logbook:
     """What a proposer tells of its work."""
 
     def __init__(self) -> None:
-        self.method = "no search"
+        self.method, self.gap_name = "no search", DUALITY_GAP
         self.looks: list[Look] = []
 
     def amend(self, **changes: Any) -> None:
@@ -54,7 +56,7 @@ class NashHistory:
     @classmethod
     def of(cls, looks: Sequence[Look]) -> Self:
         queries, strategies, iterates, gaps, iterate_gaps = zip(*looks, strict=True)
-        unknown = [np.full(len(own), np.nan) for own in strategies[0]]
+        unknown = [np.full(own.shape, np.nan) for own in strategies[0]]
         return cls(
             frozen(np.array(queries)),
             _by_player(strategies),

@@ -1,4 +1,4 @@
-"""An approximate Nash equilibrium of a zero-sum game, with a bound on its duality gap."""
+"""An approximate Nash equilibrium, with a bound on what the players gain by deviating."""
 
 import math
 from collections.abc import Iterator
@@ -6,13 +6,12 @@ from typing import cast
 
 import numpy as np
 
-from eqlearn.analysis.zero_sum import require_zero_sum
+from eqlearn.analysis.zero_sum import is_zero_sum, require_zero_sum
 from eqlearn.certificates.audit import GapBound
 from eqlearn.certificates.choice import has_small_table, table_design
 from eqlearn.certificates.nash_record import NashRecord
 from eqlearn.certificates.pilot import measure_noise
 from eqlearn.certificates.play_record import PlayRecord
-from eqlearn.certificates.scale import PayoffScale
 from eqlearn.certificates.summed import single_profile
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.archive import CHECKPOINT_SECONDS, File
@@ -23,6 +22,8 @@ from eqlearn.core.progress import Progress
 from eqlearn.feedback.composite import Composite
 from eqlearn.feedback.delays import Constant, DelaysLike, Listed, for_players
 from eqlearn.games.base import Game
+from eqlearn.games.bayesian import is_bayesian
+from eqlearn.games.roles import Seating
 from eqlearn.learners.base import LearnersLike
 from eqlearn.queries.empirical import EmpiricalGame
 from eqlearn.queries.memo import MemoSource
@@ -31,13 +32,16 @@ from eqlearn.queries.samples import Samples, as_samples
 from eqlearn.queries.workers import ExecutorLike, Workers
 from eqlearn.search.constant_sum import SumWatcher
 from eqlearn.search.continuous import continuous_nash
-from eqlearn.search.history import Logbook, Look, NashHistory
+from eqlearn.search.general_sum import bayes_nash, sampled_mixes
+from eqlearn.search.history import SUMMED_GAINS, Logbook, Look, NashHistory
 from eqlearn.search.loop import Proposal, search
 from eqlearn.search.proposers.double_oracle import double_oracle
+from eqlearn.search.proposers.general_nash import WORK, averaged_by_role, solved_strategies
 from eqlearn.search.proposers.known_nash import known_strategies
 from eqlearn.search.proposers.learners import BanditPlay, LazyPlay
 from eqlearn.search.proposers.logged import from_log
 from eqlearn.search.proposers.simulated_nash import played_strategies
+from eqlearn.search.proposers.subgame_nash import subgame_equilibria
 from eqlearn.search.proposers.table import TableProposer
 from eqlearn.search.request import KNOWN_GAME_QUERIES, query_limit, require_equilibria, result_fields
 from eqlearn.search.results import ApproximateNash
@@ -69,12 +73,14 @@ def approximate_nash(
     checkpoint: File | None = None,
     checkpoint_every: float = CHECKPOINT_SECONDS,
 ) -> ApproximateNash:
-    """Find strategies whose duality gap, the sum of all players' best gains, is at most `epsilon`.
+    """Find strategies at which the best gains, of one player in each role, add up to at most `epsilon`.
 
-    The game is a zero-sum or constant-sum matrix, polymatrix or saddle game, or a simulator whose mean
-    payoffs have a constant sum. By default the quickest method for its kind is used, which for a matrix is
-    predictive regret matching+. If `max_queries` runs out first, the best strategies are returned with
-    their bound and `certified=False`. Any monotone ConvexGame will do too: see docs/continuous.md.
+    Without roles each player is one. A known zero-sum game counts all: its duality gap. Those who share a
+    role get the same strategy. In a `BayesianGame` gains are ex ante, and a strategy has a row for each type.
+
+    The method follows from the game. If that is not zero-sum, the search restarts from new points, and it may
+    fail. It then returns the best strategies with their bound and `certified=False`, as it does whenever
+    `max_queries` runs out. A continuous game must be monotone: see docs/continuous.md.
 
     Parameters
     ----------
@@ -84,7 +90,8 @@ def approximate_nash(
         The probability with which the bound of a noisy simulator holds.
     max_queries
         Never exceeded. By default 1e6 for a deterministic simulator, 1e7 for any other game that calls a
-        function, and 1e8 for a known game, or 1e7 if its delays vary.
+        function, and 3e7 for a Bayesian game. A known game gets 1e8 rounds; 1e7 if its delays vary, and 1e6
+        if it is not zero-sum.
     bandit
         Let learners play who hear only their own payoffs, and return their ergodic averages.
     delays, learners
@@ -99,30 +106,36 @@ def approximate_nash(
     >>> found.certified, found.strategies[0].round(3)
     (True, array([0.333, 0.667]))
     """
-    require_equilibria(game)
+    require_equilibria(game, types=True)
     sampled = game.simulated and game.discrete
-    if game.discrete and not (sampled or game.empirical):
-        require_zero_sum(game)
-    elif game.discrete and game.players < 2:
-        raise InputError("a zero-sum game needs at least two players; for one, use approximate_cce")
+    general = game.discrete and not (sampled or game.empirical or is_zero_sum(game))
     given = None if epsilon is None else positive_number(epsilon, "epsilon")
     bandit = bandit or delays is not None or learners is not None
     risk, limit, log = risk_of(confidence), query_limit(game, max_queries), Logbook()
     if max_queries is None and delays is not None and not sampled:
         limit = min(limit, _default_rounds(delays, game.players))
+    elif max_queries is None and general and not bandit:
+        limit = WORK
+    if bandit and game.bayesian:
+        raise InputError("for bandit play in a Bayesian game use simulate, and certify its strategies")
     workers, store = Workers(executor, in_flight, retries, timeout), as_samples(samples, checkpoint, game)
 
     def lazy_play(job: QueryJob) -> LazyPlay:
         return LazyPlay(job, learners, 1 if delays is None else delays, restart=False)
 
     def work(job: QueryJob) -> GapBound:
+        if is_bayesian(game):
+            return _logged_search(bayes_nash(game, job.source, given, log), job, risk, log)
         play = lazy_play(job)
         if sampled:
-            return _search_simulator(job, play, bandit, given, risk, log)
+            return _logged_search(_simulated(job, play, bandit, given, risk, log), job, risk, log)
         target = given or (DEFAULT_SHARE if bandit or game.empirical else EXACT_SHARE) * _least(game.ranges)
         if game.empirical:
             return _search_log(job, play() if bandit else None, target, risk, log)
-        return search(known_strategies(job, play() if bandit else None, target, log), risk, job.budget)
+        if general and not bandit:
+            return search(solved_strategies(job, target, log), risk, job.budget)
+        proposals = known_strategies(job, play() if bandit else None, target, log)
+        return search(averaged_by_role(game, proposals, zero_sum=not general), risk, job.budget)
 
     job = QueryJob(game, limit, rng, progress, workers, store, checkpoint_every)
     if not game.discrete:
@@ -139,6 +152,7 @@ def approximate_nash(
         method=log.method,
         history=NashHistory.of(log.looks),
         game=game,
+        gap_name=SUMMED_GAINS if general or game.bayesian or (sampled and game.roles) else log.gap_name,
         **fields,
     )
 
@@ -155,21 +169,15 @@ def _search_log(job: QueryJob, play: BanditPlay | None, target: float, risk: flo
     return bound
 
 
-def _search_simulator(
-    job: QueryJob, play: LazyPlay, bandit: bool, given: float | None, risk: float, log: Logbook
-) -> GapBound:
-    watcher = SumWatcher(job.source)
-    watcher.probe()
-
+def _logged_search(proposals: Iterator[Proposal], job: QueryJob, risk: float, log: Logbook) -> GapBound:
     def audited(bound: GapBound) -> None:
         """A bound enters the history once its audit is paid for."""
-        watcher.require_constant_sum()
         assert isinstance(bound.play, list)
         if not log.looks or job.budget.spent > log.looks[-1].queries:
             log.looks.append(log.looks[-1] if log.looks else Look(0, bound.play))
         log.amend(queries=job.budget.spent, strategies=bound.play, gap=bound.upper)
 
-    bound = search(_simulated(job, play, bandit, given, risk, log), risk, job.budget, audited)
+    bound = search(proposals, risk, job.budget, audited)
     job.source.spot_check()
     return bound
 
@@ -177,30 +185,49 @@ def _search_simulator(
 def _simulated(
     job: QueryJob, play: LazyPlay, bandit: bool, given: float | None, risk: float, log: Logbook
 ) -> Iterator[Proposal]:
+    """Methods for two opposed players come first, for as long as the payoffs seem to have a constant sum."""
     game, source = job.game, job.source
-    deviations, two = Deviations.fixed_actions(game.sizes).summed(), game.players == 2 and not bandit
+    seating = Seating.apart(game) if bandit else Seating.of(game)
+    deviations = Deviations.by_role(game.sizes, seating.firsts).summed()
     if not deviations.moves:
-        yield Proposal(single_profile(source, deviations, product=True), np.array([given or 0]))
-    elif (
-        two
-        and isinstance(source, MemoSource)
-        and min(sum(game.sizes), math.prod(game.sizes)) <= source.remaining
-    ):
-        units = PayoffScale.of(game, source.known()[1]).units
-        yield from double_oracle(source, np.array([given or EXACT_SHARE * _least(units)]), log)
-    else:
-        noise = measure_noise(source)
-        play.scale, targets = noise.scale, np.array([given or _least(default_targets(source, noise.scale))])
-        if two and has_small_table(deviations) and not game.deterministic:
+        whole = Deviations.fixed_actions(game.sizes).summed()
+        yield Proposal(single_profile(source, whole, product=True), np.array([given or 0]))
+        return
+    watcher = SumWatcher(source) if game.players == 2 and not (bandit or seating.shared) else None
+    if isinstance(source, MemoSource) and not bandit:
+        bounded = np.isfinite(game.ranges).all()
+        units = game.ranges if bounded else measure_noise(source).scale.units
+        targets = np.array([given or EXACT_SHARE * _least(units)])
+        if watcher and min(sum(game.sizes), math.prod(game.sizes)) <= source.remaining:
+            yield from _while_constant(watcher, double_oracle(source, targets, log))
+        log.gap_name = SUMMED_GAINS
+        yield from subgame_equilibria(source, seating, deviations, targets, log)
+        if log.looks and not source.spare:
+            return
+    noise = measure_noise(source)
+    play.scale, targets = noise.scale, np.array([given or _least(default_targets(source, noise.scale))])
+    if watcher and not game.deterministic and watcher.looks_constant():
+        if has_small_table(deviations):
             log.method = "a table of sample means"
             design = table_design(source, deviations, noise, noise.cancels and not source.game.batch_size)
-            yield from TableProposer(design, targets, risk, True, noise.constant_sum)
-        elif two and noise.constant_sum and not game.deterministic:
+            yield from _while_constant(
+                watcher, iter(TableProposer(design, targets, risk, True, noise.constant_sum))
+            )
+        elif noise.constant_sum:
             log.method = "play that certifies itself"
             record = PlayRecord(source, deviations, noise.scale, source.guidance())
             yield Proposal(NashRecord(record, targets[0]), targets)
-        else:
-            yield from played_strategies(source, deviations, noise, play(), targets, log)
+    if not (watcher.looks_constant() if watcher else noise.constant_sum):
+        log.gap_name = SUMMED_GAINS
+    if bandit:
+        yield from played_strategies(source, deviations, noise, play(), targets, log)
+    else:
+        yield from sampled_mixes(source, deviations, noise, targets, log)
+
+
+def _while_constant(watcher: SumWatcher, proposals: Iterator[Proposal]) -> Iterator[Proposal]:
+    while watcher.looks_constant() and (proposal := next(proposals, None)):
+        yield proposal
 
 
 def _least(sizes: Floats) -> float:

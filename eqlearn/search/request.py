@@ -22,11 +22,17 @@ _LOOSE = 10
 
 KNOWN_GAME_QUERIES = 10**8
 SIMULATOR_QUERIES = 10**7
+BAYESIAN_QUERIES = 3 * 10**7
 DETERMINISTIC_QUERIES = 10**6
 
 
-def require_equilibria(game: Game) -> None:
+def require_equilibria(game: Game, types: bool = False) -> None:
+    """`types` says whether the search can take a Bayesian game."""
     require_game(game)
+    if game.bayesian and not types:
+        raise InputError(
+            "a Bayesian game has a strategy for each type; use approximate_nash, simulate or certify"
+        )
     if game.adversarial:
         raise InputError(
             "an adversary's losses change from round to round, so it has no equilibrium to find; "
@@ -38,6 +44,8 @@ def query_limit(game: Game, max_queries: int | None) -> int:
     """`max_queries`, checked, or the default for this kind of game."""
     if max_queries is not None:
         return whole_number(max_queries, "max_queries", most=MAX_ROUNDS)
+    if game.bayesian:
+        return BAYESIAN_QUERIES
     if game.simulated and game.discrete:
         return DETERMINISTIC_QUERIES if game.deterministic else SIMULATOR_QUERIES
     return SIMULATOR_QUERIES if not game.empirical and kernels_for(game).calls_python else KNOWN_GAME_QUERIES

@@ -1,6 +1,6 @@
 """The results of searches."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, cast
 
 from eqlearn.analysis.zero_sum import brief_strategies
@@ -10,7 +10,7 @@ from eqlearn.core.hooks import call_hook
 from eqlearn.distributions import JointDistribution
 from eqlearn.games.base import Game
 from eqlearn.point_clouds import PointCloud
-from eqlearn.search.history import NashHistory
+from eqlearn.search.history import DUALITY_GAP, NashHistory
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -95,15 +95,18 @@ class ApproximateCe(ApproximateCce):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ApproximateNash(SearchResult):
-    """Strategies at which the players' best gains add up to at most `gap_bound`: the duality gap.
+    """Strategies at which the players' best gains add up to at most `gap_bound`.
+
+    One player of each role counts. In a zero-sum game without roles, the sum is the duality gap.
 
     Attributes
     ----------
     strategies
-        Each player's mixed strategy, or its point in a continuous game.
+        Each player's mixed strategy, or its point in a continuous game. In a Bayesian game it has the shape
+        (types, actions).
     value
-        The first player's payoff at `strategies`; for a SaddleGame, the cost. With two players it is within
-        the gap of the game's value. For a simulator it is an estimate unless `exact`.
+        The first player's payoff at `strategies`; for a SaddleGame, the cost. With two opposed players it is
+        within the gap of the game's value. For a simulator it is an estimate unless `exact`.
     payoffs
         Each player's mean payoff. `payoff_errors` has their standard errors.
     game
@@ -117,9 +120,10 @@ class ApproximateNash(SearchResult):
     history: NashHistory
     game: Game
     payoffs: Floats | None = None
+    gap_name: str = field(default=DUALITY_GAP, metadata={"shown": False})
 
     def to_frame(self) -> "pd.DataFrame":
-        """A row for each action, by its label: player, action and probability."""
+        """A row for each action, by its label: player, type if there are any, action and probability."""
         return self._frame(self.strategies)
 
     def plot(self, ax: "Axes | None" = None, player: int | str = 0) -> "list[Axes]":

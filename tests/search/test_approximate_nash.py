@@ -3,7 +3,6 @@ import subprocess
 import sys
 from functools import partial
 
-import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -13,7 +12,7 @@ from matplotlib.figure import Figure
 import eqlearn as eq
 from eqlearn import catalog
 from tests.simulators import deterministic_table, watched
-from tests.support import ROOT, random_game, run_cli, seeds
+from tests.support import ROOT, run_cli, seeds
 
 sides = st.tuples(st.integers(1, 7), st.integers(1, 7))
 
@@ -170,7 +169,7 @@ def test_a_simulator_may_have_more_players():
 
 
 @pytest.mark.parametrize("noise", [0, 0.3])
-def test_only_mean_payoffs_need_a_constant_sum(noise):
+def test_a_constant_sum_of_mean_payoffs_chooses_the_method(noise):
     def simulator(table, deterministic=False):
         def payoffs(profiles, rng):
             return table.payoffs[:, *profiles.T].T + rng.uniform(-noise, noise, profiles.shape)
@@ -178,20 +177,19 @@ def test_only_mean_payoffs_need_a_constant_sum(noise):
         return eq.SimulatorGame(payoffs, table.shape, (-2, 2), True, deterministic)
 
     for seed in range(5):
-        assert eq.approximate_nash(simulator(catalog.rock_paper_scissors()), 0.3, rng=seed).certified
-        game, asked = watched(simulator(catalog.shapley(), deterministic=not noise and seed % 2))
-        with pytest.raises(eq.InputError, match=r"not zero-sum.*at profile \(\d, \d\)"):
-            eq.approximate_nash(game, rng=seed)
-        assert len(asked) < 1100
+        opposed = eq.approximate_nash(simulator(catalog.rock_paper_scissors()), 0.3, rng=seed)
+        general = eq.approximate_nash(simulator(catalog.shapley(), not noise and seed % 2), 0.3, rng=seed)
+        assert (opposed.certified, opposed.gap_name) == (True, "duality gap")
+        assert (general.certified, general.gap_name) == (True, "sum of best gains")
+        assert (
+            eq.nash_gap(catalog.shapley(), general.strategies).per_player.sum() <= general.gap_bound + 1e-12
+        )
 
 
 @pytest.mark.parametrize(
     ("game", "options", "message"),
     [
-        (random_game((2, 2)), {}, "not zero-sum"),
-        (random_game((2, 2, 2)), {}, "two players"),
-        (eq.PolymatrixGame(nx.DiGraph([(0, 1, {"payoff": np.eye(2)})])), {}, "total payoff"),
-        (eq.SimulatorGame(lambda a, rng: [0], [2]), {}, "two players"),
+        (catalog.bandit(), {}, "StochasticBandit"),
         (np.eye(2), {}, "expected a game"),
         (catalog.duel(), {"epsilon": 0}, "epsilon"),
         (catalog.duel(), {"confidence": 1}, "confidence"),
@@ -223,7 +221,7 @@ def test_the_command_reports_and_sets_its_status(tmp_path):
     short = run_cli("nash", "blotto", "--delay", 5, "--max-queries", 100, "--seed", 0)
     assert short.exit_code == 1
     assert "Not certified after 100 queries of bandit play" in short.stdout
-    assert run_cli("nash", "shapley").exit_code == 2
+    assert "Sum of best gains" in run_cli("nash", "shapley").stdout
     source, plot = f"{ROOT}/games/penalties.py:game", tmp_path / "gap.svg"
     assert "95% confidence" in run_cli("nash", source, "--epsilon", 0.1, "--plot", plot).stdout
     assert plot.stat().st_size

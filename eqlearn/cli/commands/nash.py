@@ -8,7 +8,7 @@ from eqlearn.cli import exports, options
 
 @click.command("nash")
 @options.game
-@options.target("duality gap")
+@options.target("sum of the best gains")
 @click.option("--bandit", is_flag=True, help="Let bandit learners play. --delay and --learner imply it.")
 @options.delays
 @options.learners
@@ -18,9 +18,9 @@ from eqlearn.cli import exports, options
 @options.seed
 @options.as_json
 def command(**settings: Any) -> None:
-    """Find a Nash equilibrium of the zero-sum GAME, with a bound on its duality gap.
+    """Find a Nash equilibrium of GAME, with a bound on the sum of the best gains.
 
-    GAME is a file, module.py:name or a catalog name: a matrix, polymatrix or convex game, or a simulator.
+    GAME is a file, module.py:name or a catalog name. If it is zero-sum, that sum is the duality gap.
 
     \b
     Examples:

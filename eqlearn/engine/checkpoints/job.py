@@ -14,6 +14,7 @@ from eqlearn.core.progress import Report
 from eqlearn.engine.checkpoints.file import ADVICE, Checkpoint
 from eqlearn.engine.checkpoints.spot_checks import answered_test_calls, changed_call
 from eqlearn.engine.checkpoints.state import OpaqueStateError, State, capture, restore
+from eqlearn.engine.game_kernels.base import GameKernels
 from eqlearn.engine.history import HistoryRecorder
 from eqlearn.engine.match import Match
 from eqlearn.games.base import Game, QueriedGame, require_game
@@ -79,8 +80,14 @@ class Job:
             self._match = match
             if match.rests:
                 self._resume(checkpoint, match, recorder)
-            self._check_functions(checkpoint)
-            match.kernels.recorded, match.at_rest = checkpoint.calls, self._at_rest
+            match.at_rest = self._at_rest
+        self.keep_answers(match.kernels, match.played)
+
+    def keep_answers(self, kernels: GameKernels, played: int = 0) -> None:
+        """Replay the answers that the checkpoint holds, if there is one, and add new ones to it."""
+        if checkpoint := self._checkpoint:
+            self._check_functions(checkpoint, kernels, played)
+            kernels.recorded = checkpoint.calls
             self._open_journal(checkpoint)
             checkpoint.write()
             self._exits.callback(checkpoint.write, last=True)
@@ -134,16 +141,16 @@ class Job:
                 ) from None
         self._capture = snapshot
 
-    def _check_functions(self, checkpoint: Checkpoint) -> None:
-        kernels, calls = self._match.kernels, checkpoint.calls.kept
+    def _check_functions(self, checkpoint: Checkpoint, kernels: GameKernels, played: int) -> None:
+        calls = checkpoint.calls.kept
         if call := changed_call(kernels, calls):
             raise InputError(
                 f"the checkpoint {checkpoint.path} is of a run with a different game: the simulator has "
                 f"changed, and answers otherwise {call.where}; {ADVICE}"
             )
         if calls:
-            self._tested_round = self._match.played
-        elif self._match.played and kernels.calls_function:
+            self._tested_round = played
+        elif played and kernels.calls_function:
             logging.getLogger("eqlearn").warning(
                 "the checkpoint %s holds no stored calls, so a change in the game's function would go "
                 "unnoticed; resuming",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import singledispatch
+from functools import reduce, singledispatch
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from eqlearn.analysis.gaps import nash_gap
 from eqlearn.analysis.zero_sum import solve_zero_sum
 from eqlearn.certificates.evidence import KnownGains
 from eqlearn.core.arrays import Floats
-from eqlearn.core.errors import SolverError
+from eqlearn.core.errors import InputError, SolverError, kind_of
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.queries.opening import QueryJob
@@ -56,7 +56,7 @@ def known_strategies(
 
 def _measured(job: QueryJob, strategies: list[Floats]) -> tuple[float, KnownGains]:
     game: Any = job.game
-    gap, payoffs = nash_gap(game, strategies), _payoffs(game, strategies)
+    gap, payoffs = nash_gap(game, strategies), mean_payoffs(game, strategies)
     return max(float(gap.per_player.sum()), 0.0), KnownGains.from_gap(
         game, strategies, gap, payoffs, summed=True
     )
@@ -97,16 +97,18 @@ def _informed(job: QueryJob, growth: float, log: Logbook) -> Iterator[_Stage]:
 
 
 @singledispatch
-def _payoffs(game: Any, strategies: list[Floats]) -> Floats:
-    raise NotImplementedError
+def mean_payoffs(game: Any, strategies: list[Floats]) -> Floats:
+    """Each player's payoff under independent strategies."""
+    raise InputError(
+        f"a Nash equilibrium needs a payoff table, a network or a simulator, not {kind_of(game)}"
+    )
 
 
-@_payoffs.register
-def _matrix_payoffs(game: FiniteGame, strategies: list[Floats]) -> Floats:
-    x, y = strategies
-    return x @ game.payoffs @ y
+@mean_payoffs.register
+def _table_payoffs(game: FiniteGame, strategies: list[Floats]) -> Floats:
+    return reduce(np.matmul, reversed(strategies), game.payoffs)
 
 
-@_payoffs.register
+@mean_payoffs.register
 def _network_payoffs(game: PolymatrixGame, strategies: list[Floats]) -> Floats:
     return game.mean_payoffs(strategies)

@@ -1,0 +1,1 @@
+"""Nash equilibria of games that need not be zero-sum, given what each action pays."""

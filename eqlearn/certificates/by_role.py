@@ -1,0 +1,113 @@
+"""Evidence on play that treats the players of each role alike. One seat then stands for its whole role."""
+
+import numpy as np
+
+from eqlearn.analysis.nash.lineups import Lineups
+from eqlearn.certificates.designs.roles import JointRoleDesign, MixedRoleDesign
+from eqlearn.certificates.evidence import Evidence, KnownGains
+from eqlearn.certificates.paired import PairedGains
+from eqlearn.certificates.pilot import Noise, measure_noise
+from eqlearn.certificates.shared import SharedGains
+from eqlearn.certificates.summed import summed_gains
+from eqlearn.certificates.surveys import Surveyor
+from eqlearn.concepts.deviations import Deviations
+from eqlearn.core.arrays import Floats, Integers
+from eqlearn.distributions import JointDistribution
+from eqlearn.games.roles import Seating
+from eqlearn.queries.draws import row_keys
+from eqlearn.queries.memo import MemoSource
+from eqlearn.queries.source import PayoffSource
+
+MOST_LISTED_ENTRIES = 2**23
+
+
+def is_role_symmetric(seating: Seating, play: JointDistribution | list[Floats]) -> bool:
+    """Whether strategies are equal within each role, or a distribution is the same with its seats turned."""
+    if isinstance(play, list):
+        return seating.treats_alike(play)
+    keys = row_keys(np.vstack([play.profiles, play.profiles[:, seating.turned(1)]]))
+    changes = np.bincount(np.unique(keys, return_inverse=True)[1], np.append(play.weights, -play.weights))
+    return bool(np.abs(changes).sum() < 1e-12)
+
+
+def role_evidence(
+    source: PayoffSource,
+    seating: Seating,
+    deviations: Deviations,
+    play: JointDistribution | list[Floats],
+    noise: Noise | None = None,
+) -> Evidence:
+    """Exact gains if those are within reach, or else the cheapest samples. `deviations` are `by_role`."""
+    if isinstance(source, MemoSource):
+        if isinstance(play, list) and (exact := lineup_gains(source, seating, deviations, play)):
+            return exact
+        if not isinstance(play, list) and (exact := summed_gains(Surveyor(source, deviations), play)):
+            return exact
+    noise = noise or measure_noise(source, play)
+    sharing = seating.counts.min() if isinstance(play, list) else 1
+    if source.game.deterministic or not noise.paired * (1 + sharing / 4) >= 0.6 * noise.payoffs > 0:
+        return PooledPairs(Surveyor(source, deviations, noise.scale.units), play)
+    if isinstance(play, list):
+        return SharedGains(MixedRoleDesign(source, deviations, noise.scale, seating, play), play)
+    return SharedGains(JointRoleDesign(source, deviations, noise.scale, seating, play), play)
+
+
+class PooledPairs(PairedGains):
+    """The players of a role get the mean of their payoffs."""
+
+    def payoffs(self) -> tuple[Floats, Floats]:
+        seating, (means, errors) = Seating.of(self._surveyor.game), super().payoffs()
+        return seating.role_means(means), seating.role_means(errors)
+
+
+def lineup_gains(
+    source: MemoSource, seating: Seating, deviations: Deviations, strategies: list[Floats]
+) -> KnownGains | None:
+    """The exact gains in a deterministic simulator, or None if they are beyond its budget or memory."""
+    mixes, players = seating.mixes(strategies), len(seating.role_of)
+    supports = [np.flatnonzero(strategy) for strategy in strategies]
+    others = [_others(seating, supports, int(player)) for player in seating.firsts]
+    needed = sum(lineups.count * actions for lineups, actions in zip(others, seating.sizes, strict=True))
+    if needed * players > MOST_LISTED_ENTRIES:
+        return None
+    asked, chances = [], []
+    for player, lineups in zip(seating.firsts, others, strict=True):
+        profiles = actions_at(supports, lineups.profiles).repeat(seating.shape[player], axis=0)
+        profiles[:, player] = np.resize(np.arange(seating.shape[player]), len(profiles))
+        asked.append(_in_order(seating, profiles, int(player)))
+        played = [
+            np.ones(1) if other == player else strategies[other][supports[other]]
+            for other in lineups.seating.firsts
+        ]
+        chances.append(lineups.chances(np.concatenate(played)))
+    if needed > source.spare and source.price(np.vstack([profiles for profiles, _ in asked])) > source.spare:
+        return None
+    replies = np.concatenate(
+        [
+            weights @ source.ask(profiles)[np.arange(len(seats)), seats].reshape(len(weights), -1)
+            for (profiles, seats), weights in zip(asked, chances, strict=True)
+        ]
+    )
+    following = seating.totals(mixes * replies)
+    return KnownGains(deviations, strategies, replies - following, following[seating.starts][seating.role_of])
+
+
+def actions_at(supports: list[Integers], places: Integers) -> Integers:
+    """Profiles, from `places[row, player]` in each player's support."""
+    return np.column_stack([support[column] for support, column in zip(supports, places.T, strict=True)])
+
+
+def _others(seating: Seating, supports: list[Integers], player: int) -> Lineups:
+    """What the others may play. `player` is set apart, in a role with one action."""
+    roles = np.where(np.arange(len(supports)) == player, -1, seating.role_of)
+    sizes = tuple(1 if other == player else len(support) for other, support in enumerate(supports))
+    return Lineups(Seating(np.unique(roles, return_inverse=True)[1], sizes))
+
+
+def _in_order(seating: Seating, profiles: Integers, player: int) -> tuple[Integers, Integers]:
+    """Sort each role's actions, so that each lineup is asked once. Also return `player`'s new seats."""
+    ordered = profiles.copy()
+    for seats in seating.members:
+        ordered[:, seats] = np.sort(profiles[:, seats], axis=1)
+    seats = seating.members[seating.role_of[player]]
+    return ordered, seats[(ordered[:, seats] == profiles[:, [player]]).argmax(axis=1)]

@@ -1,0 +1,60 @@
+"""A Nash equilibrium of a deterministic simulator: solve a subgame, add the best reply to it, and repeat."""
+
+from collections.abc import Iterator
+from itertools import count
+
+import numpy as np
+
+from eqlearn.analysis.nash.attempts import equilibrium
+from eqlearn.analysis.nash.lineups import Lineups
+from eqlearn.analysis.nash.replies import RoleTables
+from eqlearn.certificates.by_role import actions_at, lineup_gains
+from eqlearn.concepts.deviations import Deviations
+from eqlearn.core.arrays import Array, Floats
+from eqlearn.games.roles import Seating
+from eqlearn.queries.memo import MemoSource
+from eqlearn.search.history import Logbook, Look
+from eqlearn.search.loop import Proposal
+
+_MOST_ENTRIES = 2**20
+_WALKS = 3
+"""For so many steps for each role, a best reply replaces its player's actions: pure play is cheapest."""
+
+
+def subgame_equilibria(
+    source: MemoSource, seating: Seating, deviations: Deviations, targets: Floats, log: Logbook
+) -> Iterator[Proposal]:
+    """Offer the exact gains of each, until subgames outgrow half the budget."""
+    log.method, reserve = "logit responses in growing subgames", source.remaining // 2
+    rows, allowed = np.arange(deviations.count), np.zeros(deviations.count, bool)
+    allowed[seating.starts] = True
+    for step in count():
+        if (mixes := _solved(source, seating, allowed, reserve)) is None:
+            return
+        if (evidence := lineup_gains(source, seating, deviations, seating.strategies(mixes))) is None:
+            return
+        log.looks.append(Look(source.budget.spent, seating.strategies(mixes)))
+        yield Proposal(evidence, targets)
+        if evidence.estimates[best := evidence.estimates.argmax()] <= 0 or allowed[best]:
+            return
+        if step < _WALKS * len(seating.sizes) and seating.counts[role := seating.owners[best]] == 1:
+            allowed = (mixes > 0) & (seating.owners != role)
+        allowed |= rows == best
+
+
+def _solved(source: MemoSource, seating: Seating, allowed: Array, reserve: int) -> Floats | None:
+    """An equilibrium among the `allowed` rows, or None if their table is too large."""
+    supports = list(map(np.flatnonzero, seating.strategies(allowed)))
+    lineups = Lineups(Seating(seating.role_of, tuple(map(len, supports))))
+    if lineups.count * len(supports) > _MOST_ENTRIES:
+        return None
+    if source.price(profiles := actions_at(supports, lineups.profiles)) > source.remaining - reserve:
+        return None
+    payoffs, mixes = source.ask(profiles), np.zeros(len(allowed))
+    if lineups.count == 1:
+        return mixes + allowed
+    shares = (payoffs - seating.role_means(payoffs.mean(axis=0))) / (
+        np.ptp(payoffs - payoffs.mean(axis=0)) or 1
+    )
+    mixes[allowed] = equilibrium(RoleTables.of_lineups(lineups, shares), source.rng)
+    return mixes

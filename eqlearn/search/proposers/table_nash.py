@@ -1,0 +1,137 @@
+"""Nash equilibria of a small table of sample means, which is sampled most around the latest one."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from eqlearn.analysis.nash.logit import best_gains, logit_path
+from eqlearn.analysis.nash.replies import RoleCells, RoleTables
+from eqlearn.certificates.designs.roles import draw_mixed, move_seats
+from eqlearn.certificates.evidence import Evidence
+from eqlearn.certificates.scale import PayoffScale
+from eqlearn.concepts.deviations import Deviations
+from eqlearn.core.arrays import Array, Floats
+from eqlearn.distributions import draw_independently
+from eqlearn.queries.source import PayoffSource
+from eqlearn.search.history import Logbook, Look
+from eqlearn.search.loop import Proposal
+
+_SMOOTHING = 0.25
+"""The share of the target that is given up for spread-out play."""
+_GOOD_ENOUGH, _DOUBT = 0.67, 2.6
+"""Mixes are offered once their gains, plus so many standard errors, are within this share of the target."""
+_UNMOVED, _GROWTH = 0.5, 0.25
+_SHARPEST = 1e9
+_RESTARTS = 4
+_MOST_BATCH = 2**17
+
+
+class CellMeans:
+    """Pools the stored answers and all new ones by cell. Payoffs are in shares of `scale`."""
+
+    def __init__(self, source: PayoffSource, cells: RoleCells, scale: PayoffScale) -> None:
+        self.cells, self._scale = cells, scale
+        self._counts, self._sums, self._squares = np.zeros((3, cells.count))
+        if stored := source.guidance():
+            self.add(stored.profiles, stored.means, stored.counts[:, None], stored.scatter)
+        source.observe(self.add)
+
+    def add(
+        self, profiles: Array, payoffs: Floats, counts: Array | int = 1, scatter: Floats | float = 0
+    ) -> None:
+        places, shares = self.cells.places(profiles.astype(np.int64)).ravel(), self._scale.shares(payoffs)
+        # Seats that play alike in one query may share their luck, but they are only a guide.
+        for total, values in (
+            (self._counts, counts + 0 * shares),
+            (self._sums, counts * shares),
+            (self._squares, counts * shares**2 + scatter / self._scale.units**2),
+        ):
+            total += np.bincount(places, values.ravel(), len(total))
+
+    def estimates(self) -> tuple[Floats, Floats]:
+        """Each cell's mean, drawn a little towards that of its row, and the variance of that estimate."""
+        rows, seen = self.cells.row_of, np.maximum(self._counts, 1)
+        counts, sums, squares = (
+            np.bincount(rows, total) for total in (self._counts, self._sums, self._squares)
+        )
+        usual = (sums + 0.5) / (counts + 1)
+        spread = np.maximum(squares / np.maximum(counts, 1) - usual**2, 0) + 0.25 / (counts + 1)
+        repeats = np.bincount(rows, np.maximum(self._counts - 1, 0))
+        noise = (np.bincount(rows, np.maximum(self._squares - self._sums**2 / seen, 0)) + spread) / (
+            repeats + 1
+        )
+        trust = np.minimum(noise / spread, 1)[rows] + 1e-12
+        return (self._sums + trust * usual[rows]) / (self._counts + trust), noise[rows] / (
+            self._counts + trust
+        )
+
+
+def modelled_strategies(
+    source: PayoffSource,
+    cells: RoleCells,
+    deviations: Deviations,
+    scale: PayoffScale,
+    evidence: Callable[[Floats], Evidence],
+    targets: Floats,
+    share: float,
+    log: Logbook,
+) -> Iterator[Proposal]:
+    """Offer an equilibrium whenever the table is known well there. Learning takes `share` of the budget."""
+    model, seating, log.method = (
+        CellMeans(source, cells, scale),
+        cells.seating,
+        "logit responses to sample means",
+    )
+
+    def gap_of(gains: Floats) -> float:
+        """In shares of the target, given each role's gain."""
+        return float(
+            (np.add.reduceat(gains * scale.units[seating.firsts], deviations.group_starts) / targets).max()
+        )
+
+    wanted, offered_at, reserve = _GOOD_ENOUGH, 0, int((1 - share) * source.remaining)
+    while True:
+        means, variances = model.estimates()
+        tables = RoleTables.of_cells(cells, means)
+        mixes = _smooth_equilibrium(tables, gap_of, source.rng)
+        log.looks.append(Look(source.budget.spent, seating.strategies(mixes)))
+        payoffs = tables.payoffs(mixes)
+        gains = payoffs - seating.totals(mixes * payoffs)
+        errors = np.sqrt(RoleTables.of_cells(cells, variances).payoffs(mixes, power=2))
+        feared = np.maximum.reduceat(gains + _DOUBT * errors * (1 - mixes), seating.starts)
+        if source.remaining <= reserve:
+            yield Proposal(evidence(mixes), targets)
+            return
+        if gap_of(feared) <= wanted and source.used > 1.5 * offered_at:
+            yield Proposal(evidence(mixes), targets, 2 * source.used)
+            wanted, offered_at, reserve = (
+                0.8 * wanted,
+                source.used,
+                min(reserve, int((1 - share) * source.remaining)),
+            )
+            continue
+        rooms = np.maximum(-gains, 0) + wanted / gap_of(np.ones(len(feared)))
+        needs = (errors / rooms) ** 2 + 1e-300
+        count = max(int(_GROWTH * source.used), 4 * len(mixes), 2 * source.dispatcher.in_flight)
+        count = min(count, source.remaining - reserve, _MOST_BATCH)
+        blurred = 0.95 * mixes + 0.05 * needs / seating.totals(needs)
+        profiles = draw_mixed(seating, blurred, count, source.rng)
+        rates = np.append((1 - _UNMOVED) * needs**2 / (needs @ needs + 1e-300), _UNMOVED)
+        move_seats(seating, profiles, draw_independently([rates], count, source.rng)[:, 0], source.rng)
+        source.ask(profiles)
+
+
+def _smooth_equilibrium(
+    tables: RoleTables, gap_of: Callable[[Floats], float], rng: np.random.Generator
+) -> Floats:
+    """Find logit responses whose gap is a small part of the target. Spread-out play averages errors away."""
+    seating, best = tables.seating, (math.inf, np.zeros(0))
+    for restarts in range(_RESTARTS):
+        bias = rng.standard_normal(len(seating.owners)) if restarts else np.zeros(len(seating.owners))
+        for _, mixes in logit_path(tables, bias, _SHARPEST):
+            if (gap := gap_of(best_gains(seating, tables.payoffs(mixes), mixes))) < best[0]:
+                best = gap, mixes
+            if gap <= _SMOOTHING:
+                return mixes
+    return best[1]

@@ -1,8 +1,10 @@
 """Simulators whose mean payoffs are known, and a wrapper that notes what one is asked."""
 
 import numpy as np
+from scipy import special
 
 import eqlearn as eq
+from eqlearn.queries.draws import row_keys, splitmix
 from eqlearn.queries.source import PayoffSource
 
 
@@ -73,3 +75,48 @@ def answers(game, profiles, rng):
     return (
         source.ask_in_common(profiles[None], np.zeros(1, int))[0] if game.vectorized else source.ask(profiles)
     )
+
+
+def _reshuffled(profiles, rng):
+    """Uniform numbers that follow from `rng`, but that any change of action reshuffles, as in an episode."""
+    words = splitmix(rng.integers(2**63, size=profiles.shape, dtype=np.uint64), row_keys(profiles)[:, None])
+    return ((words >> np.uint64(11)) + 0.5) / 2.0**53
+
+
+def episodes(means, noise, spread=0.3, **settings):
+    """A vectorized simulator of `means[player, *profile]`. Noise that is added has the deviation `spread`."""
+    margin = spread * 3**0.5
+
+    def play(profiles, rng):
+        centres, luck = means[:, *profiles.T].T, _reshuffled(profiles, rng)
+        match noise:
+            case "coin":
+                return 1.0 * (luck < centres)
+            case "duel":
+                return np.array([0, 1]) + np.array([1, -1]) * (luck[:, :1] < centres[:, :1])
+            case "rare prize":
+                return 0.9 * centres + (luck < 0.01) * 10 * centres
+            case "shared luck":
+                return 1.0 * (rng.random(profiles.shape) < centres)
+            case "shared by a batch":
+                return 1.0 * (centres > rng.random(means.shape)[:, *profiles.T].T)
+            case "added":
+                return centres + margin * rng.uniform(-1, 1, profiles.shape)
+            case "uniform":
+                return centres + margin * (2 * luck - 1)
+            case "student":
+                return centres + spread * special.stdtrit(3, luck) / 3**0.5
+            case "log-normal":
+                return (
+                    centres + spread * (np.exp(special.ndtri(luck)) - np.e**0.5) / (np.e * (np.e - 1)) ** 0.5
+                )
+
+    added = means.min() - margin, means.max() + margin
+    bounds = {
+        "student": None,
+        "log-normal": None,
+        "uniform": added,
+        "added": added,
+        "rare prize": (0, 11 * means.max()),
+    }
+    return eq.SimulatorGame(play, means.shape[1:], bounds.get(noise, (0, 1)), vectorized=True, **settings)

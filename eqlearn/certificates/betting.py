@@ -11,8 +11,8 @@ Ville's inequality it ever reaches 1 / risk with probability at most `risk`. Sol
 
 Any bets are valid. Good ones, which follow the variance, make the bound tight.
 
-Without a `top`, ln(1 + y) gives way to y - y^2 / 2 for y < 0. That bound is asymptotic, and needs only a variance
-(Waudby-Smith, Arbour, Sinha, Kennedy and Ramdas 2024).
+Without a `top`, ln(1 + y) gives way to y - y^2 / 2 for y < 0. That bound is asymptotic, and needs only a
+variance (Waudby-Smith, Arbour, Sinha, Kennedy and Ramdas 2024).
 """
 
 import math

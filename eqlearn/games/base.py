@@ -1,6 +1,7 @@
 """What all games have in common."""
 
 import math
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
@@ -23,6 +24,7 @@ MAX_ACTIONS = 10**7
 ROUNDING = 1e-12
 """A payoff may pass its bound by this share of the range, as rounding can make it do."""
 
+_FEW_PLAYERS = 16
 _REPEATABLE = 1e-9
 _MOST_ROWS = 2**20
 
@@ -111,15 +113,19 @@ class Game(Displayed):
         """The payoff that a loss of 1 stands for: the range, or 1 where all payoffs are equal."""
         return frozen(np.where(self.ranges > 0, self.ranges, 1.0))
 
+    @cached_property
+    def _highest(self) -> Floats:
+        return self.bounds[:, 1].copy()
+
     def losses(self, payoffs: Floats) -> Floats:
         """Map payoffs, with players on the last axis, to the losses in [0, 1] that learners see."""
-        losses = (self.bounds[:, 1] - payoffs) / self.loss_units
+        losses = (self._highest - payoffs) / self.loss_units
         return losses.clip(0, 1) if self._clips else losses
 
     def seen_within(self, bounds: Floats) -> Self:
         """This game for learners, whose losses are cut off at these bounds."""
         seen = copy(self)
-        for derived in "ranges", "loss_units":
+        for derived in "ranges", "loss_units", "_highest":
             vars(seen).pop(derived, None)
         seen.bounds, seen._clips = frozen(bounds), True
         return seen
@@ -160,12 +166,22 @@ class QueriedGame(Game, ABC):
         If answers are slow to come, `progress` hears how many calls are done.
         """
 
+    def answer_call(self, profiles: Array, state: Array) -> Floats:
+        """The payoffs [row, player] of one call, in an array of their own."""
+        payoffs = np.empty((1, len(profiles), self.players))
+        self.answer_calls(profiles[None], state[None], payoffs, lambda done: None)
+        return payoffs[0]  # type: ignore[no-any-return]
+
     @abstractmethod
     def where(self, profiles: Array) -> str:
         """Words that point to a profile, or to a batch of them."""
 
     def allows(self, payoffs: Floats) -> bool:
         """Whether all of `payoffs[..., player]` are within the bounds."""
+        if payoffs.size == self.players <= _FEW_PLAYERS:  # Plain floats are quicker than three NumPy calls.
+            lowest, highest = self._limit_lists
+            values = payoffs.ravel().tolist()
+            return all(map(operator.le, lowest, values)) and all(map(operator.le, values, highest))
         return bool(np.count_nonzero(self._inside(payoffs)) == payoffs.size)
 
     def check_bounds(self, profiles: Array, payoffs: Floats) -> None:
@@ -192,6 +208,10 @@ class QueriedGame(Game, ABC):
     def _inside(self, payoffs: Floats) -> Array:
         lowest, highest = self._limit_rows
         return (payoffs >= lowest) & (payoffs <= highest)
+
+    @cached_property
+    def _limit_lists(self) -> list[list[float]]:
+        return self.limits.tolist()  # type: ignore[no-any-return]
 
     @cached_property
     def _limit_rows(self) -> tuple[Floats, Floats]:

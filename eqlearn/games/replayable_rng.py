@@ -63,12 +63,19 @@ def make_rng() -> ReplayableRng:
     return ReplayableRng(np.random.Generator(bits), seed.state)
 
 
+def take_rng() -> ReplayableRng:
+    """This thread's own, as making one costs more than a call. A simulator that calls us gets another."""
+    return vars(_spare).pop("rng", None) or make_rng()
+
+
+def return_rng(replayable: ReplayableRng) -> None:
+    _spare.rng = replayable
+
+
 @contextmanager
 def borrowed_rng() -> Iterator[ReplayableRng]:
-    """This thread's own, as making one costs more than a call. A simulator that calls us gets another."""
-    replayable = vars(_spare).pop("rng", None) or make_rng()
-    yield replayable
-    _spare.rng = replayable
+    yield (replayable := take_rng())
+    return_rng(replayable)
 
 
 def draw_states(rng: np.random.Generator, count: int) -> Array:

@@ -11,7 +11,7 @@ from eqlearn.core.checks import real_array, whole_number
 from eqlearn.core.errors import BadAnswerError, InputError, UnexpectedDrawError, failure_kind
 from eqlearn.games.base import MAX_ACTIONS, DiscreteGame, Labels, QueriedGame, checked_version
 from eqlearn.games.compiled import CompiledCaller, make_calls
-from eqlearn.games.replayable_rng import COUNTER, ReplayableRng, borrowed_rng
+from eqlearn.games.replayable_rng import COUNTER, ReplayableRng, borrowed_rng, return_rng, take_rng
 from eqlearn.games.roles import checked_roles
 from eqlearn.jit import Span, is_jitted
 
@@ -98,6 +98,17 @@ class SimulatorGame(DiscreteGame, QueriedGame):
                 and self._run_compiled(calls, states, payoffs, random)
             ):
                 self.call_in_turn(calls, states, payoffs, random, progress)
+
+    def answer_call(self, profiles: Array, state: Array) -> Floats:
+        if self.deterministic:
+            return super().answer_call(profiles, state)
+        random = take_rng()
+        random.state[:] = state
+        payoffs = np.array(
+            self._call(profiles if self.vectorized else profiles[0], random.rng), np.float64, ndmin=2
+        )
+        return_rng(random)
+        return payoffs
 
     def call_in_turn(
         self,

@@ -104,12 +104,12 @@ class QueryJob:
         game, samples, recall = cast(QueriedGame, self.game), self.samples, None
         game = self.game.moves if is_bayesian(self.game) else game
         origin = Origin.of(game)
+        if held := len(samples):  # The same seed would bring back the very noise that guides this job.
+            self.rng = np.random.default_rng([*self.rng.integers(2**63, size=2), held])
         if game.version is not None:
             origin = Origin.of(game, _seed_of_version(samples, origin, self.rng))
             self.rng = np.random.default_rng([origin.seed, self._question])
             recall = Recall(samples, origin, self._question)
-        elif held := len(samples):  # The same seed would bring back the very noise that guides this job.
-            self.rng = np.random.default_rng([*self.rng.integers(2**63, size=2), held])
         kind = MemoSource if game.deterministic else ShuffledSource if game.roles else PayoffSource
         self._source = kind(game, self.rng, self.budget, self.workers, samples, origin, recall)
         return self._source

@@ -4,7 +4,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable
-from itertools import count
+from itertools import count, groupby
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from eqlearn.queries.workers import Workers
 
 _NO_STATES, _NO_KEYS = np.zeros((0, STATE_WORDS), np.uint64), np.zeros((0, 0), np.uint64)
 _STORE_SECONDS = 0.1
+_MOST_UNFILED = 512
 _FIRST_ANSWERS = 2**13
 
 
@@ -102,6 +103,9 @@ class PayoffSource:
         self._compact = np.min_scalar_type(max(game.sizes)) if game.discrete else np.dtype(np.float64)
         self._open: dict[int, tuple[Calls, bool]] = {}
         self._recalled: deque[tuple[int, Array, Floats]] = deque()
+        self._is_plain = recall is None and type(self) is PayoffSource
+        self._unfiled: list[tuple[Array, Floats]] = []
+        self._file_at = 0.0
         self._recalled_numbers = count(-1, -1)
 
     @property
@@ -144,6 +148,32 @@ class PayoffSource:
         if (new := np.isnan(payoffs[..., 0]).any(axis=1)).any():
             payoffs[new] = self.send(calls[new], states[new], keys[new], False)
         return self._given(calls, payoffs)
+
+    def ask_one(self, profiles: Array, state: Array) -> Floats:
+        """`ask_from_states` for one call with a state of its own. Play without delay comes here every round.
+
+        Such answers are stored, and shown to observers, a few hundred at a time.
+        """
+        if not self._is_plain or not self.dispatcher.direct:
+            return self.ask_from_states(profiles[None], state[None], apart=True)[0]  # type: ignore[no-any-return]
+        self.budget.charge(len(profiles))
+        payoffs = self.game.answer_call(profiles, state)
+        self.used += len(profiles)
+        self._unfiled.append((profiles, payoffs))
+        if not self.game.allows(payoffs):
+            self.game.check_bounds(profiles, payoffs)
+        if len(self._unfiled) >= _MOST_UNFILED or time.monotonic() > self._file_at:
+            self.file_answers()
+        return payoffs
+
+    def file_answers(self) -> None:
+        """Catch up on what `ask_one` has put off."""
+        unfiled, self._unfiled, self._file_at = self._unfiled, [], time.monotonic() + _STORE_SECONDS
+        for rows, answers in groupby(unfiled, lambda answer: len(answer[0])):
+            calls = Calls(*map(np.array, zip(*answers, strict=True)), _NO_STATES, _NO_KEYS)  # type: ignore[call-arg]
+            if (calls := calls.select(np.flatnonzero(np.isfinite(calls.payoffs).all(axis=(1, 2))))).queries:
+                self._store(calls, rows == 1)
+                self._shown(calls.profiles, calls.payoffs)
 
     def submit(self, profiles: Array, state: Array) -> int:
         """Start one call with a state of its own, and return the number under which `take` gives it."""
@@ -227,6 +257,7 @@ class PayoffSource:
 
     def close(self, error: BaseException | None) -> None:
         """Give up what is in flight. After an error, calls that are being worked on are waited for."""
+        self.file_answers()
         for number, payoffs in self.dispatcher.drain(wait=isinstance(error, Exception)):
             self._land(number, payoffs, checked=False)
 

@@ -119,7 +119,7 @@ def approximate_cce(
     own_learners = not refine or learners is not None or not leaves_delays_open(delays)
 
     def work(job: QueryJob) -> ApproximateCce:
-        play = LazyPlay(job, learners, delays, device)
+        play = LazyPlay(job, learners, delays, device, wants=not refine)
         if not game.discrete:
             return continuous_cce(job, given, risk, play, own_learners)
         targets = DEFAULT_SHARE * game.ranges if given is None else given

@@ -121,7 +121,7 @@ def approximate_nash(
     workers, store = Workers(executor, in_flight, retries, timeout), as_samples(samples, checkpoint, game)
 
     def lazy_play(job: QueryJob) -> LazyPlay:
-        return LazyPlay(job, learners, 1 if delays is None else delays, restart=False)
+        return LazyPlay(job, learners, 1 if delays is None else delays, restart=False, wants=bandit)
 
     def work(job: QueryJob) -> GapBound:
         if is_bayesian(game):

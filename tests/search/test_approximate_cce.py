@@ -67,7 +67,7 @@ def test_the_bound_covers_the_true_gap(noise, source):
 
 def test_the_auction_is_certified_in_few_queries():
     game = runpy.run_path(ROOT / "games" / "noisy_auction.py")["game"]
-    result = eq.approximate_cce(game, rng=0)
+    result = eq.approximate_cce(game, 1.5, rng=0)
     assert result.certified
     assert result.queries < 100_000
     # Profits are linear in the values, so a draw of 0 for every value's noise gives the means.

@@ -42,13 +42,15 @@ class PythonScorer:
         if game.batch_size:
             payoffs = self._source.ask(profiles.reshape(count, -1))
         else:
-            calls = profiles.reshape((1, count, -1) if game.vectorized else (count, 1, -1))
-            if (start := asked - self._first_rolled) + len(calls) > len(self._rolled):
+            calls = 1 if game.vectorized else count
+            if (start := asked - self._first_rolled) + calls > len(self._rolled):
                 start, self._first_rolled = 0, asked
-                self._rolled = numbered_states(self.key, asked, max(len(calls), _ROLLED_AHEAD))
-            payoffs = self._source.ask_from_states(
-                calls, self._rolled[start : start + len(calls)], apart=True
-            )
+                self._rolled = numbered_states(self.key, asked, max(calls, _ROLLED_AHEAD))
+            if calls == 1:
+                payoffs = self._source.ask_one(profiles.reshape(count, -1), self._rolled[start])
+            else:
+                states = self._rolled[start : start + calls]
+                payoffs = self._source.ask_from_states(profiles.reshape(count, 1, -1), states, apart=True)
         self._losses[span.start : span.stop] = game.losses(payoffs).reshape(profiles.shape)
         self._asked[0] = asked + count
 

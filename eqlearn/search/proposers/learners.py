@@ -16,6 +16,10 @@ from eqlearn.games.base import Game
 from eqlearn.learners.base import LearnersLike
 from eqlearn.queries.opening import QueryJob
 
+_WARM_UP_DELAY = 16
+"""Unlike delays that occur, it is the same on any workers."""
+_FULL_ENOUGH = 256
+
 
 class BanditPlay:
     """The learners. Each hears only its own payoffs, under the user's delays.
@@ -41,6 +45,8 @@ class BanditPlay:
         if self._source and job.workers.pool and job.game.deterministic:
             self._asynchronous = False  # A memo answers a batch at a time, so make batches fill the pool.
             delays = job.workers.pool.in_flight if leaves_delays_open(delays) else delays
+        if self._source and self._source.game.batch_size and leaves_delays_open(delays):
+            delays = min(self._source.game.batch_size, _FULL_ENOUGH)
         self._settings: dict[str, Any] = {
             "learners": learners,
             "delays": delays,
@@ -72,6 +78,7 @@ class BanditPlay:
         stop = match.played + min(wanted, budget.remaining, match.horizon - match.played)
         if self._source:
             match.play_until(stop, lambda played: budget.report())
+            self._source.file_answers()
         else:
             budget.charge(stop - match.played)
             match.play_until(stop, lambda played: budget.report(stop - played))
@@ -106,7 +113,10 @@ def _within_usual_range(job: QueryJob, scale: PayoffScale) -> Game:
 
 
 class LazyPlay:
-    """Makes the learners when they are first called for. Their settings are checked at once."""
+    """Makes the learners when they are first called for. Settings that the user chose are checked at once.
+
+    Unless the user `wants` the learners' own play or chose anything of it, it only warms a search up.
+    """
 
     def __init__(
         self,
@@ -115,13 +125,15 @@ class LazyPlay:
         delays: DelaysLike,
         device: str = "cpu",
         restart: bool = True,
+        wants: bool = False,
     ) -> None:
+        game, chosen = job.game, learners is not None or not leaves_delays_open(delays) or device != "cpu"
+        if game.simulated and game.discrete and not (chosen or wants or job.source.game.batch_size):
+            delays = _WARM_UP_DELAY
         self._make = partial(BanditPlay, job, learners, delays, device, restart)
         self._play: BanditPlay | None = None
         self.scale: PayoffScale | None = None
-        if (learners is not None or not leaves_delays_open(delays) or device != "cpu") and np.isfinite(
-            job.game.ranges
-        ).all():
+        if chosen and np.isfinite(game.ranges).all():
             self()
 
     def __call__(self) -> BanditPlay:

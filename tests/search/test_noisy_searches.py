@@ -1,0 +1,181 @@
+import numpy as np
+import pytest
+
+import eqlearn as eq
+from eqlearn.certificates import choice
+from eqlearn.search import loop
+from tests.simulators import episodes
+
+RPS = np.array([[0.5, 0.2, 0.9], [0.8, 0.5, 0.3], [0.1, 0.7, 0.5]])
+DUEL = np.array([RPS, 1 - RPS])
+
+
+@pytest.fixture
+def audited(monkeypatch):
+    """The kinds of evidence that searches have had audited."""
+    kinds, audit = set(), loop.audit
+    monkeypatch.setattr(
+        loop,
+        "audit",
+        lambda evidence, *more, **named: (
+            kinds.add(type(evidence).__name__) or audit(evidence, *more, **named)
+        ),
+    )
+    return kinds
+
+
+def covers(found, gains):
+    table = found.deviations().sort_values(["player", "action"])
+    return np.all((table["low"] <= gains + 1e-12) & (gains <= table["high"] + 1e-12))
+
+
+@pytest.mark.parametrize(
+    ("search", "large", "kind"),
+    [
+        (eq.approximate_cce, False, "TableRecord"),
+        (eq.approximate_cce, True, "PlayRecord"),
+        (eq.approximate_nash, False, "NashRecord"),
+        (eq.approximate_nash, True, "NashRecord"),
+    ],
+)
+def test_records_that_certify_themselves_cover_the_truth(search, large, kind, audited, monkeypatch):
+    monkeypatch.setattr(choice, "_MOST_CELLS", 0 if large else 100)
+    means, misses, nash = eq.FiniteGame(DUEL), 0, search is eq.approximate_nash
+    for seed in range(5):
+        found = search(episodes(DUEL, "duel", batch_size=32), 0.12 if nash else 0.06, 0.8, rng=seed)
+        gap = eq.duality_gap(means, found.strategies) if nash else eq.cce_gap(means, found.distribution)
+        gains = eq.nash_gap(means, found.strategies).by_action if nash else gap.by_action
+        assert found.certified
+        assert found.payoffs == pytest.approx([0.5, 0.5], abs=0.06)
+        misses += gap.value > found.gap_bound or not covers(found, gains)
+    assert kind in audited
+    assert misses <= 1
+
+
+def test_a_game_that_is_rarely_not_constant_sum_gets_no_false_duality_gap():
+    """Both players are paid a bonus when they match on the last action, which a short probe can miss."""
+    from eqlearn.certificates.nash_record import NashRecord
+    from eqlearn.certificates.play_record import PlayRecord
+    from eqlearn.certificates.scale import PayoffScale
+    from eqlearn.concepts.deviations import Deviations
+    from eqlearn.queries.source import Budget, PayoffSource
+
+    shapley = np.array([np.eye(3), np.roll(np.eye(3), 1, axis=1)]) * [[[0.9, 0.6, 0.8]]]
+    game = episodes(shapley, "coin", batch_size=64)
+    source = PayoffSource(game, np.random.default_rng(0), Budget(20_000))
+    record = PlayRecord(source, Deviations.fixed_actions((3, 3)).summed(), PayoffScale.of(game))
+    bound = loop.audit(NashRecord(record, 0.05), np.array([0.05]), 0.05, source.budget)
+    true_gap = eq.nash_gap(eq.FiniteGame(shapley), bound.play).per_player.sum()
+    assert record.deviations.gaps(record.upper(0.02))[0] < true_gap <= bound.upper
+
+
+@pytest.mark.parametrize("noise", ["coin", "shared luck"])
+@pytest.mark.parametrize("budget", [1, 7, 90, 900])
+def test_a_small_budget_is_spent_on_the_answer(noise, budget):
+    chances = np.array(
+        [[0.5, 0.05, 0.4], [0.95, 0.5, 0.7], [0.6, 0.9, 0.5]]
+    )  # Uniform play has a gap of 0.15.
+    means = np.array([chances, 1 - chances])
+    found = eq.approximate_cce(episodes(means, noise), 1e-3, max_queries=budget, rng=0)
+    gap = eq.cce_gap(eq.FiniteGame(means), found.distribution).value
+    assert budget - 2 <= found.queries <= budget
+    assert not found.certified
+    assert gap <= min(found.gap_bound, 0.06 if budget == 900 else 1)
+    assert "max_queries" in found.advice
+
+
+@pytest.mark.parametrize("large", [False, True])
+@pytest.mark.parametrize("noise", ["student", "log-normal"])
+def test_payoffs_need_no_bounds(noise, large, monkeypatch):
+    monkeypatch.setattr(choice, "_MOST_CELLS", 0 if large else 100)
+    means = 1e6 + 100 * DUEL
+    game = episodes(means, noise, spread=30, batch_size=32)
+    found = eq.approximate_cce(game, 5, rng=0)
+    checked = eq.certify(game, found.distribution, max_queries=3000, rng=0)
+    gap = eq.cce_gap(eq.FiniteGame(means), found.distribution).value
+    assert found.certified
+    assert found.asymptotic
+    assert checked.asymptotic
+    assert checked.lower <= gap <= min(found.gap_bound, checked.upper)
+    assert "asymptotic" in repr(found)
+
+
+@pytest.mark.parametrize("settings", [{"refine": False}, {"delays": 5}, {"max_queries": 3}, {}])
+def test_learners_and_defaults_work_without_bounds(settings):
+    game = eq.SimulatorGame(lambda a, rng: 50 * DUEL[:, *a] + rng.standard_t(3, 2), [3, 3], None)
+    found = eq.approximate_cce(game, 4 if settings else None, rng=0, **settings)
+    assert eq.cce_gap(eq.FiniteGame(50 * DUEL), found.distribution).value <= found.gap_bound
+    assert found.certified == ("max_queries" not in settings)
+
+
+@pytest.mark.parametrize("noise", ["coin", "shared luck"])
+@pytest.mark.parametrize("shape", [(3, 3), (4,) * 8])
+def test_a_batch_size_gives_large_calls(shape, noise):
+    effects, sizes = np.random.default_rng(0).random((len(shape), 4)), []
+    means = np.array(
+        [np.moveaxis(np.broadcast_to(row[: shape[0]], shape), -1, i) for i, row in enumerate(effects)]
+    )
+    game = episodes(DUEL if len(shape) == 2 else means, noise)
+    counted = eq.SimulatorGame(
+        lambda a, rng: sizes.append(len(a)) or game.function(a, rng), shape, (0, 1), True, batch_size=1024
+    )
+    found = eq.approximate_cce(counted, 0.02, rng=0)
+    assert found.certified
+    assert max(sizes) <= 1024
+    assert sum(size for size in sizes if size >= 256) >= 0.9 * found.queries == 0.9 * sum(sizes)
+
+
+def test_the_default_target_follows_the_stakes_and_not_the_bounds():
+    means = np.random.default_rng(1).random((2, 3, 3))
+
+    def play(profiles, rng):
+        return means[:, *profiles.T].T + rng.uniform(-0.1, 0.1, profiles.shape)
+
+    tight, loose = (
+        eq.approximate_cce(eq.SimulatorGame(play, [3, 3], bounds, True), max_queries=12_000, rng=0)
+        for bounds in ((-0.1, 1.1), (-600, 600))
+    )
+    assert loose.epsilon.max() < 2 * tight.epsilon.max() < 0.025
+    assert eq.cce_gap(eq.FiniteGame(means), loose.distribution).value < 0.02 * np.ptp(means)
+    assert "bounds" in loose.advice
+
+
+def test_a_game_without_choices_costs_a_few_queries():
+    game = eq.SimulatorGame(lambda a, rng: np.array([1, -1]) * rng.random(), [1, 1], (-1, 1))
+    for found in eq.approximate_cce(game, rng=0), eq.approximate_nash(game, rng=0):
+        assert (found.certified, found.gap_bound) == (True, 0)
+        assert found.queries <= 100
+        assert 0 < abs(found.payoffs[0] - 0.5) < 3 * found.payoff_errors[0] < 0.15
+
+
+@pytest.mark.parametrize("noise", ["coin", "shared luck"])
+def test_payoff_errors_are_the_size_of_the_real_ones(noise):
+    scores = []
+    for seed in range(6):
+        found = eq.approximate_cce(
+            episodes(DUEL, noise, batch_size=32 if noise == "coin" else None), 0.1, rng=seed
+        )
+        scores.append(
+            (found.payoffs - np.tensordot(DUEL, found.distribution.to_dense())) / found.payoff_errors
+        )
+    assert 0.5 < np.sqrt(np.mean(np.square(scores))) < 1.6
+
+
+def test_results_speak_in_the_user_s_labels(tmp_path):
+    game = eq.FiniteGame([[[3, 0], [5, 1]], [[3, 5], [0, 1]]], ["Ann", "Bob"], [["quiet", "talk"]] * 2)
+    eq.approximate_cce(game).save(tmp_path / "found")
+    found = eq.load_run(tmp_path / "found")
+    assert found.exact
+    assert found.to_frame().to_dict("records") == [{"Ann": "talk", "Bob": "talk", "probability": 1.0}]
+    assert found.deviations().iloc[-1].tolist() == ["Bob", "quiet", -1, -1, -1]
+    assert found.payoff_errors.tolist() == [0, 0]
+
+
+def test_a_seed_gives_the_same_answer_on_any_workers():
+    from concurrent.futures import ThreadPoolExecutor
+
+    for noise in "coin", "added":
+        alone = eq.approximate_cce(game := episodes(DUEL, noise, spread=0.01), 0.1, rng=0)
+        with ThreadPoolExecutor(5) as pool:
+            pooled = eq.approximate_cce(game, 0.1, rng=0, executor=pool)
+        assert (pooled.queries, pooled.gap_bound) == (alone.queries, alone.gap_bound)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from eqlearn.analysis.known_payoffs import as_table, is_enumerable
 from eqlearn.analysis.swaps import swap_deviations, swap_gains
 from eqlearn.certificates.evidence import KnownGains
@@ -22,6 +24,7 @@ from eqlearn.search.loop import Proposal, search
 from eqlearn.search.proposers.learners import LazyPlay
 from eqlearn.search.proposers.logged import from_log
 from eqlearn.search.proposers.rewards import Pursuit
+from eqlearn.search.proposers.subgames import has_many_actions
 from eqlearn.search.request import given_targets, joint_fields, query_limit
 from eqlearn.search.results import ApproximateCe
 from eqlearn.search.targets import DEFAULT_SHARE
@@ -60,7 +63,7 @@ def approximate_ce(
     delays, learners
         They govern only the opening play in a large simulator, as learners do not reach a CE by themselves.
     prefer_welfare
-        For a simulator: search on for a CE with a higher sum of payoffs. A table gets the highest anyway.
+        Search on for a CE with a higher sum of payoffs. A table gets the highest.
     executor, in_flight, retries, timeout, checkpoint, checkpoint_every
         As in `approximate_cce`.
 
@@ -82,7 +85,9 @@ def approximate_ce(
     if prefer_welfare and game.empirical:
         raise InputError("prefer_welfare needs a simulator; for the means of a complete log, use solve_ce")
     workers, store = Workers(executor, in_flight, retries, timeout), as_samples(samples, checkpoint, game)
-    listed = not game.simulated and is_enumerable(finite)
+    # With many actions, one program over all swaps is far slower than generating the few that matter.
+    listed = not (game.simulated or game.empirical) and is_enumerable(finite)
+    listed = listed and (prefer_welfare or not has_many_actions(deviations) or _is_constant_sum_pair(game))
     queried, limit = (game, query_limit(game, max_queries)) if listed else by_queries(finite, max_queries)
 
     def work(job: QueryJob) -> ApproximateCe:
@@ -103,6 +108,11 @@ def approximate_ce(
         return ApproximateCe(observed_delays=play.observed_delays(), **joint_fields(job, bound, risk))
 
     return QueryJob(queried, limit, rng, progress, workers, store, checkpoint_every).run(work)
+
+
+def _is_constant_sum_pair(game: Game) -> bool:
+    """Whether `solve_ce` has a quick way, by a Nash equilibrium."""
+    return game.players == 2 and bool(np.ptp(as_table(game).payoffs.sum(axis=0)) <= 1e-15 * game.ranges.max())
 
 
 def _solved(game: Game, deviations: Deviations) -> KnownGains:

@@ -5,10 +5,11 @@ from typing import cast
 
 import numpy as np
 
+from eqlearn.analysis.known_payoffs import as_table
 from eqlearn.certificates.pilot import measure_noise
 from eqlearn.certificates.summed import single_profile
 from eqlearn.concepts.deviations import Deviations
-from eqlearn.core.arrays import Floats
+from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import InputError, kind_of
 from eqlearn.games.base import DiscreteGame, Game
 from eqlearn.games.polymatrix import PolymatrixGame
@@ -37,14 +38,17 @@ def require_finite_actions(game: Game, what: str) -> DiscreteGame:
 
 
 def by_queries(game: DiscreteGame, max_queries: int | None) -> tuple[Game, int]:
-    """The game and its budget. Known payoffs that are too many to list are read as a simulator's would be."""
+    """The game and its budget. Known payoffs are read a few at a time, as a simulator's would be."""
     if game.simulated or game.empirical:
         return game, query_limit(game, max_queries)
-    network = cast(PolymatrixGame, game)  # Every other known game is a table.
+
+    def read(profiles: Integers, rng: np.random.Generator) -> Floats:
+        if game.tabular:
+            return as_table(game).payoffs[(slice(None), *profiles.T)].T
+        return cast(PolymatrixGame, game).payoffs_at(profiles)
+
     labels = game.player_labels, game.given_action_labels, game.title
-    reader = SimulatorGame(
-        lambda profiles, rng: network.payoffs_at(profiles), game.shape, game.bounds, True, True, *labels
-    )
+    reader = SimulatorGame(read, game.shape, game.bounds, True, True, *labels)
     return reader, min(
         query_limit(reader, max_queries), max_queries or _MOST_REMEMBERED_PAYOFFS // game.players
     )

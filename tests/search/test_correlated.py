@@ -82,6 +82,7 @@ def test_cces_of_an_auction_reach_far_lower_revenue_than_ces():
     sampled = eq.equilibrium_range(first_price([1, 1], noise=0.05), revenue, epsilon=0.02, rng=0)
     exact = eq.equilibrium_range(game, revenue, epsilon=0.02)
     assert sampled.certified
+    assert 2 - sampled.lowest.confidence - sampled.highest.confidence == pytest.approx(0.05)
     assert "may be wider" in repr(sampled)
     assert exact.low <= sampled.low < exact.low + 0.05
     assert sampled.high > exact.high - 0.05
@@ -111,6 +112,14 @@ def test_a_known_game_that_is_too_large_to_list(monkeypatch):
     assert naive_swap_regret(game.payoffs_at, eq.approximate_ce(game, rng=0).distribution) < 1e-9
     with pytest.raises(eq.InputError, match="equilibrium_range"):
         eq.price_of_anarchy(game)
+
+
+def test_a_table_with_many_actions_is_read_in_part():
+    game = random_game((80, 80))
+    result = eq.approximate_ce(game, rng=0, delays=16)
+    assert result.exact
+    assert 0 < result.queries < game.profile_count
+    assert naive_swap_regret(reader(game), result.distribution) < 1e-9
 
 
 def test_nash_is_asked_only_of_independent_play():

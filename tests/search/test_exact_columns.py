@@ -9,6 +9,7 @@ import eqlearn as eq
 from eqlearn.analysis.programs.drawing import balanced_strategies
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.distributions import JointDistribution
+from eqlearn.search.proposers import exact_cce, subgames
 from tests.search.correlated_support import chase, naive_swap_regret, reader, scrambled
 from tests.simulators import naive_gap, watched
 from tests.support import random_game, seeds, shapes
@@ -47,6 +48,15 @@ def test_thousands_of_actions_get_an_exact_cce():
     game = simulator([3000, 3000], chase)
     result = eq.approximate_cce(game, rng=0, delays=500)
     assert result.queries < 300_000
+    assert max(result.gap_bound, naive_gap(game, result.distribution)) < 1e-9
+
+
+def test_a_cce_with_a_large_support_comes_from_the_whole_table(monkeypatch):
+    monkeypatch.setattr(subgames, "_FEW_ROWS", 0)
+    monkeypatch.setattr(exact_cce, "_LARGE_POOL", 8)
+    game = simulator([60, 60], lambda profiles, rng: np.abs(scrambled(profiles)[:, :1] - [0, 1]))
+    result = eq.approximate_cce(game, rng=0, delays=16)
+    assert 3600 <= result.queries <= 3632
     assert max(result.gap_bound, naive_gap(game, result.distribution)) < 1e-9
 
 

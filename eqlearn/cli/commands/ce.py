@@ -10,7 +10,7 @@ from eqlearn.cli import exports, options
 @options.target("gap")
 @options.delays
 @options.learners
-@click.option("--prefer-welfare", is_flag=True, help="For a simulator: seek high total payoff.")
+@click.option("--prefer-welfare", is_flag=True, help="Seek high total payoff.")
 @options.progress
 @options.search_facilities
 @exports.options(saveable=True)

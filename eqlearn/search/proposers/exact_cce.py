@@ -6,13 +6,16 @@ from typing import cast
 
 import numpy as np
 
+from eqlearn.analysis.gaps import cce_gap
 from eqlearn.certificates.evidence import KnownGains
 from eqlearn.certificates.pilot import measure_noise
 from eqlearn.certificates.scale import PayoffScale
 from eqlearn.certificates.surveys import Surveyor
-from eqlearn.concepts.deviations import Deviations
+from eqlearn.concepts.deviations import ALWAYS, Deviations
 from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.errors import SolverError
 from eqlearn.distributions import JointDistribution
+from eqlearn.games.finite import FiniteGame
 from eqlearn.queries.memo import MemoSource
 from eqlearn.queries.tables import all_profiles
 from eqlearn.search.loop import Proposal
@@ -29,6 +32,7 @@ _USUAL_SURVEYS = 16
 _PURSUIT_SURVEYS = 256
 _MOST_CELLS = 2**22
 _FIRST_PROFILES = 4
+_LARGE_POOL = 256
 
 
 def exact_cce(
@@ -90,9 +94,26 @@ def _solve_by_subgames(memo: MemoSource, surveyor: Surveyor, allowed: Floats, fi
             memo.budget.note = f"gap {whole.gaps(best.estimates).max(initial=0):.3g}"
         if (gaps <= np.maximum(allowed, ROUNDING)).all() or not (subgame.widen(gains) or at_start):
             break
+        if len(kept) > _LARGE_POOL and (solved := _solve_table(memo, whole)) is not None:
+            return solved
         pool = ExactPool(Surveyor(memo, subgame.deviations, scales), allowed)
         pool.survey(play.profiles)
         pool.extend(kept)
         kept, play = pool.profiles[: pool.size].copy(), cast(JointDistribution, pool.reduce_gap().play)
     assert best is not None
     return best
+
+
+def _solve_table(memo: MemoSource, deviations: Deviations) -> KnownGains | None:
+    """A CCE of the whole table, if a quarter is known. For a large support, pricing beats draws."""
+    cells, known = math.prod(deviations.shape), len(memo.known()[0])
+    if (deviations.told != ALWAYS).any() or not cells - known <= min(3 * known, memo.spare):
+        return None
+    from eqlearn.analysis.solve import solve_cce
+
+    table = FiniteGame(memo.ask(all_profiles(deviations.shape)).T.reshape(-1, *deviations.shape))
+    try:
+        found = solve_cce(table)
+    except SolverError:
+        return None
+    return KnownGains.from_gap(table, found.distribution, cce_gap(table, found.distribution), found.payoffs)

@@ -11,18 +11,17 @@ from eqlearn.queries.empirical import EmpiricalGame
 _SAME_DIGITS = 10
 
 
-def require_opposed(game: EmpiricalGame) -> None:
-    """Refuse observations that are not those of two players whose payoffs have a constant sum."""
-    if game.players != 2:
-        raise InputError(
-            f"a zero-sum log needs two players, and this one has {game.players}; use approximate_cce"
-        )
+def is_opposed(game: EmpiricalGame) -> bool:
+    """Whether these are observations of two players whose payoffs have a constant sum."""
     means = game.observed.means
-    sums = means[:, 0] / 2 + means[:, 1] / 2
-    if np.ptp(sums) > 1e-9 * np.abs(means).max():
+    return game.players == 2 and bool(np.ptp(means.mean(axis=1)) <= 1e-9 * np.abs(means).max())
+
+
+def require_opposed(game: EmpiricalGame) -> None:
+    if not is_opposed(game):
         raise InputError(
-            f"the game is not zero-sum or constant-sum: mean payoffs add up to between {2 * sums.min():g} "
-            f"and {2 * sums.max():g}; to go by who scored more, load it with winner= naming both columns"
+            "the game is not zero-sum or constant-sum between two players; to go by who scored more, load it "
+            "with winner= naming both columns of scores"
         )
 
 

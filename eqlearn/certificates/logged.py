@@ -4,6 +4,7 @@ from typing import cast
 
 import numpy as np
 
+from eqlearn.analysis.nash.lineups import Lineups
 from eqlearn.certificates.audit import GapBound
 from eqlearn.certificates.stored import LEAST_ASYMPTOTIC, MAX_TERMS, StoredGains, find_profiles, fits_stored
 from eqlearn.certificates.summed import listed
@@ -12,9 +13,10 @@ from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import InputError
 from eqlearn.distributions import JointDistribution
 from eqlearn.games.base import Game
+from eqlearn.games.roles import Seating
 from eqlearn.queries.draws import row_keys
 from eqlearn.queries.empirical import EmpiricalGame
-from eqlearn.queries.seats import in_turns, seated_first
+from eqlearn.queries.seats import seated_first
 
 
 class LoggedGains(StoredGains):
@@ -25,7 +27,7 @@ class LoggedGains(StoredGains):
 
     def __init__(self, log: Game, deviations: Deviations, play: JointDistribution | list[Floats]) -> None:
         game = self._game = cast("EmpiricalGame", log)
-        joint = _in_turns(game, play) or listed(play)
+        joint = listed(bounded_play(game, play))
         if joint is None or not fits_stored(deviations, joint):
             raise InputError(
                 f"a bound from observations is limited to {MAX_TERMS:,} pairs of a deviation and a profile "
@@ -69,17 +71,28 @@ class LoggedGains(StoredGains):
         return rows[kept], profiles[kept], players[kept], sums[sums != 0]
 
 
-def _in_turns(game: EmpiricalGame, play: JointDistribution | list[Floats]) -> JointDistribution | None:
-    """Return shorter play with the same gains, if the many players of each role share a strategy."""
-    if not isinstance(play, list) or game.roles is None or game.players < 3:
-        return None
-    if any(
-        not np.array_equal(play[game.roles.index(role)], mix)
-        for role, mix in zip(game.roles, play, strict=True)
-    ):
-        return None
-    found = in_turns(play, game.roles, MAX_TERMS // sum(game.shape))
-    return None if found is None else JointDistribution(*found, game.shape)
+def bounded_play(
+    game: EmpiricalGame, play: JointDistribution | list[Floats]
+) -> JointDistribution | list[Floats]:
+    """Return play with the same gains, and a shorter list of profiles if each role shares a strategy.
+
+    That lists each way to fill the roles, turned round the seats, so that every player meets the same cases.
+    """
+    seating = Seating.of(game)
+    if not (isinstance(play, list) and game.players > 2 and seating.shared and seating.treats_alike(play)):
+        return play
+    supports = list(map(np.flatnonzero, play))
+    lineups = Lineups(Seating(seating.role_of, tuple(map(len, supports))))
+    if seating.period * lineups.count * sum(game.shape) > MAX_TERMS:
+        return play
+    chances = lineups.chances(
+        seating.mixes([mix[support] for mix, support in zip(play, supports, strict=True)])
+    )
+    profiles = np.column_stack(
+        [support[places] for support, places in zip(supports, lineups.profiles.T, strict=True)]
+    )
+    turned = np.vstack([profiles[:, seating.turned(turns)] for turns in range(seating.period)])
+    return JointDistribution(turned, np.tile(chances / seating.period, seating.period), game.shape)
 
 
 def log_advice(bound: GapBound) -> str:

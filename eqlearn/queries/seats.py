@@ -4,8 +4,6 @@ What a player gets depends only on its role, its action, and how many others of 
 So each such case is kept at one profile: the player sits in its role's first seat, and the rest are in order.
 """
 
-import itertools
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -58,34 +56,6 @@ def by_first_seat(pooled: ProfileSummary, roles: Sequence[str]) -> ProfileSummar
         parts.append(ProfileSummary(profiles[:, order], counts, means[:, order], scatter[:, order]))
     joined = ProfileSummary(*map(np.concatenate, zip(*parts, strict=True)))
     return joined.select(np.unique(row_keys(joined.profiles), return_index=True)[1])
-
-
-def in_turns(strategies: Sequence[Floats], roles: Sequence[str], most: int) -> tuple[Integers, Floats] | None:
-    """List each way to fill the roles, turned round the seats, with its chance. None if that passes `most`.
-
-    If a role's players share a strategy, each then meets the same cases as under independent play.
-    """
-    from scipy.special import gammaln
-
-    groups = seats_by_role(roles)
-    supports = [np.flatnonzero(strategies[seats[0]]) for seats in groups]
-    period = math.lcm(*map(len, groups))
-    counts = [
-        math.comb(len(support) + len(seats) - 1, len(seats))
-        for support, seats in zip(supports, groups, strict=True)
-    ]
-    if period * math.prod(counts) > most:
-        return None
-    picks = np.indices(counts).reshape(len(groups), -1)
-    profiles, chances = np.empty((period, picks.shape[1], len(roles)), np.int64), np.ones(picks.shape[1])
-    for seats, support, picked in zip(groups, supports, picks, strict=True):
-        fillings = np.array(list(itertools.combinations_with_replacement(support, len(seats))))
-        takers = (fillings[:, :, None] == support).sum(axis=1)
-        orders = gammaln(len(seats) + 1) - gammaln(takers + 1).sum(axis=1)
-        chances *= np.exp(orders + takers @ np.log(strategies[seats[0]][support]))[picked]
-        for turn in range(period):
-            profiles[turn][:, seats] = np.roll(fillings[picked], turn, axis=1)
-    return profiles.reshape(-1, len(roles)), np.tile(chances / period, period)
 
 
 def mirrored(summary: ProfileSummary, evens: Floats) -> ProfileSummary:

@@ -6,7 +6,8 @@ from typing import cast
 
 import numpy as np
 
-from eqlearn.analysis.zero_sum import is_zero_sum, require_zero_sum
+from eqlearn.analysis.mean_results import is_opposed
+from eqlearn.analysis.zero_sum import is_zero_sum
 from eqlearn.certificates.audit import GapBound
 from eqlearn.certificates.choice import has_small_table, table_design
 from eqlearn.certificates.nash_record import NashRecord
@@ -158,14 +159,20 @@ def approximate_nash(
 
 
 def _search_log(job: QueryJob, play: BanditPlay | None, target: float, risk: float, log: Logbook) -> GapBound:
-    deviations, played = Deviations.fixed_actions(job.game.sizes).summed(), None
-    log.method = "fitting the observations"
+    game, played = cast("EmpiricalGame", job.game), None
+    seating = Seating.apart(game) if (zero_sum := is_opposed(game)) else Seating.of(game)
+    deviations, log.method = (
+        Deviations.by_role(game.sizes, seating.firsts).summed(),
+        "fitting the observations",
+    )
+    if not zero_sum:
+        log.gap_name = SUMMED_GAINS
     if play:
-        require_zero_sum(job.game)
-        played = search(known_strategies(job, play, target, log), risk, job.budget).play
-    bound = search(from_log(job.game, deviations, np.array([target]), risk, True, played), risk, job.budget)
+        proposals = averaged_by_role(game, known_strategies(job, play, target, log), zero_sum=zero_sum)
+        played = search(proposals, risk, job.budget).play
+    bound = search(from_log(game, deviations, np.array([target]), risk, True, played), risk, job.budget)
     assert isinstance(bound.play, list)
-    log.looks = log.looks or [Look(len(cast("EmpiricalGame", job.game).samples), bound.play, gap=bound.upper)]
+    log.looks = log.looks or [Look(len(game.samples), bound.play, gap=bound.upper)]
     return bound
 
 

@@ -71,6 +71,18 @@ def test_strategies_that_a_role_shares_need_no_list_of_all_profiles():
     assert (found.lower, found.upper) == pytest.approx((0.25, 0.25), abs=1e-3)
 
 
+@pytest.mark.parametrize("symmetric", [False, True])
+def test_strategies_for_a_general_log_keep_within_their_bound(symmetric):
+    found = []
+    for seed in range(4):
+        truth, log = random_log(seed, symmetric, 40000)
+        found.append(result := eq.approximate_nash(log))
+        gains = eq.nash_gap(truth, result.strategies).per_player
+        assert (gains[0] if symmetric else gains.sum()) <= result.gap_bound
+        assert not symmetric or np.array_equal(result.strategies[0], result.strategies[2])
+    assert min(result.gap_bound for result in found) < (0.1 if symmetric else 0.5)
+
+
 def test_players_who_share_an_observation_do_not_count_as_several():
     rng = np.random.default_rng(0)
     luck = rng.integers(0, 2, 40)

@@ -7,15 +7,19 @@ from typing import cast
 import numpy as np
 
 from eqlearn.analysis.matrices.minimax import minimax
-from eqlearn.analysis.mean_results import even_equilibrium, require_opposed
+from eqlearn.analysis.mean_results import even_equilibrium, is_opposed
+from eqlearn.analysis.nash.attempts import equilibrium
+from eqlearn.analysis.nash.lineups import Lineups
+from eqlearn.analysis.nash.replies import RoleTables
 from eqlearn.certificates.evidence import Play
-from eqlearn.certificates.logged import LoggedGains, means_at
+from eqlearn.certificates.logged import LoggedGains, bounded_play, means_at
 from eqlearn.certificates.stored import MAX_TERMS, fits_stored
 from eqlearn.concepts.deviations import ALWAYS, Deviations
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import InputError, SolverError
 from eqlearn.distributions import JointDistribution
 from eqlearn.games.base import Game
+from eqlearn.games.roles import Seating
 from eqlearn.queries.empirical import EmpiricalGame
 from eqlearn.search.loop import Proposal
 
@@ -43,15 +47,17 @@ def from_log(
     Parameters
     ----------
     independent
-        Whether to propose a strategy for each player, for a zero-sum game, rather than joint play.
+        Whether to propose a strategy for each player, rather than joint play.
     played
         Play to bound in place of those, such as the record of learners.
     """
     log = cast("EmpiricalGame", game)
-    plays: Iterable[_Play] = _strategies(log) if independent else _joint_plays(log, deviations, targets)
+    plays: Iterable[_Play] = (
+        _strategies(log, np.random.default_rng(0)) if independent else _joint_plays(log, deviations, targets)
+    )
     share, best = deviations.split_risk(risk, False, bool(np.ptp(targets) == 0)).gap, None
     for place, play in enumerate(plays if played is None else [cast("_Play", played)]):
-        if best is not None and not fits_stored(deviations, play):
+        if best is not None and not fits_stored(deviations, bounded_play(log, play)):
             continue
         evidence = LoggedGains(log, deviations, play)
         uppers = deviations.gaps(evidence.upper(share))
@@ -65,8 +71,27 @@ def from_log(
     yield Proposal(best[1], targets)
 
 
-def _strategies(game: EmpiricalGame) -> Iterator[list[Floats]]:
-    require_opposed(game)
+def _role_strategies(game: EmpiricalGame, rng: np.random.Generator) -> Iterator[list[Floats]]:
+    """Yield equilibria with one strategy for each role. Unplayed profiles pay little, so these avoid them."""
+    seating = Seating.of(game)
+    if (lineups := Lineups(seating)).count * game.players > _MOST_ENTRIES:
+        raise InputError(
+            f"Nash equilibria of a log are limited to {_MOST_ENTRIES:,} payoffs, counting a role's players "
+            "as alike; approximate_cce needs only the profiles that were played"
+        )
+    for caution in 0.0, _CAUTIOUS:
+        payoffs = [
+            _least(game, lineups.profiles, np.full(lineups.count, player), caution)
+            for player in range(game.players)
+        ]
+        shares = (np.transpose(payoffs) - game.bounds[:, 0]) / game.loss_units
+        yield seating.strategies(equilibrium(RoleTables.of_lineups(lineups, shares), rng))
+
+
+def _strategies(game: EmpiricalGame, rng: np.random.Generator) -> Iterator[list[Floats]]:
+    if not is_opposed(game):
+        yield from _role_strategies(game, rng)
+        return
     yield even_equilibrium(game.payoffs[0], game.even)[1]
     profiles = np.indices(game.shape).reshape(2, -1).T
     floors = [_least(game, profiles, np.full(len(profiles), player), _CAUTIOUS) for player in range(2)]

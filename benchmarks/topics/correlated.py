@@ -52,7 +52,7 @@ def range_rows():
             case = (
                 f"revenue of {concept.upper()}s, {len(values)} bidders, {exact.low:.3f} to {exact.high:.3f}"
             )
-            yield Row(f"{case}, error after {found.queries:,} queries", error, "", 0.05, "target")
+            yield Row(f"{case}, error after {found.queries:,} queries", round(error, 6), "", 0.05, "target")
 
 
 def misses(seed, noise, source, spread):

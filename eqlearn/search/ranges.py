@@ -185,16 +185,17 @@ def _by_search(
     if job.budget.remaining < 2:
         raise InputError("a range needs max_queries of at least 2")
     ends: list[ApproximateCce] = []
+    end_risk = risk / 2
     for sign, allowed in (-1, limit - job.budget.remaining // 2), (1, limit):
         job.budget.limit = allowed
         try:
             proposals = simulated_proposals(
                 job, deviations, LazyPlay(job, None, 1), given, Pursuit(measure, sign, _PATIENCE), aim
             )
-            bound = search(proposals, risk / 2, job.budget)
+            bound = search(proposals, end_risk, job.budget)
         finally:
             job.budget.limit = limit
-        ends.append((ApproximateCe if swaps else ApproximateCce)(**joint_fields(job, bound, risk / 2)))
+        ends.append((ApproximateCe if swaps else ApproximateCce)(**joint_fields(job, bound, end_risk)))
         if not job.game.deterministic and bound.targets.all():
             given = bound.targets
     (low, lowest), (high, highest) = _ranked(ends, measure)

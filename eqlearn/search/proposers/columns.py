@@ -19,6 +19,7 @@ Reward = Callable[[Integers, Floats], Floats]
 
 _SMOOTHING = 0.2
 _MOST_OVERLAP = 16
+_MOST_REPEATS = 2**16
 _MOST_GAINS = 2**25
 _PENALTY = 1e4
 """What a gain past its slack costs, beside a reward."""
@@ -146,6 +147,15 @@ class ColumnGenerator:
             np.split(source ** (1 / (1 + stuck)), firsts[1:-1]) for source in (balanced, self._guide**0.5)
         )
         return np.concatenate([draw_independently(source, self.batch // 2, rng) for source in sources])
+
+    def lacking(self, repeats: float) -> Integers:
+        """The surveys that are due, until the gains are as precise as a mean of so many `repeats`."""
+        counts = self.table.counts[self.support].min(axis=1)
+        if (self.weights**2 / counts).sum() * repeats <= 1:
+            return self.profiles[:0]
+        # A profile may have its weight by luck, so its repeats grow step by step.
+        due = np.clip(np.ceil(self.weights * repeats) - counts, 0, np.minimum(2 * counts, _MOST_REPEATS))
+        return np.repeat(self.profiles[self.support], due.astype(np.int64), axis=0)
 
     def _costs(self, rows: Integers) -> Floats:
         return -self.reward(self.profiles[rows], self.payoffs[rows]) if self.reward else np.zeros(len(rows))

@@ -128,12 +128,7 @@ class NoisyColumns:
         return self._idle <= patience and pool.size < math.prod(pool.deviations.shape)
 
     def _lacking(self) -> Integers:
-        """The repeats that are due. A profile may have its weight by luck, so they grow step by step."""
+        """The errors of a group's blocks add up, so each block in use calls for more repeats."""
         pool, deviations = self._pool, self._pool.deviations
         possible = deviations.chances(pool.distribution().marginals()) > 0
-        # The errors of a group's blocks add up.
-        repeats = self._repeats * max(deviations.gaps(possible.astype(np.float64)).max(), 1)
-        counts = pool.table.counts[pool.support].min(axis=1)
-        due = (pool.weights**2 / counts).sum() * repeats > 1
-        lacking = np.clip(np.ceil(pool.weights * repeats) - counts, 0, 2 * counts) * due
-        return np.repeat(pool.profiles[pool.support], lacking.clip(max=2**16).astype(np.int64), axis=0)
+        return pool.lacking(self._repeats * max(deviations.gaps(possible.astype(np.float64)).max(), 1))

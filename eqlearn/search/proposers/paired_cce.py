@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from eqlearn.analysis.programs.master import Optimum, generate
 from eqlearn.certificates.betting import samples_needed
 from eqlearn.certificates.choice import sampled_evidence
 from eqlearn.certificates.evidence import Evidence
@@ -150,19 +151,15 @@ class PairedProposer:
                 field[pool.support] = seen
             pool.refresh(pool.support)
             self._repeats = max(3 * self._repeats, 32)
-        pool.solve()
-        for _ in range((stop - self._source.used) // pool.cost):
-            counts = pool.table.counts[pool.support].min(axis=1)
-            if (pool.gains > self.goals / 2).any():
-                profiles = pool.propose()
-            elif (pool.weights**2 / counts).sum() * self._repeats > 1:
-                # A profile may have its weight by luck, so its repeats grow step by step.
-                lacking = np.clip(np.ceil(pool.weights * self._repeats) - counts, 0, 2 * counts)
-                profiles = np.repeat(pool.profiles[pool.support], lacking.astype(np.int64), axis=0)
-            else:
+
+        def improve(optimum: Optimum, failures: int) -> bool:
+            profiles = pool.propose() if (pool.gains > self.goals / 2).any() else pool.lacking(self._repeats)
+            if len(profiles := profiles[: max(stop - self._source.used, 0) // pool.cost]):
+                pool.survey(profiles)
+            return len(profiles) > 0
+
+        # Remembered answers use nothing up, so the rounds are limited too.
+        for _ in generate(pool.solve, improve, rounds=max(stop - self._source.used, 0) // pool.cost + 1):
+            if (pool.gains <= self.goals / 2).all() and not len(pool.lacking(self._repeats)):
                 return True
-            if not len(profiles := profiles[: (stop - self._source.used) // pool.cost]):
-                break
-            pool.survey(profiles)
-            pool.solve()
         return False

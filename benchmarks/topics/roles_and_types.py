@@ -70,7 +70,7 @@ def symmetric_games():
 
 
 def unequal_priors():
-    """Values are uniform up to 1 and up to 1/2. The bids are those of Griesmer, Levitan and Shubik (1967)."""
+    """Values are uniform up to 1 and up to 1/2. The continuous auction has these bids in closed form."""
     function, chances = eq.catalog.private_first_price().function, [np.full(32, 1 / 32), (VALUES < 0.5) / 16]
     game = eq.BayesianGame(function, [64, 64], [32, 32], chances, (-1, 1), vectorized=True)
     weak = VALUES[:16]

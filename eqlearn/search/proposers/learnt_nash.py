@@ -16,7 +16,7 @@ from eqlearn.search.loop import Proposal
 
 _RATES = 1.5, 0.7, 3.0
 """Of successive restarts."""
-_GOOD_ENOUGH = 0.4
+_GOOD_ENOUGH = 0.45
 """Strategies are offered once their gap seems to be this share of the target."""
 _LEAST_ROUNDS, _PATIENCE, _LOOK_GROWTH = 16, 1000, 1.15
 _NEGLIGIBLE = 1e-3

@@ -14,7 +14,9 @@ from eqlearn.core.arrays import Floats
 from eqlearn.games.roles import Seating
 from eqlearn.queries.source import PayoffSource
 
-_ROWS_PER_ACTION = 2.5
+_ROWS_PER_ACTION = 4
+_MARGIN = 1.5
+"""Actions within so many targets of the best get the most rows."""
 _LEAST_ROUND = 16
 
 
@@ -28,7 +30,7 @@ class TypeSparring:
         self.weights = np.concatenate(
             [chances * unit for chances, unit in zip(surveyor.chances, surveyor.units, strict=True)]
         )
-        self._margins = 3 * target / surveyor.units
+        self._margins = _MARGIN * target / surveyor.units
         self._widths = [int(_ROWS_PER_ACTION * actions) for _, actions in surveyor.shapes]
         self.round_cost = int(np.dot(self._widths, [types for types, _ in surveyor.shapes]))
 

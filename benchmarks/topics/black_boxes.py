@@ -4,6 +4,7 @@ The robust classifier is certified to 1e-3, and the worst of five data sets is s
 to 0.002 and the lottery contest to 0.01, by `approximate_cce` within 500,000 queries, 100 times each. A bound
 misses if the true gap is above it. Those gaps are far below the target, so coverage is also measured by
 `certify` at prices with a gap of 0.0032, at a confidence of 0.8. Baselines are the targets, or 0.1.0.
+The noisy games state a `batch_size`, which saves time.
 """
 
 import runpy
@@ -83,5 +84,7 @@ def known_rows():
 
 
 def rows():
-    for some in classifier_rows, known_rows, noisy_rows, coverage_rows:
-        yield from some()
+    yield from classifier_rows()
+    yield from known_rows()
+    yield from noisy_rows(batch_size=8192)
+    yield from coverage_rows(batch_size=8192)

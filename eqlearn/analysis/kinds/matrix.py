@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from eqlearn.analysis.matrices.minimax import minimax
-from eqlearn.analysis.programs.scaling import middle
+from eqlearn.analysis.programs.scaling import half_deviation
 from eqlearn.analysis.zero_sum import (
     NORM_ORDERS,
     NashDistance,
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _OPTIMAL: WeakKeyDictionary[FiniteGame, list["OptimalStrategies"]] = WeakKeyDictionary()
 """Tracking a run asks for many distances in one game."""
+_HALVES = np.full(2, 0.5)
 
 
 @require_zero_sum.register
@@ -34,12 +35,12 @@ def _require_constant_sum(game: FiniteGame) -> None:
             f"a zero-sum table needs two players, and this one has {game.players}; "
             "use solve_cce and nash_gap, or a PolymatrixGame"
         )
-    first, second = game.payoffs / 2
-    sums = first + second
-    if sums.min() == sums.max():
-        return
+    sums = _HALVES @ game.payoffs.reshape(2, -1)  # Whole payoffs could overflow.
     # Win rates are often stored in single precision, whose rounding is allowed too.
-    rounding = 1e-15 * (np.abs(first) + np.abs(second)) + 2e-7 * middle(np.abs(first - middle(first)))
+    first, second = game.payoffs.reshape(2, -1)
+    if np.ptp(sums) <= 2 * (single := 2e-7 * half_deviation(first)):
+        return
+    rounding = 0.5e-15 * np.abs(first) + 0.5e-15 * np.abs(second) + single
     low, high = int((sums + rounding).argmin()), int((sums - rounding).argmax())
     if sums.flat[high] - sums.flat[low] > rounding.flat[high] + rounding.flat[low]:
         here, there = (
@@ -53,7 +54,8 @@ def _solve_matrix(game: FiniteGame, max_entropy: bool) -> ZeroSumSolution:
     matrix = game.payoffs[0]
     x, y = [own.most_even() for own in _optimal_strategies(game)] if max_entropy else minimax(matrix)
     usual = game.payoffs[:, x.argmax(), y.argmax()]  # An offset would cost precision.
-    earned, conceded = (matrix - usual[0]) @ y, x @ (game.payoffs[1] - usual[1])
+    rows, columns = np.flatnonzero(x), np.flatnonzero(y)
+    earned, conceded = (matrix[:, columns] - usual[0]) @ y[columns], x[rows] @ (game.payoffs[1, rows] - usual[1])
     gap = (earned.max() - earned) @ x + (conceded.max() - conceded) @ y
     return ZeroSumSolution(float(usual[0] + x @ earned), [frozen(x), frozen(y)], float(gap))
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from eqlearn.analysis.matrices.regret_matching import PredictiveRegretMatching, matrix_gap
+from eqlearn.analysis.matrices.subgames import solve_by_subgames
 from eqlearn.analysis.matrices.tableau import Tableau
 from eqlearn.analysis.programs.scaling import normalised
 from eqlearn.concepts.deviations import Deviations
@@ -20,12 +21,27 @@ _HEAD_START = 400
 
 
 def minimax(payoffs: Floats) -> list[Floats]:
-    """Optimal strategies, by the row player's `payoffs`. The best candidate is checked by its gap."""
-    if min(payoffs.shape) <= _FEW_ACTIONS:
-        return _best(normalised(payoffs))
-    kept = _distinct(payoffs), _distinct(payoffs.T)  # Copies would make every support singular.
-    found = _best(normalised(payoffs[np.ix_(*kept)]))
-    return [np.asarray(np.bincount(*own), np.float64) for own in zip(kept, found, payoffs.shape, strict=True)]
+    """Optimal strategies, by the row player's `payoffs`. The best candidate is checked by its gap.
+
+    If one strategy is optimal for both players, as it is in a symmetric game, both get it.
+    """
+    matrix = normalised(payoffs)
+    x, y = _best(matrix) if min(matrix.shape) <= _FEW_ACTIONS else _solve_large(matrix)
+    if len(x) == len(y):
+        for shared in x, y:
+            if matrix_gap(matrix, [shared, shared]) <= max(_EXACT, matrix_gap(matrix, [x, y])):
+                return [shared, shared.copy()]
+    return [x, y]
+
+
+def _solve_large(matrix: Floats) -> list[Floats]:
+    if (found := solve_by_subgames(matrix, _EXACT)) and matrix_gap(matrix, found) <= _EXACT:
+        return found
+    kept = _distinct(matrix), _distinct(matrix.T)  # Copies would make every support singular.
+    if tuple(map(len, kept)) == matrix.shape:
+        return _best(matrix)
+    parts = zip(kept, _best(matrix[np.ix_(*kept)]), matrix.shape, strict=True)
+    return [np.asarray(np.bincount(*part), np.float64) for part in parts]
 
 
 def _distinct(rows: Floats) -> Integers:

@@ -28,6 +28,12 @@ def middle(values: Floats) -> float:
     return float(np.sort(flat)[(len(flat) - 1) // 2]) if len(flat) else 0.0
 
 
+def half_deviation(values: Floats) -> float:
+    """Half the median distance of a sample of `values` from its median. Halves cannot overflow."""
+    halves = _sample(values) / 2
+    return middle(np.abs(halves - middle(halves)))
+
+
 def largest(values: Floats) -> float:
     return max(float(values.max()), -float(values.min()))
 
@@ -37,7 +43,7 @@ def unit(centred: Floats, coarse: bool = False) -> float:
     most = largest(centred)
     if coarse or not most:
         return most or 1.0
-    usual = middle(np.abs(centred[centred != 0]))
+    usual = middle(np.abs(_sample(centred[centred != 0])))
     return most if most / _OUTLIER <= usual else max(usual, most / _WIDEST)
 
 

@@ -1,4 +1,4 @@
-"""Ways of learning in a zero-sum game. Each can be advanced, and shows its averages and its last iterate."""
+"""Ways of learning with full information. Each can be advanced, and shows its averages."""
 
 from functools import singledispatch
 from typing import Any, Protocol
@@ -6,11 +6,14 @@ from typing import Any, Protocol
 import numpy as np
 
 from eqlearn.analysis.matrices.regret_matching import PredictiveRegretMatching
-from eqlearn.core.arrays import Floats
+from eqlearn.analysis.network_moments import Moments
+from eqlearn.core.arrays import Floats, Integers
 from eqlearn.games.edge_table import as_matrix, row_players
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.queries.opening import QueryJob
+
+_SNAPSHOTS = 128
 
 
 class Dynamics(Protocol):
@@ -46,8 +49,33 @@ class MatrixRegretMatching(PredictiveRegretMatching):
         return [total / total.sum() for total in self._sums], [own.copy() for own in self._current]
 
 
-class NetworkRegretMatching:
-    """Predictive regret matching+ for all players of a constant-sum polymatrix game at once.
+class _NetworkLearning:
+    """Predictive regret matching+ for all players of a polymatrix game, with their actions end to end."""
+
+    def __init__(self, game: PolymatrixGame) -> None:
+        self._owners, self._firsts = row_players(game.shortfalls), game.shortfalls.first_actions[:-1]
+        self._unit = game.loss_units.max()
+        self._losses = as_matrix(game.shortfalls) / self._unit
+        self._uniform = 1 / np.array(game.shape)[self._owners]
+        self._rounds = 0
+
+    def _learn(self, strategies: Floats, regrets: Floats, against: Floats) -> Floats:
+        """Update `strategies` and `regrets` by one round, and return what each player lost in it."""
+        losses = self._losses @ against
+        suffered = np.add.reduceat(losses * strategies, self._firsts)
+        latest = suffered[self._owners] - losses
+        np.maximum(regrets + latest, 0, out=regrets)
+        predicted = np.maximum(regrets + latest, 0)
+        np.divide(predicted, mass := self._totals(predicted), out=strategies, where=mass > 0)
+        return suffered
+
+    def _totals(self, values: Floats) -> Floats:
+        """For each action, the sum over all actions of its player."""
+        return np.add.reduceat(values, self._firsts)[self._owners]
+
+
+class NetworkRegretMatching(_NetworkLearning):
+    """Approaches a Nash equilibrium of a constant-sum network.
 
     Two copies of the players take turns, each facing the other's strategies. That is a constant-sum game of
     two teams, and the mean of the teams' optimal strategies is an equilibrium of the network.
@@ -56,27 +84,50 @@ class NetworkRegretMatching:
     name, patience = MatrixRegretMatching.name, 10_000
 
     def __init__(self, game: PolymatrixGame) -> None:
-        self._owners, self._firsts = row_players(game.shortfalls), game.shortfalls.first_actions[:-1]
-        self._losses = as_matrix(game.shortfalls) / game.loss_units.max()
-        self._current = np.tile(1 / np.array(game.shape)[self._owners], (2, 1))
-        self._regrets, self._sum = np.zeros_like(self._current), self._current[0].copy()
-        self._rounds = 0
+        super().__init__(game)
+        self._current = np.tile(self._uniform, (2, 1))
+        self._regrets, self._sum = np.zeros_like(self._current), self._uniform.copy()
 
     def advance(self, rounds: int) -> None:
         for t in range(self._rounds + 1, self._rounds + rounds + 1):
-            for own, other, regrets in zip(self._current, self._current[::-1], self._regrets, strict=True):
-                losses = self._losses @ other
-                latest = self._totals(losses * own) - losses
-                np.maximum(regrets + latest, 0, out=regrets)
-                predicted = np.maximum(regrets + latest, 0)
-                np.divide(predicted, mass := self._totals(predicted), out=own, where=mass > 0)
-                self._sum += float(t * t) * own
+            for team, other, regrets in zip(self._current, self._current[::-1], self._regrets, strict=True):
+                self._learn(team, regrets, other)
+                self._sum += float(t * t) * team
         self._rounds += rounds
 
     def positions(self) -> tuple[list[Floats], list[Floats]]:
         average, iterate = self._sum / self._totals(self._sum), self._current.mean(axis=0)
         return np.split(average, self._firsts[1:]), np.split(iterate, self._firsts[1:])
 
-    def _totals(self, values: Floats) -> Floats:
-        """For each action, the sum over all actions of its player."""
-        return np.add.reduceat(values, self._firsts)[self._owners]
+
+class SimultaneousRegretMatching(_NetworkLearning):
+    """Approaches a CCE of any network: the mixture of the rounds' product distributions, weighted by t^2."""
+
+    def __init__(self, game: PolymatrixGame) -> None:
+        super().__init__(game)
+        self._current, self._regrets = self._uniform.copy(), np.zeros_like(self._uniform)
+        self._played, self._suffered, self._weight = np.zeros_like(self._uniform), np.zeros(game.players), 0.0
+        self._snapshots: list[Floats] = []
+
+    def advance(self, rounds: int) -> None:
+        self._snapshots, spacing = [], rounds // _SNAPSHOTS + 1
+        for done in range(rounds):
+            weight = float(self._rounds + done + 1) ** 2
+            if not done % spacing:
+                self._snapshots.append(self._current.copy())
+            self._played += weight * self._current
+            self._suffered += weight * self._learn(self._current, self._regrets, self._current)
+            self._weight += weight
+        self._rounds += rounds
+
+    def moments(self) -> Moments:
+        return Moments(self._played / self._weight, self._suffered * (self._unit / self._weight))
+
+    def draw(self, size: int, rng: np.random.Generator) -> Integers:
+        """Profiles from the rounds of the latest `advance`, in random order."""
+        profiles = np.empty((size, len(self._firsts)), np.int64)
+        for profile, snapshot in zip(profiles, rng.integers(len(self._snapshots), size=size), strict=True):
+            # Each player's chances sum to 1, so player i owns the stretch from i to i + 1 of the running sum.
+            points = np.arange(len(profile)) + rng.uniform(1e-6, 1 - 1e-6, len(profile))
+            profile[:] = np.cumsum(self._snapshots[snapshot]).searchsorted(points) - self._firsts
+        return profiles

@@ -20,8 +20,8 @@ _SWEEPS = 3
 _EMPHASIS = 3
 """How much more an error in an interaction counts than one in a marginal, which is easier to make up for."""
 _PIECES, _BARRIER = 6, 1e6
-"""A profile takes at most one of so many pieces of what is left of an action's probability. The others can then
-make up for whatever that action met, however rare it is."""
+"""A profile takes at most one of so many pieces of what is left of an action's probability. The others can
+then make up for whatever that action met, however rare it is."""
 _ENTRIES_PER_CALL = 2**23
 """Compiled code cannot be interrupted, so it is called in pieces."""
 
@@ -35,7 +35,9 @@ class Moments(NamedTuple):
     def best_gains(self, game: PolymatrixGame) -> Floats:
         """What each player gains by its best fixed action."""
         table = game.shortfalls
-        return self.shortfalls - np.minimum.reduceat(as_matrix(table) @ self.marginals, table.first_actions[:-1])
+        return self.shortfalls - np.minimum.reduceat(
+            as_matrix(table) @ self.marginals, table.first_actions[:-1]
+        )
 
 
 def condensed_sizes(game: PolymatrixGame) -> list[int]:
@@ -69,7 +71,7 @@ def _least_scale(game: PolymatrixGame) -> int:
 
 @compiled
 class _Herder(NamedTuple):
-    """A shortfall is a linear function of the marginals, plus an interaction that is 0 for independent play."""
+    """A shortfall is a linear function of the marginals, plus an interaction: 0 for independent play."""
 
     table: EdgeTable  # of interactions
     first_incoming: Integers  # [player + 1]
@@ -123,14 +125,19 @@ class _Herder(NamedTuple):
     def improve(self, profile: Integers, player: int, weight: float, later: float) -> bool:
         """Give a player the action with the least squared errors, and say whether that is a new one."""
         table, held = self.table, profile[player]
-        first, actions = table.first_actions[player], table.first_actions[player + 1] - table.first_actions[player]
+        first, actions = (
+            table.first_actions[player],
+            table.first_actions[player + 1] - table.first_actions[player],
+        )
         self.marginal_errors[first + held] -= weight
         present, error = self.interaction(profile, player, held), self.interaction_errors[player] / weight
         for action in range(actions):
             surplus = self.marginal_errors[first + action]
             overdrawn = max(surplus + _PIECES * weight - later * self.marginals[first + action], 0.0)
             self.changes[action] = self.interaction(profile, player, action) - present
-            self.costs[action] = (2 * surplus + _BARRIER * overdrawn) / weight + (error + self.changes[action]) ** 2
+            self.costs[action] = (2 * surplus + _BARRIER * overdrawn) / weight + (
+                error + self.changes[action]
+            ) ** 2
         for edge in self.incoming[self.first_incoming[player] : self.first_incoming[player + 1]]:
             payee, start = self.payees[edge], self.start(profile, edge)
             error = self.interaction_errors[payee] / weight - table.entries[start + held]
@@ -176,4 +183,5 @@ def _interactions(table: EdgeTable, marginals: Floats) -> Floats:
     centred = table.entries - np.repeat(np.add.reduceat(table.entries * marginals[against], starts), widths)
     first_columns = offsets(np.diff(table.first_actions)[table.opponents].tolist())
     columns = np.repeat(first_columns[edges] - starts, widths) + np.arange(len(centred))
-    return centred - np.bincount(columns, centred * np.repeat(marginals[rows], widths))[columns]
+    centred -= np.bincount(columns, centred * np.repeat(marginals[rows], widths))[columns]
+    return np.asarray(centred)

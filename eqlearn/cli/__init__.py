@@ -46,6 +46,8 @@ def _exit_statuses() -> Iterator[None]:
         _leave(
             NOT_REACHED if isinstance(error, SolverError) else BAD_INPUT, f"Error: {printable(str(error))}"
         )
+    except MemoryError as error:
+        _leave(FAILED, f"Error: out of memory. {printable(str(error))}")
     except KeyboardInterrupt:
         _leave(INTERRUPTED, "Interrupted.")
     except BrokenPipeError:

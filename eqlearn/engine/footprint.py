@@ -6,24 +6,38 @@ import numpy as np
 
 from eqlearn.core.memory import ALWAYS_FITS, require_memory
 from eqlearn.engine.agenda import Agenda, Cohort
+from eqlearn.engine.game_kernels.base import GameKernels
 from eqlearn.feedback.delays import Constant
 from eqlearn.feedback.timing import DelaySequence
 
-_BYTES_PER_ACTION = 128
+_BYTES_PER_ACTION = 180
 """In each replica: a learner's state, the tally, and the copies that a look at them makes."""
-_BYTES_PER_PLAYER = 400
+_BYTES_PER_TAPED_ACTION = 128
+"""In each replica, if the tape holds every action's loss or probability."""
+_BYTES_PER_PLAYER = 500
 """In each replica: its part of the tape."""
 _BYTES_PER_SLOT = 48
 """In a scheduler, for all replicas."""
-_SPARE = 1.5
-"""Inboxes grow by this factor."""
+_BYTES_PER_SCHEDULED_ROUND, _BYTES_PER_PLANNED_ROUND = 64, 32
+"""For each round of a chunk, in each scheduler and in each plan."""
+_SPARE = 2.25
+"""An inbox grows by half, and the old one is held while it is copied."""
 _STRETCHES = _STRETCH = 32
 
 
-def check_fits(agenda: Agenda, actions: list[int], replicas: int) -> None:
-    """Refuse a run whose state and waiting feedback cannot fit. `actions` has each player's count."""
-    state = replicas * (_BYTES_PER_ACTION * sum(actions) + _BYTES_PER_PLAYER * len(actions))
-    require_memory(state, f"{replicas:,} replicas of this game", "use fewer replicas")
+def check_fits(kernels: GameKernels, agenda: Agenda, replicas: int, blocks: int, mixed: bool) -> None:
+    """Refuse a run whose state, record and waiting feedback cannot fit."""
+    actions = np.diff(kernels.mean_offsets).tolist()
+    taped = mixed + any(cohort.learner.full_information for cohort in agenda.plans)
+    per_action = _BYTES_PER_ACTION + taped * _BYTES_PER_TAPED_ACTION
+    state: float = replicas * (per_action * sum(actions) + _BYTES_PER_PLAYER * len(actions))
+    state += agenda.chunk * _BYTES_PER_SCHEDULED_ROUND * len(agenda.schedulers)
+    state += agenda.chunk * _BYTES_PER_PLANNED_ROUND * len(agenda.plans)
+    state += kernels.record_bytes(agenda.horizon, replicas, blocks, mixed)
+    if replicas > 1:
+        require_memory(state, f"{replicas:,} replicas of this game", "use fewer replicas")
+    else:
+        require_memory(state, "a run of this game", "use fewer players or actions")
 
     # Players who draw their delays from one law wait about equally, so it is looked at once.
     sequences: dict[int, DelaySequence] = {}

@@ -1,6 +1,5 @@
 """A run in progress, which can be played on and looked at."""
 
-import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -11,6 +10,7 @@ import numpy as np
 from eqlearn.core.arrays import Floats, Integers, Seed
 from eqlearn.core.checks import generator, whole_number
 from eqlearn.core.errors import InputError
+from eqlearn.core.resources import usable_cores
 from eqlearn.engine.agenda import Agenda
 from eqlearn.engine.block import Block
 from eqlearn.engine.checkpoints.state import State, capture, restore
@@ -71,7 +71,7 @@ class Match:
         require_game(game)
         self.horizon = whole_number(horizon, "rounds", most=MAX_ROUNDS)
         self.replicas = whole_number(replicas, "replicas", most=MAX_REPLICAS)
-        self.workers = (os.cpu_count() or 1) if workers is None else whole_number(workers, "workers")
+        self.workers = usable_cores() if workers is None else whole_number(workers, "workers")
         self.kernels = kernels_for(game)
         gpu = on_gpu(device, self.kernels)
         if source:
@@ -83,10 +83,10 @@ class Match:
         random = generator(rng)
         self.agenda = self._agenda(learners, delays, weights, random)
         check_memory([cohort.role.delays.delay for cohort in self.agenda.cohorts], self.replicas)
-        if share == slice(None):
-            check_fits(self.agenda, np.diff(self.kernels.mean_offsets).tolist(), self.replicas)
-        seeds = draw_seeds(random, self.replicas, game.players + 1)
         count = 1 if gpu else -(-self.replicas // (MAX_LANES if self.kernels.calls_python else _LANES))
+        if share == slice(None):
+            check_fits(self.kernels, self.agenda, self.replicas, count, mixed)
+        seeds = draw_seeds(random, self.replicas, game.players + 1)
         self.blocks = [
             (GpuBlock if gpu else Block)(self.kernels, self.agenda, block_seeds, mixed, count)
             for block_seeds in np.array_split(seeds, count)[share]

@@ -1,12 +1,12 @@
 """What a pool needs of an executor, and how Dask differs from the others."""
 
-import os
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from typing import Any, Protocol
 
 from eqlearn.core.errors import InputError
+from eqlearn.core.resources import usable_cores
 from eqlearn.queries.parcel import Parcel, unpack
 
 _FUTURE_METHODS = "add_done_callback", "cancel", "cancelled", "done", "exception", "result"
@@ -38,7 +38,7 @@ class Backend:
 
     def workers(self) -> int:
         """How many calls can run at once, as of now."""
-        return getattr(self._executor, "_max_workers", 0) or os.cpu_count() or 1
+        return getattr(self._executor, "_max_workers", 0) or usable_cores()
 
     def calls_to_keep_busy(self) -> int:
         """Spare calls hide the journey to a worker."""
@@ -84,7 +84,7 @@ class DaskBackend(Backend):
         workers = self.workers()
         most = getattr(getattr(self._client.cluster, "_adaptive", None), "maximum", 0)
         invited = min(most * max(self._threads, default=1), _MOST_INVITED)
-        return 2 * (int(max(workers, invited)) or os.cpu_count() or 1)
+        return 2 * (int(max(workers, invited)) or usable_cores())
 
     def share(self, parcel: Parcel) -> Any:
         """As a task's result, it travels once and outlives any worker."""

@@ -125,3 +125,36 @@ def test_regret_matching_resumes_and_reports_its_gap():
 def test_other_games_are_refused_with_the_reason(payoffs, reason):
     with pytest.raises(eq.InputError, match=reason):
         eq.solve_zero_sum(eq.FiniteGame(payoffs))
+
+
+def structured_matrix(kind):
+    rng = np.random.default_rng(0)
+    noise, skills = rng.normal(size=(300, 300)), rng.normal(size=300)
+    plans = [
+        np.array([(a, b, coins - a - b) for a in range(coins + 1) for b in range(coins + 1 - a)])
+        for coins in (23, 22)
+    ]
+    return {
+        "Blotto": np.sign(plans[0][:, None] - plans[0]).sum(axis=-1),
+        "uneven Blotto": np.sign(plans[0][:, None] - plans[1]).sum(axis=-1),
+        "league": 1 / (1 + np.exp(noise - noise.T + (skills - skills[:, None]) / 2)),
+    }[kind].astype(float)
+
+
+@pytest.mark.parametrize("kind", ["Blotto", "uneven Blotto", "league"])
+def test_subgames_alone_solve_a_large_structured_game(kind, monkeypatch):
+    monkeypatch.delattr("eqlearn.analysis.matrices.minimax._best")
+    matrix = structured_matrix(kind)
+    x, y = eq.solve_zero_sum(eq.FiniteGame.zero_sum(matrix)).strategies
+    assert (x.sum(), y.sum()) == pytest.approx((1, 1))
+    assert min(x.min(), y.min()) >= 0
+    assert (matrix @ y).max() - (x @ matrix).min() < 1e-10
+
+
+@pytest.mark.parametrize("epsilon", [None, 1e-2])
+@pytest.mark.parametrize("kind", ["Blotto", "league"])
+def test_both_players_of_a_symmetric_game_get_the_same_mix(kind, epsilon):
+    found = eq.approximate_nash(eq.FiniteGame.zero_sum(structured_matrix(kind)), epsilon)
+    assert found.certified
+    assert np.array_equal(*found.strategies)
+    assert (found.method == "solve_zero_sum") == (epsilon is None)

@@ -5,14 +5,17 @@ import pytest
 
 import eqlearn as eq
 from eqlearn.core import memory
+from eqlearn.core.resources import MemoryRoom
+from eqlearn.engine import footprint
 from eqlearn.engine.footprint import most_waiting
 from eqlearn.feedback.timing import DelaySequence
+from tests.networks import regular_network
 from tests.support import random_game
 
 
 @pytest.fixture(autouse=True)
 def _four_gigabytes(monkeypatch):
-    monkeypatch.setattr(memory, "installed_bytes", lambda: 4 * 10**9)
+    monkeypatch.setattr(memory, "memory_room", lambda: MemoryRoom(4 * 10**9, 4 * 10**9, "this machine"))
 
 
 @pytest.mark.parametrize(
@@ -51,3 +54,26 @@ def test_the_estimate_of_waiting_samples_is_within_a_factor_of_two(delay):
 
 def test_lost_feedback_needs_no_room():
     assert most_waiting(DelaySequence(eq.delays.Lossy(0.5, 3), 0, 10**12)) <= 3
+
+
+@pytest.mark.parametrize(
+    ("game", "settings"),
+    [
+        (random_game((10, 10)), {"replicas": 1000}),
+        (random_game((500, 500)), {}),
+        (random_game((30, 30)), {"replicas": 300, "mixed": True}),
+        (random_game((50, 50)), {"replicas": 256, "learners": eq.learners.Hedge()}),
+        (random_game((3, 3)), {"rounds": 80_000, "replicas": 8, "delays": 35_000}),
+        (regular_network(30, "zero-sum"), {"rounds": 10_000, "delays": eq.delays.Geometric(5)}),
+    ],
+)
+def test_a_run_takes_about_the_memory_that_was_estimated(monkeypatch, game, settings):
+    estimates, settings = [], {"rounds": 20, "rng": 0, "workers": 1, **settings}
+    monkeypatch.setattr(footprint, "ALWAYS_FITS", 0)
+    monkeypatch.setattr(footprint, "require_memory", lambda needed, *words: estimates.append(needed))
+    eq.simulate(game, **settings)  # Compiling takes memory too.
+    tracemalloc.start()
+    eq.simulate(game, **settings)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert 0.85 < max(estimates) / peak < 2

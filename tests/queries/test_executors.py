@@ -229,7 +229,7 @@ def test_dask_workers_with_threads_draw_apart(client):
 def test_a_cluster_that_starts_empty_is_used_at_the_width_that_it_reaches(monkeypatch):
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr("eqlearn.queries.executors._RECOUNT_SECONDS", 0.01)
-    monkeypatch.setattr("os.cpu_count", lambda: 1)
+    monkeypatch.setattr("eqlearn.queries.executors.usable_cores", lambda: 1)
     settings = {
         "host": "127.0.0.1",
         "dashboard_address": "127.0.0.1:0",

@@ -205,7 +205,7 @@ def test_bad_input_is_named(game, options, message):
 def test_the_plot_draws_the_history_and_keeps_labels_as_text():
     labels = ["$x_$", "_hidden"]
     game = eq.FiniteGame.zero_sum([[3, -1], [-1, 1]], labels, [labels] * 2, "$x_$")
-    found, figure = eq.approximate_nash(game), Figure()
+    found, figure = eq.approximate_nash(game, 1e-6), Figure()
     gaps, iterates, averages = found.plot(figure.subplots(), player=1)
     figure.draw_without_rendering()
     assert np.array_equal(gaps.lines[0].get_ydata(), found.history.gap)

@@ -55,7 +55,10 @@ def _solve_matrix(game: FiniteGame, max_entropy: bool) -> ZeroSumSolution:
     x, y = [own.most_even() for own in _optimal_strategies(game)] if max_entropy else minimax(matrix)
     usual = game.payoffs[:, x.argmax(), y.argmax()]  # An offset would cost precision.
     rows, columns = np.flatnonzero(x), np.flatnonzero(y)
-    earned, conceded = (matrix[:, columns] - usual[0]) @ y[columns], x[rows] @ (game.payoffs[1, rows] - usual[1])
+    earned, conceded = (
+        (matrix[:, columns] - usual[0]) @ y[columns],
+        x[rows] @ (game.payoffs[1, rows] - usual[1]),
+    )
     gap = (earned.max() - earned) @ x + (conceded.max() - conceded) @ y
     return ZeroSumSolution(float(usual[0] + x @ earned), [frozen(x), frozen(y)], float(gap))
 

@@ -35,13 +35,27 @@ def minimax(payoffs: Floats) -> list[Floats]:
 
 
 def _solve_large(matrix: Floats) -> list[Floats]:
-    if (found := solve_by_subgames(matrix, _EXACT)) and matrix_gap(matrix, found) <= _EXACT:
-        return found
+    if found := solve_by_subgames(matrix, _EXACT):
+        for candidate in _indifferent(matrix, found), found:
+            if matrix_gap(matrix, candidate) <= _EXACT:
+                return candidate
     kept = _distinct(matrix), _distinct(matrix.T)  # Copies would make every support singular.
     if tuple(map(len, kept)) == matrix.shape:
         return _best(matrix)
     parts = zip(kept, _best(matrix[np.ix_(*kept)]), matrix.shape, strict=True)
     return [np.asarray(np.bincount(*part), np.float64) for part in parts]
+
+
+def _indifferent(matrix: Floats, strategies: list[Floats]) -> list[Floats]:
+    """The strategies solved anew from their supports, free of the rounding that many pivots pile up."""
+    rows, columns = map(np.flatnonzero, strategies)
+    system, (x, y) = bordered(matrix, rows, columns), map(np.zeros_like, strategies)
+    try:
+        inverse = np.linalg.inv(system)
+    except np.linalg.LinAlgError:
+        return strategies
+    x[rows], y[columns] = np.maximum(inverse[0, 1:], 0), np.maximum(inverse[1:, 0], 0)
+    return [x / x.sum(), y / y.sum()] if all(0 < mix.sum() < np.inf for mix in (x, y)) else strategies
 
 
 def _distinct(rows: Floats) -> Integers:

@@ -7,19 +7,19 @@ from eqlearn.core.arrays import Floats, Integers
 
 _SPREAD = np.arange(50) * 0.6180339887498949 % 1
 """Where the first actions are taken from. A fixed stride could fall in step with the game's structure."""
-_LEAST_REPLIES = 20
-_PATIENCE = 4
-"""An action that has not been played in this many subgames is dropped."""
+_REPLIES = 40
+_PATIENCE = 3
+"""An action that has not been played in this many subgames is dropped, unless it keeps coming back."""
 _MOST_SUBGAMES = 25
 _MOST_ACTIONS = 450
-_CROWDED_SUPPORT, _CROWDED_SHARE = 80, 0.45
-"""A subgame that plays this many actions and this share of its own looks random, and half of all will be needed."""
+_CROWDED_SHARE, _CROWDED_SUPPORT = 0.4, 75
+"""In a random game every subgame plays about half its actions. Give up if the last few did, at this size."""
+_CROWDED_SUBGAMES = 4
 
 
 def solve_by_subgames(matrix: Floats, tolerance: float) -> list[Floats] | None:
     """Strategies that no action outside their subgame beats, or None if the subgames grow too large."""
-    pools = [_Pool(actions) for actions in matrix.shape]
-    fair = len(matrix) == matrix.shape[1] and np.ptp(matrix[0] + matrix[:, 0]) <= tolerance
+    pools, crowded = [_Pool(actions) for actions in matrix.shape], 0
     for _ in range(_MOST_SUBGAMES):
         rows, columns = (pool.members for pool in pools)
         found = Tableau(matrix[np.ix_(rows, columns)]).advance(20 * (len(rows) + len(columns)))
@@ -29,12 +29,9 @@ def solve_by_subgames(matrix: Floats, tolerance: float) -> list[Floats] | None:
         earned, conceded = matrix @ y, x @ matrix
         if earned.max() - conceded.min() <= earned[rows].max() - conceded[columns].min() + tolerance:
             return [x, y]
-        # In a symmetric game, either strategy would do for both players.
-        if fair:
-            for mix, gains, losses in (x, matrix @ x, conceded), (y, earned, y @ matrix):
-                if gains.max() - losses.min() <= tolerance:
-                    return [mix, mix]
-        if np.count_nonzero(x) >= max(_CROWDED_SUPPORT, _CROWDED_SHARE * min(len(rows), len(columns))):
+        support = np.count_nonzero(x)
+        crowded = crowded + 1 if support >= _CROWDED_SHARE * min(len(rows), len(columns)) else 0
+        if crowded >= _CROWDED_SUBGAMES and support >= _CROWDED_SUPPORT:
             return None
         pools[0].renew(x, earned)
         pools[1].renew(y, -conceded)
@@ -48,18 +45,21 @@ class _Pool:
 
     def __init__(self, actions: int) -> None:
         self.members: Integers = np.unique((_SPREAD * actions).astype(np.int64))
-        self._idle = np.zeros(actions, np.int64)
+        self._idle, self._entries = np.zeros((2, actions), np.int64)
 
     def strategy(self, mix: Floats) -> Floats:
         """Probabilities of all actions, from multiples of the members'."""
         strategy = np.zeros(len(self._idle))
         strategy[self.members] = np.maximum(mix, 0)
-        return strategy / strategy.sum()
+        strategy /= strategy.sum()
+        return strategy
 
     def renew(self, strategy: Floats, payoffs: Floats) -> None:
         """Drop members that have long been idle, and take in the best replies."""
         self._idle = np.where(strategy > 0, 0, self._idle + 1)
         outside = np.setdiff1d(np.arange(len(payoffs)), self.members, assume_unique=True)
-        replies = outside[np.argsort(-payoffs[outside])[: _LEAST_REPLIES + np.count_nonzero(strategy) // 2]]
+        replies = outside[np.argsort(-payoffs[outside])[:_REPLIES]]
         self._idle[replies] = 0
-        self.members = np.append(self.members[self._idle[self.members] < _PATIENCE], replies)
+        self._entries[replies] += 1
+        staying = (self._idle < _PATIENCE) | (self._entries > 1)
+        self.members = np.append(self.members[staying[self.members]], replies)

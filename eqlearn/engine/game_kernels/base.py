@@ -1,5 +1,6 @@
 """What the engine needs of a game."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import singledispatch
@@ -10,8 +11,10 @@ import numpy as np
 from eqlearn.core.arrays import Array, Floats, offsets
 from eqlearn.core.errors import InputError, kind_of
 from eqlearn.distributions import JointDistribution
+from eqlearn.engine.tallies.atoms import MAX_SUPPORT, sparse_bytes
 from eqlearn.engine.tallies.base import WEIGHTED, Tally, Totals
 from eqlearn.engine.tallies.marginals import MarginalTally
+from eqlearn.engine.tallies.table import BYTES_PER_CELL, MAX_CELLS
 from eqlearn.engine.tape import BlockContext
 from eqlearn.games.base import DiscreteGame, Game, QueriedGame
 from eqlearn.jit import Step
@@ -69,6 +72,10 @@ class GameKernels(ABC):
     @abstractmethod
     def tally(self, context: BlockContext) -> Tally: ...
 
+    def record_bytes(self, horizon: int, replicas: int, blocks: int, mixed: bool) -> float:
+        """About the peak memory of the joint record of play, and of any table that is played from."""
+        return sparse_bytes(horizon * replicas, int(self.column_offsets[-1]))
+
     @abstractmethod
     def distribution(self, points: Array, weights: Floats) -> Any:
         """The record of play in the form that users get."""
@@ -96,6 +103,14 @@ class DiscreteKernels(GameKernels):
 
     def tally(self, context: BlockContext) -> Tally:
         return MarginalTally(context, self.shape)
+
+    def record_bytes(self, horizon: int, replicas: int, blocks: int, mixed: bool) -> float:
+        cells = math.prod(self.shape)
+        if mixed:  # A larger table is refused for its own reason.
+            return BYTES_PER_CELL * cells * replicas if cells * replicas <= MAX_CELLS else 0
+        if cells <= min(MAX_SUPPORT, MAX_CELLS // blocks):
+            return BYTES_PER_CELL * cells * blocks
+        return super().record_bytes(horizon, replicas, blocks, mixed)
 
     def distribution(self, points: Array, weights: Floats) -> JointDistribution:
         return JointDistribution(points, weights, self.shape)

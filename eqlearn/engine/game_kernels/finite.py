@@ -1,16 +1,21 @@
 """Play from a payoff table."""
 
+import math
+from functools import cached_property
+
 import numpy as np
 
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.engine.game_kernels.base import DiscreteKernels, kernels_for
 from eqlearn.engine.tallies.base import Tally, Totals
 from eqlearn.engine.tallies.marginals import DeviationTally, MarginalTally
-from eqlearn.engine.tallies.table import JointTable
+from eqlearn.engine.tallies.table import BYTES_PER_CELL, MAX_CELLS, JointTable
 from eqlearn.engine.tape import BlockContext, Tape, table_strides
 from eqlearn.games.finite import FiniteGame
 from eqlearn.jit import Lanes, Span, Step, bind, kernel, scratch
 
+_BYTES_PER_PAYOFF = 20
+"""The table of losses, and the copies that making it and looking at it take."""
 _CACHED_CELLS = 2**15
 """Up to this many profiles times lanes, a table for each lane is the quickest tally."""
 
@@ -44,8 +49,21 @@ class FiniteKernels(DiscreteKernels):
     def __init__(self, game: FiniteGame) -> None:
         super().__init__(game)
         self.pairwise = game.players <= 2
-        # Players come last, so that a round reads one cache line.
-        self.losses = game.losses(np.ascontiguousarray(game.to_finite().payoffs.reshape(game.players, -1).T))
+        self._table = game
+
+    @cached_property
+    def losses(self) -> Floats:
+        """[profile, player]. Players come last, so that a round reads one cache line."""
+        game = self._table
+        return game.losses(np.ascontiguousarray(game.to_finite().payoffs.reshape(game.players, -1).T))
+
+    def record_bytes(self, horizon: int, replicas: int, blocks: int, mixed: bool) -> float:
+        cells, players = math.prod(self.shape), len(self.shape)
+        losses = _BYTES_PER_PAYOFF * cells * players
+        if mixed or cells * blocks > MAX_CELLS:
+            return losses + super().record_bytes(horizon, replicas, blocks, mixed)
+        copies = replicas if cells * (replicas // blocks) <= _CACHED_CELLS else blocks
+        return losses + BYTES_PER_CELL * cells * copies
 
     def scorer(self, context: BlockContext) -> Step:
         return bind(_score, context.lanes, context.tape, self.losses, table_strides(self.shape))

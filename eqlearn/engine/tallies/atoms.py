@@ -19,6 +19,11 @@ def support_limit(columns: int) -> int:
     return max(min(MAX_SUPPORT, MAX_ENTRIES // columns), 2**8)
 
 
+def sparse_bytes(rows: int, columns: int) -> int:
+    """About the peak memory of recording so many rows: a chunk, twice the support, and copies of both."""
+    return min(rows, 4 * support_limit(columns)) * (8 * columns + 64)
+
+
 @kernel
 def _keep(span: Span, lanes: Lanes, actions: Array, kept: Array) -> None:
     for row in range(span.start, span.stop):

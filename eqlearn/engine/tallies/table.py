@@ -16,6 +16,8 @@ from eqlearn.jit.marks import add_shared
 
 MAX_CELLS = 2**27
 """The most table entries that all blocks may hold together."""
+BYTES_PER_CELL = 32
+"""Two sums, and the copies that pooling them makes."""
 
 _SPREAD_CELLS = 2**17
 """A GPU's lanes share as many copies of a table as make up this many entries, so that few collide."""

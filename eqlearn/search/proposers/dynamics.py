@@ -14,6 +14,7 @@ from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.queries.opening import QueryJob
 
 _SNAPSHOTS = 128
+_ROUNDING = 1e-12
 
 
 class Dynamics(Protocol):
@@ -45,8 +46,20 @@ def _network_dynamics(game: PolymatrixGame, job: QueryJob) -> Dynamics:
 class MatrixRegretMatching(PredictiveRegretMatching):
     name, patience = "predictive regret matching+", 200
 
+    def __init__(self, matrix: Floats) -> None:
+        super().__init__(matrix)
+        self._symmetric = (
+            len(matrix) == matrix.shape[1] and np.ptp(self._matrix + self._matrix.T) <= _ROUNDING
+        )
+
     def positions(self) -> tuple[list[Floats], list[Floats]]:
-        return [total / total.sum() for total in self._sums], [own.copy() for own in self._current]
+        return self._shown([total / total.sum() for total in self._sums]), self._shown(self._current)
+
+    def _shown(self, strategies: list[Floats]) -> list[Floats]:
+        """In a symmetric game both players get the mean, whose gap is no larger, as the gap is convex."""
+        return [
+            np.mean(strategies, axis=0) if self._symmetric else strategy.copy() for strategy in strategies
+        ]
 
 
 class _NetworkLearning:

@@ -9,15 +9,15 @@ import numpy as np
 
 from eqlearn.analysis.gaps import cce_gap
 from eqlearn.analysis.known_payoffs import as_table, is_enumerable
+from eqlearn.analysis.network_moments import Moments
 from eqlearn.certificates.evidence import KnownGains
 from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import SolverError
-from eqlearn.analysis.network_moments import Moments
 from eqlearn.engine.tallies.base import WEIGHTED
 from eqlearn.games.polymatrix import PolymatrixGame
-from eqlearn.search.proposers.known_network import largest_ratio, network_cce, network_record
 from eqlearn.queries.opening import QueryJob
 from eqlearn.search.loop import Proposal
+from eqlearn.search.proposers.known_network import largest_ratio, network_cce, network_record
 from eqlearn.search.proposers.learners import BanditPlay, LazyPlay
 from eqlearn.search.targets import DEFAULT_SHARE
 
@@ -85,14 +85,18 @@ class _Look(NamedTuple):
 def _look(game: Any, learners: BanditPlay, targets: Floats) -> _Look:
     gap = cce_gap(game, record := learners.record())
     excess = largest_ratio(gap.per_player, targets)
-    return _Look(excess, KnownGains.from_gap(game, record, gap, learners.payoffs()), excess <= 1 and not gap.exact)
+    return _Look(
+        excess, KnownGains.from_gap(game, record, gap, learners.payoffs()), excess <= 1 and not gap.exact
+    )
 
 
 @_look.register
 def _look_at_network(game: PolymatrixGame, learners: BanditPlay, targets: Floats) -> _Look:
-    """The list of profiles may be thinned, but the totals are those of every round, so they judge the play."""
+    """The list of profiles may be thinned, but the totals are those of every round, so they judge it."""
     totals, weight = learners.match.totals(), learners.match.total_weight
-    moments = Moments(totals.means[WEIGHTED, :, 0] / weight, totals.losses[WEIGHTED, :, 0] / weight * game.ranges)
+    moments = Moments(
+        totals.means[WEIGHTED, :, 0] / weight, totals.losses[WEIGHTED, :, 0] / weight * game.ranges
+    )
     excess = largest_ratio(moments.best_gains(game), targets)
     if excess > 1 and learners.can_play:
         return _Look(excess, None, False)

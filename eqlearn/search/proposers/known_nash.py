@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import reduce, singledispatch
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from eqlearn.analysis.gaps import nash_gap
-from eqlearn.analysis.zero_sum import solve_zero_sum
+from eqlearn.analysis.zero_sum import find_solution
 from eqlearn.certificates.evidence import KnownGains
 from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import InputError, SolverError, kind_of
@@ -26,6 +27,8 @@ _MOST_ROUNDS = 100_000
 _LEAST_STRIDE = 5
 """A look costs about as much as this many such rounds."""
 _GROWTH = 1.25
+_TIGHT_SHARE = 1e-8
+"""For a target this small, as a share of the payoff range, a matrix goes straight to the solver."""
 
 _Stage = tuple[list[Floats], list[Floats] | None]
 """Strategies, and iterates."""
@@ -38,6 +41,13 @@ def known_strategies(
     targets = np.array([target])
     growth = _GROWTH
     stages = _informed(job, growth, log) if learners is None else _bandit(job, learners, growth, log)
+    if (
+        learners is None
+        and job.game.tabular
+        and job.budget.limit > _MOST_ROUNDS
+        and target <= _TIGHT_SHARE * job.game.ranges.max()
+    ):
+        stages = chain(_solved(job, log), stages)
     with suppress(BudgetSpentError):
         for strategies, iterates in stages:
             # The budget may end in the search for either gap, so each is recorded as it comes.
@@ -78,6 +88,13 @@ def _bandit(job: QueryJob, learners: BanditPlay, growth: float, log: Logbook) ->
             yield learners.positions()
 
 
+def _solved(job: QueryJob, log: Logbook) -> Iterator[_Stage]:
+    job.budget.charge(1)  # As for any round with full information.
+    with suppress(SolverError):
+        solution, log.method = find_solution(job.game, False), "solve_zero_sum"
+        yield solution.strategies, None
+
+
 def _informed(job: QueryJob, growth: float, log: Logbook) -> Iterator[_Stage]:
     """After some rounds a solver is the quicker way on. A small budget keeps to the dynamics."""
     game, budget, dynamics = job.game, job.budget, dynamics_for(job.game, job)
@@ -90,7 +107,7 @@ def _informed(job: QueryJob, growth: float, log: Logbook) -> Iterator[_Stage]:
         played += stride
         if played >= patience and budget.limit > _MOST_ROUNDS:
             with suppress(SolverError):
-                solution, log.method = solve_zero_sum(game), f"{dynamics.name}, then solve_zero_sum"
+                solution, log.method = find_solution(game, False), f"{dynamics.name}, then solve_zero_sum"
                 yield solution.strategies, None
                 return
             patience = _MOST_ROUNDS + 1

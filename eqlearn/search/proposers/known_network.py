@@ -32,11 +32,15 @@ def network_cce(game: PolymatrixGame, job: QueryJob, given: Floats | None) -> Kn
         played += rounds
         if largest_ratio(dynamics.moments().best_gains(game), aims) <= 0.5:
             break
-    return _evidence(game, *_condensed(game, dynamics.moments(), lambda size: dynamics.draw(size, job.rng), aims))
+    return _evidence(
+        game, *_condensed(game, dynamics.moments(), lambda size: dynamics.draw(size, job.rng), aims)
+    )
 
 
-def network_record(game: PolymatrixGame, sample: JointDistribution, whole: Moments, targets: Floats) -> KnownGains:
-    """The record as it was kept, unless thinning has changed its gains. Then it is given the `whole`'s again."""
+def network_record(
+    game: PolymatrixGame, sample: JointDistribution, whole: Moments, targets: Floats
+) -> KnownGains:
+    """The record as it was kept or, if thinning has changed its gains, condensed to those of the `whole`."""
     gap = cce_gap(game, sample)
     if (np.abs(gap.per_player - whole.best_gains(game)) > _SAME * game.loss_units).any():
         # A fixed seed leaves the job's generator to the learners.
@@ -52,7 +56,7 @@ def largest_ratio(gains: Floats, targets: Floats) -> float:
 def _condensed(
     game: PolymatrixGame, moments: Moments, draw: Callable[[int], Integers], aims: Floats
 ) -> tuple[JointDistribution, Gap]:
-    """The shortest list that meets the aims or, if the moments miss them too, that comes close to the moments."""
+    """The shortest list that meets the aims or, if the moments miss them too, comes close to those."""
     best_gains = moments.best_gains(game)
     reached = largest_ratio(best_gains, aims)
     for size in condensed_sizes(game):
@@ -64,5 +68,7 @@ def _condensed(
 
 def _evidence(game: PolymatrixGame, joint: JointDistribution, gap: Gap) -> KnownGains:
     table = game.shortfalls
-    least = np.minimum.reduceat(as_matrix(table) @ np.concatenate(joint.marginals()), table.first_actions[:-1])
+    least = np.minimum.reduceat(
+        as_matrix(table) @ np.concatenate(joint.marginals()), table.first_actions[:-1]
+    )
     return KnownGains.from_gap(game, joint, gap, game.bounds[:, 1] - least - gap.per_player)

@@ -44,7 +44,9 @@ def test_a_command_saves_what_it_prints(command, tmp_path, monkeypatch):
 def test_a_search_saves_its_history_and_its_plot(tmp_path):
     files = tmp_path / "a.csv", tmp_path / "a.svg"
     printed = json.loads(
-        run_cli("nash", LEAGUE, "--json", "--history-csv", files[0], "--plot", files[1]).stdout
+        run_cli(
+            "nash", LEAGUE, "--epsilon", 1e-6, "--json", "--history-csv", files[0], "--plot", files[1]
+        ).stdout
     )
     *_, last = csv.DictReader(files[0].read_text().splitlines())
     assert min(float(last["gap"]), float(last["iterate_gap"])) == printed["gap_bound"]

@@ -45,7 +45,7 @@ def test_a_search_saves_its_history_and_its_plot(tmp_path):
     files = tmp_path / "a.csv", tmp_path / "a.svg"
     printed = json.loads(
         run_cli(
-            "nash", LEAGUE, "--epsilon", 1e-6, "--json", "--history-csv", files[0], "--plot", files[1]
+            "nash", LEAGUE, "--epsilon", 1e-2, "--json", "--history-csv", files[0], "--plot", files[1]
         ).stdout
     )
     *_, last = csv.DictReader(files[0].read_text().splitlines())

@@ -14,7 +14,7 @@ _MOST_RATIO = 3.5
 
 
 class SumWatcher:
-    """Notes the lowest and the highest total payoff that a source gives.
+    """Notes the lowest and the highest total payoff that the source of a two-player game gives.
 
     Totals may vary by noise, as when each player's payoff is measured with its own error, so long as their
     mean is the same at every profile. This only chooses a method: bounds on gains do not rest on it.
@@ -42,10 +42,9 @@ class SumWatcher:
         if (count := min(_PROBES, source.remaining // (8 * _REPEATS))) < 2:
             return False
         profiles = np.vstack([[profile for _, profile in self._extremes], self._random_profiles(count - 2)])
-        totals = source.ask(profiles.repeat(_REPEATS, axis=0)).sum(axis=1).reshape(count, _REPEATS)
-        return bool(
-            _REPEATS * totals.mean(axis=1).var(ddof=1) <= _MOST_RATIO * totals.var(axis=1, ddof=1).mean()
-        )
+        first, second = source.ask(profiles.repeat(_REPEATS, axis=0)).T.reshape(2, count, _REPEATS)
+        # Heavy noise hides any difference, so the players' interests must be seen to be opposed.
+        return _variance_ratio(first + second) <= _MOST_RATIO <= _variance_ratio(first - second) / _MOST_RATIO
 
     def _observe(self, profiles: Array, payoffs: Floats) -> None:
         totals, self._largest = payoffs.sum(axis=1), max(self._largest, float(np.abs(payoffs).max()))
@@ -55,3 +54,10 @@ class SumWatcher:
     def _random_profiles(self, count: int) -> Integers:
         game = self._source.game
         return self._source.rng.integers(game.sizes, size=(count, game.players))
+
+
+def _variance_ratio(values: Floats) -> float:
+    """Compare the spread between the rows of `values[profile, repeat]` with that within them."""
+    return float(_REPEATS * values.mean(axis=1).var(ddof=1)) / max(
+        float(values.var(axis=1, ddof=1).mean()), 1e-300
+    )

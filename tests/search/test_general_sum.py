@@ -78,3 +78,10 @@ def test_tables_by_role_agree_with_the_whole_table():
         (tables.payoffs(mixes + step) - tables.payoffs(mixes - step)) / 2e-6 for step in 1e-6 * np.eye(5)
     ]
     assert tables.slopes(mixes) == pytest.approx(np.transpose(differences), abs=1e-7)
+
+
+def test_heavy_noise_does_not_pass_for_a_constant_sum():
+    table = eq.FiniteGame(0.8 + 0.2 * np.random.default_rng(1).random((2, 6, 6)))
+    found = eq.approximate_nash(coins(looked_up(table.payoffs), (6, 6)), 0.02, max_queries=200_000, rng=0)
+    assert (found.certified, found.gap_name) == (True, "sum of best gains")
+    assert eq.nash_gap(table, found.strategies).per_player.sum() <= found.gap_bound

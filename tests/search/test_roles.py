@@ -116,3 +116,9 @@ def test_known_symmetric_games_get_symmetric_equilibria(matrix):
 def test_bad_roles_are_named(options, cause):
     with pytest.raises(eq.InputError, match=cause):
         eq.SimulatorGame(print, [2, 2, 3], **options)
+
+
+def test_payoffs_near_their_upper_bound_do_not_stall_a_bound():
+    game = coins(lambda actions: 0.99 - 0.9 * actions / 40, [40] * 2, symmetric=True)
+    mix = np.r_[0.9, 0.09, 0.01, np.zeros(37)]
+    assert eq.certify(game, [mix, mix], max_queries=20_000, rng=0).upper < 0.03

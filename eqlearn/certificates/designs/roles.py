@@ -19,6 +19,7 @@ from eqlearn.games.roles import Seating
 from eqlearn.queries.source import PayoffSource
 
 _NEVER_PLAYED = 1e-100
+_FALL_WEIGHT = 0.8
 
 
 def draw_mixed(seating: Seating, mixes: Floats, count: int, rng: np.random.Generator) -> Integers:
@@ -83,7 +84,7 @@ class RoleDesign(Design):
     def forecast(self) -> Forecast:
         guess, changes = self._guesses(), np.maximum(1 - self._mixes, 0)
         errors = np.sqrt(guess.noises / guess.counts + guess.base_noises / guess.base_counts)
-        gains, jumps = guess.means - guess.bases, np.maximum(self.scale.reach(guess.means)[0], 1e-9)
+        gains, jumps = guess.means - guess.bases, self._jumps(guess)
         gains = np.clip(gains, -changes, changes) if self.scale.bounded else gains
         # A row that loses much invites a bold bet, for which a rare high payoff costs more than its variance.
         return Forecast(gains, errors, guess.noises + 1.5 * np.maximum(-gains, 0) * jumps, jumps, changes)
@@ -92,7 +93,7 @@ class RoleDesign(Design):
         """Try several numbers of queries in which nobody moves, and add the moves that each still needs."""
         guess, seating = self._guesses(), self._seating
         seats = seating.counts[seating.owners]
-        carried = stakes * self.scale.reach(guess.means)[0] / PLANNED
+        carried = stakes * self._jumps(guess) / PLANNED
         # Where a row is played anyway, its noise and that of play's own payoff largely cancel.
         shared = guess.base_noises * (1 - self._free) ** seats / variances
         least = max(1.1 * shared.max(), (stakes * self._base_rises(guess)).max() / PLANNED, 1e-9)
@@ -152,6 +153,11 @@ class RoleDesign(Design):
         still: Integers,
     ) -> tuple[Floats, Floats]:
         """Return each payoff's weight for its row, and the surprise [query, role] in what play pays."""
+
+    def _jumps(self, guess: _Guesses) -> Floats:
+        """What limits a bet. A deep fall counts too, as the series that bounds its cost grows loose."""
+        rises, falls = self.scale.reach(guess.means)
+        return np.maximum(rises, _FALL_WEIGHT * falls)
 
     def _base_guesses(self, guess: _Guesses) -> Floats:
         """What a payoff of play is compared with, if it comes from each row."""

@@ -17,11 +17,13 @@ from eqlearn.queries.source import PayoffSource
 from eqlearn.search.history import Logbook, Look
 from eqlearn.search.loop import Proposal
 
-_SMOOTHING = 0.25
+_SMOOTHING = 0.2
 """The share of the target that is given up for spread-out play."""
-_GOOD_ENOUGH, _DOUBT = 0.67, 2.6
+_GOOD_ENOUGH, _DOUBT = 0.6, 2.8
 """Mixes are offered once their gains, plus so many standard errors, are within this share of the target."""
 _UNMOVED, _GROWTH = 0.5, 0.25
+_LOYALTY = 0.7
+"""Each path starts near the latest equilibrium, so that new samples do not send it to an unexplored one."""
 _SHARPEST = 1e9
 _RESTARTS = 4
 _MOST_BATCH = 2**17
@@ -91,17 +93,22 @@ def modelled_strategies(
         )
 
     wanted, offered_at, reserve = _GOOD_ENOUGH, 0, int((1 - share) * source.remaining)
+    uniform = mixes = 1 / np.array(seating.sizes)[seating.owners]
+    safest = math.inf, uniform
     while True:
         means, variances = model.estimates()
         tables = RoleTables.of_cells(cells, means)
-        mixes = _smooth_equilibrium(tables, gap_of, source.rng)
+        mixes = _smooth_equilibrium(
+            tables, np.log(_LOYALTY * mixes + (1 - _LOYALTY) * uniform), gap_of, source.rng
+        )
         log.looks.append(Look(source.budget.spent, seating.strategies(mixes)))
         payoffs = tables.payoffs(mixes)
         gains = payoffs - seating.totals(mixes * payoffs)
         errors = np.sqrt(RoleTables.of_cells(cells, variances).payoffs(mixes, power=2))
         feared = np.maximum.reduceat(gains + _DOUBT * errors * (1 - mixes), seating.starts)
+        safest = min((gap_of(feared), mixes), safest, key=lambda seen: seen[0])
         if source.remaining <= reserve:
-            yield Proposal(evidence(mixes), targets)
+            yield Proposal(evidence(safest[1]), targets)
             return
         if gap_of(feared) <= wanted and source.used > 1.5 * offered_at:
             yield Proposal(evidence(mixes), targets, 2 * source.used)
@@ -110,6 +117,7 @@ def modelled_strategies(
                 source.used,
                 min(reserve, int((1 - share) * source.remaining)),
             )
+            safest = math.inf, uniform
             continue
         rooms = np.maximum(-gains, 0) + wanted / gap_of(np.ones(len(feared)))
         needs = (errors / rooms) ** 2 + 1e-300
@@ -123,12 +131,12 @@ def modelled_strategies(
 
 
 def _smooth_equilibrium(
-    tables: RoleTables, gap_of: Callable[[Floats], float], rng: np.random.Generator
+    tables: RoleTables, start: Floats, gap_of: Callable[[Floats], float], rng: np.random.Generator
 ) -> Floats:
     """Find logit responses whose gap is a small part of the target. Spread-out play averages errors away."""
     seating, best = tables.seating, (math.inf, np.zeros(0))
     for restarts in range(_RESTARTS):
-        bias = rng.standard_normal(len(seating.owners)) if restarts else np.zeros(len(seating.owners))
+        bias = rng.standard_normal(len(seating.owners)) if restarts else start
         for _, mixes in logit_path(tables, bias, _SHARPEST):
             if (gap := gap_of(best_gains(seating, tables.payoffs(mixes), mixes))) < best[0]:
                 best = gap, mixes

@@ -19,8 +19,8 @@ from eqlearn.search.loop import Proposal
 
 _SMOOTHING = 0.2
 """The share of the target that is given up for spread-out play."""
-_GOOD_ENOUGH, _DOUBT = 0.6, 2.8
-"""Mixes are offered once their gains, plus so many standard errors, are within this share of the target."""
+_GOOD_ENOUGH = 0.6
+"""Mixes are offered once their gains, plus a few standard errors, are within this share of the target."""
 _UNMOVED, _GROWTH = 0.5, 0.25
 _LOYALTY = 0.7
 """Each path starts near the latest equilibrium, so that new samples do not send it to an unexplored one."""
@@ -95,6 +95,7 @@ def modelled_strategies(
     wanted, offered_at, reserve = _GOOD_ENOUGH, 0, int((1 - share) * source.remaining)
     uniform = mixes = 1 / np.array(seating.sizes)[seating.owners]
     safest = math.inf, uniform
+    doubt = 2 + 4 / max(seating.sizes)  # With few actions, one unlucky estimate sets the cost of the audit.
     while True:
         means, variances = model.estimates()
         tables = RoleTables.of_cells(cells, means)
@@ -105,7 +106,7 @@ def modelled_strategies(
         payoffs = tables.payoffs(mixes)
         gains = payoffs - seating.totals(mixes * payoffs)
         errors = np.sqrt(RoleTables.of_cells(cells, variances).payoffs(mixes, power=2))
-        feared = np.maximum.reduceat(gains + _DOUBT * errors * (1 - mixes), seating.starts)
+        feared = np.maximum.reduceat(gains + doubt * errors * (1 - mixes), seating.starts)
         safest = min((gap_of(feared), mixes), safest, key=lambda seen: seen[0])
         if source.remaining <= reserve:
             yield Proposal(evidence(safest[1]), targets)

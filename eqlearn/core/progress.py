@@ -7,13 +7,20 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 Progress = bool | Callable[[int, int], None] | None
-"""None: a bar if standard error is a terminal. True or False: always or never. Or a function(done, total)."""
+"""None: a bar at a terminal or in a notebook. True or False: always or never. Or a function(done, total)."""
 
 Report = Callable[..., None]
 """Called as `report(done, note="")`."""
 
 _QUIET_SECONDS = 0.5
 _COUNT_ONLY = "{n:,}{unit} of at most {total:,} [{elapsed}{postfix}]"
+
+
+def is_watched() -> bool:
+    """Say whether standard error goes to a terminal or to a notebook's cell."""
+    return sys.stderr is not None and (
+        sys.stderr.isatty() or type(sys.stderr).__module__.startswith("ipykernel.")
+    )
 
 
 @contextmanager
@@ -25,7 +32,7 @@ def reporting(progress: Progress, total: int, unit: str, budget: bool = False) -
     if callable(progress):
         yield lambda done, note="": progress(done, total)
         return
-    wanted = sys.stderr is not None and (sys.stderr.isatty() if progress is None else progress)
+    wanted = sys.stderr is not None and (is_watched() if progress is None else progress)
     shows_at = time.monotonic() + _QUIET_SECONDS
     bar: Any = None
     with ExitStack() as stack:

@@ -46,12 +46,28 @@ class JointDistribution(Displayed):
 
     @classmethod
     def from_dense(cls, table: ArrayLike) -> Self:
-        """From an array of shape (A1, ..., AN) that sums to 1."""
+        """Build a distribution from the probability of every profile.
+
+        Parameters
+        ----------
+        table
+            An array of shape (A1, ..., AN) that sums to 1.
+
+        Returns
+        -------
+        JointDistribution
+        """
         dense = probabilities(table, "a distribution")
         return cls(np.argwhere(dense), dense[dense > 0], dense.shape)
 
     def to_dense(self) -> Floats:
-        """The probability of every profile, as an array of shape (A1, ..., AN)."""
+        """List the probability of every profile.
+
+        Returns
+        -------
+        numpy.ndarray
+            Of shape (A1, ..., AN).
+        """
         size = math.prod(self.shape)
         if size > MAX_DENSE_PROFILES:
             raise InputError(
@@ -62,12 +78,30 @@ class JointDistribution(Displayed):
         return np.asarray(np.bincount(cells, self.weights, size), np.float64).reshape(self.shape)
 
     def marginals(self) -> list[Floats]:
-        """Each player's own mixed strategy."""
+        """Find each player's own mixed strategy.
+
+        Returns
+        -------
+        list of numpy.ndarray
+        """
         columns = zip(self.profiles.T, self.shape, strict=True)
         return [np.asarray(np.bincount(own, self.weights, count), np.float64) for own, count in columns]
 
     def sample(self, size: int, rng: Seed = None) -> Integers:
-        """Independent draws, of shape (size, N)."""
+        """Draw profiles independently.
+
+        Parameters
+        ----------
+        size
+            The number of draws.
+        rng
+            A seed or a Generator.
+
+        Returns
+        -------
+        numpy.ndarray
+            Of shape (size, N).
+        """
         draws = generator(rng).choice(len(self.weights), whole_number(size, "size", 0), p=self.weights)
         return self.profiles[draws]
 

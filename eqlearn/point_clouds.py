@@ -51,11 +51,29 @@ class PointCloud(Displayed):
         return np.split(self.profiles, offsets(self.sizes)[1:-1], axis=1)
 
     def means(self) -> list[Floats]:
-        """Each player's mean point."""
+        """Find each player's mean point.
+
+        Returns
+        -------
+        list of numpy.ndarray
+        """
         return [own[0] + self.weights @ (own - own[0]) for own in self.points]
 
     def sample(self, size: int, rng: Seed = None) -> Floats:
-        """Independent draws of rows of `profiles`."""
+        """Draw profiles independently.
+
+        Parameters
+        ----------
+        size
+            The number of draws.
+        rng
+            A seed or a Generator.
+
+        Returns
+        -------
+        numpy.ndarray
+            `size` rows of `profiles`.
+        """
         return generator(rng).choice(self.profiles, whole_number(size, "size", 0), p=self.weights)
 
     def __repr__(self) -> str:

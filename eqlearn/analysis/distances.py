@@ -61,16 +61,37 @@ class Distance(Displayed):
 
 
 def distance_to_cce(game: Game, distribution: DistributionLike, metric: str = "l1") -> Distance:
-    """The distance to the nearest coarse correlated equilibrium, and that equilibrium.
+    """Find the distance to the nearest coarse correlated equilibrium, and that equilibrium.
 
-    `metric` is "l1", "l2", "linf" or "kl", which is KL(nearest || distribution) in nats. That is infinite
-    if every equilibrium leaves the distribution's support; `nearest` then leaves it the least.
+    Parameters
+    ----------
+    game
+        A game with finitely many actions, whose payoffs are known or deterministic.
+    distribution
+        A JointDistribution or a dense array.
+    metric
+        "l1", "l2", "linf" or "kl", which is KL(nearest || distribution) in nats. That is infinite if every
+        equilibrium leaves the distribution's support; `nearest` then leaves it the least.
+
+    Returns
+    -------
+    Distance
     """
     return _distance(game, distribution, metric, swaps=False)
 
 
 def distance_to_ce(game: Game, distribution: DistributionLike, metric: str = "l1") -> Distance:
-    """The distance to the nearest correlated equilibrium. See `distance_to_cce`."""
+    """Find the distance to the nearest correlated equilibrium, and that equilibrium.
+
+    Parameters
+    ----------
+    game, distribution, metric
+        As in `distance_to_cce`.
+
+    Returns
+    -------
+    Distance
+    """
     return _distance(game, distribution, metric, swaps=True)
 
 

@@ -51,17 +51,40 @@ find_nash_gap = ByKind[Gap]("an exact gap needs known payoffs")
 def cce_gap(
     game: Game, distribution: DistributionLike, *, max_queries: int | None = None, rng: Seed = 0
 ) -> Gap:
-    """What each player gains by playing its best fixed action while the others follow `distribution`.
+    """Find what each player gains by its best fixed action while the others follow `distribution`.
 
-    The distribution, a JointDistribution or a dense array, is an epsilon-CCE if `.value` <= epsilon.
-    `max_queries` and `rng` are as in `best_response`.
+    Parameters
+    ----------
+    game
+        A game whose payoffs are known or deterministic. For a noisy one, use `certify`.
+    distribution
+        A JointDistribution, a dense array, or the PointCloud of a continuous game.
+    max_queries, rng
+        As in `best_response`.
+
+    Returns
+    -------
+    Gap
+        The distribution is an epsilon-CCE if its `value` is at most epsilon.
     """
     return find_cce_gap(game, distribution, *allowance_for(game, max_queries, rng))
 
 
 def nash_gap(game: Game, strategies: StrategiesLike, *, max_queries: int | None = None, rng: Seed = 0) -> Gap:
-    """What each player gains by its best reply to the others' independent `strategies`.
+    """Find what each player gains by its best reply to the others' independent `strategies`.
 
-    `max_queries` and `rng` are as in `best_response`.
+    Parameters
+    ----------
+    game
+        As in `cce_gap`.
+    strategies
+        A mixed strategy or a point for each player.
+    max_queries, rng
+        As in `best_response`.
+
+    Returns
+    -------
+    Gap
+        Its `value` is the largest gain.
     """
     return find_nash_gap(game, strategies, *allowance_for(game, max_queries, rng))

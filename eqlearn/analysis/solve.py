@@ -61,7 +61,15 @@ class Equilibrium(Displayed):
 
 @dataclass(frozen=True, eq=False)
 class Price:
-    """What selfishness costs: a `value` of at least 1 that compares the `optimum` with an `equilibrium`."""
+    """What selfishness costs.
+
+    Attributes
+    ----------
+    value
+        At least 1. It compares `optimum` with the welfare of `equilibrium`.
+    optimum
+        The highest welfare of any profile.
+    """
 
     value: float
     optimum: float
@@ -80,32 +88,70 @@ def solve_cce(game: Game, objective: Goal = "max_welfare", epsilon: ArrayLike = 
 
     Parameters
     ----------
+    game
+        A game with finitely many actions, whose payoffs are known or deterministic.
     objective
         "max_welfare", "min_welfare", "max_entropy" or "max_gini". Or something to maximise: a weight for
         each player's payoff; a value for each profile, of shape (A1, ..., AN); or a function from the
         CVXPY variable of all probabilities, in the order of `ravel`, to a concave expression.
     epsilon
         The `cce_gap` that is allowed, in the game's units: one number, or one for each player.
+
+    Returns
+    -------
+    Equilibrium
     """
     return _solve(as_table(game), objective, epsilon, swaps=False)
 
 
 def solve_ce(game: Game, objective: Goal = "max_welfare", epsilon: ArrayLike = 0) -> Equilibrium:
-    """The best correlated equilibrium by `objective`, as in `solve_cce`. `epsilon` bounds `ce_gap`."""
+    """Find the correlated equilibrium that is best by `objective`.
+
+    Parameters
+    ----------
+    game, objective
+        As in `solve_cce`.
+    epsilon
+        The `ce_gap` that is allowed: one number, or one for each player.
+
+    Returns
+    -------
+    Equilibrium
+    """
     return _solve(as_table(game), objective, epsilon, swaps=True)
 
 
 def price_of_anarchy(game: Game, concept: str = "cce") -> Price:
-    """The highest welfare of any profile over that of the worst equilibrium; `concept` is "cce" or "ce".
+    """Divide the highest welfare of any profile by that of the worst equilibrium.
 
     Where no welfare is positive, payoffs count as costs: the equilibrium's cost over the least cost.
-    For a noisy simulator, or a game too large to list, use `equilibrium_range`.
+
+    Parameters
+    ----------
+    game
+        As in `solve_cce`. For a noisy simulator, or a game too large to list, use `equilibrium_range`.
+    concept
+        "cce" or "ce".
+
+    Returns
+    -------
+    Price
     """
     return _price(game, "min_welfare", concept)
 
 
 def price_of_stability(game: Game, concept: str = "cce") -> Price:
-    """As `price_of_anarchy`, for the best equilibrium."""
+    """Divide the highest welfare of any profile by that of the best equilibrium.
+
+    Parameters
+    ----------
+    game, concept
+        As in `price_of_anarchy`.
+
+    Returns
+    -------
+    Price
+    """
     return _price(game, "max_welfare", concept)
 
 

@@ -24,6 +24,18 @@ def ce_gap(game: Game, distribution: DistributionLike) -> Gap:
     """What each player gains by replacing each recommended action with its best reply to that advice.
 
     This is the swap regret. It is never negative, and never less than the player's `cce_gap`.
+
+    Parameters
+    ----------
+    game
+        A game with finitely many actions, whose payoffs are known or deterministic.
+    distribution
+        A JointDistribution or a dense array.
+
+    Returns
+    -------
+    Gap
+        The distribution is an epsilon-CE if its `value` is at most epsilon.
     """
     return Gap(frozen(np.array([gains.max(axis=1).sum() for _, gains in _by_advice(game, distribution)])))
 

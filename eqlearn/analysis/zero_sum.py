@@ -55,7 +55,17 @@ class DualityGap(Gap):
 
 @dataclass(frozen=True, eq=False)
 class NashDistance(Displayed):
-    """How far strategies are from the whole set of equilibria, and the `nearest` of those."""
+    """How far strategies are from the whole set of equilibria.
+
+    Attributes
+    ----------
+    distance, metric
+        How far they are from `nearest`, and in which norm.
+    nearest
+        The nearest equilibrium: a strategy for each player.
+    exact
+        False if it was found by numerical search.
+    """
 
     distance: float
     nearest: list[Floats]
@@ -89,9 +99,20 @@ def is_zero_sum(game: Game) -> bool:
 def solve_zero_sum(
     game: Game, max_entropy: bool = False, *, max_queries: int | None = None, rng: Seed = 0
 ) -> ZeroSumSolution:
-    """A Nash equilibrium of a zero-sum or constant-sum game; if asked, the one with the most entropy.
+    """Find a Nash equilibrium of a zero-sum or constant-sum game.
 
-    `max_queries` and `rng` are as in `best_response`.
+    Parameters
+    ----------
+    game
+        A table, a polymatrix game or a saddle game.
+    max_entropy
+        Whether to return the equilibrium with the most entropy.
+    max_queries, rng
+        As in `best_response`.
+
+    Returns
+    -------
+    ZeroSumSolution
     """
     require_zero_sum(game)
     return find_solution(game, max_entropy, *allowance_for(game, max_queries, rng))
@@ -100,10 +121,21 @@ def solve_zero_sum(
 def duality_gap(
     game: Game, strategies: StrategiesLike, *, max_queries: int | None = None, rng: Seed = 0
 ) -> DualityGap:
-    """The sum of all players' gains from a best reply, in a zero-sum or constant-sum game.
+    """Add up all players' gains from a best reply.
 
-    In place of strategies, a joint distribution stands for its marginals.
-    `max_queries` and `rng` are as in `best_response`.
+    Parameters
+    ----------
+    game
+        A zero-sum or constant-sum game.
+    strategies
+        A mixed strategy or a point for each player. A joint distribution stands for its marginals.
+    max_queries, rng
+        As in `best_response`.
+
+    Returns
+    -------
+    DualityGap
+        Its `value` is the sum.
     """
     require_zero_sum(game)
     gap = nash_gap(game, _own_parts(strategies), max_queries=max_queries, rng=rng)
@@ -118,11 +150,22 @@ def distance_to_nash(
     max_queries: int | None = None,
     rng: Seed = 0,
 ) -> NashDistance:
-    """The distance from the strategies, laid end to end, to the nearest Nash equilibrium.
+    """Find the distance from the strategies, laid end to end, to the nearest Nash equilibrium.
 
-    The game is zero-sum, or a ConvexGame that is monotone, such as Cournot's.
-    `metric` is "l1", "l2" or "linf". In place of strategies, a joint distribution stands for its marginals.
-    `max_queries` and `rng` are as in `best_response`.
+    Parameters
+    ----------
+    game
+        A zero-sum game, or a ConvexGame that is monotone, such as Cournot's.
+    strategies
+        A mixed strategy or a point for each player. A joint distribution stands for its marginals.
+    metric
+        "l1", "l2" or "linf".
+    max_queries, rng
+        As in `best_response`.
+
+    Returns
+    -------
+    NashDistance
     """
     require_game(game)
     if game.discrete:

@@ -13,23 +13,73 @@ from eqlearn.games.simulator import SimulatorGame
 
 
 def first_price_auction(players: int = 3, bids: int = 10) -> FiniteGame:
-    """The highest bidder wins and pays its bid. Values run from 0.5 to 0.9."""
+    """The highest bidder wins and pays its bid. Values run from 0.5 to 0.9.
+
+    Parameters
+    ----------
+    players
+        The number of players.
+    bids
+        The number of bids. Action k bids k / `bids`.
+
+    Returns
+    -------
+    FiniteGame
+    """
     return tabulated(_auction(own_bid, players, bids, (0.5, 0.9), 0, "First-price auction"))
 
 
 def second_price_auction(players: int = 3, bids: int = 10) -> FiniteGame:
-    """The highest bidder wins and pays the next bid. Values run from 0.5 to 0.9."""
+    """The highest bidder wins and pays the next bid. Values run from 0.5 to 0.9.
+
+    Parameters
+    ----------
+    players
+        The number of players.
+    bids
+        The number of bids. Action k bids k / `bids`.
+
+    Returns
+    -------
+    FiniteGame
+    """
     return tabulated(_auction(next_bid, players, bids, (0.5, 0.9), 0, "Second-price auction"))
 
 
 def noisy_auction(players: int = 8, bids: int = 10, spread: float = 0.1) -> SimulatorGame:
-    """Simulator: a first-price auction whose values move by up to `spread`, after the bids are made."""
+    """Simulator: a first-price auction whose values move by up to `spread`, after the bids are made.
+
+    Parameters
+    ----------
+    players
+        The number of players.
+    bids
+        The number of bids. Action k bids k / `bids`.
+    spread
+        How far a value may lie from the bidder's usual one.
+
+    Returns
+    -------
+    SimulatorGame
+    """
     noise = number(spread, "spread", 0, 0.5)
     return _auction(own_bid, players, bids, (0.5, 0.9), noise, "First-price auction with noisy values")
 
 
 def all_pay_auction(players: int = 20, bids: int = 10) -> SimulatorGame:
-    """Deterministic simulator: the highest bidder wins, and all pay. Values run from 0.6 to 1."""
+    """Deterministic simulator: the highest bidder wins, and all pay. Values run from 0.6 to 1.
+
+    Parameters
+    ----------
+    players
+        The number of players.
+    bids
+        The number of bids. Action k bids k / `bids`.
+
+    Returns
+    -------
+    SimulatorGame
+    """
     return _auction(every_bid, players, bids, (0.6, 1), 0, "All-pay auction")
 
 

@@ -19,7 +19,18 @@ _MOST = 1000
 def blotto(coins: int = 5, fields: int = 3, rival_coins: int | None = None) -> FiniteGame:
     """Zero-sum: each colonel splits coins among fields, and whoever takes more fields wins 1.
 
-    The second colonel has `rival_coins`, or by default as many as the first.
+    Parameters
+    ----------
+    coins
+        Those of the first colonel.
+    fields
+        The number of fields.
+    rival_coins
+        Those of the second. By default, as many.
+
+    Returns
+    -------
+    FiniteGame
     """
     fields = whole_number(fields, "fields", most=_MOST)
     purses = [whole_number(coins, "coins", most=10 * _MOST)] * 2
@@ -42,7 +53,19 @@ def _splits(coins: int, fields: int) -> Integers:
 
 
 def security(targets: int = 5, guards: int = 2) -> FiniteGame:
-    """Zero-sum: the defender loses k if target k is attacked while no guard is at it."""
+    """Zero-sum: the defender loses k if target k is attacked while no guard is at it.
+
+    Parameters
+    ----------
+    targets
+        The number of targets.
+    guards
+        How many of them can be guarded at once.
+
+    Returns
+    -------
+    FiniteGame
+    """
     targets = whole_number(targets, "targets", most=10 * _MOST)
     guards = whole_number(guards, "guards", most=targets)
     check_shape([math.comb(targets, guards), targets])
@@ -57,7 +80,17 @@ def security(targets: int = 5, guards: int = 2) -> FiniteGame:
 
 
 def duel(paces: int = 10) -> SimulatorGame:
-    """Zero-sum simulator: each duellist has one silent shot, which at pace k hits with chance k / paces."""
+    """Zero-sum simulator: each duellist has one silent shot, which at pace k hits with chance k / paces.
+
+    Parameters
+    ----------
+    paces
+        The number of moments at which to shoot.
+
+    Returns
+    -------
+    SimulatorGame
+    """
     paces = whole_number(paces, "paces", most=MAX_ACTIONS)
     return SimulatorGame(
         partial(_duel, paces),

@@ -18,7 +18,23 @@ _MOST_EDGES = 10**6
 
 
 def random_game(players: int = 3, actions: int = 4, correlation: float = 0, rng: Seed = 0) -> FiniteGame:
-    """Standard normal payoffs, with this correlation between any two players' at a profile."""
+    """Standard normal payoffs, with this correlation between any two players' at a profile.
+
+    Parameters
+    ----------
+    players
+        The number of players.
+    actions
+        The number of actions of each player.
+    correlation
+        Positive for common interests, and negative for opposed ones.
+    rng
+        A seed or a Generator.
+
+    Returns
+    -------
+    FiniteGame
+    """
     players, actions = sizes(players, actions)
     correlation = number(correlation, "correlation", -1 / (players - 1), 1)
     check_shape([actions] * players)
@@ -31,14 +47,42 @@ def random_game(players: int = 3, actions: int = 4, correlation: float = 0, rng:
 
 
 def random_zero_sum(rows: int = 10, columns: int | None = None, rng: Seed = 0) -> FiniteGame:
-    """Zero-sum: a matrix of uniform payoffs in [-1, 1], which is square unless `columns` is given."""
+    """Zero-sum: a matrix of uniform payoffs in [-1, 1], which is square unless `columns` is given.
+
+    Parameters
+    ----------
+    rows, columns
+        The numbers of the two players' actions.
+    rng
+        A seed or a Generator.
+
+    Returns
+    -------
+    FiniteGame
+    """
     shape = whole_number(rows, "rows"), whole_number(rows if columns is None else columns, "columns")
     check_shape(shape)
     return FiniteGame.zero_sum(generator(rng).uniform(-1, 1, shape), title="Random zero-sum game")
 
 
 def random_polymatrix(players: int = 10, actions: int = 3, degree: int = 3, rng: Seed = 0) -> PolymatrixGame:
-    """A random network with about `degree` neighbours each, and a uniform matrix each way on every link."""
+    """A random network with about `degree` neighbours each, and a uniform matrix each way on every link.
+
+    Parameters
+    ----------
+    players
+        The number of players.
+    actions
+        The number of actions of each player.
+    degree
+        The mean number of neighbours.
+    rng
+        A seed or a Generator.
+
+    Returns
+    -------
+    PolymatrixGame
+    """
     source = generator(rng)
     graph = _network(players, actions, degree, source).to_directed()
     return PolymatrixGame(_with_payoffs(graph, actions, source), "Random polymatrix game")
@@ -47,14 +91,44 @@ def random_polymatrix(players: int = 10, actions: int = 3, degree: int = 3, rng:
 def zero_sum_polymatrix(
     players: int = 10, actions: int = 3, degree: int = 3, rng: Seed = 0
 ) -> PolymatrixGame:
-    """Zero-sum: a random network with about `degree` neighbours each, and a uniform matrix on every link."""
+    """Zero-sum: a random network with about `degree` neighbours each, and a uniform matrix on every link.
+
+    Parameters
+    ----------
+    players
+        The number of players.
+    actions
+        The number of actions of each player.
+    degree
+        The mean number of neighbours.
+    rng
+        A seed or a Generator.
+
+    Returns
+    -------
+    PolymatrixGame
+    """
     source = generator(rng)
     graph = _one_way(_network(players, actions, degree, source))
     return PolymatrixGame.zero_sum(_with_payoffs(graph, actions, source), "Random zero-sum polymatrix game")
 
 
 def zero_sum_ring(players: int = 20, actions: int = 10, rng: Seed = 0) -> PolymatrixGame:
-    """Zero-sum: each player in a ring plays a random matrix game with both its neighbours."""
+    """Zero-sum: each player in a ring plays a random matrix game with both its neighbours.
+
+    Parameters
+    ----------
+    players
+        The number of players.
+    actions
+        The number of actions of each player.
+    rng
+        A seed or a Generator.
+
+    Returns
+    -------
+    PolymatrixGame
+    """
     source = generator(rng)
     graph = _one_way(_network(players, actions, 2, source))
     return PolymatrixGame.zero_sum(_with_payoffs(graph, actions, source), "Zero-sum ring")

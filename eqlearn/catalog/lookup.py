@@ -17,12 +17,28 @@ def _builders() -> dict[str, Callable[..., Game]]:
 
 
 def names() -> list[str]:
-    """The name of every game in the catalog."""
+    """List the name of every game in the catalog.
+
+    Returns
+    -------
+    list[str]
+    """
     return list(_builders())
 
 
 def summary(name: str) -> tuple[str, str]:
-    """A game's parameters with their defaults, and a line on what it is."""
+    """Describe a game of the catalog.
+
+    Parameters
+    ----------
+    name
+        One of `names()`.
+
+    Returns
+    -------
+    tuple[str, str]
+        Its parameters with their defaults, and a line on what it is.
+    """
     builder = _builder(name)
     parameters = inspect.signature(builder).parameters.values()
     defaults = ":".join(f"{parameter.name}={parameter.default}" for parameter in parameters)
@@ -30,7 +46,16 @@ def summary(name: str) -> tuple[str, str]:
 
 
 def by_name(spec: str) -> Game:
-    """The game `name`, `name:value` or `name:keyword=value`, with a colon before each further setting.
+    """Build a game of the catalog.
+
+    Parameters
+    ----------
+    spec
+        `name`, `name:value` or `name:keyword=value`, with a colon before each further setting.
+
+    Returns
+    -------
+    Game
 
     Examples
     --------

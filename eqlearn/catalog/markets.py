@@ -17,12 +17,38 @@ _MOST_FIRMS = 200
 
 
 def congestion(players: int = 4, roads: int = 3) -> FiniteGame:
-    """Each driver picks a road, and road k takes k minutes for each car on it."""
+    """Each driver picks a road, and road k takes k minutes for each car on it.
+
+    Parameters
+    ----------
+    players
+        The number of players.
+    roads
+        The number of roads.
+
+    Returns
+    -------
+    FiniteGame
+    """
     return tabulated(commute(players, roads, noise=0))
 
 
 def commute(players: int = 20, roads: int = 10, noise: float = 1) -> SimulatorGame:
-    """Simulator: `congestion` at any size, with up to `noise` minutes of bad luck on each trip."""
+    """Simulator: `congestion` at any size, with up to `noise` minutes of bad luck on each trip.
+
+    Parameters
+    ----------
+    players
+        The number of players.
+    roads
+        The number of roads.
+    noise
+        With 0, the game is deterministic.
+
+    Returns
+    -------
+    SimulatorGame
+    """
     (players, roads), noise = sizes(players, roads, "roads"), number(noise, "noise", 0)
     return SimulatorGame(
         partial(_trips, roads, noise),
@@ -43,7 +69,21 @@ def _trips(roads: int, noise: float, chosen: Integers, rng: np.random.Generator)
 
 
 def public_goods(players: int = 4, coins: int = 3, multiplier: float = 2) -> FiniteGame:
-    """Each keeps its coins or gives some to a pot, which is multiplied and shared by all."""
+    """Each keeps its coins or gives some to a pot, which is multiplied and shared by all.
+
+    Parameters
+    ----------
+    players
+        The number of players.
+    coins
+        What each player starts with.
+    multiplier
+        What the pot is multiplied by.
+
+    Returns
+    -------
+    FiniteGame
+    """
     players, actions = sizes(players, whole_number(coins, "coins") + 1, "coins")
     rate = positive_number(multiplier, "multiplier")
 
@@ -65,7 +105,21 @@ def public_goods(players: int = 4, coins: int = 3, multiplier: float = 2) -> Fin
 
 
 def cournot(firms: int = 3, demand: float = 10, cost: float = 2) -> ConvexGame:
-    """Firms pick any quantities, each unit costs `cost`, and the price is `demand` less their sum."""
+    """Firms pick any quantities, each unit costs `cost`, and the price is `demand` less their sum.
+
+    Parameters
+    ----------
+    firms
+        The number of players.
+    demand
+        The price when nothing is made.
+    cost
+        Of one unit.
+
+    Returns
+    -------
+    ConvexGame
+    """
     firms, demand = whole_number(firms, "firms", most=_MOST_FIRMS), positive_number(demand, "demand")
     margin, own = demand - number(cost, "cost", 0, demand), np.eye(firms)
     return ConvexGame.quadratic(

@@ -20,13 +20,42 @@ def private_first_price(
     """Bayesian: a first-price auction with private values. A profit x is worth x ** (1 - risk_aversion).
 
     With a continuum of values and bids, value v bids v (players - 1) / (players - risk_aversion).
+
+    Parameters
+    ----------
+    players
+        The number of players.
+    types
+        The number of values. Type t has the value (t + 1/2) / `types`.
+    bids
+        The number of bids. Action k bids k / `bids`.
+    risk_aversion
+        0 for bidders who are neutral to risk, and below 1.
+
+    Returns
+    -------
+    BayesianGame
     """
     power = 1 - number(risk_aversion, "risk_aversion", 0, 0.99)
     return _auction(own_bid, players, types, bids, "First-price auction with private values", power)
 
 
 def private_second_price(players: int = 2, types: int = 32, bids: int = 64) -> BayesianGame:
-    """Bayesian: a second-price auction with private values. To bid one's value is a dominant strategy."""
+    """Bayesian: a second-price auction with private values. To bid one's value is a dominant strategy.
+
+    Parameters
+    ----------
+    players
+        The number of players.
+    types
+        The number of values. Type t has the value (t + 1/2) / `types`.
+    bids
+        The number of bids. Action k bids k / `bids`.
+
+    Returns
+    -------
+    BayesianGame
+    """
     return _auction(next_bid, players, types, bids, "Second-price auction with private values")
 
 
@@ -34,6 +63,19 @@ def private_all_pay(players: int = 2, types: int = 32, bids: int = 64) -> Bayesi
     """Bayesian: an all-pay auction with private values.
 
     With a continuum of values and bids, value v bids v ** players (players - 1) / players.
+
+    Parameters
+    ----------
+    players
+        The number of players.
+    types
+        The number of values. Type t has the value (t + 1/2) / `types`.
+    bids
+        The number of bids. Action k bids k / `bids`.
+
+    Returns
+    -------
+    BayesianGame
     """
     return _auction(every_bid, players, types, bids, "All-pay auction with private values")
 

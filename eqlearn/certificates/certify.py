@@ -102,24 +102,38 @@ def certify(
     """Bound the most that any player gains by a lone deviation from `distribution`.
 
     The answer is exact for a known game, and for a deterministic simulator if the budget covers every
-    deviation. Otherwise it comes from fresh samples, and assumes only that payoffs keep to their bounds and
-    that separate calls of the simulator are independent.
+    deviation. A noisy simulator is sampled, which assumes only that payoffs keep to their bounds and that
+    separate calls are independent. With `bounds=None` the bound is asymptotic. A log is bounded from its
+    observations, and a continuous game by concavity.
 
     Parameters
     ----------
+    game
+        Any game but an adversary.
     distribution
         A JointDistribution or a dense array, for its CCE gap. Or a list with a mixed strategy for each
         player, for its Nash gap (exploitability). In a `BayesianGame` each strategy has a row for each type,
         and the gap is ex ante. Players who share a role and play alike share their samples.
+    confidence
+        The probability with which all the bounds hold together.
     max_queries
         Never exceeded. By default 100,000, or a million for a deterministic or Bayesian game.
+    rng
+        A seed or a Generator.
     concept
         "ce" bounds the swap regret of a distribution. "cce" and "nash" are the defaults for joint play and
         for strategies, whose gap is the same under all three. "nash" refuses play that is correlated.
     epsilon
         Stop as soon as the gap is shown to be at most this, or above it.
+    progress
+        By default, shown at a terminal and in a notebook. True, False, or a function(done, total) to call.
     samples, checkpoint, executor, in_flight, retries, timeout, checkpoint_every
         As in `approximate_cce`.
+
+    Returns
+    -------
+    Certificate
+        The gap lies between its `lower` and `upper`.
 
     Examples
     --------

@@ -108,6 +108,10 @@ class Findings(Displayed, Saveable):
         with the bound on the gap. For a CE, a column `told` has the action that each replaces.
         In a Bayesian game a column `type` says when it is played, and its gain is weighted by that type's
         chance. Where players share their samples, the first of each role stands for all.
+
+        Returns
+        -------
+        pandas.DataFrame
         """
         import pandas as pd
 

@@ -27,5 +27,11 @@ class Saveable:
     """A frozen dataclass that `io.results.CLASSES` lists."""
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write this result to one file, which `eq.load_run` reads."""
+        """Write this result to one file, which `eq.load_run` reads.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+        """
         call_hook("save", self, path)

@@ -141,7 +141,17 @@ class Run(Displayed, Saveable):
         return _last(self.history.discounted_regret)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw how the run converged."""
+        """Draw how the run converged.
+
+        Parameters
+        ----------
+        ax
+            The axes to draw on. By default, those of a new figure.
+
+        Returns
+        -------
+        Axes
+        """
         return cast("Axes", call_hook("plot_run", self, ax))
 
     def __repr__(self) -> str:

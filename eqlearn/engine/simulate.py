@@ -48,6 +48,10 @@ def simulate(
 
     Parameters
     ----------
+    game
+        Any game. A simulator needs bounds.
+    rounds
+        How many rounds to play.
     learners, delays
         One value for everyone, or a list with one for each player. See `eq.learners` and `eq.delays`.
     replicas
@@ -66,7 +70,7 @@ def simulate(
     iterates
         Also record where the learners stand, and not only their averages. See `History.iterates`.
     progress
-        By default, a bar on a terminal. True, False, or a function(done, total) to call instead.
+        By default, a bar at a terminal and in a notebook. True, False, or a function(done, total) to call.
     executor, in_flight
         A `concurrent.futures.Executor` or a Dask client, and how many queries to keep running on it: by
         default, enough to keep all workers busy. Each result is heard when it lands, unless `delays` is
@@ -78,6 +82,11 @@ def simulate(
         A file that is written every so many seconds, and when the run ends or fails. The same call resumes.
     device
         "cuda" plays each replica in a thread of an NVIDIA GPU. It is meant for thousands of replicas.
+
+    Returns
+    -------
+    Run
+        The record of play, its history, and what became of the feedback.
 
     Examples
     --------

@@ -32,10 +32,34 @@ class Delay(ABC):
 
     @abstractmethod
     def values(self, rounds: Integers, seed: int) -> Array:
-        """The delays, before rounding, of the consecutive `rounds`."""
+        """The delays, before rounding, of the consecutive `rounds`.
+
+        Parameters
+        ----------
+        rounds
+            Consecutive, and counted from 1.
+        seed
+            It settles random delays.
+
+        Returns
+        -------
+        numpy.ndarray
+        """
 
     def at(self, rounds: Integers, seed: int = 0) -> Integers:
-        """The whole delays of the consecutive `rounds`, which count from 1."""
+        """The whole delays of the consecutive `rounds`, which count from 1.
+
+        Parameters
+        ----------
+        rounds
+            Consecutive, and counted from 1.
+        seed
+            It settles random delays.
+
+        Returns
+        -------
+        numpy.ndarray
+        """
         return np.minimum(np.ceil(self.values(rounds, seed)), NEVER).astype(np.int64)
 
     def check_horizon(self, horizon: int) -> None:  # noqa: B027
@@ -44,7 +68,13 @@ class Delay(ABC):
 
 @dataclass(frozen=True)
 class Constant(Delay):
-    """d_t = delay."""
+    """d_t = delay.
+
+    Parameters
+    ----------
+    delay
+        In rounds. With 1, feedback arrives before the next round.
+    """
 
     delay: int
 
@@ -68,7 +98,15 @@ class Never(Delay):
 
 @dataclass(frozen=True)
 class Power(Delay):
-    """d_t = ceil(scale * t^exponent)."""
+    """d_t = ceil(scale * t^exponent).
+
+    Parameters
+    ----------
+    exponent
+        How fast delays grow.
+    scale
+        The delay of round 1.
+    """
 
     exponent: float
     scale: float = 1.0
@@ -86,7 +124,13 @@ class Power(Delay):
 
 @dataclass(frozen=True)
 class Linear(Delay):
-    """d_t = ceil(slope * t)."""
+    """d_t = ceil(slope * t).
+
+    Parameters
+    ----------
+    slope
+        The delay as a multiple of the round.
+    """
 
     slope: float = 1.0
 
@@ -120,7 +164,13 @@ class RandomDelay(Delay):
 
 @dataclass(frozen=True)
 class Geometric(RandomDelay):
-    """Memoryless delays on 1, 2, ... with the given mean."""
+    """Memoryless delays on 1, 2, ... with the given mean.
+
+    Parameters
+    ----------
+    mean
+        In rounds; at least 1.
+    """
 
     mean: float
 
@@ -135,7 +185,15 @@ class Geometric(RandomDelay):
 
 @dataclass(frozen=True)
 class Pareto(RandomDelay):
-    """Heavy-tailed delays: P(d > x) = (scale / x)^tail for whole x >= scale. A tail <= 1 has no mean."""
+    """Heavy-tailed delays: P(d > x) = (scale / x)^tail for whole x >= scale. A tail <= 1 has no mean.
+
+    Parameters
+    ----------
+    tail
+        The smaller it is, the likelier long delays are.
+    scale
+        The shortest delay.
+    """
 
     tail: float
     scale: float = 1.0
@@ -151,7 +209,15 @@ class Pareto(RandomDelay):
 
 @dataclass(frozen=True)
 class Lossy(RandomDelay):
-    """Each round's feedback is lost with this probability, and otherwise arrives after `delay`."""
+    """Each round's feedback is lost with this probability, and otherwise arrives after `delay`.
+
+    Parameters
+    ----------
+    probability
+        Of losing a round's feedback.
+    delay
+        A number, or any other delay.
+    """
 
     probability: float
     delay: "DelayLike" = 1

@@ -29,6 +29,10 @@ class Adversary(DiscreteGame):
         The number of actions. Only a function needs it.
     bounds
         (low, high) for every loss. By default (0, 1), or the range of an array that does not fit in that.
+    action_labels
+        A name for each action.
+    title
+        A name for the game, which summaries and figures show.
 
     Examples
     --------
@@ -77,7 +81,17 @@ class Adversary(DiscreteGame):
         player_labels: Labels | None = None,
         title: str = "",
     ) -> "ConvexAdversary":
-        """An adversary against a learner that picks points of a convex set. See `ConvexAdversary`."""
+        """Build an adversary against a learner that picks points of a convex set.
+
+        Parameters
+        ----------
+        loss, action_set, bounds, gradient, vectorized, regret, player_labels, title
+            As in `ConvexAdversary`.
+
+        Returns
+        -------
+        ConvexAdversary
+        """
         from eqlearn.games.convex_adversary import ConvexAdversary
 
         return ConvexAdversary(
@@ -97,7 +111,20 @@ class Adversary(DiscreteGame):
         return self.function is not None
 
     def ask(self, played: Array, rng: np.random.Generator) -> Floats:
-        """The checked losses that the function chooses for the round after the actions `played`."""
+        """Ask the function for the losses of the next round, and check them.
+
+        Parameters
+        ----------
+        played
+            The actions so far.
+        rng
+            The Generator that the function gets.
+
+        Returns
+        -------
+        numpy.ndarray
+            A loss for each action.
+        """
         t = len(played) + 1
         try:
             returned = self.function(t, played, rng)  # type: ignore[misc]

@@ -31,6 +31,10 @@ class StochasticBandit(DiscreteGame):
         alpha + beta of every arm's Beta law. The larger it is, the less rewards vary.
     vectorized
         Whether `function` takes an array of arms, and returns a reward for each.
+    arm_labels
+        A name for each arm.
+    title
+        A name for the game, which summaries and figures show.
 
     Attributes
     ----------
@@ -76,7 +80,12 @@ class StochasticBandit(DiscreteGame):
         )
 
     def to_finite(self) -> FiniteGame:
-        """The table of mean rewards, which every analyser takes."""
+        """The table of mean rewards, which every analyser takes.
+
+        Returns
+        -------
+        FiniteGame
+        """
         return FiniteGame(self.means[None], self.player_labels, self.action_labels, self.title)
 
     def _pull(self, profiles: Integers, rng: np.random.Generator) -> Any:

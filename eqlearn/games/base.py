@@ -32,6 +32,15 @@ _MOST_ROWS = 2**20
 class Game(Displayed):
     """Players, what each may do, and the range of each one's payoffs.
 
+    Parameters
+    ----------
+    action_sets, bounds
+        As the attributes. Users build a subclass.
+    player_labels
+        A name for each player.
+    title
+        A name for the game, which summaries and figures show.
+
     Attributes
     ----------
     action_sets

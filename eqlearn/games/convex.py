@@ -42,6 +42,10 @@ class ConvexGame(ContinuousGame):
         or from another generator that can be seen, or gives two answers to one question.
     version, batch_size
         As in `SimulatorGame`.
+    player_labels
+        A name for each player.
+    title
+        A name for the game, which summaries and figures show.
 
     Attributes
     ----------
@@ -88,6 +92,21 @@ class ConvexGame(ContinuousGame):
         """Player i gets `z @ hessians[i] @ z / 2 + slopes[i] @ z + constants[i]`; z is all points end to end.
 
         The game is compiled, its bounds are computed, and it is analysed exactly.
+
+        Parameters
+        ----------
+        hessians, slopes, constants
+            For each player: a matrix, a vector and a number. Its payoff must be concave in its own point.
+        sets
+            Each player's set, from `eq.sets`.
+        player_labels
+            A name for each player.
+        title
+            A name for the game, which summaries and figures show.
+
+        Returns
+        -------
+        ConvexGame
         """
         regions = checked_sets(sets)
         if not regions:

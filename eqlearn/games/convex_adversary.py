@@ -31,6 +31,10 @@ class ConvexAdversary(ContinuousGame):
     regret
         Whether to measure regret. The best fixed point is found by numerical search, at a cost of some
         tens of calls to `loss` for each round and dimension.
+    player_labels
+        A name for each player.
+    title
+        A name for the game, which summaries and figures show.
     """
 
     adversarial = True

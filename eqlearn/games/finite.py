@@ -75,10 +75,21 @@ class FiniteGame(DiscreteGame):
         self.payoffs = frozen(table)
 
     def to_finite(self) -> Self:
+        """Return the game itself, which is a table already.
+
+        Returns
+        -------
+        FiniteGame
+        """
         return self
 
     def to_frame(self) -> "pd.DataFrame":
-        """Return a row for each profile, with each player's action and payoff, as `load_game` reads it."""
+        """Return a row for each profile, with each player's action and payoff, as `load_game` reads it.
+
+        Returns
+        -------
+        pandas.DataFrame
+        """
         import pandas as pd
 
         actions = pd.MultiIndex.from_product(self.action_labels).to_frame(index=False)
@@ -96,6 +107,21 @@ class FiniteGame(DiscreteGame):
         """Build the game in which the row player gets `matrix` and the column player its negative.
 
         A DataFrame keeps its labels. If its columns name the same actions as its rows, they take that order.
+
+        Parameters
+        ----------
+        matrix
+            A row for each action of the first player, and a column for each of the second's.
+        player_labels
+            A name for each player.
+        action_labels
+            For each player, a list with a name for each action.
+        title
+            A name for the game, which summaries and figures show.
+
+        Returns
+        -------
+        FiniteGame
         """
         (matrix,), action_labels = by_label([matrix], action_labels)
         rows = finite_array(matrix, "matrix")
@@ -117,8 +143,12 @@ class FiniteGame(DiscreteGame):
         ----------
         matrix
             Square. A DataFrame keeps its labels, and its columns are aligned with its rows.
+        player_labels
+            A name for each player.
         action_labels
             One list for both players, or the same list twice.
+        title
+            A name for the game, which summaries and figures show.
 
         Returns
         -------

@@ -28,6 +28,15 @@ _DIGITS = 6, 10, 17
 class GridGame(SimulatorGame):
     """A `SimulatorGame` whose actions are points, and are labelled by their values. See `ConvexGame.on_grid`.
 
+    Parameters
+    ----------
+    game
+        The continuous game.
+    payoffs
+        Its function of the players' points and a Generator.
+    values, deterministic
+        As in `ConvexGame.on_grid`.
+
     Attributes
     ----------
     points

@@ -34,6 +34,8 @@ class PolymatrixGame(DiscreteGame):
         A networkx DiGraph. Edge (i, j) has the attribute "payoff": the matrix [a_i, a_j] of what i gets.
         What j gets, if anything, is on the edge (j, i). A node's attribute "actions" may list the names
         of its actions, or give their number; only a node without edges needs it.
+    title
+        A name for the game, which summaries and figures show.
 
     Attributes
     ----------
@@ -67,6 +69,17 @@ class PolymatrixGame(DiscreteGame):
 
         An undirected graph forgets which end was named first. So its edges are refused, unless the matrix is
         its own negative transpose, or only one way round fits the attribute "actions" of the nodes.
+
+        Parameters
+        ----------
+        graph
+            A networkx graph, with the attributes that `PolymatrixGame` takes.
+        title
+            A name for the game, which summaries and figures show.
+
+        Returns
+        -------
+        PolymatrixGame
         """
         links = [link if graph.is_directed() else _oriented(graph, link) for link in _links(graph)]
         for i, j, _ in links:
@@ -111,7 +124,18 @@ class PolymatrixGame(DiscreteGame):
         return table._replace(entries=np.repeat(best, widths) - table.entries + np.repeat(shares, widths))
 
     def payoffs_at(self, profiles: ArrayLike) -> Floats:
-        """Every player's payoff, of shape (B, N), at profiles of that shape."""
+        """Find every player's payoff at some profiles.
+
+        Parameters
+        ----------
+        profiles
+            Of shape (B, N).
+
+        Returns
+        -------
+        numpy.ndarray
+            Of the same shape.
+        """
         checked = checked_profiles(profiles, self.shape)
         payoffs = np.empty(checked.shape)
         for rows, sums in sums_at(self._table, checked):
@@ -119,12 +143,27 @@ class PolymatrixGame(DiscreteGame):
         return payoffs
 
     def mean_payoffs(self, strategies: list[Floats]) -> Floats:
-        """What each player gets when all play these mixed strategies."""
+        """Find what each player gets on average.
+
+        Parameters
+        ----------
+        strategies
+            A mixed strategy for each player.
+
+        Returns
+        -------
+        numpy.ndarray
+        """
         mixed = np.concatenate(strategies)
         return np.add.reduceat(mixed * (as_matrix(self._table) @ mixed), self._table.first_actions[:-1])
 
     def to_finite(self) -> FiniteGame:
-        """The same game as a table, which may hold up to 1e8 payoffs: profiles times players."""
+        """The same game as a table, which may hold up to 1e8 payoffs: profiles times players.
+
+        Returns
+        -------
+        FiniteGame
+        """
         size = self.players * self.profile_count
         if size > MAX_TABLE_PAYOFFS or self.players > 62:  # NumPy allows 64 axes.
             raise InputError(
@@ -137,7 +176,12 @@ class PolymatrixGame(DiscreteGame):
         return FiniteGame(payoffs, self.player_labels, self.action_labels, self.title)
 
     def to_graph(self) -> "DiGraph[Any]":
-        """A new graph from which `PolymatrixGame` builds this game again."""
+        """A new graph from which `PolymatrixGame` builds this game again.
+
+        Returns
+        -------
+        networkx.DiGraph
+        """
         from networkx import DiGraph
 
         graph: DiGraph[Any] = DiGraph()

@@ -35,6 +35,10 @@ class SaddleGame(ConvexGame):
         Whether x, y and the gradients have a row for each of B plays, and `cost` returns B numbers.
     noisy, version, batch_size
         As in `ConvexGame`.
+    player_labels
+        A name for each player.
+    title
+        A name for the game, which summaries and figures show.
     """
 
     is_saddle = True
@@ -78,6 +82,23 @@ class SaddleGame(ConvexGame):
         """The cost x'Px/2 + x'Ay - y'Qy/2 + b'x + c'y, with P and Q positive semidefinite.
 
         0 leaves a term out. The game is compiled, its bounds are computed, and it is analysed exactly.
+
+        Parameters
+        ----------
+        P, A, Q
+            Matrices of the terms in x alone, in both, and in y alone.
+        b, c
+            Vectors of the linear terms.
+        sets
+            The sets of x and of y, from `eq.sets`.
+        player_labels
+            A name for each player.
+        title
+            A name for the game, which summaries and figures show.
+
+        Returns
+        -------
+        SaddleGame
         """
         regions = _two_sets(sets)
         n, m = (own.size for own in regions)

@@ -38,6 +38,12 @@ class SimulatorGame(DiscreteGame, QueriedGame):
         Whether `function` takes a batch of shape (B, N) and returns payoffs of that shape.
     deterministic
         Whether a profile always gives the same payoffs. A function that draws from `rng` counts as noisy.
+    player_labels
+        A name for each player.
+    action_labels
+        For each player, a list with a name for each action.
+    title
+        A name for the game, which summaries and figures show.
     version
         A name such as "v3": your word that the answers stored under it still hold. See `Samples`.
     batch_size

@@ -20,7 +20,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
-    """The arguments of `simulate`. `learners` and `delays` are one value for everyone, or a list."""
+    """The arguments of `simulate`, as a file holds them.
+
+    Parameters
+    ----------
+    game, rounds, learners, delays, replicas, mixed
+        As in `simulate`.
+    seed
+        Its `rng`.
+    """
 
     game: Game
     rounds: int
@@ -31,7 +39,17 @@ class Experiment:
     mixed: bool = False
 
     def run(self, **changes: object) -> "Run":
-        """Play it. Any keyword of `simulate` adds to the settings, or replaces one."""
+        """Play the experiment.
+
+        Parameters
+        ----------
+        **changes
+            Any keyword of `simulate`. It adds to the settings, or replaces one.
+
+        Returns
+        -------
+        Run
+        """
         from eqlearn.engine.simulate import simulate
 
         settings: dict[str, Any] = {**vars(self), "rng": self.seed}
@@ -41,9 +59,18 @@ class Experiment:
 
 
 def load_experiment(path: str | PathLike[str], game: Game | None = None) -> Experiment:
-    """Read an experiment from a `.toml` or `.json` file. Loading never runs code.
+    """Read an experiment. Loading never runs code.
 
-    `game`, which may be a simulator, takes the place of any game that the file gives.
+    Parameters
+    ----------
+    path
+        A `.toml` or `.json` file.
+    game
+        Takes the place of any game that the file gives. It may be a simulator.
+
+    Returns
+    -------
+    Experiment
     """
     if game is not None:
         require_game(game)

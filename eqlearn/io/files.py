@@ -181,6 +181,8 @@ def load_game(
 
     Parameters
     ----------
+    source
+        A file's path, or a DataFrame.
     actions
         The column of each player's actions.
     payoffs, costs
@@ -226,6 +228,13 @@ def save_game(game: Game, path: str | PathLike[str]) -> None:
     Every number is kept exactly. A game that the format cannot hold is refused, and an old file stays
     as it was until the new one is complete. `.gam`, `.game` and `.npy` are for payoffs alone: they warn
     if the game has a title or labels.
+
+    Parameters
+    ----------
+    game
+        A game whose payoffs are known.
+    path
+        The file to write.
     """
     require_game(game)
     file = Path(checked_path(path))

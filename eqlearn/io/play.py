@@ -29,6 +29,18 @@ def load_play(path: str | PathLike[str], game: Game) -> Play:
 
     JSON numbers actions from 0, and may be what a command printed with `--json`. Tables name actions
     by their labels. A `.npy` file holds a dense distribution.
+
+    Parameters
+    ----------
+    path
+        The file to read.
+    game
+        The game whose labels and sizes it must fit.
+
+    Returns
+    -------
+    distribution or list of numpy.ndarray
+        Joint play, or a strategy for each player.
     """
     with reading(path) as file:
         if file.suffix.lower() == ".json":

@@ -40,7 +40,18 @@ def save_result(result: Any, path: File) -> None:
 
 
 def load_run(path: File) -> Any:
-    """Read what the `save` of a `Run` or of another result wrote. Loading never runs code."""
+    """Read what the `save` of a `Run` or of another result wrote. Loading never runs code.
+
+    Parameters
+    ----------
+    path
+        The file to read.
+
+    Returns
+    -------
+    object
+        A result of the class that was saved.
+    """
     header, arrays = read_archive(path, "result")
     try:
         result = upgraded_result(header["result"]) if header["version"] == 1 else header["result"]

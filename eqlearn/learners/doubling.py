@@ -72,9 +72,22 @@ class Doubling(Learner):
     def epochs(
         self, action_set: int | ConvexSet, rounds: int, delays: DelayLike = 1, rng: Seed = None
     ) -> list[Epoch]:
-        """The epochs of a player with this many actions, or this convex set, found without playing.
+        """Find the epochs of a player without playing.
 
-        `rng` draws random delays afresh. To see the epochs of one run, give both the same array of delays.
+        Parameters
+        ----------
+        action_set
+            Its number of actions, or its convex set.
+        rounds
+            The length of the run.
+        delays
+            Its delays, as in `simulate`.
+        rng
+            It draws random delays afresh. To see the epochs of one run, give both the same array of delays.
+
+        Returns
+        -------
+        list[Epoch]
         """
         if np.isscalar(action_set):
             action_set = whole_number(action_set, "the number of actions")

@@ -123,12 +123,34 @@ class Exp3(Tunable):
 
     @classmethod
     def proven(cls, implicit_exploration: bool = True) -> Self:
-        """The paper's constant step and discard rule: regret O(sqrt((K T + D) ln K)), but slow to learn."""
+        """The paper's constant step and discard rule: regret O(sqrt((K T + D) ln K)), but slow to learn.
+
+        Parameters
+        ----------
+        implicit_exploration
+            As in `Exp3`.
+
+        Returns
+        -------
+        Exp3
+        """
         return cls(Proven(), implicit_exploration, discard_late=True)
 
     @classmethod
     def table2(cls, growth: str, implicit_exploration: bool = True) -> Self:
-        """The paper's decreasing step for delays of at most "t^(1/4)", "t^(3/4)", "t" or "t ln t"."""
+        """The paper's decreasing step for delays of at most "t^(1/4)", "t^(3/4)", "t" or "t ln t".
+
+        Parameters
+        ----------
+        growth
+            The most that delays grow: one of those four.
+        implicit_exploration
+            As in `Exp3`.
+
+        Returns
+        -------
+        Exp3
+        """
         return cls(Table2(growth), implicit_exploration, discard_late=True)
 
     def note_size(self, role: Role) -> int:

@@ -163,7 +163,17 @@ class Fkm(Tunable):
 
     @classmethod
     def table2(cls, growth: str) -> Self:
-        """The paper's decreasing step for delays of at most "t^(1/4)", "t^(3/4)", "t" or "t ln t"."""
+        """The paper's decreasing step for delays of at most "t^(1/4)", "t^(3/4)", "t" or "t ln t".
+
+        Parameters
+        ----------
+        growth
+            The most that delays grow: one of those four.
+
+        Returns
+        -------
+        Fkm
+        """
         return cls(Table2(growth, capped=False), _Table2Delta(growth), baseline=False)
 
     def regret_order(self, role: Role) -> RegretOrder:

@@ -106,9 +106,16 @@ def _backlog(sequence: DelaySequence) -> tuple[int, int]:
 class Gold(Learner):
     """FKM with shrinking probes, which uses one sample a round, the oldest first. It needs no horizon.
 
-    Round t has the step `step / t^step_decay` and the probe radius `delta / t^delta_decay`, both in the
-    set's frame, where it holds the unit ball. The default step is diameter / dimension. `baseline` is
-    as in `Fkm`; the paper has none.
+    Steps and radii are measured in the set's frame, where it holds the unit ball.
+
+    Parameters
+    ----------
+    step, step_decay
+        Round t has the step `step / t^step_decay`. By default `step` is diameter / dimension.
+    delta, delta_decay
+        Round t has the probe radius `delta / t^delta_decay`.
+    baseline
+        As in `Fkm`. The paper has none.
     """
 
     step: float | None = None
@@ -126,13 +133,39 @@ class Gold(Learner):
 
     @classmethod
     def for_regret(cls, growth: float = 0.0, baseline: bool = True) -> Self:
-        """Regret about T^(3/4) + T^((2 + growth) / 3), for delays that grow more slowly than t^growth."""
+        """Regret about T^(3/4) + T^((2 + growth) / 3), for delays that grow more slowly than t^growth.
+
+        Parameters
+        ----------
+        growth
+            The exponent of the delays.
+        baseline
+            Whether to subtract a running mean of earlier losses, as in `Fkm`.
+
+        Returns
+        -------
+        Gold
+        """
         slack = _slack(growth)
         return cls(step_decay=max(3 / 4, 1 - slack / 3), delta_decay=min(1 / 4, slack / 3), baseline=baseline)
 
     @classmethod
     def for_last_iterate(cls, growth: float = 0.0, step: float | None = None, baseline: bool = True) -> Self:
-        """Play itself reaches the equilibrium of a strictly monotone game, under the same delays."""
+        """Play itself reaches the equilibrium of a strictly monotone game, under the same delays.
+
+        Parameters
+        ----------
+        growth
+            Delays grow more slowly than t^growth.
+        step
+            As in `Gold`.
+        baseline
+            Whether to subtract a running mean of earlier losses, as in `Fkm`.
+
+        Returns
+        -------
+        Gold
+        """
         return cls(step, step_decay=1.0, delta_decay=min(1 / 4, _slack(growth) / 2), baseline=baseline)
 
     def note_size(self, role: Role) -> int:

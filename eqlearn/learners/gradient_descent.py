@@ -87,7 +87,17 @@ class GradientDescent(Tunable):
 
     @classmethod
     def proven(cls, gradient_bound: float) -> Self:
-        """The constant step with regret at most diameter * gradient_bound * sqrt(2 D - T), on every run."""
+        """The constant step with regret at most diameter * gradient_bound * sqrt(2 D - T), on every run.
+
+        Parameters
+        ----------
+        gradient_bound
+            The largest norm of a gradient, in the set's frame, with losses in [0, 1].
+
+        Returns
+        -------
+        GradientDescent
+        """
         return cls(_ProvenDescentStep(positive_number(gradient_bound, "gradient_bound")))
 
     @property

@@ -15,6 +15,8 @@ from eqlearn.feedback.delays import NEVER
 from eqlearn.feedback.timing import Timing
 from eqlearn.learners.base import Memory, Role
 
+__all__ = ["DelayAdaptive", "Fixed", "Proven", "Schedule", "Table2", "Tuned"]
+
 TABLE_2: dict[str, Callable[[Any], Any]] = {
     "t^(1/4)": lambda t: 1 / (t ** (5 / 8) * np.log(t + 1)),
     "t^(3/4)": lambda t: 1 / (t ** (7 / 8) * np.log(t + 1)),
@@ -35,6 +37,14 @@ class Schedule(ABC):
 
 @dataclass(frozen=True)
 class Fixed(Schedule):
+    """The same step in every round.
+
+    Parameters
+    ----------
+    step
+        A positive number.
+    """
+
     step: float
 
     def __post_init__(self) -> None:
@@ -69,6 +79,11 @@ class DelayAdaptive(Schedule):
     """step_t = scale * sqrt(ln K / (K t + Timing.delay_sum)).
 
     It decays like 1/sqrt(t) under bounded delays and like 1/t under d_t = t. No theorem covers it.
+
+    Parameters
+    ----------
+    scale
+        The factor before the root.
     """
 
     scale: float = 1.5
@@ -85,6 +100,11 @@ class Tuned(Schedule):
     """The constant step scale * sqrt(ln K / (K T + D)), for known T and delays.
 
     Here D adds up the delays that end within the horizon.
+
+    Parameters
+    ----------
+    scale
+        The factor before the root.
     """
 
     scale: float = 1.0
@@ -108,10 +128,15 @@ class Proven(Tuned):
 
 @dataclass(frozen=True)
 class Table2(Schedule):
-    """The decreasing step that is proven for delays of at most `growth`, a key of `TABLE_2`.
+    """The decreasing step that is proven for delays of a given growth.
 
-    If `capped`, it is held below e^-2 / (d + 1) for the longest delay d so far. That meets EXP3's limit on
-    the first step and keeps its discard rule from dropping anything.
+    Parameters
+    ----------
+    growth
+        The most that delays grow, such as "t^(1/4)": a key of `TABLE_2`.
+    capped
+        Whether to hold the step below e^-2 / (d + 1) for the longest delay d so far. That meets EXP3's limit
+        on the first step and keeps its discard rule from dropping anything.
     """
 
     growth: str

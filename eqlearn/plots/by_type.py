@@ -29,8 +29,12 @@ def actions_by_type(
 
     Parameters
     ----------
+    game
+        A Bayesian game.
     play
         An array of shape (types, actions) for each player, or a result that holds them.
+    ax
+        The axes to draw on. By default, those of a new figure.
     players
         By number or label. By default, one of each role that plays alike.
 

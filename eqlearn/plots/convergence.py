@@ -18,6 +18,17 @@ def convergence(run: Run, ax: Axes | None = None) -> Axes:
     """Plot the gaps against the round: their mean over replicas, in a band from the lowest to the highest.
 
     Tracked functions are drawn too. Where no gap is known or tracked, mean payoffs are drawn instead.
+
+    Parameters
+    ----------
+    run
+        What `simulate` returned.
+    ax
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    Axes
     """
     require_run(run)
     ax, history = axes(ax), run.history
@@ -40,7 +51,19 @@ def convergence(run: Run, ax: Axes | None = None) -> Axes:
 
 
 def regret(run: Run, ax: Axes | None = None) -> Axes:
-    """Plot each player's regret so far against the round, in a band for its range over replicas."""
+    """Plot each player's regret so far against the round, in a band for its range over replicas.
+
+    Parameters
+    ----------
+    run
+        What `simulate` returned.
+    ax
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    Axes
+    """
     require_run(run)
     if run.history.regret is None:
         raise InputError("this run has no regret to plot, since its game's payoffs are not known")

@@ -20,6 +20,8 @@ def deviations(result: Findings, ax: Axes | None = None) -> Axes:
     ----------
     result
         What `certify` or a search returned.
+    ax
+        The axes to draw on. By default, those of a new figure.
 
     Returns
     -------

@@ -24,10 +24,23 @@ _LONGEST_NAME = 44
 def joint_distribution(
     game: Game, play: ResultLike, players: PlayersLike | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Plot a distribution, or that of a result: a heat map for two players, or the likeliest profiles.
+    """Plot joint play: a heat map for two players, or the likeliest profiles.
 
-    `players` picks two, by number or label, for a map of what they do together. In a continuous game
-    the map is of their first coordinates.
+    Parameters
+    ----------
+    game
+        The game, for its labels.
+    play
+        A distribution, or a result that holds one.
+    players
+        Two, by number or label, for a map of what they do together. In a continuous game the map is of their
+        first coordinates.
+    ax
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    Axes
     """
     require_game(game)
     play = getattr(play, "distribution", play)

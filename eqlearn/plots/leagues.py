@@ -25,6 +25,8 @@ def ratings(ranking: "pd.DataFrame", ax: Axes | None = None) -> Axes:
     ----------
     ranking
         What `rank` returned.
+    ax
+        The axes to draw on. By default, those of a new figure.
 
     Returns
     -------
@@ -47,8 +49,12 @@ def head_to_head(game: Game, ranking: "pd.DataFrame", ax: Axes | None = None) ->
 
     Parameters
     ----------
+    game
+        A league, or its log.
     ranking
         What `rank` returned for `game`.
+    ax
+        The axes to draw on. By default, those of a new figure.
 
     Returns
     -------

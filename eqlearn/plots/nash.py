@@ -16,7 +16,21 @@ _MOST_PATHS = 6
 
 
 def nash_search(result: ApproximateNash, ax: Axes | None = None, player: int | str = 0) -> list[Axes]:
-    """The gap, and below it one player's last iterate beside its average. They take the place of `ax`."""
+    """The gap, and below it one player's last iterate beside its average. They take the place of `ax`.
+
+    Parameters
+    ----------
+    result
+        What `approximate_nash` returned.
+    ax
+        The axes to draw on. By default, those of a new figure.
+    player
+        By number or label.
+
+    Returns
+    -------
+    list[Axes]
+    """
     _require_search(result)
     (player,) = chosen_players(result.game, player, 1)
     ax = axes(ax, PANELS_SIZE)
@@ -38,7 +52,19 @@ def nash_search(result: ApproximateNash, ax: Axes | None = None, player: int | s
 
 
 def nash_gaps(result: ApproximateNash, ax: Axes | None = None) -> Axes:
-    """The duality gap of the averages and of the last iterate, against the queries spent."""
+    """The duality gap of the averages and of the last iterate, against the queries spent.
+
+    Parameters
+    ----------
+    result
+        What `approximate_nash` returned.
+    ax
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    Axes
+    """
     _require_search(result)
     ax = axes(ax)
     history, sampled = result.history, result.confidence < 1 or result.game.simulated
@@ -71,7 +97,23 @@ def nash_gaps(result: ApproximateNash, ax: Axes | None = None) -> Axes:
 def nash_paths(
     result: ApproximateNash, ax: Axes | None = None, player: int | str = 0, iterates: bool = False
 ) -> Axes:
-    """A player's average or last iterate against the queries spent. Only the largest entries are drawn."""
+    """A player's average or last iterate against the queries spent. Only the largest entries are drawn.
+
+    Parameters
+    ----------
+    result
+        What `approximate_nash` returned.
+    ax
+        The axes to draw on. By default, those of a new figure.
+    player
+        By number or label.
+    iterates
+        Draw the last iterate instead of the average.
+
+    Returns
+    -------
+    Axes
+    """
     _require_search(result)
     game, history = result.game, result.history
     (player,) = chosen_players(game, player, 1)

@@ -31,8 +31,20 @@ def network_gaps(
 ) -> Axes:
     """Plot a polymatrix game's graph, with each player coloured by what it gains by deviating.
 
-    `play` is a distribution, for CCE gains, a list of strategies, for Nash gains, or a result that holds
-    one of them. `positions` maps each node to (x, y), as networkx's layouts do.
+    Parameters
+    ----------
+    game
+        A polymatrix game.
+    play
+        A distribution, for CCE gains, a list of strategies, for Nash gains, or a result that holds one.
+    ax
+        The axes to draw on. By default, those of a new figure.
+    positions
+        A map from each node to (x, y), as networkx's layouts give.
+
+    Returns
+    -------
+    Axes
     """
     if not isinstance(game, PolymatrixGame):
         raise InputError(f"this plot needs a PolymatrixGame, not {kind_of(game)}")

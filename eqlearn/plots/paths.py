@@ -44,10 +44,20 @@ def strategy_paths(
 
     Parameters
     ----------
+    game
+        The game that was played.
+    run
+        What `simulate` returned.
     players
         One or several, by number or label. By default, the first and up to three more that fit beside it.
+    ax
+        The axes to draw on. By default, those of a new figure.
     iterates
         Draw where the learners stood instead of their averages. It needs `simulate(..., iterates=True)`.
+
+    Returns
+    -------
+    Axes
     """
     require_run(run)
     require_match(game, run)

@@ -26,6 +26,21 @@ def payoff_region(
 
     A run is drawn on it as the path of its mean payoffs, which ends at the large dot, and any other result
     with payoffs as a point. Each corner of the region costs about two calls of `solve_cce`.
+
+    Parameters
+    ----------
+    game
+        As in `solve_cce`.
+    result
+        A run, or another result with payoffs.
+    players
+        Two, by number or label.
+    ax
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    Axes
     """
     from eqlearn.analysis.known_payoffs import as_table
     from eqlearn.analysis.solve import solve_cce

@@ -21,7 +21,18 @@ _MOST_SEGMENTS = 10
 def strategies(game: Game, play: ResultLike, ax: Axes | None = None) -> Axes:
     """Plot each player's mixed strategy as a divided bar, or the coordinates of its point.
 
-    `play` is a list of strategies, a distribution, whose marginals are drawn, or a result that holds either.
+    Parameters
+    ----------
+    game
+        The game, for its labels.
+    play
+        A list of strategies, a distribution, whose marginals are drawn, or a result that holds either.
+    ax
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    Axes
     """
     require_game(game)
     if game.bayesian:

@@ -10,7 +10,19 @@ from eqlearn.plots.text import ABOVE, legend, literal
 
 
 def outstanding(run: Run, ax: Axes | None = None) -> Axes:
-    """Plot how many earlier rounds each player had not yet heard of. Equal curves share a line."""
+    """Plot how many earlier rounds each player had not yet heard of. Equal curves share a line.
+
+    Parameters
+    ----------
+    run
+        What `simulate` returned.
+    ax
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    Axes
+    """
     require_run(run)
     ax, rounds = axes(ax), run.history.rounds
     sharing: dict[tuple[int, ...], list[str]] = {}
@@ -34,6 +46,17 @@ def feedback(run: Run, ax: Axes | None = None) -> Axes:
     """Plot the shares of each player's samples that were used, discarded and missing, and its mean delay.
 
     The mean is D / T, which counts a delay only as far as the end of the run.
+
+    Parameters
+    ----------
+    run
+        What `simulate` returned.
+    ax
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    Axes
     """
     require_run(run)
     ax = axes(ax)

@@ -45,6 +45,8 @@ class EmpiricalGame(FiniteGame):
     even
         For a league, in which two seats draw on the same agents and one gains what the other loses: the first
         seat's result in an even match, such as 0.5. The seats are pooled, and self-play is known to be even.
+    title
+        A name for the game, which summaries and figures show.
 
     Attributes
     ----------
@@ -116,7 +118,12 @@ class EmpiricalGame(FiniteGame):
         return frozen(self.table_of(self.summary.counts[:, None], 0, 0).astype(np.int64))
 
     def to_finite(self) -> Self:
-        """Return the game itself, if it has a mean for every profile."""
+        """Return the game itself, if it has a mean for every profile.
+
+        Returns
+        -------
+        EmpiricalGame
+        """
         if not self.complete:
             seen = set(map(tuple, self._cases.profiles.tolist()))
             missing = next(profile for profile in self._all_cases() if profile not in seen)
@@ -129,7 +136,12 @@ class EmpiricalGame(FiniteGame):
         return self
 
     def to_frame(self) -> "pd.DataFrame":
-        """Return a row for each profile that was played, with its count, means and spreads."""
+        """Return a row for each profile that was played, with its count, means and spreads.
+
+        Returns
+        -------
+        pandas.DataFrame
+        """
         return self.samples.to_frame()
 
     @property

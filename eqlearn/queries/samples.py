@@ -76,13 +76,23 @@ class Samples(Displayed):
         """A row for each profile: the players' actions, `count`, and each player's mean and deviation.
 
         Answers under different versions have rows of their own, and a column `version` tells them apart.
+
+        Returns
+        -------
+        pandas.DataFrame
         """
         from eqlearn.queries.sample_table import sample_table
 
         return sample_table(self.batches())
 
     def save(self, path: File) -> None:
-        """Write what is held to a file that `Samples(path)` reads."""
+        """Write what is held to a file that `Samples(path)` reads.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+        """
         if self._file and os.path.realpath(checked_path(path)) == str(self._file.path):
             with self.writing():
                 return

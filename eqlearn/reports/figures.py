@@ -75,7 +75,17 @@ def _diffuse(game: Game, joint: Any) -> bool:
 
 
 def save_plot(game: Game, result: ResultLike, path: str | PathLike[str]) -> None:
-    """Save a result's main figure as .png, .pdf or .svg: its convergence, play or best deviations."""
+    """Save a result's main figure: its convergence, play or best deviations.
+
+    Parameters
+    ----------
+    game
+        The game that the result is of.
+    result
+        As in `save_report`.
+    path
+        A `.png`, `.pdf` or `.svg` file.
+    """
     target = checked_path(path, FIGURES)
     require_match(game, result)
     _, draw = next(figures(game, result))

@@ -62,8 +62,15 @@ figcaption { text-align: center; }
 def save_report(game: Game, result: ResultLike, path: str | PathLike[str]) -> None:
     """Write one HTML page with the tables and figures of a result. It has no scripts and makes no requests.
 
-    `result` is a run, a certificate, a ranking, a distribution, strategies, or anything that holds play.
-    In a continuous game, play that comes without a bound is certified, with at most 40,000 queries.
+    Parameters
+    ----------
+    game
+        The game that the result is of.
+    result
+        A run, a certificate, a ranking, a distribution, strategies, or anything that holds play. In a
+        continuous game, play that comes without a bound is certified, with at most 40,000 queries.
+    path
+        An `.html` file.
     """
     target = checked_path(path, PAGES)
     require_match(game, result)

@@ -36,10 +36,14 @@ def export_csv(game: Game, result: ResultLike, path: str | PathLike[str]) -> Non
 
     Parameters
     ----------
+    game
+        The game, for its labels.
     result
         A result's `history` gives a row for each recorded round. A distribution, or a result that holds one,
         gives a row for each profile. Strategies, or a result that holds only those, give a row for each
         action or coordinate. A certificate gives a row for each deviation, and a ranking for each agent.
+    path
+        The file to write.
     """
     target = checked_path(path, SHEETS)
     require_match(game, result)

@@ -64,35 +64,47 @@ def approximate_cce(
 ) -> ApproximateCce:
     """Find a distribution from which no player gains more than `epsilon` by deviating, and prove it.
 
-    Bandit learners play first. The gap of a known game is then worked out exactly. For a simulator, the
-    profiles are reweighted and added to, and the result is certified with fresh samples; if the simulator
-    is deterministic, the CCE is sparse and its gap exact. If `max_queries` runs out first, the best
-    distribution is returned with its bound and `certified=False`.
+    A known game gets an exact coarse correlated equilibrium (CCE), and a deterministic simulator a sparse one
+    whose gap is exact. In a noisy simulator, a short pilot picks the method, and the bound holds with
+    probability `confidence`. A log is bounded from its observations, and a continuous game by concavity.
 
     Parameters
     ----------
+    game
+        Any game but an adversary or a Bayesian one.
     epsilon
-        One target for all, or one for each player. By default 1% of each player's payoff range, and then
-        a deterministic simulator goes on to a gap of 0, up to rounding.
+        One target for all, or one for each player. By default, 1% of the payoffs at stake in a noisy
+        simulator, and 0, up to rounding, in a deterministic one or a known table.
     confidence
         The probability with which the bound of a noisy simulator holds.
     max_queries
         Never exceeded. By default 1e6 for a deterministic simulator, 1e7 for any other game that calls a
         function, and 1e8 for a known game.
     delays, learners
-        As in `simulate`. They govern the play, not the queries that refine and certify.
+        As in `simulate`. Giving either makes those learners open the search.
+    rng
+        A seed or a Generator.
     refine
-        False keeps to pure bandit play: the result is the learners' own record.
+        False keeps to pure bandit play: the result is the learners' own record, which other queries only
+        measure.
     prefer_welfare
         For a deterministic simulator: search on for a CCE with a higher sum of payoffs.
+    progress
+        By default, shown at a terminal and in a notebook. True, False, or a function(done, total) to call.
     samples
-        What a simulator has answered before. They guide the search, and new answers are added to them.
-    checkpoint, checkpoint_every
-        `checkpoint=path` stands for `samples=Samples(path)`. The file is written within so many seconds.
+        What a simulator has answered before. They guide the search, and new answers are added to them. Under
+        the same `version` they also count towards the bound.
     executor, in_flight, retries, timeout
         As in `simulate`. Every sample that is asked for is waited for, so the bound holds as it is.
+    checkpoint, checkpoint_every
+        `checkpoint=path` stands for `samples=Samples(path)`. The file is written within so many seconds.
     device
         As in `simulate`. Only one replica plays here, so a GPU gives no speed.
+
+    Returns
+    -------
+    ApproximateCce
+        If `max_queries` ran out, the best distribution with its bound and `certified=False`.
 
     Examples
     --------

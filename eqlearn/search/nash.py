@@ -80,25 +80,38 @@ def approximate_nash(
     role get the same strategy. In a `BayesianGame` gains are ex ante, and a strategy has a row for each type.
 
     The method follows from the game. If that is not zero-sum, the search restarts from new points, and it may
-    fail. It then returns the best strategies with their bound and `certified=False`, as it does whenever
-    `max_queries` runs out. A continuous game must be monotone: see docs/continuous.md.
+    fail.
 
     Parameters
     ----------
+    game
+        Any game but an adversary. A continuous one must be monotone.
     epsilon
-        By default 1% of the payoff range; of the smallest, if players' ranges differ.
+        By default, 1% of the payoffs at stake in a noisy simulator, and 0, up to rounding, in a deterministic
+        one or a known table. For a Bayesian game, a log or bandit play in a known game, 1% of the smallest
+        payoff range.
     confidence
         The probability with which the bound of a noisy simulator holds.
     max_queries
         Never exceeded. By default 1e6 for a deterministic simulator, 1e7 for any other game that calls a
         function, and 3e7 for a Bayesian game. A known game gets 1e8 rounds; 1e7 if its delays vary, and 1e6
         if it is not zero-sum.
-    bandit
-        Let learners play who hear only their own payoffs, and return their ergodic averages.
     delays, learners
         As in `simulate`. Giving either asks for bandit play.
+    rng
+        A seed or a Generator.
+    bandit
+        Let learners play who hear only their own payoffs, and return their ergodic averages.
+    progress
+        By default, shown at a terminal and in a notebook. True, False, or a function(done, total) to call.
     samples, checkpoint, checkpoint_every, executor, in_flight, retries, timeout
         As in `approximate_cce`.
+
+    Returns
+    -------
+    ApproximateNash
+        If the search failed or `max_queries` ran out, the best strategies with their bound and
+        `certified=False`.
 
     Examples
     --------

@@ -96,6 +96,8 @@ def equilibrium_range(
 
     Parameters
     ----------
+    game
+        A game with finitely many actions.
     statistic
         "welfare", the sum of the payoffs. Or a function from profiles, of shape (B, N), to B numbers.
     concept

@@ -78,7 +78,12 @@ class ApproximateCce(SearchResult):
     observed_delays: Integers | None = None
 
     def to_frame(self) -> "pd.DataFrame":
-        """A row for each profile, likeliest first: each player's action by its label, and `probability`."""
+        """A row for each profile, likeliest first: each player's action by its label, and `probability`.
+
+        Returns
+        -------
+        pandas.DataFrame
+        """
         return self._frame(self.distribution)
 
     def __repr__(self) -> str:
@@ -123,11 +128,29 @@ class ApproximateNash(SearchResult):
     gap_name: str = field(default=DUALITY_GAP, metadata={"shown": False})
 
     def to_frame(self) -> "pd.DataFrame":
-        """A row for each action, by its label: player, type if there are any, action and probability."""
+        """A row for each action, by its label: player, type if there are any, action and probability.
+
+        Returns
+        -------
+        pandas.DataFrame
+        """
         return self._frame(self.strategies)
 
     def plot(self, ax: "Axes | None" = None, player: int | str = 0) -> "list[Axes]":
-        """Draw the gap, and below it a player's last iterate beside its average, in the place of `ax`."""
+        """Draw the gap, and below it a player's last iterate beside its average, in the place of `ax`.
+
+        Parameters
+        ----------
+        ax
+            The axes to draw on. By default, those of a new figure.
+        player
+            By number or label.
+
+        Returns
+        -------
+        list[Axes]
+            The axes that were drawn on, from the top.
+        """
         return cast("list[Axes]", call_hook("plot_search", self, ax, player))
 
     def __repr__(self) -> str:

@@ -39,7 +39,15 @@ class BallGeometry(NamedTuple):
 
 
 class Ball(ConvexSet):
-    """The points within `radius` of `center`."""
+    """The points within `radius` of `center`.
+
+    Parameters
+    ----------
+    center
+        A point, or a number in one dimension.
+    radius
+        In the Euclidean norm.
+    """
 
     def __init__(self, center: ArrayLike, radius: float) -> None:
         middle, length = vector(center, "center"), finite_array(radius, "radius")

@@ -72,7 +72,20 @@ class ConvexSet(ABC):
         return frozen(transposed.T)
 
     def contains(self, points: ArrayLike, tolerance: float = 1e-9) -> Any:
-        """Whether a point, or each row of points, is in the set, up to a share `tolerance` of its scale."""
+        """Say whether points are in the set.
+
+        Parameters
+        ----------
+        points
+            One point, or a row for each.
+        tolerance
+            How far outside one may lie, as a share of the set's scale.
+
+        Returns
+        -------
+        bool or numpy.ndarray
+            One answer for each point.
+        """
         array = np.atleast_1d(finite_array(points, "points"))
         if array.shape[-1] != self.size:
             raise InputError(f"a point of {self!r} has {self.size} coordinates, not {array.shape[-1]}")

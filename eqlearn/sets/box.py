@@ -47,6 +47,11 @@ class BoxGeometry(NamedTuple):
 class Box(ConvexSet):
     """The points with `low <= x <= high` on every axis. An axis may have zero width.
 
+    Parameters
+    ----------
+    low, high
+        A number for each axis, or just a number in one dimension.
+
     Examples
     --------
     >>> Box(0, [1, 1000, 0]).dimension

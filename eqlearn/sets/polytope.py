@@ -138,7 +138,13 @@ class PolytopeGeometry(NamedTuple):
 
 
 class Polytope(ConvexSet):
-    """The points with `A @ x <= b`. It may be flat: write an equation as two opposite inequalities."""
+    """The points with `A @ x <= b`. It may be flat: write an equation as two opposite inequalities.
+
+    Parameters
+    ----------
+    A, b
+        A row and a number for each inequality. The set must be bounded, and not empty.
+    """
 
     def __init__(self, A: ArrayLike, b: ArrayLike) -> None:  # noqa: N803
         from eqlearn.sets.framing import find_frame

@@ -78,7 +78,13 @@ class SimplexGeometry(NamedTuple):
 
 
 class Simplex(ConvexSet):
-    """The points with `m` non-negative coordinates that sum to 1."""
+    """The points with `m` non-negative coordinates that sum to 1.
+
+    Parameters
+    ----------
+    m
+        The number of coordinates.
+    """
 
     def __init__(self, m: int) -> None:
         m = whole_number(m, "the number of a simplex's vertices", most=MAX_SIZE)

@@ -82,10 +82,18 @@ def regret_bound(
 
     Parameters
     ----------
+    game, rounds, learners, delays
+        As in `simulate`.
     rng
         The run's seed, if its delays are random.
+    player
+        By number, from 0.
     lipschitz
         For `Fkm`: the most that the player's payoff changes per unit of distance in its own point.
+
+    Returns
+    -------
+    RegretBound
     """
     agenda = Match(game, rounds, learners, delays, rng=rng).agenda
     player = whole_number(player, "player", least=0, most=game.players - 1)

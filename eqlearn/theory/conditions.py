@@ -63,6 +63,10 @@ def step_schedule(delays: DelayLike | Order | str, capped: bool = True) -> Sched
         A number, `Power`, `Linear`, `LogLinear`, `Geometric`, an `Order`, or a row's name such as "t ln t".
     capped
         Whether to keep it below e^-2 / (d + 1) for the longest delay d so far, as EXP3's proof needs.
+
+    Returns
+    -------
+    Schedule
     """
     growth = delay_order(delays)
     row = next((row for row, most in _ROWS.items() if growth <= most), None)
@@ -99,7 +103,17 @@ def delay_order(delays: DelayLike | Order | str) -> Order:
 
 
 def step_order(step: float | Schedule | Order) -> Order:
-    """The order of a constant step or of one from `step_schedule`, before any cap."""
+    """The order of a constant step or of one from `step_schedule`, before any cap.
+
+    Parameters
+    ----------
+    step
+        A number, a schedule from `step_schedule`, or an `Order`.
+
+    Returns
+    -------
+    Order
+    """
     match step:
         case Order():
             return step
@@ -115,9 +129,18 @@ def step_order(step: float | Schedule | Order) -> Order:
 
 
 def exp3_conditions(step: float | Schedule | Order, delays: DelayLike | Order | str) -> Conditions:
-    """Whether EXP3 has no discounted regret with these families of steps and delays (Lemma 6).
+    """Check whether EXP3 has no discounted regret with these families of steps and delays (Lemma 6).
 
-    They are given as to `step_order` and `step_schedule`.
+    Parameters
+    ----------
+    step
+        As in `step_order`.
+    delays
+        As in `step_schedule`.
+
+    Returns
+    -------
+    Conditions
 
     Examples
     --------
@@ -131,9 +154,19 @@ def exp3_conditions(step: float | Schedule | Order, delays: DelayLike | Order | 
 def fkm_conditions(
     step: float | Schedule | Order, delays: DelayLike | Order | str, delta: Order | None = None
 ) -> Conditions:
-    """The same for FKM (Lemma 4), whose `delta` is set from the horizon t.
+    """Check whether FKM has no discounted regret with these families of steps and delays (Lemma 4).
 
-    The default is the best order, W^(-1/3), where W is the sum of the steps.
+    Parameters
+    ----------
+    step, delays
+        As in `exp3_conditions`.
+    delta
+        The order of the radius, which is set from the horizon t. The default is the best, W^(-1/3), where W
+        is the sum of the steps.
+
+    Returns
+    -------
+    Conditions
     """
     steps = step_order(step)
     total = steps.partial_sums()

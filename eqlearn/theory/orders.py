@@ -14,6 +14,11 @@ class Order:
 
     Exponents are read as the nearest simple fractions, so that 1/3 is exact.
 
+    Parameters
+    ----------
+    *exponents
+        a, b, c and so on.
+
     Examples
     --------
     >>> Order(-5 / 8, -1) ** 2 * Order(1 / 4)
@@ -55,7 +60,12 @@ class Order:
         return (self**-1).grows
 
     def partial_sums(self) -> "Order":
-        """The order of the sum up to t, by Bertrand's test. It is 1 if the series converges."""
+        """The order of the sum up to t, by Bertrand's test. It is 1 if the series converges.
+
+        Returns
+        -------
+        Order
+        """
         exponents = [*self.exponents, Fraction()]
         level = next(level for level, exponent in enumerate(exponents) if exponent != -1)
         if exponents[level] < -1:

@@ -67,6 +67,10 @@ def best_response(
 
     Parameters
     ----------
+    game
+        A continuous game.
+    player
+        By number, from 0.
     play
         A point for each player, or a PointCloud.
     max_queries

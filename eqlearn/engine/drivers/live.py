@@ -35,6 +35,8 @@ class LiveGame:
         The most rounds that will be asked for. Only learners that are tuned to a horizon need it.
     expected_delay
         About how many rounds will be open at once. Only learners that are tuned to the delays need it.
+    rng
+        A seed or a Generator.
 
     Examples
     --------
@@ -66,7 +68,13 @@ class LiveGame:
         self._lock = threading.Lock()
 
     def ask(self) -> tuple[Any, int]:
-        """A profile, as a tuple of action numbers or of points, and its ticket: the number of the round."""
+        """Open a round.
+
+        Returns
+        -------
+        tuple
+            A profile, as a tuple of action numbers or of points, and its ticket: the number of the round.
+        """
         match = self._match
         with self._lock:
             if match.opened == match.horizon:
@@ -81,7 +89,15 @@ class LiveGame:
         return tuple(profile), chosen.number
 
     def tell(self, ticket: int, payoffs: ArrayLike) -> None:
-        """Report each player's payoff. If they are refused, the ticket stays open."""
+        """Report how a round ended.
+
+        Parameters
+        ----------
+        ticket
+            What `ask` gave with the profile.
+        payoffs
+            One for each player. If they are refused, the ticket stays open.
+        """
         ticket = whole_number(ticket, "a ticket")
         with self._lock:
             if ticket > self._match.opened:
@@ -144,7 +160,18 @@ class LiveGame:
 
 
 class LiveLearner:
-    """One learner, with a number of actions or a convex set. The other arguments are those of `LiveGame`.
+    """One learner, whom you ask for actions and tell of their payoffs in any order.
+
+    Parameters
+    ----------
+    actions
+        A number of actions, or a convex set.
+    bounds
+        (low, high) for every payoff.
+    learner
+        From `eq.learners`.
+    rounds, expected_delay, rng
+        As in `LiveGame`.
 
     Examples
     --------
@@ -169,11 +196,26 @@ class LiveLearner:
         )
 
     def ask(self) -> tuple[Any, int]:
-        """An action number or a point, and its ticket."""
+        """Open a round.
+
+        Returns
+        -------
+        tuple
+            An action number or a point, and its ticket.
+        """
         (action,), ticket = self._live.ask()
         return action, ticket
 
     def tell(self, ticket: int, payoff: float) -> None:
+        """Report how a round ended.
+
+        Parameters
+        ----------
+        ticket
+            What `ask` gave with the action.
+        payoff
+            What the action earned.
+        """
         self._live.tell(ticket, payoff)
 
     @property

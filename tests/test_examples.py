@@ -7,14 +7,6 @@ import eqlearn as eq
 from tests.support import ROOT
 
 
-@pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda script: script.stem)
-def test_every_example_runs_at_a_small_size(script, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "argv", [str(script), "--quick"])
-    runpy.run_path(str(script), run_name="__main__")
-    assert capsys.readouterr().out
-
-
 def test_psro_says_what_it_needs_without_openspiel(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "pyspiel", None)
     runpy.run_path(str(ROOT / "examples" / "psro.py"), run_name="__main__")

@@ -59,6 +59,8 @@ def _objects(nodes: list[Any], arrays: Mapping[str, Array]) -> Any:
         renamed = _FIELDS if name.startswith("eqlearn.learners.") else {}
         found = _Record((renamed.get(field, field), visit(place)) for field, place in places)
         found.class_name = name.rpartition(":")[2]
+        if found.class_name == "TsallisInfState":
+            found["logs"] = np.log(found["roots"])
         return found
 
     def build(kind: str, content: Any) -> Any:

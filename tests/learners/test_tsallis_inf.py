@@ -71,3 +71,28 @@ def test_the_vectorised_logarithm_is_accurate(x):
 def test_a_step_is_not_taken_for_a_switch(kind):
     with pytest.raises(eq.InputError, match=f"of {kind.__name__} must be True or False, not 0.1"):
         kind(0.1)
+
+
+@kernel
+def hear_and_track(span, lanes, state, parameters, note, loss, tracked):
+    state.update(lanes, parameters, note, loss)
+    if state.track(lanes, parameters[0], parameters[1]):
+        tracked[0] += 1
+    else:
+        state.search(lanes, parameters[0], parameters[1])
+
+
+@pytest.mark.parametrize("delay", [0, 10])
+def test_tracking_by_series_does_not_drift(delay):
+    rng, state = np.random.default_rng(0), TsallisInf().start(Role(20, None), 1)
+    parameters, note, loss, tracked = np.zeros(2), np.zeros((2, 1)), np.zeros((1, 1)), np.zeros(1)
+    step, chances = (
+        bind(hear_and_track, range(1), state, parameters, note, loss, tracked),
+        state.sampler.weights[:, 0],
+    )
+    for t in range(20_000, 24_000):
+        arm = rng.choice(20, p=chances / chances.sum())
+        parameters[:], note[:, 0], loss[:] = np.sqrt([t, delay * t]), (arm, 1 / chances[arm]), arm / 20
+        step(Span(0, 1))
+    assert tracked[0] > 3500
+    assert np.allclose(chances, anytime.regularised_leader(state.sums[:, 0], *parameters), rtol=2e-8, atol=0)

@@ -1,15 +1,33 @@
 """A deterministic simulator, asked for each profile once."""
 
+import math
 from functools import cached_property
 
 import numpy as np
 
 from eqlearn.core.arrays import Array, Floats, Integers, lengthened
 from eqlearn.core.errors import BadAnswerError
+from eqlearn.core.memory import ALWAYS_FITS
+from eqlearn.core.resources import memory_room
+from eqlearn.games.base import Game
 from eqlearn.games.replayable_rng import draw_states
 from eqlearn.queries.source import PayoffSource
 
 _SPOT_CHECKS = 16
+_BYTES_PER_PLAYER, _BYTES_PER_ANSWER = 24, 200
+"""Of one answer, at the moment when the table grows and is held twice."""
+_MEMORY_SHARE = 0.5
+
+
+def memo_capacity(game: Game, wanted: int) -> int:
+    """How many of the `wanted` queries can be afforded, as every answer of a deterministic game is kept."""
+    if not (game.simulated and game.discrete and game.deterministic):
+        return wanted
+    each = _BYTES_PER_PLAYER * game.players + _BYTES_PER_ANSWER
+    needed = each * min(wanted, math.prod(game.sizes))
+    if needed <= 2 * ALWAYS_FITS or needed <= (allowed := _MEMORY_SHARE * memory_room().limit):
+        return wanted
+    return int(allowed // each)
 
 
 class _Table:

@@ -15,6 +15,7 @@ from eqlearn.core.errors import InputError
 from eqlearn.engine.game_kernels import kernels_for
 from eqlearn.engine.match import MAX_ROUNDS
 from eqlearn.games.base import Game, require_game
+from eqlearn.queries.memo import memo_capacity
 from eqlearn.queries.opening import QueryJob
 
 _LOOSE = 10
@@ -41,7 +42,12 @@ def require_equilibria(game: Game, types: bool = False) -> None:
 
 
 def query_limit(game: Game, max_queries: int | None) -> int:
-    """`max_queries`, checked, or the default for this kind of game."""
+    """`max_queries`, checked, or the default for this kind of game, within what a memo can hold."""
+    wanted = _wanted_queries(game, max_queries)
+    return min(wanted, memo_capacity(game, wanted))
+
+
+def _wanted_queries(game: Game, max_queries: int | None) -> int:
     if max_queries is not None:
         return whole_number(max_queries, "max_queries", most=MAX_ROUNDS)
     if game.bayesian:
@@ -86,6 +92,8 @@ def _advice(job: QueryJob, bound: GapBound) -> str:
         return log_advice(bound)
     evidence, game, spent = bound.evidence, job.game, job.budget.spent
     more = "Raise max_queries"
+    if memo_capacity(game, job.budget.limit + 1) <= job.budget.limit:
+        more = f"Memory holds only {job.budget.limit:,} answers of this game: run it with more memory"
     if not evidence.certain and math.isfinite(bound.upper) and (target := bound.targets.max()) > 0:
         more += f" (about {float(f'{spent * max(bound.upper / target, 1.2) ** 2:.1g}'):,.0f} may do)"
     advice = [more + (f", or accept an epsilon of {bound.upper:.3g}." if math.isfinite(bound.upper) else ".")]

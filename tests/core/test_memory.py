@@ -77,3 +77,18 @@ def test_a_run_takes_about_the_memory_that_was_estimated(monkeypatch, game, sett
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert 0.85 < max(estimates) / peak < 2
+
+
+def test_a_deterministic_search_stops_at_the_answers_that_memory_holds(monkeypatch):
+    monkeypatch.setattr("eqlearn.queries.memo.ALWAYS_FITS", 0)
+    monkeypatch.setattr("eqlearn.queries.memo.memory_room", lambda: MemoryRoom(0, 2 * 10**6, "this machine"))
+    tables = np.random.default_rng(0).random((30, 5, 5))
+
+    def ring(profiles, rng):
+        won = tables[np.arange(30), profiles, np.roll(profiles, -1, 1)]
+        return (won - np.roll(won, 1, 1) + 1) / 2
+
+    found = eq.approximate_cce(eq.SimulatorGame(ring, [5] * 30, vectorized=True, deterministic=True), rng=0)
+    assert not found.certified
+    assert 0 < found.queries * 30 * 8 < 10**6
+    assert "Memory holds only 1,086 answers" in found.advice

@@ -1,0 +1,93 @@
+"""Large and structured games, each beside its baseline in the same process.
+
+Times are CPU seconds with one BLAS thread, and the least of a few runs. Matrices have about 1000 actions a side.
+Networks are 4-regular and zero-sum, with 3 actions and payoffs uniform in [-1, 1] on each edge.
+"""
+
+import itertools
+import time
+from functools import partial
+
+import numpy as np
+from scipy.optimize import linprog
+
+import eqlearn as eq
+from benchmarks.harness import Row
+from benchmarks.topics.polymatrix import network
+from eqlearn.core.blas import one_blas_thread
+
+SIZE = 1000
+
+
+def cpu_seconds(job, repeats=3):
+    times = []
+    for _ in range(repeats):
+        began = time.process_time()
+        job()
+        times.append(time.process_time() - began)
+    return min(times)
+
+
+def fields_won(coins, fields):
+    """[plan, other plan, field]: 1 for a win and -1 for a loss, in Blotto."""
+    firsts = itertools.product(range(coins + 1), repeat=fields - 1)
+    plans = np.array([(*first, coins - sum(first)) for first in firsts if sum(first) <= coins], np.int8)
+    return np.sign(plans[:, None] - plans)
+
+
+def structured_matrices():
+    rng = np.random.default_rng(21)
+    noise, skills, styles = rng.normal(size=(SIZE, SIZE)), rng.normal(size=SIZE), rng.normal(size=(2, SIZE, 3))
+    luck, lead, cycles = (noise - noise.T) / 2, skills[:, None] - skills, styles[0] @ styles[1].T
+    yield "Blotto, 43 coins on 3 fields", fields_won(43, 3).sum(axis=-1)
+    yield "Blotto, 16 coins on 4 fields", fields_won(16, 4).sum(axis=-1)
+    yield "Blotto, 10 coins on 5 fields, by majority", np.sign(fields_won(10, 5).sum(axis=-1))
+    for weight in 1, 0.1, 0.05:
+        yield f"game of skill, with weight {weight} on skill", luck + weight * lead
+    yield "league, Elo with noise", 1 / (1 + np.exp(-lead - luck))
+    yield "league, Elo with cycles", 1 / (1 + np.exp(cycles.T - cycles - lead))
+    yield "random", noise
+
+
+def matrix_rows():
+    eq.solve_zero_sum(eq.catalog.random_zero_sum(200))  # Loads the compiled pivots.
+    for name, matrix in structured_matrices():
+        game, ones = eq.FiniteGame.zero_sum(matrix), np.ones(len(matrix))
+        assert eq.solve_zero_sum(game).gap < 1e-9
+        ours = cpu_seconds(partial(eq.solve_zero_sum, game))
+        if name != "random":
+            direct = partial(linprog, -ones, matrix - matrix.min() + 1.0, ones)
+            yield Row(f"`solve_zero_sum`, {name}", ours, "s", cpu_seconds(direct, 1), "HiGHS")
+        if name.startswith(("Blotto, 43", "league, Elo with noise", "random")):
+            search = cpu_seconds(partial(eq.approximate_nash, game))
+            yield Row(f"`approximate_nash`, {name}", search, "s", ours, "`solve_zero_sum`")
+
+
+def table_rows():
+    payoffs = np.random.default_rng(22).random((2, SIZE, SIZE))
+    for name, game in {"general-sum": eq.FiniteGame(payoffs), "zero-sum": eq.FiniteGame.zero_sum(payoffs[0])}.items():
+        ours, exact = (cpu_seconds(partial(job, game)) for job in (eq.approximate_cce, eq.solve_cce))
+        yield Row(f"`approximate_cce`, random {name} matrix", ours, "s", exact, "`solve_cce`")
+
+
+def network_rows():
+    for nodes, epsilon in (1500, 0.02), (2000, None):
+        game, began = network(nodes), time.process_time()
+        found = eq.approximate_cce(game, epsilon, max_queries=100_000, rng=0)
+        case = f"`approximate_cce`, {nodes:,} nodes, epsilon {epsilon}"
+        yield Row(case, time.process_time() - began, "s")
+        yield Row(case, found.queries, "rounds")
+        yield Row(case, found.gap_bound, "gap", found.epsilon.min(), "the least target")
+    game = network(1500)
+    found = eq.approximate_cce(game, 0.02 * game.ranges, max_queries=100_000, rng=0, refine=False)
+    case = "the learners' record, 1,500 nodes, to 2% of each range"
+    yield Row(case, found.queries, "rounds")
+    thinned = eq.simulate(game, found.queries, rng=0, progress=False).distribution
+    yield Row(case, found.gap_bound, "gap", eq.cce_gap(game, thinned).value, "the thinned record")
+
+
+def rows():
+    with one_blas_thread():
+        yield from matrix_rows()
+        yield from table_rows()
+        yield from network_rows()

@@ -1,6 +1,6 @@
 """Large and structured games, each beside its baseline in the same process.
 
-Times are CPU seconds with one BLAS thread, and the least of a few runs. Matrices have about 1000 actions a side.
+Times are CPU seconds with one BLAS thread, and the least of a few runs. Matrices are about 1000 x 1000.
 Networks are 4-regular and zero-sum, with 3 actions and payoffs uniform in [-1, 1] on each edge.
 """
 
@@ -37,7 +37,11 @@ def fields_won(coins, fields):
 
 def structured_matrices():
     rng = np.random.default_rng(21)
-    noise, skills, styles = rng.normal(size=(SIZE, SIZE)), rng.normal(size=SIZE), rng.normal(size=(2, SIZE, 3))
+    noise, skills, styles = (
+        rng.normal(size=(SIZE, SIZE)),
+        rng.normal(size=SIZE),
+        rng.normal(size=(2, SIZE, 3)),
+    )
     luck, lead, cycles = (noise - noise.T) / 2, skills[:, None] - skills, styles[0] @ styles[1].T
     yield "Blotto, 43 coins on 3 fields", fields_won(43, 3).sum(axis=-1)
     yield "Blotto, 16 coins on 4 fields", fields_won(16, 4).sum(axis=-1)
@@ -65,7 +69,10 @@ def matrix_rows():
 
 def table_rows():
     payoffs = np.random.default_rng(22).random((2, SIZE, SIZE))
-    for name, game in {"general-sum": eq.FiniteGame(payoffs), "zero-sum": eq.FiniteGame.zero_sum(payoffs[0])}.items():
+    for name, game in {
+        "general-sum": eq.FiniteGame(payoffs),
+        "zero-sum": eq.FiniteGame.zero_sum(payoffs[0]),
+    }.items():
         ours, exact = (cpu_seconds(partial(job, game)) for job in (eq.approximate_cce, eq.solve_cce))
         yield Row(f"`approximate_cce`, random {name} matrix", ours, "s", exact, "`solve_cce`")
 

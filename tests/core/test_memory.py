@@ -36,6 +36,17 @@ def test_a_run_that_cannot_fit_is_refused_before_it_takes_memory(shape, settings
     assert peak < 50e6
 
 
+def test_a_table_or_a_program_that_the_room_left_cannot_hold_is_refused(monkeypatch):
+    with pytest.raises(eq.InputError, match=r"200,000,000 payoffs would need about 5\.6 GB"):
+        eq.catalog.random_zero_sum(10_000)
+    game = eq.catalog.random_zero_sum(300)
+    monkeypatch.setattr(memory, "ALWAYS_FITS", 0)
+    monkeypatch.setattr(memory, "memory_room", lambda: MemoryRoom(10**6, 4 * 10**9, "this container"))
+    for solve in eq.solve_zero_sum, eq.approximate_cce, eq.solve_ce:
+        with pytest.raises(eq.InputError, match=r"90,000 p.* this container has 4\.0 GB"):
+            solve(game)
+
+
 def test_a_table_that_cannot_fit_is_refused():
     with pytest.raises(eq.InputError, match=r"would need about 3,200\.0 GB"):
         eq.FiniteGame(np.broadcast_to(0.0, (2, 10**5, 10**6)))

@@ -11,9 +11,11 @@ from eqlearn.analysis.programs.scaling import normalised
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import SolverError
+from eqlearn.core.memory import require_memory
 
 _EXACT = 1e-11
 _ACCEPTABLE = 1e-8
+_COPIES = 4
 _FEW_ACTIONS = 250
 """If a player has no more than this, the simplex method is the quickest."""
 _HEAD_START = 400
@@ -25,6 +27,9 @@ def minimax(payoffs: Floats) -> list[Floats]:
 
     If one strategy is optimal for both players, as it is in a symmetric game, both get it.
     """
+    require_memory(
+        _COPIES * payoffs.nbytes, f"solving a matrix of {payoffs.size:,} payoffs", "use fewer actions"
+    )
     matrix = normalised(payoffs)
     x, y = _best(matrix) if min(matrix.shape) <= _FEW_ACTIONS else _solve_large(matrix)
     if len(x) == len(y):

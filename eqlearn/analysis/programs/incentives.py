@@ -13,10 +13,13 @@ from eqlearn.analysis.programs.rows import ConstraintRows
 from eqlearn.analysis.programs.scaling import largest, rounding, unit
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.memory import require_memory
 from eqlearn.games.finite import FiniteGame
 
 _ENTRIES_AT_ONCE = 2**17
 _MANY_ACTIONS = 120
+_WORKING_TABLES = 6
+"""Arrays with an entry for each profile that the leanest method needs."""
 
 
 class Incentives(Constraints):
@@ -27,6 +30,8 @@ class Incentives(Constraints):
 
     def __init__(self, game: FiniteGame, swaps: bool, slack: Floats, coarse: bool = False) -> None:
         self.shape, self.size = game.shape, game.profile_count
+        needed = 8 * (game.players + _WORKING_TABLES) * self.size
+        require_memory(needed, f"a program over {self.size:,} profiles", "use fewer players or actions")
         self.tables = np.empty(game.payoffs.shape)
         self.heights = np.broadcast_to(1.0, self.size)
         scaled_slack = np.empty(game.players)

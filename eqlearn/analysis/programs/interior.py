@@ -17,8 +17,10 @@ from eqlearn.analysis.programs.constraints import Constraints
 from eqlearn.analysis.programs.linear_algebra import cholesky
 from eqlearn.analysis.programs.objectives import Chebyshev, LinearCost, Manhattan, Metric, Objective, Smooth
 from eqlearn.core.arrays import Floats
+from eqlearn.core.memory import require_memory
 
 _REFINEMENTS = 20
+_BYTES_PER_CELL = 400
 
 
 class _Direction(NamedTuple):
@@ -28,6 +30,8 @@ class _Direction(NamedTuple):
 
 
 def follow_path(constraints: Constraints, objective: Objective) -> Iterator[Candidate]:
+    job = f"the interior-point method on {constraints.size:,} profiles"
+    require_memory(_BYTES_PER_CELL * constraints.size, job, "use fewer players or actions")
     path, judged = _Path(constraints, objective), 0
     for _ in range(150 + 2 * math.isqrt(constraints.size)):
         try:

@@ -31,6 +31,10 @@ MAX_ENTRIES = 2**26
 _HIGHEST_BET = 0.5
 _RISKED = 0.7
 """The most of its wealth that a bet may lose on a rare action."""
+_EVIDENCE = 9
+"""About what a bound pays for its risk, its row and its rung."""
+_FLOORED = 0.9
+"""The most of a player's play that goes to ruling out rare prizes."""
 _BATCH = 0.15
 """Times the root of rounds times actions. With larger batches, play in a zero-sum game swings ever wider."""
 _OPTIMISM = 3
@@ -51,6 +55,8 @@ class PlayRecord(RecordGains):
     ----------
     earlier
         Stored answers. They give the first guesses, and a head start to the actions that did well.
+    variance
+        A guess at that of a payoff, in shares. It sets how low the ladder reaches.
 
     Attributes
     ----------
@@ -64,11 +70,13 @@ class PlayRecord(RecordGains):
         deviations: Deviations,
         scale: PayoffScale,
         earlier: ProfileSummary | None = None,
+        variance: float = 0.25,
     ) -> None:
         super().__init__(source, deviations, scale)
         count, self._actions = deviations.count, np.array(deviations.shape)
         self._guesses, self._counts = np.full(count, 0.5), np.full(count, 0.01)
         self._taken, self._surprises, self._head_start = np.zeros((3, count))
+        self._variance = variance if variance > 0 else 0.25
         self._batches: list[Array] = []
         self.strategies = [np.full(actions, 1 / actions) for actions in deviations.shape]
         if earlier is not None:
@@ -97,8 +105,9 @@ class PlayRecord(RecordGains):
         if not self.source.remaining or self._weight * len(self._actions) > MAX_ENTRIES:
             return False
         if self._ladder is None:
-            lowest = float(self._shares(goals).min()) ** 2 / self._actions.max()
-            rungs = int(np.clip(math.log2(_HIGHEST_BET / lowest) + 1, 8, 18))
+            goal = float(self._shares(goals).min())
+            lowest = 0.5 / self._actions.max() / (2 * self._variance / goal**2 + 1 / goal)
+            rungs = int(np.clip(math.log2(_HIGHEST_BET / lowest) + 1, 8, 24))
             self._ladder = Ladder(np.full(len(goals), _HIGHEST_BET), rungs, self.asymptotic)
         self._play_batch(self._ladder.above.numerators(risk * self._ladder.shares) / self._ladder.stakes)
         return True
@@ -152,9 +161,27 @@ class PlayRecord(RecordGains):
             inverse = 1 / (lags + levels[players])
             totals = np.bincount(players, inverse**2)
             levels += (np.sqrt(totals) - 1) * totals / np.bincount(players, inverse**3)
-        floors = 2 * spreads / np.sqrt(self._actions * rounds) + 1 / rounds
-        chances = 1 / (lags + levels[players]) ** 2 + floors[players]
-        return np.asarray(chances / np.bincount(players, chances)[players])
+        chances = 1 / (lags + levels[players]) ** 2 + (2 * spreads / np.sqrt(self._actions * rounds))[players]
+        floors = self._floors(spreads * np.sqrt(2 * _EVIDENCE * rounds * self._actions))
+        rest = (1 - np.bincount(players, floors)) / np.bincount(players, chances)
+        return np.asarray(floors + chances * rest[players])
+
+    def _floors(self, noise_debts: Floats) -> Floats:
+        """However little noise there is, an action needs some play to rule out a rare prize.
+
+        These chances would leave all actions with one debt, which is no lower than the noise makes it.
+        """
+        players, behind = (
+            self.deviations.players,
+            self.deviations.by_block(self._sums)[self.deviations.players] - self._sums,
+        )
+        needed = _EVIDENCE * self.scale.reach(self._guesses)[0] / _RISKED + 1e-3
+        debts = np.maximum(self.deviations.by_block(needed / _FLOORED - behind), noise_debts) + 1e-9
+        for _ in range(5):  # Newton's method, from below.
+            floors = needed / (behind + debts[players])
+            totals = np.bincount(players, floors)
+            debts += np.maximum(totals / _FLOORED - 1, 0) * totals / np.bincount(players, floors**2 / needed)
+        return np.asarray(floors * np.minimum(_FLOORED / totals, 1)[players])
 
     def _bet(
         self,
@@ -166,10 +193,10 @@ class PlayRecord(RecordGains):
         guesses: Floats,
         chances: Floats,
     ) -> None:
-        """`bets[rung, row]` is the same for all rows of a player."""
+        """`bets[rung, row]` is the same for all rows."""
         odds = np.maximum(1 / chances - 1, 1e-300)
         raised = self._raised(bets, guesses, odds)
-        placed = bets[:, rows]
+        placed = bets[:, :1, None]
         elsewhere, here = placed * (shares - guesses[rows]), placed * (shares - raised[:, rows])
         if self.asymptotic:
             kept, won = elsewhere, -odds[rows] * here

@@ -52,13 +52,18 @@ class CellDesign(TableDesign):
         gains = self._by_row(self._moving * model.means, -play * model.means)
         errors = np.sqrt(self._by_row(self._moving**2 * model.doubts, play**2 * model.doubts))
         chances = self._by_row(self._moving, 0 * self._moving)
-        variances = self._by_row(self._moving * (model.noises + model.doubts), 0 * self._moving) * chances
+        noises, nothing = model.noises + model.doubts, 0 * self._moving
+        variances = (
+            np.maximum(self._by_row(self._moving * noises, nothing), self._by_row(nothing, play * noises))
+            * chances
+        )
         jumps = self._by_row(self._moving * self.scale.reach(model.means)[0], 0 * self._moving)
         return Forecast(gains, errors, variances, np.maximum(jumps, 1e-9), chances)
 
     def plan(self, stakes: Floats, variances: Floats) -> float:
         model, play, players = self.model, self.play, self.deviations.players
         rises, falls = self.scale.reach(model.means)
+        stakes = stakes * (self._by_row(self._moving, 0 * self._moving) > 0)
         boldest = np.maximum.reduceat(stakes, self.deviations.block_starts)[:, None]
         least = (
             np.maximum(stakes[self._rows] * self._moving * rises, boldest * play * falls).max(axis=0)

@@ -41,7 +41,13 @@ class MoverDesign(Design):
             if self.scale.bounded
             else means - bases[players]
         )
-        return Forecast(gains, np.sqrt(errors), noises, np.maximum(self.scale.reach(means)[0], 1e-9), changes)
+        return Forecast(
+            gains,
+            np.sqrt(errors),
+            np.maximum(noises, base_noises[players]),
+            np.maximum(self.scale.reach(means)[0], 1e-9),
+            changes,
+        )
 
     def plan(self, stakes: Floats, variances: Floats) -> float:
         (means, bases), (noises, base_noises), _ = self._guesses()

@@ -6,7 +6,7 @@ import numpy as np
 
 from eqlearn.certificates.betting import samples_needed
 from eqlearn.certificates.choice import has_small_table, table_design
-from eqlearn.certificates.pilot import Noise
+from eqlearn.certificates.pilot import Noise, measure_noise
 from eqlearn.certificates.play_record import PlayRecord
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats
@@ -20,7 +20,9 @@ _RECORD_EVIDENCE = 9
 """What a record's bound pays for its rows and rungs, beside 3.5 for fixed play."""
 _LIGHT = 0.35
 """Noise is light if it is less than this share of the variance of a gain."""
-_SPARSE_WORTH = 8
+_EXPLORING = 4
+"""Ruling out rare prizes in play costs regret too, which makes it this many times as dear."""
+_SPARSE_WORTH = 2
 """A sparse answer from large calls is worth this many times the queries of a record."""
 
 
@@ -35,26 +37,31 @@ def noisy_cce(
 ) -> Iterator[Proposal]:
     """`own_learners` says that the user chose them or their delays, so that they must do the playing."""
     shares = (targets / noise.scale.units)[targets > 0]
-    goal = float(np.clip(shares.min(initial=1), 1e-12, 1))
-    reweighting = (
-        is_worth_reweighting(noise.paired, noise.gains, goal, risk)
-        and deviations.count < source.remaining / 200
-    )
-    if has_small_table(deviations) and not (reweighting and not source.game.batch_size):
-        if own_learners:
-            learners().play(min(8 * deviations.count, source.remaining // 8))
-        paired = noise.cancels and not source.game.batch_size
-        yield from TableProposer(table_design(source, deviations, noise, paired), targets, risk)
-        return
-    # Both costs are for one deviation of every player.
-    record = _RECORD_EVIDENCE * float(2 * noise.payoffs / goal**2 + 1 / goal)
+    goal, small = float(np.clip(shares.min(initial=1), 1e-12, 1)), has_small_table(deviations)
     light = noise.paired < _LIGHT * noise.gains
+    # Both costs are for one deviation of every player.
+    record = _RECORD_EVIDENCE * (2 * noise.payoffs / goal**2 + _EXPLORING / goal)
     audit = len(targets) * float(
         samples_needed(np.array(noise.paired if light else noise.gains), np.array(goal), risk)
     )
-    if not own_learners and not audit < record * (
-        _SPARSE_WORTH if light and not source.game.batch_size else 0.5
-    ):
-        yield Proposal(PlayRecord(source, deviations, noise.scale, source.guidance()), targets)
+    if small:
+        affordable = deviations.count < source.remaining / 200 and not source.game.batch_size
+        if affordable and is_worth_reweighting(noise.paired, noise.gains, goal, risk):
+            yield from PairedProposer(source, deviations, noise, learners(), targets, risk, True).reweighted(
+                2
+            )
+            noise = measure_noise(source)._replace(
+                scale=noise.scale
+            )  # The first pilot may have missed rare noise.
+        elif own_learners:
+            learners().play(min(8 * deviations.count, source.remaining // 8))
+        paired = noise.cancels and not source.game.batch_size
+        yield from TableProposer(table_design(source, deviations, noise, paired), targets, risk)
+    elif own_learners or audit < record / 2:
+        yield from PairedProposer(source, deviations, noise, learners(), targets, risk, True)
     else:
-        yield from PairedProposer(source, deviations, noise, learners(), targets, risk, refine=True)
+        if light and audit < record * (1 if source.game.batch_size else _SPARSE_WORTH):
+            yield from PairedProposer(source, deviations, noise, learners(), targets, risk, True).reweighted(
+                3
+            )
+        yield Proposal(PlayRecord(source, deviations, noise.scale, source.guidance(), noise.payoffs), targets)

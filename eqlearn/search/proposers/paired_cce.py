@@ -68,33 +68,36 @@ class PairedProposer:
         self.audit_cost = float(self._source.remaining)
         self._pool: ColumnGenerator | None = None
         self._audited: list[GainTable] = []
-        self._repeats = self._reweighting_cost = 0.0
+        self._repeats = 0.0
         self._start(refine)
 
     def __iter__(self) -> Iterator[Proposal]:
-        while True:
-            yield (proposal := self._propose())
-            if proposal.next_cost == math.inf or self._source.remaining < self._surveyor.full_cost:
-                return
+        yield from self.reweighted(_REWEIGHTINGS)
+        yield from self.played()
 
-    def _propose(self) -> Proposal:
-        """Propose a better distribution, leaving half the budget for its audit."""
-        source, pool, before = self._source, self._pool, self._source.used
-        stop = before + source.remaining // 2
-        if pool and len(self._audited) < _REWEIGHTINGS:
+    def reweighted(self, most: int) -> Iterator[Proposal]:
+        """Up to `most` reweightings, if the noise allows. Each leaves half the budget for its audit."""
+        source, pool, cost = self._source, self._pool, 0
+        while pool and len(self._audited) < most and source.remaining >= 2 * pool.cost:
+            before = source.used
+            stop = before + source.remaining // 2
             limit = before + 2 ** len(self._audited) * int(self.audit_cost + 100 * pool.cost)
-            settled = self._reweight(pool, min(stop, limit))
-            self._reweighting_cost += source.used - before
-            if settled or stop <= limit:
-                self._audited.append(pool.table.select(pool.support))
-                last = source.remaining < 3 * self._reweighting_cost
-                evidence = self._evidence(pool.distribution(), self._audited[-1])
-                return Proposal(evidence, self._targets, math.inf if last else 2 * self._reweighting_cost)
-        self._pool, record = None, self._play(stop)
-        last = source.remaining < 4 * self._learners.played or not self._learners.can_play
-        return Proposal(
-            self._evidence(record), self._targets, math.inf if last else 2 * self._learners.played
-        )
+            if not self._reweight(pool, min(stop, limit)) and stop > limit:
+                return
+            cost += source.used - before
+            self._audited.append(pool.table.select(pool.support))
+            evidence = self._evidence(pool.distribution(), self._audited[-1])
+            yield Proposal(evidence, self._targets, math.inf if source.remaining < 3 * cost else 2 * cost)
+
+    def played(self) -> Iterator[Proposal]:
+        """The learners' record, after ever more play. Each leaves half the budget for its audit."""
+        source, learners = self._source, self._learners
+        while True:
+            record = self._play(source.used + source.remaining // 2)
+            last = source.remaining < 4 * learners.played or not learners.can_play
+            yield Proposal(self._evidence(record), self._targets, math.inf if last else 2 * learners.played)
+            if source.remaining < self._surveyor.full_cost:
+                return
 
     def _evidence(self, joint: JointDistribution, table: GainTable | None = None) -> Evidence:
         surveyor = self._surveyor

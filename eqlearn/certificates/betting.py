@@ -26,12 +26,14 @@ BOLDEST = 0.95
 """The largest share of its wealth that a bet can lose."""
 PLANNED = 0.8
 """What a plan lets it lose, as the last bit of boldness costs more than it gains."""
+_USUAL_SWING = 0.5
+"""The most that a plan lets a usual sample move the wealth. Past it, a variance says too little."""
 LEAST_ASYMPTOTIC = 32
 """An asymptotic bound says nothing until it has this many samples."""
 
 
 class Terms(NamedTuple):
-    """A batch of `count` independent samples X of each mean, as the sums of the powers 1 to 4 of X - centre.
+    """A batch of `count` independent samples X of each mean, as the sums of the `powers_of` X - centre.
 
     Attributes
     ----------
@@ -49,8 +51,18 @@ class Terms(NamedTuple):
     informative: Floats
 
     def negated(self) -> Self:
-        powers = self.powers * np.array([[-1], [1], [-1], [1]])
+        powers = self.powers[[0, 1, 3, 2]] * np.array([[-1], [1], [1], [1]])
         return self._replace(centres=-self.centres, powers=powers, rises=self.falls, falls=self.rises)
+
+
+def powers_of(values: Floats) -> Floats:
+    """On a new first axis: the values, their squares, and the cubed sizes of those above and below 0."""
+    squares = values * values
+    return np.array([values, squares, squares * np.maximum(values, 0), squares * np.maximum(-values, 0)])
+
+
+def _cubic_rest(y: Floats) -> Floats:
+    return (-np.log1p(-y) - y - y**2 / 2) / y**3
 
 
 class UpperBounds:
@@ -87,16 +99,20 @@ class UpperBounds:
 
         The part of a bet that could lose more than `BOLDEST` is not placed, and is charged at `most`.
         """
-        first, second, third, fourth = terms.powers
+        first, second, rising, falling = terms.powers
         if self.asymptotic:
             placed = np.where(np.isfinite(terms.rises), bets, 0)
             costs = placed * first + placed**2 * second / 2
         else:
             placed = np.minimum(bets, BOLDEST / np.maximum(terms.rises, 1e-300))
-            # -ln(1 - y) is at most its series to the third power, and y^4 times the rest at the largest y.
-            y = np.clip(bets * np.minimum(terms.rises, 1e300), 0.05, BOLDEST)
-            rest = (-np.log1p(-y) - y - y**2 / 2 - y**3 / 3) / y**4
-            costs = placed * (first + placed * (second / 2 + placed * (third / 3 + placed * fourth * rest)))
+            # What -ln(1 - y) has beyond y + y^2 / 2, over y^3, grows with y, so its ends bound it.
+            highest, deepest = (
+                np.minimum(placed * np.minimum(end, 1e100), 1e9) for end in (terms.rises, terms.falls)
+            )
+            cubes = rising * _cubic_rest(highest.clip(0.05, BOLDEST)) - falling * _cubic_rest(
+                -np.maximum(deepest, 0.05)
+            )
+            costs = placed * (first + placed * (second / 2 + placed * cubes))
         unplaced = np.where(placed < bets, most, 0) * (bets - placed)
         self.add_costs(
             terms.count * (placed * terms.centres + unplaced) + costs, terms.count * bets, terms.informative
@@ -144,6 +160,7 @@ def stakes_needed(
 
     Returns the sum of the bets, and the variance of the mean of the samples that it allows.
     """
-    bets = np.minimum(room / np.maximum(variance, 1e-300), PLANNED / jump)
+    spread = np.sqrt(variance) + 1e-150
+    bets = np.minimum(np.minimum(room / spread, _USUAL_SWING) / spread, PLANNED / jump)
     stakes = evidence / (room - bets * variance / 2)
     return stakes, np.maximum(bets * variance, 1e-3 * room) / stakes

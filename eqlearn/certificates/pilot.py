@@ -16,6 +16,7 @@ _CANCELS = 1.25
 """Without common random numbers, a gain has twice the variance of a payoff."""
 _DOUBTFUL = 0.7, 1.6
 _LEAST_PAIRS = 6
+_MOST_UNVARIED = 2**14
 _SHARE_OF_BUDGET = 0.125
 
 
@@ -50,6 +51,8 @@ def measure_noise(source: PayoffSource, play: JointDistribution | list[Floats] |
         return Noise(PayoffScale.of(game, payoffs), math.nan, math.nan, math.nan, math.nan)
     payoffs, movers = _ask_pairs(source, play, pairs)
     noise = _noise(game, payoffs, movers)
+    if not (noise.scale.bounded or np.ptp(payoffs, axis=(0, 1, 2)).any()):  # No scale can be told from these.
+        noise = noise._replace(scale=PayoffScale.of(game, ask_until_varied(source)))
     if (
         _DOUBTFUL[0] * noise.alone < noise.paired < _DOUBTFUL[1] * noise.alone
         and source.remaining > 200 * pairs
@@ -57,6 +60,16 @@ def measure_noise(source: PayoffSource, play: JointDistribution | list[Floats] |
         more, more_movers = _ask_pairs(source, play, 3 * pairs)
         noise = _noise(game, np.concatenate([payoffs, more], axis=2), np.append(movers, more_movers))
     return noise
+
+
+def ask_until_varied(source: PayoffSource) -> Floats:
+    """Payoffs at ever more profiles, until several differ from the usual: the stakes may be rare prizes."""
+    sizes, allowed = np.array(source.game.sizes), min(_MOST_UNVARIED, source.remaining // 3)
+    payoffs = source.ask(_draw(None, sizes, min(_LEAST_PAIRS, allowed), source.rng))
+    while len(payoffs) < allowed and (payoffs != np.median(payoffs, axis=0)).any(axis=1).sum() < _LEAST_PAIRS:
+        count = min(max(len(payoffs), 256), allowed - len(payoffs))
+        payoffs = np.vstack([payoffs, source.ask(_draw(None, sizes, count, source.rng))])
+    return payoffs
 
 
 def _ask_pairs(

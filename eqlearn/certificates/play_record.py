@@ -96,6 +96,10 @@ class PlayRecord(RecordGains):
         _, firsts, counts = np.unique(row_keys(profiles), return_index=True, return_counts=True)
         return JointDistribution(profiles[firsts], counts / len(profiles), self.deviations.shape)
 
+    @property
+    def rounds(self) -> int:
+        return int(self._weight)
+
     def spreads(self) -> Floats:
         """The standard deviation of each player's shares, given its own action."""
         scatter = np.bincount(self.deviations.players, self._surprises)

@@ -36,6 +36,11 @@ class PayoffScale(NamedTuple):
         """How far a share can lie above and below `centres`. Without bounds, how far it usually does."""
         return (1 - centres, centres) if self.bounded else (0 * centres + 0.5, 0 * centres + 0.5)
 
+    def jumps(self, centres: Floats) -> Floats:
+        """What a plan allows for. A deep fall cannot ruin a bet, but it makes a bold one dear."""
+        rises, falls = self.reach(centres)
+        return np.maximum(rises, falls / 2)
+
     def clip(self, shares: Floats) -> Floats:
         return shares.clip(0, 1) if self.bounded else shares
 

@@ -170,11 +170,13 @@ def _check_version(source: PayoffSource) -> None:
     allowed = min(max(_SPOT_CHECK_SHARE * len(recall.payoffs), 1), source.remaining // 4)
     stored = [(calls, index) for calls in recall.calls for index in _spread(len(calls.payoffs))]
     rng = np.random.default_rng(len(recall.payoffs))
+    game = source.game
+    most_rows = 1 if game.discrete and not game.vectorized else game.batch_size or allowed
     chosen: dict[int, list[Calls]] = {}
     for place in rng.permutation(len(stored)):
         calls, index = stored[place]
         rows = calls.profiles.shape[1]
-        if rows <= allowed and sum(map(len, chosen.values())) < _SPOT_CHECKS:
+        if rows <= min(allowed, most_rows) and sum(map(len, chosen.values())) < _SPOT_CHECKS:
             chosen.setdefault(rows, []).append(calls.select(slice(index, index + 1)))
             allowed -= rows
     for parts in chosen.values():
@@ -183,10 +185,12 @@ def _check_version(source: PayoffSource) -> None:
         for call in np.flatnonzero(source.game.differs(again, payoffs).any(axis=(1, 2))):
             if not is_repeatable(source, profiles[call], states[call], again[call]):
                 return
+            row = game.differs(again[call], payoffs[call]).any(axis=1).argmax()
             raise BadAnswerError(
                 f"the simulator has changed under version {source.game.version!r}: "
-                f"{source.game.where(profiles[call])}, it paid {payoffs[call, 0].tolist()} and now pays "
-                f"{again[call, 0].tolist()} with the same random numbers; give the game a new version"
+                f"{source.game.where(profiles[call, row])}, it paid {payoffs[call, row].tolist()} "
+                f"and now pays {again[call, row].tolist()} with the same random numbers; "
+                "give the game a new version"
             )
 
 

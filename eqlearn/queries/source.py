@@ -114,7 +114,8 @@ class PayoffSource:
 
     def guidance(self) -> ProfileSummary | None:
         """What was stored before this job, less the answers that it will be given when it asks for them."""
-        return self._guidance()
+        summary = self._guidance()
+        return summary if summary and self.game.allows(summary.means) else None  # Else the scale has changed.
 
     def observe(self, observer: Callable[[Array, Floats], None]) -> None:
         """Add an observer, and first show it the answers given so far, if there are few."""

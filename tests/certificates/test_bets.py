@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 
 import eqlearn as eq
-from eqlearn.certificates.betting import Terms, UpperBounds
+from eqlearn.certificates.betting import Terms, UpperBounds, powers_of
 from eqlearn.certificates.choice import table_design
 from eqlearn.certificates.designs.movers import MoverDesign
 from eqlearn.certificates.pilot import measure_noise
@@ -28,9 +28,9 @@ def test_a_bet_on_terms_has_a_fair_price(seed):
     centre, bets = rng.normal(size=1) / 4, np.geomspace(0.01, 30, 9)[:, None]
     mean, wealth = centre + chances @ values, 0
     for value, chance in zip(values, chances, strict=True):
-        powers, rises = value ** np.arange(1.0, 5)[:, None], np.array([max(values.max(), 0)])
+        rises, falls = np.maximum([[values.max()], [-values.min()]], 0)
         bounds = UpperBounds(bets.shape)
-        bounds.add_terms(Terms(1, centre, powers, rises, rises, np.ones(1)), bets, mean)
+        bounds.add_terms(Terms(1, centre, powers_of(np.array([value])), rises, falls, np.ones(1)), bets, mean)
         wealth += chance * np.exp(bounds.stakes * mean - bounds.numerators(1))
     assert np.all(wealth <= 1 + 1e-12)
     assert wealth[0] > 0.99
@@ -80,7 +80,7 @@ def test_a_design_gives_unbiased_terms_within_the_limits_that_it_states(kind):
         terms, _ = design.sample(size)
         errors.append(terms.centres + terms.powers[0] / size - eq.cce_gap(means, joint).by_action)
         assert np.all(terms.powers[2] <= terms.rises * terms.powers[1] + 1e-9)
-        assert np.all(-terms.powers[2] <= terms.falls * terms.powers[1] + 1e-9)
+        assert np.all(terms.powers[3] <= terms.falls * terms.powers[1] + 1e-9)
     assert np.all(np.abs(errors[-1]) < 4 * np.sqrt(terms.powers[1]) / size)
     assert np.all(np.abs(np.mean(errors[:-1], axis=0)) < 4 * np.std(errors[:-1], axis=0) / 60**0.5)
     for _ in range(0 if kind == "paired" else 150):

@@ -257,3 +257,14 @@ def test_a_simulator_that_draws_is_never_taken_for_deterministic(caplog):
     assert "treated as noisy" in caplog.text
     with pytest.raises(eq.SimulatorError, match="drew from rng"):
         eq.ce_gap(game, [1, 0])
+
+
+def test_a_version_survives_the_loss_of_batches():
+    def pay(profiles, rng):
+        return rng.random(profiles.shape)
+
+    batched = eq.SimulatorGame(pay, [2, 2], vectorized=True, batch_size=16, version="v1")
+    first = eq.approximate_cce(batched, 0.05, rng=0)
+    assert eq.approximate_cce(
+        eq.SimulatorGame(pay, [2, 2], version="v1"), 0.05, samples=first.samples
+    ).certified

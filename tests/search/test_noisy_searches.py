@@ -179,3 +179,36 @@ def test_a_seed_gives_the_same_answer_on_any_workers():
         with ThreadPoolExecutor(5) as pool:
             pooled = eq.approximate_cce(game, 0.1, rng=0, executor=pool)
         assert (pooled.queries, pooled.gap_bound) == (alone.queries, alone.gap_bound)
+
+
+@pytest.mark.parametrize(
+    ("means", "epsilon"),
+    [(np.linspace(0, 1, 100)[None], 0.05), (np.random.default_rng(1).random((2, 4, 4)), [0.5, 0.005])],
+)
+def test_an_easy_game_takes_few_queries(means, epsilon):
+    found = eq.approximate_cce(episodes(means, "coin", batch_size=1024), epsilon, max_queries=50_000, rng=0)
+    assert found.queries < 12_000
+
+
+def test_more_queries_narrow_the_bound_of_a_large_game():
+    game = episodes(np.full((6,) + (6,) * 6, 0.5), "coin", batch_size=1024)
+    assert eq.certify(game, [np.full(6, 1 / 6)] * 6, rng=0).upper < 0.025
+
+
+def test_rare_prizes_set_the_default_target_and_the_scale():
+    means = 0.004 * np.array([[[0, 0], [1, 1]], [[0, 0], [0, 0]]])
+    game = episodes(means, "coin", batch_size=1024)
+    for bounds, epsilon in ((0, 1), None), ((0, 1000), None), (None, 0.001):
+        loose = eq.SimulatorGame(game.function, game.shape, bounds, True, batch_size=1024)
+        found = eq.approximate_cce(loose, epsilon, max_queries=20_000, rng=1)
+        assert found.epsilon.max() <= 0.001
+        assert eq.cce_gap(eq.FiniteGame(means), found.distribution).value < 0.001
+
+
+def test_samples_of_another_scale_do_not_mislead():
+    coins = episodes(DUEL, "coin", batch_size=256)
+    large = eq.SimulatorGame(
+        lambda a, rng: 100 * coins.function(a, rng), [3, 3], (0, 100), True, batch_size=256
+    )
+    samples = eq.approximate_cce(large, 10, rng=0).samples
+    assert eq.approximate_cce(coins, 0.1, max_queries=15_000, samples=samples, rng=0).certified

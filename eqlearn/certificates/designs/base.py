@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqlearn.certificates.betting import Terms
+from eqlearn.certificates.betting import Terms, powers_of
 from eqlearn.certificates.scale import PayoffScale
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats, Integers
@@ -71,9 +71,6 @@ def term_powers(deviations: Deviations, rows: Integers, here: Floats, elsewhere:
 
     For that player's other rows it has `elsewhere`. All three are [query, player].
     """
-    powers, raised_here, raised_elsewhere = np.empty((4, deviations.count)), here, elsewhere
-    for power in powers:
-        power[:] = np.bincount(rows.ravel(), (raised_here - raised_elsewhere).ravel(), deviations.count)
-        power += raised_elsewhere.sum(axis=0)[deviations.players]
-        raised_here, raised_elsewhere = raised_here * here, raised_elsewhere * elsewhere
-    return powers
+    here, elsewhere = powers_of(here), powers_of(elsewhere)
+    taken = [np.bincount(rows.ravel(), power.ravel(), deviations.count) for power in here - elsewhere]
+    return np.asarray(taken + elsewhere.sum(axis=1)[:, deviations.players])

@@ -39,6 +39,9 @@ class CellModel:
             self._squares[:, cells] = earlier.counts * shares**2 + (earlier.scatter / scale.units**2).T
             self.fit()
             self._prior, self._prior_doubts, self._earlier = self.means, self.doubts, self._scatter()
+            self._earlier /= np.maximum(
+                self._earlier[1], 1
+            )  # Noise is quickly learnt anew, and may have changed.
             for total in self.counts, self._sums, self._squares:
                 total[:] = 0
 

@@ -57,12 +57,12 @@ class CellDesign(TableDesign):
             np.maximum(self._by_row(self._moving * noises, nothing), self._by_row(nothing, play * noises))
             * chances
         )
-        jumps = self._by_row(self._moving * self.scale.reach(model.means)[0], 0 * self._moving)
+        jumps = self._by_row(self._moving * self.scale.jumps(model.means), 0 * self._moving)
         return Forecast(gains, errors, variances, np.maximum(jumps, 1e-9), chances)
 
     def plan(self, stakes: Floats, variances: Floats) -> float:
         model, play, players = self.model, self.play, self.deviations.players
-        rises, falls = self.scale.reach(model.means)
+        rises, falls = self.scale.jumps(model.means), self.scale.jumps(1 - model.means)
         stakes = stakes * (self._by_row(self._moving, 0 * self._moving) > 0)
         boldest = np.maximum.reduceat(stakes, self.deviations.block_starts)[:, None]
         least = (
@@ -84,7 +84,9 @@ class CellDesign(TableDesign):
             excess = self._by_row(moving / rates, staying / rates) / variances
             if step < _BALANCING_STEPS:
                 weights = weights * np.clip(excess, 0.05, 1e4) ** 1.5
-        self._multipliers = np.where(stakes > 0, np.maximum(weights * np.minimum(variances, 1e300), 1e-3), 1)
+        self._multipliers = np.where(
+            stakes > 0, np.clip(weights * np.minimum(variances, 1e100), 1e-3, 1e12), 1
+        )
         self._chances = rates / rates.sum()
         return float(
             rates.sum() * max(np.average(excess, weights=self._multipliers * (stakes > 0) + 1e-300), 1)

@@ -45,18 +45,21 @@ class MoverDesign(Design):
             gains,
             np.sqrt(errors),
             np.maximum(noises, base_noises[players]),
-            np.maximum(self.scale.reach(means)[0], 1e-9),
+            self.scale.jumps(means),
             changes,
         )
 
     def plan(self, stakes: Floats, variances: Floats) -> float:
         (means, bases), (noises, base_noises), _ = self._guesses()
         players, free = self.deviations.players, self._free
-        carried = stakes * self.scale.reach(means)[0] / PLANNED
-        shared = np.maximum(base_noises[players] - 2 * noises * (free > 0), 0) / variances
-        least = max(1.1 * shared.max(), (stakes * self.scale.reach(bases)[1][players]).max() / PLANNED, 1e-9)
+        stakes = stakes * (self._changes > 0)
+        carried = stakes * self.scale.jumps(means) / PLANNED
+        shared = base_noises[players] / variances * (stakes > 0)
+        least = max(1.1 * shared.max(), (stakes * self.scale.jumps(1 - bases)[players]).max() / PLANNED, 1e-9)
         unmoved = least * np.geomspace(1, 300, 24)[:, None]
-        needed = np.maximum(noises / variances / (1 - shared / unmoved), carried)
+        needed = np.maximum(
+            noises * np.maximum(1 - 2 * free, 0) / variances / (1 - shared / unmoved), carried
+        )
         moved = np.maximum(needed - unmoved * free, 0)
         best = (unmoved[:, 0] + moved.sum(axis=1)).argmin()
         rates = np.append(moved[best], unmoved[best])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eqlearn.certificates.betting import PLANNED, Terms
+from eqlearn.certificates.betting import PLANNED, Terms, powers_of
 from eqlearn.certificates.designs.base import Forecast, TableDesign
 from eqlearn.certificates.designs.cell_model import CellModel
 from eqlearn.certificates.designs.difference_model import DifferenceModel
@@ -109,7 +109,7 @@ class PairedCellDesign(TableDesign):
         weights, guesses = count / np.maximum(taken, 1), self._guesses(np.flatnonzero(self.play))
         reaches = np.array([1 - guesses.min(axis=0), 1 + guesses.max(axis=0)]) * weights
         rises, falls = np.where(forecast.chances > 0, np.where(taken > 0, reaches, np.inf), 0)
-        powers = np.array([((weights * surprises) ** k).sum(axis=0) for k in range(1, 5)])
+        powers = powers_of(weights * surprises).sum(axis=1)
         terms = Terms(count, forecast.gains, powers, rises, falls, taken.astype(np.float64))
         return terms, self.scale.shares(payoffs[:, 0])
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqlearn.certificates.betting import PLANNED, Terms
+from eqlearn.certificates.betting import PLANNED, Terms, powers_of
 from eqlearn.certificates.designs.base import Design, Forecast
 from eqlearn.certificates.scale import PayoffScale
 from eqlearn.concepts.deviations import Deviations
@@ -183,13 +183,8 @@ class RoleDesign(Design):
         queries, played = np.divmod(pairs, count)
         elsewhere = -base_terms[queries, owners[played]]
         here = elsewhere + np.bincount(places.ravel(), own_terms.ravel())
-        return np.array(
-            [
-                np.bincount(played, here**power - elsewhere**power, count)
-                + ((-base_terms) ** power).sum(axis=0)[owners]
-                for power in range(1, 5)
-            ]
-        )
+        taken = [np.bincount(played, power, count) for power in powers_of(here) - powers_of(elsewhere)]
+        return np.asarray(taken + powers_of(-base_terms).sum(axis=1)[:, owners])
 
     def _guesses(self) -> _Guesses:
         seating, (counts, sums, squares) = self._seating, self._moments

@@ -96,7 +96,7 @@ class PairedProposer:
             record = self._play(source.used + source.remaining // 2)
             last = source.remaining < 4 * learners.played or not learners.can_play
             yield Proposal(self._evidence(record), self._targets, math.inf if last else 2 * learners.played)
-            if source.remaining < self._surveyor.full_cost:
+            if last or source.remaining < self._surveyor.full_cost:
                 return
 
     def _evidence(self, joint: JointDistribution, table: GainTable | None = None) -> Evidence:

@@ -14,7 +14,7 @@ _MOST_CELLS = 1500
 
 
 def least_gains(design: TableDesign, handicaps: Floats, goals: Floats) -> Floats:
-    """A probability for each cell, under which the largest gain plus handicap is low, in shares of its goal.
+    """A probability for each cell, under which every gain plus its handicap lies far below its goal.
 
     Regret matching spreads it over many cells, which averages the errors of the guess.
     """
@@ -22,7 +22,7 @@ def least_gains(design: TableDesign, handicaps: Floats, goals: Floats) -> Floats
     for player, table in enumerate(design.means.reshape(-1, *shape)):
         deviating = np.expand_dims(np.moveaxis(table, player, 0), player + 1)
         blocks.append((deviating - table).reshape(shape[player], -1))
-    gains = (np.vstack(blocks) + handicaps[:, None]) / goals[:, None]
+    gains = np.vstack(blocks) + (handicaps - goals)[:, None]
     with one_blas_thread():
         cells = np.arange(gains.shape[1])
         if len(cells) > _MOST_CELLS:  # A short first pass shows which cells are out of the question.

@@ -32,6 +32,8 @@ _LAST_AUDIT = 0.25
 """When the target is out of reach, the share of the budget that is worth a bound that says something."""
 _TELLING_RECORD, _TELLING_AUDIT = 0.5, 2
 """A bound says something if a record could bring it within these multiples of the gap of uniform play."""
+_NEARLY = 3
+"""A bound within this many targets is always worth having."""
 _BOUND_OVER_ERROR = 2.5
 
 
@@ -134,7 +136,7 @@ class TableProposer:
             for i, table in enumerate(tables)
         ]
         uniform = np.concatenate([earned - earned.mean() for earned in earnings])
-        return bool(self._loosening == 1 or self._loosening < share * (uniform / self._goals).max())
+        return bool(self._loosening < _NEARLY or self._loosening < share * (uniform / self._goals).max())
 
     def _explore(self, forecast: Forecast, mixed: bool, size: float) -> None:
         """Sample the rows that could be the best, each as closely as the goal or the budget calls for."""

@@ -6,7 +6,18 @@ several rounds instead.
 """
 
 from eqlearn.feedback.composite import Composite
-from eqlearn.feedback.delays import Constant, Delay, Geometric, Linear, LogLinear, Lossy, Never, Pareto, Power
+from eqlearn.feedback.delays import (
+    Constant,
+    Delay,
+    Geometric,
+    Linear,
+    LogLinear,
+    LogLogLinear,
+    Lossy,
+    Never,
+    Pareto,
+    Power,
+)
 
 __all__ = [
     "Composite",
@@ -15,6 +26,7 @@ __all__ = [
     "Geometric",
     "Linear",
     "LogLinear",
+    "LogLogLinear",
     "Lossy",
     "Never",
     "Pareto",

@@ -69,7 +69,7 @@ delays = click.option(
     metavar="SPEC",
     callback=_delays,
     help="For everyone, or for each player with commas between: 20, power:0.5, linear, loglinear, "
-    "geometric:20, pareto:1.5, lossy:0.1, never. The default, 1, is no wait. "
+    "logloglinear, geometric:20, pareto:1.5, lossy:0.1, never. The default, 1, is no wait. "
     "composite:10:last spreads each payoff over 10 rounds, without timestamps; the other splits are even, "
     "first, geometric, random and by_arm.",
 )

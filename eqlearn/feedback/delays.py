@@ -149,6 +149,15 @@ class LogLinear(Delay):
         return np.asarray(np.maximum(rounds * np.log(rounds), 1))
 
 
+@dataclass(frozen=True)
+class LogLogLinear(Delay):
+    """d_t = max(1, ceil(t ln t ln ln t))."""
+
+    def values(self, rounds: Integers, seed: int) -> Array:
+        logs = np.maximum(np.log(rounds), 1)
+        return np.asarray(np.maximum(rounds * logs * np.log(logs), 1))
+
+
 class RandomDelay(Delay):
     """Delays drawn independently for each round and player, from the run's `rng`. Replicas share them."""
 

@@ -1,22 +1,23 @@
-"""Bounds on expected regret at a finite horizon: Lemma 5 for EXP3, and Lemma 3 for FKM."""
+"""Bounds on a player's expected regret in a run, from what is proved of its learner."""
 
-import math
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
 from eqlearn.core.arrays import Seed
-from eqlearn.core.checks import positive_number, whole_number
-from eqlearn.core.errors import InputError
+from eqlearn.core.checks import whole_number
 from eqlearn.engine.agenda import Agenda, Cohort
 from eqlearn.engine.match import Match
 from eqlearn.feedback.delays import DelaysLike
+from eqlearn.feedback.timing import Timing
 from eqlearn.games.base import Game
-from eqlearn.learners import exp3, fkm
 from eqlearn.learners.base import LearnersLike, Memory, Role
-from eqlearn.learners.probes import convex_set, set_constants
-
-_LARGEST_EXP3_STEP = math.exp(-2) / 2
+from eqlearn.learners.doubling import Doubling
+from eqlearn.learners.epochs import walk
+from eqlearn.learners.phased import Phased
+from eqlearn.theory.lemmas import Lemma, StepSums, UnmetPremiseError, lemma_for
+from eqlearn.theory.phased import phased_regret, relative_gaps
 
 
 @dataclass(frozen=True)
@@ -28,18 +29,18 @@ class RegretBound:
     discounted_regret
         On its entry of `Run.discounted_regret`. None if other players' steps change the run's weights.
     regret
-        On its entry of `Run.regret`. None unless its step is constant.
+        On its entry of `Run.regret`. None if its step decreases.
     total_step
-        W, the sum of its steps.
+        W, the sum of its steps. None for a phased learner, which has none.
     adaptive
         Whether the bound allows for losses that react to its play.
     vacuous
-        Whether it exceeds the payoff range in every round, and so says nothing.
+        Whether it reaches the most that could be lost, and so says nothing.
     """
 
     discounted_regret: float | None
     regret: float | None
-    total_step: float
+    total_step: float | None
     adaptive: bool
     vacuous: bool
 
@@ -52,20 +53,6 @@ class RegretBound:
         return f"RegretBound({', '.join(texts)})"
 
 
-@dataclass
-class _Sums:
-    """What the lemmas need to know of a player's rounds."""
-
-    steps: float = 0.0
-    squares: float = 0.0
-    delayed_squares: float = 0.0  # step^2 times delay, over the samples that are used
-    unused: float = 0.0  # the steps of the others
-    first_step: float = 0.0
-    last_step: float = 0.0
-    delta: float = 0.0
-    are_weights: bool = True  # whether the run's weights are in proportion to the steps
-
-
 def regret_bound(
     game: Game,
     rounds: int,
@@ -76,20 +63,21 @@ def regret_bound(
     player: int = 0,
     lipschitz: float | None = None,
 ) -> RegretBound:
-    """What is proved for one player of `simulate(game, rounds, learners, delays, rng=rng)`, without play.
+    """Bound one player's regret in `simulate(game, rounds, learners, delays, rng=rng)`, without play.
 
-    Its learner must be an `Exp3` or an `Fkm` that meets the lemma's premises, as their presets do.
+    Its learner must be an `Exp3`, `Fkm`, `Hedge` or `GradientDescent` that meets the premises of its proof,
+    as their presets do; one of those in `Doubling`; or a phased learner in a `StochasticBandit`.
 
     Parameters
     ----------
     game, rounds, learners, delays
-        As in `simulate`.
+        As for `simulate`.
     rng
         The run's seed, if its delays are random.
     player
-        By number, from 0.
+        Whose regret to bound.
     lipschitz
-        For `Fkm`: the most that the player's payoff changes per unit of distance in its own point.
+        On a convex set: the most that the player's payoff changes per unit of distance in its own point.
 
     Returns
     -------
@@ -97,78 +85,65 @@ def regret_bound(
     """
     agenda = Match(game, rounds, learners, delays, rng=rng).agenda
     player = whole_number(player, "player", least=0, most=game.players - 1)
-    cohort, unit = agenda.cohorts[player], float(game.ranges[player])
-    learner, adaptive = cohort.learner, game.players > 1 or getattr(game, "adaptive", False)
-    if isinstance(learner, exp3.Exp3):
-        if adaptive and not learner.implicit_exploration:
-            raise InputError("against opponents that adapt, Lemma 5 needs implicit_exploration=True")
-        sums, adaptive = _add_up(agenda, cohort), learner.implicit_exploration
-        total = _lemma5(sums, cohort.role.actions, adaptive)
-    elif isinstance(learner, fkm.Fkm):
-        if learner.baseline or learner.step is None or learner.delta is None:
-            raise InputError("Lemma 3 needs Fkm(step, delta, baseline=False), or one of its presets")
-        slope = positive_number(lipschitz, "lipschitz") / float(game.loss_units[player])
-        sums = _add_up(agenda, cohort)
-        total = _lemma3(sums, cohort.role, slope, adaptive)
-    else:
-        raise InputError(f"the lemmas cover Exp3 and Fkm, but player {player} uses {type(learner).__name__}")
-    mean = total / sums.steps
+    cohort, unit, horizon = agenda.cohorts[player], float(game.ranges[player]), agenda.horizon
+    learner = cohort.learner
+    if isinstance(learner, Phased):
+        gaps = relative_gaps(game)
+        regret = phased_regret(learner, cohort.role, gaps)
+        vacuous = bool(regret >= horizon * gaps.max() > 0)
+        return RegretBound(regret * unit / horizon, regret * unit, None, False, vacuous)
+    if isinstance(learner, Doubling):
+        lemma = lemma_for(learner.inner, game, player, cohort.role, lipschitz)
+        regret, total_step = _sum_over_epochs(lemma, learner, cohort.role)
+        discounted = regret * unit / horizon if _weighs_rounds_alike(agenda) else None
+        return RegretBound(discounted, regret * unit, total_step, lemma.adaptive, regret >= horizon)
+    lemma = lemma_for(learner, game, player, cohort.role, lipschitz)
+    sums, are_weights = _sums_of_run(agenda, cohort)
+    mean = lemma.bound(sums) / sums.steps
     return RegretBound(
-        mean * unit if sums.are_weights else None,
-        mean * unit * agenda.horizon if sums.first_step == sums.last_step else None,
+        mean * unit if are_weights else None,
+        mean * unit * horizon if sums.constant else None,
         sums.steps,
-        adaptive,
+        lemma.adaptive,
         mean >= 1,
     )
 
 
-def _lemma5(sums: _Sums, actions: int, adaptive: bool) -> float:
-    if sums.first_step >= _LARGEST_EXP3_STEP:
-        raise InputError(
-            f"Lemma 5 needs steps below e^-2 / 2 = {_LARGEST_EXP3_STEP:.4f}, but the first is "
-            f"{sums.first_step:.4g}; Exp3.proven() and Exp3.table2(growth) keep to that"
-        )
-    if adaptive:
-        return (
-            2 + 2 * math.log(actions) + actions * (5 * sums.squares + 30 * sums.delayed_squares) + sums.unused
-        )
-    return math.log(actions) + 4 * actions * sums.squares + 4 * sums.delayed_squares + sums.unused
-
-
-def _lemma3(sums: _Sums, role: Role, lipschitz: float, adaptive: bool) -> float:
-    """The constants are those of the frame in which the set holds the unit ball."""
-    (dimension, diameter), basis = set_constants(role), convex_set(role).basis
-    slope = lipschitz * float(np.linalg.norm(basis, 2)) if basis.size else 0.0
-    estimate = dimension / sums.delta
-    shared = sums.unused + diameter**2 / 2 + (3 + diameter) * slope * sums.delta * sums.steps
-    if adaptive:
-        deviation = diameter * math.sqrt(2 * sums.squares * (estimate**2 + slope**2))
-        return shared + deviation + estimate**2 * (sums.squares + 4 * sums.delayed_squares) / 2
-    return shared + estimate**2 * sums.squares / 2 + 2 * slope * estimate * sums.delayed_squares
-
-
-def _add_up(agenda: Agenda, cohort: Cohort) -> _Sums:
-    """Go through the plans that the run would follow."""
-    sums, learner = _Sums(), cohort.learner
-    memory: Memory = {}
-    planner = replace(learner, discard_late=True) if isinstance(learner, exp3.Exp3) else learner
+def _sums_of_run(agenda: Agenda, cohort: Cohort) -> tuple[StepSums, bool]:
+    """Go through the plans that the run would follow, and tell whether its weights are the steps."""
+    sums, are_weights = StepSums(cohort.learner, cohort.role), True
     while agenda.prepared < agenda.horizon:
         agenda.prepare_chunk()
-        timing = agenda.timings[cohort.scheduler]
-        plan = planner.plan(cohort.role, timing, memory)
-        steps, used = np.asarray(plan.steps), timing.rounds + timing.delays <= agenda.horizon
-        if isinstance(learner, exp3.Exp3):
-            if plan.discarded and not learner.discard_late:
-                raise InputError("some delays are too long for their steps: Lemma 5 needs discard_late=True")
-            used &= plan.parameters[exp3.STEP] > 0
-        else:
-            sums.delta = sums.delta or float(plan.parameters[fkm.DELTA][0])
-            if (plan.parameters[fkm.DELTA] != sums.delta).any():
-                raise InputError("Lemma 3 needs one delta for the whole run")
-        sums.first_step, sums.last_step = sums.first_step or float(steps[0]), float(steps[-1])
-        sums.steps += float(steps.sum())
-        sums.squares += float(steps @ steps)
-        sums.delayed_squares += float((steps**2 * timing.delays).sum(where=used))
-        sums.unused += float(steps.sum(where=~used))
-        sums.are_weights &= np.allclose(agenda.weights[: len(steps)] * sums.first_step, steps, 1e-6, 0)
-    return sums
+        steps = sums.add(agenda.timings[cohort.scheduler])
+        are_weights &= np.allclose(agenda.weights[: len(steps)] * sums.first_step, steps, 1e-6, 0)
+    return sums, are_weights
+
+
+def _weighs_rounds_alike(agenda: Agenda) -> bool:
+    while agenda.prepared < agenda.horizon and agenda.last_weight == 1:
+        agenda.prepare_chunk()
+    return agenda.last_weight == 1
+
+
+def _sum_over_epochs(lemma: Lemma, learner: Doubling, role: Role) -> tuple[float, float]:
+    """The bound on regret, and the sum of the steps. Each epoch is a run of its own.
+
+    An epoch loses at most its length, which also serves where its step is too large for the lemma.
+    """
+    order, memory = learner.inner.regret_order(role), Memory()
+    parts = (part for chunk in role.delays.chunks() for part in walk(order, *chunk, role.horizon, memory))
+    epochs = list(dict.fromkeys(epoch for _, epoch, _ in parts))
+    regret = total_step = 0.0
+    spans = pairwise([*(epoch.start for epoch in epochs), role.horizon + 1])
+    for epoch, (start, stop) in zip(epochs, spans, strict=True):
+        alone = replace(role, delays=replace(role.delays, horizon=stop - start))
+        sums = StepSums(learner.inner.tuned(role, epoch.horizon, epoch.total_delay), alone)
+        for rounds, _ in alone.delays.chunks():
+            delays = role.delays.at(rounds + start - 1)
+            sums.add(Timing(rounds, delays, np.zeros_like(rounds), np.zeros(len(rounds))))
+        total_step += sums.steps
+        try:
+            regret += min(lemma.bound(sums) / sums.first_step, stop - start)
+        except UnmetPremiseError:
+            regret += stop - start
+    return regret, total_step

@@ -16,6 +16,8 @@ from eqlearn.learners.schedules import TABLE_2, Fixed, Schedule, Table2
 from eqlearn.theory.orders import Order
 
 _ROWS = dict(zip(TABLE_2, [Order(1 / 4), Order(3 / 4), Order(1), Order(1, 1)], strict=True))
+_FASTEST = Order(1, 1, 1)
+_NAMED = {**_ROWS, str(_FASTEST): _FASTEST}
 
 
 @dataclass(frozen=True)
@@ -52,15 +54,27 @@ class _BetweenRows(Table2):
         )
 
 
+@dataclass(frozen=True)
+class _PastRows(Table2):
+    """The step of the last row over max(1, ln ln ln u), with u = t + 15. It is capped like that row."""
+
+    def steps(self, role: Role, timing: Timing, memory: Memory) -> Floats:
+        t = timing.rounds
+        slower = TABLE_2[self.growth](t) / np.log(np.log(np.log(t + 15)))
+        return np.asarray(np.minimum(super().steps(role, timing, memory), slower))
+
+
 def step_schedule(delays: DelayLike | Order | str, capped: bool = True) -> Schedule:
     """The decreasing step that is proven for delays of this growth, to pass to a learner as `step`.
 
     For t^a with 1/4 <= a <= 1 it is 1 / (t^((1 + a) / 2) ln(t + 1)). Slower delays get the step for 1/4.
+    For t ln t it is of order 1 / (t ln t ln ln t), and for t ln t ln ln t smaller by a factor ln ln ln t.
 
     Parameters
     ----------
     delays
-        A number, `Power`, `Linear`, `LogLinear`, `Geometric`, an `Order`, or a row's name such as "t ln t".
+        A number, `Power`, `Linear`, `LogLinear`, `LogLogLinear`, `Geometric`, an `Order`, or a name such
+        as "t ln t".
     capped
         Whether to keep it below e^-2 / (d + 1) for the longest delay d so far, as EXP3's proof needs.
 
@@ -70,8 +84,10 @@ def step_schedule(delays: DelayLike | Order | str, capped: bool = True) -> Sched
     """
     growth = delay_order(delays)
     row = next((row for row, most in _ROWS.items() if growth <= most), None)
+    if not growth <= _FASTEST:
+        raise InputError(f"no step is tabulated for delays that grow like {growth}, faster than {_FASTEST}")
     if row is None:
-        raise InputError(f"no step is tabulated for delays that grow like {growth}, faster than t ln t")
+        return _PastRows("t ln t", capped)
     if row in {"t^(3/4)", "t"}:
         # A logarithm in the delays is paid for with a little more of the power.
         power, *logs = growth.exponents
@@ -84,8 +100,8 @@ def step_schedule(delays: DelayLike | Order | str, capped: bool = True) -> Sched
 def delay_order(delays: DelayLike | Order | str) -> Order:
     if isinstance(delays, Order):
         return delays
-    if isinstance(delays, str) and delays in _ROWS:
-        return _ROWS[delays]
+    if isinstance(delays, str) and delays in _NAMED:
+        return _NAMED[delays]
     match families.as_delay(delays) if isinstance(delays, Real) else delays:
         case families.Constant():
             return Order()
@@ -97,6 +113,8 @@ def delay_order(delays: DelayLike | Order | str) -> Order:
             return Order(1)
         case families.LogLinear():
             return Order(1, 1)
+        case families.LogLogLinear():
+            return _FASTEST
     raise InputError(
         f"the growth of the delays {delays!r} is not known: state it, as in Order(0.5) for t^0.5"
     )
@@ -121,6 +139,8 @@ def step_order(step: float | Schedule | Order) -> Order:
             return Order()
         case _BetweenRows(power=power):
             return Order(-power, -1)
+        case _PastRows():
+            return Order(-1, -1, -1, -1)
         case Table2(growth="t ln t"):
             return Order(-1, -1, -1)
         case Table2(growth):

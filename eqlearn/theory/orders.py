@@ -4,6 +4,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import zip_longest
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eqlearn.core.arrays import Floats
 from eqlearn.core.checks import finite_array
 from eqlearn.core.errors import InputError
 
@@ -58,6 +62,26 @@ class Order:
     @property
     def vanishes(self) -> bool:
         return (self**-1).grows
+
+    def at(self, t: ArrayLike) -> Floats:
+        """Evaluate the sequence with a constant factor of 1, to draw its slope beside measurements.
+
+        Parameters
+        ----------
+        t
+            Rounds that are late enough for each of its logarithms to be positive.
+
+        Returns
+        -------
+        numpy.ndarray
+        """
+        base = finite_array(t, "t")
+        product = np.ones_like(base)
+        for level, exponent in enumerate(self.exponents):
+            if (base <= 0).any():
+                raise InputError(f"{self} needs {'ln ' * level}t to be positive: give later rounds")
+            product, base = product * base ** float(exponent), np.log(base)
+        return product
 
     def partial_sums(self) -> "Order":
         """The order of the sum up to t, by Bertrand's test. It is 1 if the series converges.

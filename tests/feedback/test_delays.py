@@ -23,6 +23,7 @@ def test_a_power_rounds_up_exactly(numerator, denominator):
 def test_growing_delays():
     assert np.array_equal(delays.Linear().at(T), T)
     assert delays.LogLinear().at(T[:4]).tolist() == [1, 2, 4, 6]
+    assert delays.LogLogLinear().at(T[[0, 1, 2, 3, 9, 99]]).tolist() == [1, 1, 1, 2, 20, 704]
 
 
 def test_random_delays_follow_their_laws():

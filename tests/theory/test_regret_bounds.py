@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import eqlearn as eq
-from eqlearn.learners import AdaptiveExp3, Doubling, Exp3, Hedge, TsallisInf
+from eqlearn.learners import AdaptiveExp3, Doubling, Exp3, Fkm, GradientDescent, Hedge, TsallisInf
 from eqlearn.learners.schedules import Tuned
+from eqlearn.theory import regret_bound
 from tests.support import random_game, seeds
 
 K, T = 5, 20_000
@@ -106,6 +107,7 @@ def test_hedge_comes_near_its_bound_on_losses_that_mislead_it(delay):
     losses = np.eye(2)[(ROUNDS - 1) // (2 * delay) % 2]
     run = play(eq.Adversary(losses), Hedge(), delay)
     bound = math.sqrt((2 * run.feedback.total_delay[0] - T) * math.log(2) / 2)
+    assert regret_bound(eq.Adversary(losses), T, Hedge(), delay).regret == pytest.approx(bound)
     assert bound / 10 < run.regret[0] <= bound
 
 
@@ -113,7 +115,8 @@ def test_hedge_comes_near_its_bound_on_losses_that_mislead_it(delay):
 def test_doubled_hedge_is_within_the_sum_of_its_epochs_bounds(delay):
     learner = Doubling(Hedge())
     bound = sum(math.sqrt(epoch.total_delay * LOG) for epoch in learner.epochs(K, T, delay))
-    assert play(TURNING, learner, delay).regret[0] <= bound < T / 5
+    stated = regret_bound(TURNING, T, learner, delay).regret
+    assert play(TURNING, learner, delay).regret[0] <= stated <= bound < T / 5
 
 
 def exp3_bound(step, rounds, delay):
@@ -133,6 +136,56 @@ def test_proven_exp3_is_within_its_bound_alone_and_doubled(delay):
         epochs, np.diff([epoch.start for epoch in epochs], append=rounds + 1), strict=True
     ):
         step = scale * math.sqrt(LOG / max(K * epoch.horizon, epoch.total_delay))
-        doubled += exp3_bound(step, length, delay)
+        doubled += min(exp3_bound(step, length, delay), length)
     for learner, bound in (inner, alone), (Doubling(inner), doubled):
+        assert regret_bound(game, rounds, learner, delay).regret == pytest.approx(bound)
         assert eq.simulate(game, rounds, learner, delay, rng=0, mixed=True).regret[0] <= bound < 0.8 * rounds
+
+
+def test_epochs_whose_steps_are_too_large_for_the_lemma_count_in_full():
+    learner = Doubling(Exp3(implicit_exploration=False))
+    assert regret_bound(BERNOULLI, 30, learner).regret == 30
+    assert regret_bound(BERNOULLI, T, learner, 500).vacuous
+    assert play(BERNOULLI, learner, 1).regret[0] < regret_bound(BERNOULLI, T, learner).regret < T / 3
+
+
+def test_doubling_claims_no_discounted_bound_under_falling_weights():
+    game, doubling = random_game((2, 2)), Doubling(Exp3.proven())
+    assert regret_bound(game, 999, [doubling, Exp3.table2("t")]).discounted_regret is None
+    bound = regret_bound(game, 999, doubling)
+    assert (bound.discounted_regret, bound.adaptive) == (pytest.approx(bound.regret / 999), True)
+
+
+DISC = eq.ConvexGame.quadratic([np.zeros((2, 2))], [[1, 0]], [eq.sets.Ball([0, 0], 1)])
+
+
+@pytest.mark.parametrize(
+    ("learner", "rounds"),
+    [
+        (Doubling(Fkm(baseline=False)), 2**22 - 1),
+        (Doubling(GradientDescent()), T),
+        (GradientDescent.proven(0.5), T),
+    ],
+)
+def test_learners_on_a_convex_set_stay_within_bounds_that_say_something(learner, rounds):
+    """A learner that stays at the centre has a regret of 1 in each round."""
+    bound = regret_bound(DISC, rounds, learner, 3, lipschitz=1).regret
+    assert bound / 20 < eq.simulate(DISC, rounds, learner, 3, rng=0).regret[0] < bound < rounds
+
+
+def test_gradient_descent_has_the_bound_that_its_preset_states():
+    bound = regret_bound(DISC, T, GradientDescent.proven(0.5), lipschitz=1)
+    assert bound.regret == pytest.approx(2 * math.sqrt(T))
+
+
+@pytest.mark.parametrize(
+    ("learner", "message"),
+    [
+        (Doubling(Fkm()), "baseline=False"),
+        (GradientDescent(), "default step"),
+        (Fkm(baseline=False), "default step"),
+    ],
+)
+def test_convex_learners_without_a_proof_are_refused(learner, message):
+    with pytest.raises(eq.InputError, match=message):
+        regret_bound(DISC, 100, learner, lipschitz=1)

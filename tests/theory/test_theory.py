@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import eqlearn as eq
+from eqlearn.feedback.timing import Timing
 from eqlearn.learners import Exp3, Fkm, Hedge
 from eqlearn.learners.schedules import TABLE_2, Table2
 from eqlearn.theory import Order, exp3_conditions, fkm_conditions, regret_bound, step_order, step_schedule
@@ -14,11 +15,8 @@ GAME = eq.FiniteGame.zero_sum([[-1, 0], [-0.2, -0.4]])
 ROWS = [eq.delays.Power(1 / 4), eq.delays.Power(3 / 4), eq.delays.Linear(), eq.delays.LogLinear()]
 
 
-def evaluate(order, t):
-    value = 1.0
-    for exponent in order.exponents:
-        value, t = value * t ** float(exponent), np.log(t)
-    return value
+def test_an_order_has_its_formula_s_values():
+    assert Order(-1 / 2, 2, 1).at([100]) == pytest.approx([math.log(100) ** 2 * math.log(math.log(100)) / 10])
 
 
 @pytest.mark.parametrize(
@@ -26,8 +24,8 @@ def evaluate(order, t):
 )
 def test_partial_sums_have_the_sequence_as_their_derivative(order):
     t, sums = np.array([1e100, 1e200]), order.partial_sums()
-    slopes = (evaluate(sums, 1.001 * t) - evaluate(sums, t)) / (0.001 * t)
-    near, far = slopes / evaluate(order, t)
+    slopes = (sums.at(1.001 * t) - sums.at(t)) / (0.001 * t)
+    near, far = slopes / order.at(t)
     assert near == pytest.approx(far, rel=0.01)
 
 
@@ -50,7 +48,7 @@ def test_series_converge_just_past_the_borderline():
 def test_the_tabulated_steps_meet_both_lemmas(row, delays, exp3_gap):
     step = step_schedule(delays)
     assert step == step_schedule(row) == Table2(row)
-    assert TABLE_2[row](1e50) == pytest.approx(evaluate(step_order(step), 1e50), rel=1e-9, abs=0)
+    assert TABLE_2[row](1e50) == pytest.approx(step_order(step).at(1e50), rel=1e-9, abs=0)
     assert exp3_conditions(step, delays).gap == exp3_gap
     assert fkm_conditions(step, delays).gap == exp3_gap ** (1 / 3)
 
@@ -59,6 +57,21 @@ def test_the_tabulated_steps_meet_both_lemmas(row, delays, exp3_gap):
 def test_every_growth_up_to_t_ln_t_gets_a_valid_step(percent, logs):
     growth = Order(percent / 100, logs if percent < 100 else logs % 2)
     assert fkm_conditions(step_schedule(growth), growth)
+
+
+def test_delays_of_t_ln_t_ln_ln_t_get_a_slower_step_than_the_last_row():
+    delays = eq.delays.LogLogLinear()
+    step = step_schedule(delays, capped=False)
+    assert step == step_schedule("t ln t ln ln t", capped=False)
+    assert "must converge" in repr(exp3_conditions(Table2("t ln t"), delays))
+    assert exp3_conditions(step, delays).gap == Order(0, 0, 0, 0, -1)
+    assert fkm_conditions(step, delays)
+    t = np.array([1, 1000, 10**12])
+    steps = step.steps(None, Timing(t, delays.at(t), t, t), {})
+    assert steps == pytest.approx([*TABLE_2["t ln t"](t[:2]), step_order(step).at(1e12)], rel=1e-9, abs=0)
+    run = eq.simulate(GAME, 2000, Exp3(step_schedule(delays), discard_late=True), delays, rng=0)
+    assert run.feedback.used.all()
+    assert not run.feedback.discarded.any()
 
 
 def test_a_step_between_the_rows_follows_its_formula_and_its_cap():
@@ -152,7 +165,10 @@ def test_the_bound_of_fkm_follows_its_formula_and_holds(adaptive):
         (lambda: regret_bound(GAME, 100, Exp3(0.1, discard_late=True)), "steps below"),
         (lambda: regret_bound(GAME, 100, Exp3(0.05), 10), "discard_late=True"),
         (lambda: regret_bound(GAME, 100, Exp3.proven(False)), "implicit_exploration=True"),
-        (lambda: regret_bound(GAME, 100, Hedge()), "player 0 uses Hedge"),
+        (lambda: regret_bound(GAME, 100, None), "player 0 uses CentredTsallis"),
+        (lambda: regret_bound(GAME, 100, Hedge(lambda t: 1 / t)), "constant step"),
+        (lambda: regret_bound(GAME, 100, eq.learners.PhasedUcb()), "only in a StochasticBandit"),
+        (lambda: Order(0, 0, -1).at([2, 100]), "ln ln t to be positive"),
         (lambda: regret_bound(GAME, 100, Exp3.proven(), player=2), "player is 2"),
         (lambda: step_schedule(eq.delays.Power(1.1)), "faster than t ln t"),
         (lambda: step_schedule(lambda t: t), "growth of the delays"),

@@ -35,6 +35,7 @@ from .core.errors import SolverError as SolverError
 from .distributions import JointDistribution as JointDistribution
 from .engine.drivers.live import LiveGame as LiveGame
 from .engine.drivers.live import LiveLearner as LiveLearner
+from .engine.run import ByReplica as ByReplica
 from .engine.run import Run as Run
 from .engine.simulate import simulate as simulate
 from .games.adversary import Adversary as Adversary

@@ -7,6 +7,7 @@ import numpy as np
 from eqlearn.core.memory import ALWAYS_FITS, require_memory
 from eqlearn.engine.agenda import Agenda, Cohort
 from eqlearn.engine.game_kernels.base import GameKernels
+from eqlearn.engine.tallies.atoms import support_limit
 from eqlearn.feedback.delays import Constant
 from eqlearn.feedback.timing import DelaySequence
 
@@ -20,6 +21,8 @@ _BYTES_PER_SLOT = 48
 """In a scheduler, for all replicas."""
 _BYTES_PER_SCHEDULED_ROUND, _BYTES_PER_PLANNED_ROUND = 64, 32
 """For each round of a chunk, in each scheduler and in each plan."""
+_BYTES_PER_BLOCK = 2**19
+"""Its tape and its compiled steps."""
 _SPARE = 2.25
 """An inbox grows by half, and the old one is held while it is copied."""
 _STRETCHES = _STRETCH = 32
@@ -50,6 +53,15 @@ def check_fits(kernels: GameKernels, agenda: Agenda, replicas: int, blocks: int,
         waiting = sum(size * most_waiting(sequences[law]) for law, size in slot_bytes.items())
         advice = "use fewer rounds, queries or replicas, or shorter delays"
         require_memory(state + waiting, "the feedback that waits under these delays", advice)
+
+
+def check_fits_apart(kernels: GameKernels, horizon: int, replicas: int) -> None:
+    """Refuse a block and a record of play for each replica, if they cannot fit."""
+    columns = int(kernels.column_offsets[-1])
+    profiles = min(horizon, support_limit(columns) // 4)
+    needed = replicas * (_BYTES_PER_BLOCK + 8 * (columns + 1) * profiles)
+    advice = "use fewer replicas, or leave out either track or by_replica"
+    require_memory(needed, f"a record of play for each of {replicas:,} replicas", advice)
 
 
 def _sample_bytes(cohort: Cohort, actions: int) -> float:

@@ -14,7 +14,7 @@ from eqlearn.core.resources import usable_cores
 from eqlearn.engine.agenda import Agenda
 from eqlearn.engine.block import Block
 from eqlearn.engine.checkpoints.state import State, capture, restore
-from eqlearn.engine.footprint import check_fits
+from eqlearn.engine.footprint import check_fits, check_fits_apart
 from eqlearn.engine.game_kernels import kernels_for
 from eqlearn.engine.gpu import GpuBlock, has_joint_table, on_gpu
 from eqlearn.engine.run import Feedback
@@ -63,10 +63,12 @@ class Match:
         share: slice = slice(None),
         device: str = "cpu",
         source: PayoffSource | None = None,
+        apart: bool = False,
     ) -> None:
         """`share` picks the blocks that are played here, if others are played elsewhere.
 
         With a `source`, every call of a simulator passes through it, compiled or not.
+        With `apart`, each replica is a block, and so has a record of play of its own.
         """
         require_game(game)
         self.horizon = whole_number(horizon, "rounds", most=MAX_ROUNDS)
@@ -84,6 +86,8 @@ class Match:
         self.agenda = self._agenda(learners, delays, weights, random)
         check_memory([cohort.role.delays.delay for cohort in self.agenda.cohorts], self.replicas)
         count = 1 if gpu else -(-self.replicas // (MAX_LANES if self.kernels.calls_python else _LANES))
+        if apart:
+            check_fits_apart(self.kernels, self.horizon, count := self.replicas)
         if share == slice(None):
             check_fits(self.kernels, self.agenda, self.replicas, count, mixed)
         seeds = draw_seeds(random, self.replicas, game.players + 1)
@@ -164,9 +168,9 @@ class Match:
         """The sums of every replica so far."""
         return Totals.combine([block.tally.totals() for block in self.blocks], _side_by_side)
 
-    def distribution(self) -> Any:
-        """The weighted record of play so far, averaged over replicas."""
-        first, *others = (block.tally.joint for block in self.blocks)
+    def distribution(self, blocks: Sequence[Block] = ()) -> Any:
+        """The weighted record of play so far, averaged over all replicas, or over those of these blocks."""
+        first, *others = (block.tally.joint for block in blocks or self.blocks)
         points, weights = first.pooled(others)
         return self.kernels.distribution(points, weights / weights.sum())
 

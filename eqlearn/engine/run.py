@@ -48,6 +48,36 @@ class Curve:
 
 
 @dataclass(frozen=True, eq=False)
+class ByReplica:
+    """Each replica's own numbers, for error bars. What the game does not reveal is None.
+
+    In a `Run` the first axis is the replica. In a `History` the round comes first, and the replica second.
+
+    Attributes
+    ----------
+    strategies
+        For each player, its ergodic averages.
+    payoffs, regret, discounted_regret
+        As in `Run`, with the player as the last axis.
+    cce_gap, nash_gap
+        As in `History`.
+    tracked
+        With `by_replica=True`: the values of the `track` functions on each replica's own record of play.
+    """
+
+    strategies: list[Floats]
+    payoffs: Floats
+    regret: Floats | None = None
+    discounted_regret: Floats | None = None
+    cce_gap: Floats | None = None
+    nash_gap: Floats | None = None
+    tracked: Mapping[str, Floats] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"ByReplica({' x '.join(map(str, self.payoffs.shape[:-1]))}: {_contents(self)})"
+
+
+@dataclass(frozen=True, eq=False)
 class History:
     """The run at log-spaced rounds, in the game's units. What the game does not reveal is None.
 
@@ -70,6 +100,8 @@ class History:
     iterates
         With `iterates=True`: for each player, its mixed strategy or central point in each of these rounds,
         in the first replica.
+    by_replica
+        With `by_replica=True`: each replica's own numbers in each of these rounds.
     """
 
     rounds: Integers
@@ -83,11 +115,10 @@ class History:
     tracked: Mapping[str, Floats]
     outstanding: Integers
     iterates: list[Floats] | None = None
+    by_replica: ByReplica | None = None
 
     def __repr__(self) -> str:
-        known = [name for name, value in vars(self).items() if value is not None][1:]
-        names = ", ".join([*(name for name in known if name != "tracked"), *self.tracked])
-        return f"History({len(self.rounds)} rounds up to {self.rounds[-1]:,}: {names})"
+        return f"History({len(self.rounds)} rounds up to {self.rounds[-1]:,}: {_contents(self)})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +138,8 @@ class Run(Displayed, Saveable):
         What a simulator answered, if Python called it. `save` leaves them out.
     failures
         How many calls failed or timed out, and were made again.
+    by_replica
+        Each replica's own numbers at the end. None in a result that 0.1.0 saved.
     """
 
     rounds: int
@@ -119,6 +152,7 @@ class Run(Displayed, Saveable):
     observed_delays: Integers | None = None
     samples: Samples = field(default_factory=Samples, metadata={"saved": False})
     failures: int = 0
+    by_replica: ByReplica | None = None
 
     @property
     def strategies(self) -> list[Floats]:
@@ -158,6 +192,11 @@ class Run(Displayed, Saveable):
         gaps = self.history.pooled_gap
         gap = "" if gaps is None else f", cce_gap={gaps[-1]:.4g}"
         return f"Run(rounds={self.rounds:,}, replicas={self.replicas:,}, payoffs={brief(self.payoffs)}{gap})"
+
+
+def _contents(record: History | ByReplica) -> str:
+    known = [name for name, value in vars(record).items() if value is not None]
+    return ", ".join([*(name for name in known if name not in ("rounds", "tracked")), *record.tracked])
 
 
 def _last(curve: Curve | None) -> Floats | None:

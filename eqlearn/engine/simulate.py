@@ -11,7 +11,7 @@ from eqlearn.engine.bayesian_run import run_by_type
 from eqlearn.engine.checkpoints.job import Job
 from eqlearn.engine.drivers.async_match import AsyncMatch
 from eqlearn.engine.drivers.choice import open_match
-from eqlearn.engine.history import HistoryRecorder, Tracked, log_spaced
+from eqlearn.engine.history import HistoryRecorder, ReplicaRecorder, Tracked, log_spaced
 from eqlearn.engine.run import Run
 from eqlearn.feedback.delays import DelaysLike
 from eqlearn.games.base import Game
@@ -33,6 +33,7 @@ def simulate(
     weights: Callable[[Any], Any] | None = None,
     track: Tracked | None = None,
     iterates: bool = False,
+    by_replica: bool = False,
     progress: Progress = None,
     executor: ExecutorLike | None = None,
     in_flight: int | None = None,
@@ -69,6 +70,9 @@ def simulate(
         Functions of (game, distribution) to evaluate along the way, by name. See `History.tracked`.
     iterates
         Also record where the learners stand, and not only their averages. See `History.iterates`.
+    by_replica
+        Keep each replica's numbers along the way, and not only at the end, and evaluate `track` on each
+        replica's own record too. See `ByReplica`.
     progress
         By default, a bar at a terminal and in a notebook. True, False, or a function(done, total) to call.
     executor, in_flight
@@ -107,12 +111,19 @@ def simulate(
     }
     looks = {"track": list(track) if isinstance(track, Mapping) else [], "iterates": iterates}
     settings: dict[str, Any] = {"rounds": rounds, "device": device, **play, **looks}
+    if by_replica:  # Only then, so that checkpoints from before this option keep their settings.
+        settings["by_replica"] = True
+    if (apart := by_replica and bool(track)) and device == "cuda":
+        raise InputError(
+            'device="cuda" keeps one record of play for all replicas; leave out track or by_replica'
+        )
     pool = Workers(executor, in_flight, retries, timeout)
     with Job(game, rng, settings, pool, checkpoint, checkpoint_every) as job:
         if is_bayesian(game):
             return run_by_type(job, game, progress, **settings)
-        match = open_match(job, rounds, workers=workers, device=device, **play)
-        recorder, marks = HistoryRecorder(match, track or {}, iterates), log_spaced(match.horizon).tolist()
+        match = open_match(job, rounds, workers=workers, device=device, apart=apart, **play)
+        recorder = (ReplicaRecorder if by_replica else HistoryRecorder)(match, track or {}, iterates)
+        marks = log_spaced(match.horizon).tolist()
         if isinstance(match, AsyncMatch):
             match.run_ahead(marks if iterates else [])
         job.keep(match, recorder)
@@ -131,4 +142,5 @@ def simulate(
         match.observed_delays(),
         job.samples,
         job.failures,
+        recorder.by_replica(),
     )

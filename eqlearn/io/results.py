@@ -19,6 +19,7 @@ CLASSES = {
     "ApproximateCce": "eqlearn.search.results",
     "ApproximateCe": "eqlearn.search.results",
     "ApproximateNash": "eqlearn.search.results",
+    "ByReplica": "eqlearn.engine.run",
     "Certificate": "eqlearn.certificates.certify",
     "Curve": "eqlearn.engine.run",
     "Feedback": "eqlearn.engine.run",

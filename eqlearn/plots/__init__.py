@@ -1,5 +1,6 @@
 """Figures. Each function takes Matplotlib axes as `ax`, or makes them, and returns them."""
 
+from eqlearn.plots.bands import band
 from eqlearn.plots.by_type import actions_by_type
 from eqlearn.plots.convergence import convergence, regret
 from eqlearn.plots.gains import deviations
@@ -14,6 +15,7 @@ from eqlearn.plots.waiting import feedback, outstanding
 
 __all__ = [
     "actions_by_type",
+    "band",
     "convergence",
     "deviations",
     "feedback",

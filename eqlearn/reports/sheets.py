@@ -124,9 +124,8 @@ def _cell(value: str | float) -> str | float | None:
 
 
 def _history(game: Game, history: Any) -> Rows:
-    names, columns = zip(
-        *(column for field in vars(history).items() for column in _columns(game, *field)), strict=True
-    )
+    fields = [(name, values) for name, values in vars(history).items() if name != "by_replica"]
+    names, columns = zip(*(column for field in fields for column in _columns(game, *field)), strict=True)
     # The gaps of a search are its bounds, and in a game with no limits those are asymptotic.
     asymptotic = (
         hasattr(history, "gap") and np.isinf(getattr(game, "observation_bounds", game.bounds)).any().item()

@@ -99,7 +99,11 @@ class Checkpoint:
                 header, state, journal, differing = upgraded_checkpoint(header, arrays, settings)
             else:
                 state, journal = decoded(header["state"], arrays), arrays["journal"]
-                differing = [name for name in settings if header["settings"].get(name) != self._digests[name]]
+                differing = [
+                    name
+                    for name in self._digests | header["settings"]
+                    if header["settings"].get(name) != self._digests.get(name)
+                ]
             self._seed, self.in_flight = int(header["seed"]), int(header["in_flight"])
             self.saved, self._on_disk = (state, bytearray(journal)), (state, len(journal))
             self.calls = RecordedCalls(*header["calls"])

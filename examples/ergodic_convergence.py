@@ -14,7 +14,7 @@ from matplotlib import pyplot
 
 import eqlearn as eq
 
-ROUNDS = 1000 if "--quick" in sys.argv else 3_000_000
+ROUNDS, REPLICAS = (100, 2) if "--quick" in sys.argv else (3_000_000, 8)
 DELAYS = [eq.delays.Power(1 / 4), 20]
 
 shapley = eq.FiniteGame([[[0, 2, 0], [0, 0, 1], [1, 0, 0]], [[0, 0, 1], [1, 0, 0], [0, 2, 0]]])
@@ -23,40 +23,57 @@ zero_sum = eq.FiniteGame.zero_sum(matrix)
 value = eq.solve_zero_sum(zero_sum).value
 
 
+def play(game, learner, track):
+    return eq.simulate(game, ROUNDS, learner, DELAYS, REPLICAS, rng=0, track=track, by_replica=True).history
+
+
 def first_theorem(learner):
-    track = {"CCE gap of the record": eq.cce_gap, "L1 distance to the set of CCE": eq.distance_to_cce}
-    history = eq.simulate(shapley, ROUNDS, learner, DELAYS, rng=0, track=track).history
-    return history.rounds, {
-        "largest discounted regret": history.discounted_regret.mean.max(axis=1),
-        **history.tracked,
-    }
+    history = play(shapley, learner, {"L1 distance to the set of CCE": eq.distance_to_cce})
+    replicas = history.by_replica
+    return history.rounds, {"CCE gap (largest discounted regret)": replicas.cce_gap, **replicas.tracked}
+
+
+def distance_to_nash(game, record):
+    return eq.distance_to_nash(game, record.marginals(), "l1").distance
 
 
 def second_theorem(learner):
-    history = eq.simulate(zero_sum, ROUNDS, learner, DELAYS, rng=0).history
-    averages = list(zip(*history.strategies, strict=True))
+    history = play(zero_sum, learner, {"L1 distance to Nash": distance_to_nash})
+    replicas = history.by_replica
+    rows, columns = replicas.strategies
     return history.rounds, {
-        "sum of discounted regrets": history.discounted_regret.mean.sum(axis=1),
-        "duality gap of the averages": [eq.duality_gap(zero_sum, pair).value for pair in averages],
-        "L1 distance to Nash": [eq.distance_to_nash(zero_sum, pair, "l1").distance for pair in averages],
-        "|payoff - value|": [abs(rows @ matrix @ columns - value) for rows, columns in averages],
+        "duality gap (sum of discounted regrets)": replicas.discounted_regret.sum(axis=-1),
+        **replicas.tracked,
+        "|payoff - value|": abs((rows @ matrix * columns).sum(axis=-1) - value),
     }
 
 
-theorems = {"Theorem 1, general-sum": first_theorem, "Theorem 2, zero-sum": second_theorem}
-learners = {"proven EXP3": eq.learners.Exp3.table2("t^(1/4)"), "default learner": None}
+theorems = {"Theorem 1, general-sum game": first_theorem, "Theorem 2, zero-sum game": second_theorem}
+learners = {"EXP3, proven step": eq.learners.Exp3.table2("t^(1/4)"), "default learner, no proof": None}
+order = eq.theory.exp3_conditions(eq.theory.step_schedule(DELAYS[0]), DELAYS[0]).gap
 
-figure, axes = pyplot.subplots(2, 2, figsize=(10, 7.5), sharex=True, sharey="row", layout="constrained")
+figure, axes = pyplot.subplots(2, 2, figsize=(12.5, 7.5), sharex=True, sharey="row", layout="constrained")
 for row, (theorem, measure) in zip(axes, theorems.items(), strict=True):
     for ax, (name, learner) in zip(row, learners.items(), strict=True):
         rounds, curves = measure(learner)
-        print(f"\n{theorem}, {name}, after {ROUNDS:,} rounds")
-        for (label, curve), style in zip(curves.items(), ["-", "--", ":", "-."], strict=False):
-            print(f"  {label:30} {curve[-1]:8.5f}")
-            ax.plot(rounds, curve, style, label=label)
+        print(f"\n{theorem}, {name}: mean and standard deviation after {ROUNDS:,} rounds")
+        for label, curve in curves.items():
+            print(f"  {label:40} {curve[-1].mean():8.5f} {curve[-1].std():8.5f}")
+            eq.plots.band(rounds, curve, ax, label=label)
+        if learner:
+            late = rounds >= ROUNDS**0.6
+            gaps, slope = next(iter(curves.values()))[late].mean(axis=1), order.at(rounds[late])
+            ax.plot(
+                rounds[late],
+                slope * (gaps / slope).max(),
+                "k:",
+                label=r"proven order $t^{-3/8} \ln t$, scaled",
+            )
         ax.set(title=f"{theorem}: {name}", xscale="log")
-        ax.set_yscale("symlog", linthresh=1e-3)
-    row[1].legend(frameon=False, loc="upper right")
-figure.supxlabel("round")
-figure.supylabel("payoff units, or distance")
-figure.savefig("ergodic_convergence.png")
+        ax.title.set_fontsize("medium")
+        ax.set_yscale("symlog", linthresh=1e-3, linscale=0.4)
+    row[0].set(ylabel="payoff units, or distance\n(linear below 0.001)", ylim=(-2e-4, 6))
+    row[1].legend(*row[0].get_legend_handles_labels(), loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+figure.supxlabel("round t", fontsize="medium")
+figure.suptitle(f"Self-play under delays of $t^{{1/4}}$ and 20. Mean and middle 80% of {REPLICAS} replicas")
+figure.savefig("ergodic_convergence.png", dpi=150)

@@ -8,6 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import eqlearn as eq
+from eqlearn.core.resources import MemoryRoom
 from tests.engine.scenarios import bandit, network, play, saddle, simulator, table
 from tests.engine.test_checkpoints import assert_resumes, eager  # noqa: F401
 from tests.engine.test_engine import DELAYS, ROUNDS, STEPS, naive_replicas, three_learners
@@ -84,7 +85,7 @@ def test_a_result_of_0_1_0_has_no_replicas_of_its_own():
 
 @pytest.mark.parametrize(("track", "job"), [({}, "the histories of"), (TRACK, "a record of play for each")])
 def test_histories_that_cannot_fit_are_refused_before_play(track, job, monkeypatch):
-    monkeypatch.setattr("eqlearn.core.memory.installed_bytes", lambda: 2**30)
+    monkeypatch.setattr("eqlearn.core.memory.memory_room", lambda: MemoryRoom(2**30, 2**30, "this machine"))
     with pytest.raises(eq.InputError, match=job):
         eq.simulate(random_game((200, 2)), 10**12, replicas=5000, track=track, by_replica=True)
 

@@ -21,7 +21,7 @@ _BYTES_PER_SLOT = 48
 """In a scheduler, for all replicas."""
 _BYTES_PER_SCHEDULED_ROUND, _BYTES_PER_PLANNED_ROUND = 64, 32
 """For each round of a chunk, in each scheduler and in each plan."""
-_BYTES_PER_BLOCK = 2**19
+_BYTES_PER_BLOCK = 2**18
 """Its tape and its compiled steps."""
 _SPARE = 2.25
 """An inbox grows by half, and the old one is held while it is copied."""
@@ -58,8 +58,8 @@ def check_fits(kernels: GameKernels, agenda: Agenda, replicas: int, blocks: int,
 def check_fits_apart(kernels: GameKernels, horizon: int, replicas: int) -> None:
     """Refuse a block and a record of play for each replica, if they cannot fit."""
     columns = int(kernels.column_offsets[-1])
-    profiles = min(horizon, support_limit(columns) // 4)
-    needed = replicas * (_BYTES_PER_BLOCK + 8 * (columns + 1) * profiles)
+    thinned = 8 * (columns + 1) * min(horizon, support_limit(columns) // 4)
+    needed = replicas * (_BYTES_PER_BLOCK + min(kernels.record_bytes(horizon, 1, 1, False), thinned))
     advice = "use fewer replicas, or leave out either track or by_replica"
     require_memory(needed, f"a record of play for each of {replicas:,} replicas", advice)
 

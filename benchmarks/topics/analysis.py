@@ -207,8 +207,8 @@ def rows():
     zero_sum = eq.FiniteGame.zero_sum(np.random.default_rng(13).random((100, 100)))
     structured = {"auction": tabulated(auction), "congestion": tabulated(congestion)}
     for name, game in {**structured, "zero-sum 100 x 100": zero_sum}.items():
-        yield from compared(name, game, JOBS[:2])
-        yield from compared(name, game, JOBS[2:], direct=False)
+        yield from compared(name, game, JOBS[:4])
+        yield from compared(name, game, JOBS[4:], direct=False)
     if installed("open_spiel") and installed("ecos"):
         yield from open_spiel_rows()
     yield from zero_sum_rows()

@@ -14,6 +14,11 @@ from scipy.optimize import linprog
 import eqlearn as eq
 from benchmarks.harness import Row
 from benchmarks.topics.polymatrix import network
+from benchmarks.topics.analysis import auction, congestion, tabulated
+from eqlearn.analysis.programs.checked import best_of
+from eqlearn.analysis.programs.incentives import Incentives
+from eqlearn.analysis.programs.interior import follow_path
+from eqlearn.analysis.programs.objectives import NORMS
 from eqlearn.core.blas import one_blas_thread
 
 SIZE = 1000
@@ -77,6 +82,17 @@ def table_rows():
         yield Row(f"`approximate_cce`, random {name} matrix", ours, "s", exact, "`solve_cce`")
 
 
+def distance_rows():
+    """The topic `analysis` has these beside HiGHS."""
+    target = np.random.default_rng(12).dirichlet(np.ones(10**5))
+    for payoffs, metric in itertools.product((auction, congestion), ("l1", "linf")):
+        game = tabulated(payoffs)
+        ours = cpu_seconds(partial(eq.distance_to_cce, game, target.reshape(game.shape), metric), 1)
+        program = Incentives(game, False, np.zeros(game.players)), NORMS[metric](target)
+        plain = cpu_seconds(partial(best_of, follow_path, *program), 1)
+        yield Row(f"`distance_to_cce`, {payoffs.__name__}, {metric}", ours, "s", plain, "interior point alone")
+
+
 def network_rows():
     for nodes, epsilon in (1500, 0.02), (2000, None):
         game, began = network(nodes), time.process_time()
@@ -97,4 +113,5 @@ def rows():
     with one_blas_thread():
         yield from matrix_rows()
         yield from table_rows()
+        yield from distance_rows()
         yield from network_rows()

@@ -10,16 +10,18 @@ import numpy as np
 from eqlearn.analysis.programs.candidates import ACCEPTABLE, TARGET, Candidate, Verdict, judge, violation
 from eqlearn.analysis.programs.columns import SMALL_SUPPORT, generate_columns
 from eqlearn.analysis.programs.constraints import MAX_DENSE_ROWS, Constraints
-from eqlearn.analysis.programs.objectives import LinearCost, Manhattan, Metric, Objective, Smooth
+from eqlearn.analysis.programs.objectives import Chebyshev, LinearCost, Manhattan, Metric, Objective, Smooth
 from eqlearn.analysis.programs.plain import state_plainly
 from eqlearn.core.arrays import Floats
 from eqlearn.core.blas import one_blas_thread
 from eqlearn.core.errors import InputError, SolverError
+from eqlearn.core.memory import fits
 
 Method = Callable[[Constraints, Objective], Iterator[Candidate]]
 
 MAX_PLAIN_ENTRIES = 3 * 10**7
 
+_FEW_ROWS, _CELLS_PER_ROW = 80, 200
 _ROOMS = 1e-8, 2e-9, 1.6e-8
 
 
@@ -120,6 +122,10 @@ def methods(constraints: Constraints, objective: Objective) -> Iterator[Method]:
             f"this objective needs the whole constraint matrix, which is limited to {MAX_PLAIN_ENTRIES:,} "
             f"entries and would have {constraints.size * sum(rows.shape):,}; linear objectives have no limit"
         )
+    if isinstance(objective, Manhattan | Chebyshev) and moving > SMALL_SUPPORT and _suits_partitions(constraints):
+        from eqlearn.analysis.programs.partitions import refine_partition
+
+        yield refine_partition
     # A Newton system has an unknown for each row. If cells are far fewer, a sparse solver does better.
     plain_first = plain_fits and rows.count > max(3 * constraints.size, 500)
     if plain_first:
@@ -130,6 +136,13 @@ def methods(constraints: Constraints, objective: Objective) -> Iterator[Method]:
         yield follow_path
     if plain_fits and not plain_first:
         yield state_plainly
+
+
+def _suits_partitions(constraints: Constraints) -> bool:
+    """Many cells under few rows, whose dense matrix fits in memory."""
+    rows = constraints.rows
+    few = rows.count <= min(_FEW_ROWS, constraints.size / _CELLS_PER_ROW) and not rows.auxiliary.shape[1]
+    return few and fits(16 * rows.count * constraints.size)
 
 
 def _offering(p: Floats) -> Method:

@@ -13,8 +13,8 @@ from scipy.optimize import linprog
 
 import eqlearn as eq
 from benchmarks.harness import Row
-from benchmarks.topics.polymatrix import network
 from benchmarks.topics.analysis import auction, congestion, tabulated
+from benchmarks.topics.polymatrix import network
 from eqlearn.analysis.programs.checked import best_of
 from eqlearn.analysis.programs.incentives import Incentives
 from eqlearn.analysis.programs.interior import follow_path
@@ -90,7 +90,9 @@ def distance_rows():
         ours = cpu_seconds(partial(eq.distance_to_cce, game, target.reshape(game.shape), metric), 1)
         program = Incentives(game, False, np.zeros(game.players)), NORMS[metric](target)
         plain = cpu_seconds(partial(best_of, follow_path, *program), 1)
-        yield Row(f"`distance_to_cce`, {payoffs.__name__}, {metric}", ours, "s", plain, "interior point alone")
+        yield Row(
+            f"`distance_to_cce`, {payoffs.__name__}, {metric}", ours, "s", plain, "interior point alone"
+        )
 
 
 def network_rows():

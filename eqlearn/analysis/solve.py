@@ -12,7 +12,7 @@ from eqlearn.analysis.gaps import cce_gap
 from eqlearn.analysis.known_payoffs import as_table
 from eqlearn.analysis.matrices.minimax import minimax
 from eqlearn.analysis.programs.checked import minimise
-from eqlearn.analysis.programs.incentives import Incentives
+from eqlearn.analysis.programs.incentives import Incentives, require_program_fits
 from eqlearn.analysis.programs.objectives import Euclidean, LinearCost, Objective, RelativeEntropy
 from eqlearn.analysis.programs.plain import UserObjective
 from eqlearn.analysis.programs.scaling import largest, middle, normalised
@@ -160,6 +160,7 @@ def _solve(game: FiniteGame, goal: Goal, epsilon: ArrayLike, swaps: bool) -> Equ
     if slack.shape not in {(), (game.players,)} or (slack < 0).any():
         raise InputError(f"epsilon must be a number of at least 0, or one for each player, not {epsilon!r}")
     slack = np.broadcast_to(slack, game.players)
+    require_program_fits(game)  # Before the guess, which can take long.
     guess = _nash_if_welfare_is_constant(game) if isinstance(goal, str) and "_welfare" in goal else None
     p = minimise(
         lambda coarse: (Incentives(game, swaps, slack, coarse), _objective(game, goal, coarse)), guess

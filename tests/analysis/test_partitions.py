@@ -14,7 +14,9 @@ from eqlearn.analysis.programs.partitions import refine_partition
 def test_groups_of_cells_reach_the_distance_of_the_interior_point_method(metric, empty_share):
     bids, rng = np.indices((6,) * 4), np.random.default_rng(0)
     highest = bids == bids.max(axis=0)
-    game = eq.FiniteGame(highest / highest.sum(axis=0) * (np.linspace(0.6, 1, 4).reshape(4, 1, 1, 1, 1) - bids / 6))
+    game = eq.FiniteGame(
+        highest / highest.sum(axis=0) * (np.linspace(0.6, 1, 4).reshape(4, 1, 1, 1, 1) - bids / 6)
+    )
     target = rng.exponential(size=6**4) * (rng.random(6**4) >= empty_share)
     program = Incentives(game, False, np.zeros(4)), NORMS[metric](target / target.sum())
     found = best_of(refine_partition, *program)

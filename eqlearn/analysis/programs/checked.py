@@ -122,7 +122,11 @@ def methods(constraints: Constraints, objective: Objective) -> Iterator[Method]:
             f"this objective needs the whole constraint matrix, which is limited to {MAX_PLAIN_ENTRIES:,} "
             f"entries and would have {constraints.size * sum(rows.shape):,}; linear objectives have no limit"
         )
-    if isinstance(objective, Manhattan | Chebyshev) and moving > SMALL_SUPPORT and _suits_partitions(constraints):
+    if (
+        isinstance(objective, Manhattan | Chebyshev)
+        and moving > SMALL_SUPPORT
+        and _suits_partitions(constraints)
+    ):
         from eqlearn.analysis.programs.partitions import refine_partition
 
         yield refine_partition

@@ -22,6 +22,11 @@ _WORKING_TABLES = 6
 """Arrays with an entry for each profile that the leanest method needs."""
 
 
+def require_program_fits(game: FiniteGame) -> None:
+    needed = 8 * (game.players + _WORKING_TABLES) * game.profile_count
+    require_memory(needed, f"a program over {game.profile_count:,} profiles", "use fewer players or actions")
+
+
 class Incentives(Constraints):
     """No player gains more than its `slack` by a fixed action or, with `swaps`, by swapping actions.
 
@@ -30,8 +35,7 @@ class Incentives(Constraints):
 
     def __init__(self, game: FiniteGame, swaps: bool, slack: Floats, coarse: bool = False) -> None:
         self.shape, self.size = game.shape, game.profile_count
-        needed = 8 * (game.players + _WORKING_TABLES) * self.size
-        require_memory(needed, f"a program over {self.size:,} profiles", "use fewer players or actions")
+        require_program_fits(game)
         self.tables = np.empty(game.payoffs.shape)
         self.heights = np.broadcast_to(1.0, self.size)
         scaled_slack = np.empty(game.players)

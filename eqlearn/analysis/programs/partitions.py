@@ -11,7 +11,6 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
-from eqlearn.analysis.known_payoffs import batches
 from eqlearn.analysis.programs.candidates import Candidate
 from eqlearn.analysis.programs.constraints import Constraints
 from eqlearn.analysis.programs.objectives import Chebyshev, Manhattan, Objective
@@ -40,9 +39,8 @@ def refine_partition(constraints: Constraints, objective: Objective) -> Iterator
 class _GroupProgram:
     def __init__(self, constraints: Constraints, target: Floats) -> None:
         self.target, self.limits = target, constraints.rows.limits
-        self.gains = np.empty((constraints.size, constraints.rows.count))
-        for cells in batches(*self.gains.shape):
-            self.gains[cells] = constraints.columns(np.arange(cells.start, cells.stop)).toarray()
+        by_row = np.array([constraints.charges(row) for row in np.eye(constraints.rows.count)])
+        self.gains = np.ascontiguousarray(by_row.T)
 
     def pooled(self, groups: Integers, weights: Floats) -> tuple[Floats, Floats]:
         """Each group's total weight, and its mean gains under those weights."""
@@ -50,7 +48,9 @@ class _GroupProgram:
         members = sparse.csc_array((weights, groups, np.arange(len(groups) + 1)))
         return totals, members @ self.gains / np.where(totals > 0, totals, 1)[:, None]
 
-    def minimise(self, costs: Floats, gains: Floats, bounds: Floats, ties: Any = None) -> tuple[Floats, Floats, float] | None:
+    def minimise(
+        self, costs: Floats, gains: Floats, bounds: Floats, ties: Any = None
+    ) -> tuple[Floats, Floats, float] | None:
         """The best x with `ties @ x <= 0`, multipliers and level. x begins with masses of these `gains`."""
         rows, others = len(self.limits), len(costs) - len(gains)
         matrix = sparse.csr_array(np.column_stack([gains.T, np.zeros((rows, others)), -np.ones(rows)]))
@@ -65,7 +65,11 @@ class _GroupProgram:
             np.vstack([bounds, [0, np.inf]]),
             options=_OPTIONS,
         )
-        return (found.x[:-1], -found.ineqlin.marginals[:rows], -found.eqlin.marginals[0]) if found.success else None
+        return (
+            (found.x[:-1], -found.ineqlin.marginals[:rows], -found.eqlin.marginals[0])
+            if found.success
+            else None
+        )
 
 
 class _MovedMass(_GroupProgram):
@@ -78,7 +82,9 @@ class _MovedMass(_GroupProgram):
         (masses, gains), receivers = self.pooled(groups, self.target), self.receivers
         costs = np.repeat([0.0, 2.0], [len(masses), len(receivers)])
         most = np.append(masses, np.full(len(receivers), np.inf))
-        solved = self.minimise(costs, np.vstack([gains, self.gains[receivers]]), np.column_stack([0 * costs, most]))
+        solved = self.minimise(
+            costs, np.vstack([gains, self.gains[receivers]]), np.column_stack([0 * costs, most])
+        )
         if solved is None:
             return None
         kept, added = np.split(solved[0], [len(masses)])
@@ -108,7 +114,9 @@ class _Radius(_GroupProgram):
         if groups.max() > _MANY_GROUPS:  # Joining groups would make it slower than the interior-point method.
             return None
         cells = len(groups)
-        (masses, by_mass), (counts, by_count) = (self.pooled(groups, by) for by in (self.target, np.ones(cells)))
+        (masses, by_mass), (counts, by_count) = (
+            self.pooled(groups, by) for by in (self.target, np.ones(cells))
+        )
         # In units of the mean cell, which suit the solver's tolerances.
         lightest, heaviest, count = np.full(len(masses), np.inf), np.zeros(len(masses)), len(masses)
         np.minimum.at(lightest, groups, cells * self.target)
@@ -117,16 +125,16 @@ class _Radius(_GroupProgram):
         # The variables are the masses kept, the masses added, the radius, and the constant 1.
         rise, radius = sparse.diags_array(per_count), -np.ones((count, 1))
         light, heavy = (sparse.diags_array(per_mass * mass) for mass in (lightest, heaviest))
-        ties = sparse.block_array(
-            [
-                [light, rise, radius, -lightest[:, None]],
-                [-heavy, -rise, radius, heaviest[:, None]],
-                [-light, -rise, None, None],
-            ]
-        )
+        ties: list[Any] = [
+            [light, rise, radius, -lightest[:, None]],
+            [-heavy, -rise, radius, heaviest[:, None]],
+            [-light, -rise, None, None],
+        ]
         bounds = np.vstack([np.column_stack([0 * masses, masses]), [[-np.inf, np.inf]] * (count + 1), [1, 1]])
         costs = np.eye(1, len(bounds), 2 * count)[0]
-        if (solved := self.minimise(costs, np.vstack([by_mass, by_count]), bounds, ties)) is None:
+        if (
+            solved := self.minimise(costs, np.vstack([by_mass, by_count]), bounds, sparse.block_array(ties))
+        ) is None:
             return None
         found, multipliers, level = solved
         shares, rises, self.radius = found[:count] * per_mass, found[count:-2] * per_count, found[-2] / cells

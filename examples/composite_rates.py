@@ -58,7 +58,7 @@ for column, (title, (variable, x, settings)) in enumerate(sweeps.items()):
             share = f"{(means / bounds).max():8.2f}"
         print(f"{name:22} {exponent(x, means):8.2f} {exponent(x, order):8.2f} {share}")
     ax.set(title=title, xlabel=variable)
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=3, fontsize="small", frameon=False)
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=2, fontsize="small", frameon=False)
 axes[0].set_ylabel("pseudo-regret")
 figure.suptitle(
     f"Four arms with anonymous rewards. Mean and middle 80% of {REPLICAS} replicas; "

@@ -1,14 +1,17 @@
 """Random generators that a function can reach without being given them."""
 
 import ctypes
+import dis
 import gc
 import inspect
 import pickle
 import random
+import sys
 from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import islice
-from typing import Any
+from functools import lru_cache, partial
+from itertools import islice, pairwise
+from types import CodeType, FunctionType
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -19,12 +22,15 @@ _MT19937_BYTES = 4 * 625
 """624 words, and the place among them."""
 _GENERATORS = np.random.BitGenerator, np.random.Generator, np.random.RandomState, random.Random
 _LIBRARIES = {"builtins", "cvxpy", "eqlearn", "numba", "numpy", "pandas", "scipy"}
+_SEEDED_IF_TOLD = {"default_rng", "Random", "RandomState", "SeedSequence", "MT19937", "PCG64", "Philox"}
+_NEVER_SEEDED = {"SystemRandom", "secrets", "urandom"}
 
 
 class GeneratorWatch:
     """Notices draws from NumPy's and Python's global generators, and from those that `function` refers to.
 
-    Rare noise can leave every answer the same, but not the state of the generator behind it.
+    Rare noise can leave every answer the same, but not the state of the generator behind it. A function whose
+    code makes a generator without a seed always counts as drawing.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -58,6 +64,8 @@ def _reachable_generators(function: Callable[..., Any]) -> Iterator[Any]:
         fresh = {id(item): item for item in layer[: _MOST_OBJECTS - len(seen)] if id(item) not in seen}
         seen |= fresh
         yield from (item for item in fresh.values() if isinstance(item, _GENERATORS))
+        if any(_takes_entropy(item.__code__) for item in fresh.values() if _is_user_function(item)):
+            yield random.SystemRandom()
         layer = [part for item in fresh.values() for part in _referents(item)]
 
 
@@ -82,6 +90,22 @@ def _referents(item: Any) -> list[object]:
 
 def _names(code: Any) -> set[str]:
     return set(code.co_names).union(*map(_names, filter(inspect.iscode, code.co_consts)))
+
+
+@lru_cache(_MOST_OBJECTS)
+def _takes_entropy(code: CodeType) -> bool:
+    """Whether the code asks the system for random bits, as `default_rng()` does with no argument."""
+    steps = [step for step in dis.get_instructions(code) if step.opname not in ("PUSH_NULL", "PRECALL")]
+    called_bare = {step.argval for step, call in pairwise(steps) if (call.opname, call.arg) == ("CALL", 0)}
+    inner = filter(inspect.iscode, code.co_consts)
+    return bool(called_bare & _SEEDED_IF_TOLD or _NEVER_SEEDED & {*code.co_names}) or any(
+        map(_takes_entropy, inner)
+    )
+
+
+def _is_user_function(item: object) -> TypeGuard[FunctionType]:
+    package = inspect.isfunction(item) and str(item.__module__).partition(".")[0]
+    return bool(package) and package not in _LIBRARIES and package not in sys.stdlib_module_names
 
 
 def _is_user_module(item: object) -> bool:

@@ -1,4 +1,6 @@
+import os
 import random
+import time
 
 import numpy as np
 import pytest
@@ -89,7 +91,10 @@ class Shop:
         lambda rng, x: random.random() < 1e-6,
         lambda rng, x: OWN.random() < 1e-6,
         lambda rng, x, shop=Shop(): shop.prize(),  # noqa: B008
-        lambda rng, x: np.random.default_rng().random() < 0.15,
+        lambda rng, x: np.random.default_rng().random() < 1e-6,
+        lambda rng, x: random.Random().random() < 1e-6,
+        lambda rng, x: os.urandom(3) == b"win",
+        lambda rng, x: time.perf_counter_ns() % 97 < 15,
     ],
 )
 def test_a_bound_is_not_sure_if_there_is_any_noise(wins):
@@ -97,6 +102,11 @@ def test_a_bound_is_not_sure_if_there_is_any_noise(wins):
         eq.certify(alone(lambda x, rng: x * wins(rng, x) - x * x), [0.0], max_queries=600, rng=0).confidence
         < 1
     )
+
+
+def test_a_fixed_sample_is_not_noise():
+    game = alone(lambda x, rng: -((x - np.random.default_rng(0).random()) ** 2))
+    assert eq.certify(game, [0.0], max_queries=300, rng=0).confidence == 1
 
 
 def test_a_function_can_be_declared_noisy():
@@ -109,6 +119,26 @@ def test_a_payoff_that_is_not_concave_is_refused_with_the_place(noise, call):
     game = alone(lambda x, rng: x * np.sin(12 * x) + (noise and rng.uniform(-noise, noise)))
     with pytest.raises(eq.SimulatorError, match=r"Player 0 is not concave.* at \[0\.\d+\].*on_grid"):
         call(game, rng=0)
+
+
+@pytest.mark.parametrize(("size", "turned"), [(2, True), (8, True), (30, False)])
+def test_one_direction_that_curves_up_is_found_among_many(size, turned):
+    axes = np.linalg.qr(np.random.default_rng(0).normal(size=(size, size)))[0] if turned else np.eye(size)
+    bends = np.append(-np.ones(size - 1), 0.01)
+    game = eq.ConvexGame(
+        lambda points, rng: [bends @ (axes @ points[0]) ** 2], [Box(-1, [1] * size)], (-99, 9)
+    )
+    with pytest.raises(eq.SimulatorError, match="not concave"):
+        eq.certify(game, [np.zeros(size)], max_queries=3000, rng=0)
+
+
+def test_a_narrow_gain_from_outbidding_a_rival_is_found():
+    def auction(points, rng):
+        first, second = np.hstack(points)
+        return (1 - first) * (first > second), 0
+
+    with pytest.raises(eq.SimulatorError, match="not concave"):
+        eq.certify(eq.ConvexGame(auction, [Box(0, 1)] * 2, (0, 1)), [0, 0.97], max_queries=1000, rng=0)
 
 
 def test_bounds_cover_when_the_rows_of_a_call_share_their_noise():

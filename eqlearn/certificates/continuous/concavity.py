@@ -6,14 +6,18 @@ import numpy as np
 
 from eqlearn.analysis.continuous.exact_payoffs import ExactPayoffs, deepest_dent
 from eqlearn.analysis.continuous.fields import Cut
-from eqlearn.analysis.continuous.movers import Movers
+from eqlearn.analysis.continuous.movers import Movers, cross
 from eqlearn.core.arrays import Floats, brief
 from eqlearn.core.errors import BadAnswerError, UnexpectedDrawError
+from eqlearn.sets.base import JUST_INSIDE
 
 _NEGLIGIBLE = 1e-6
 """Of the spread of payoffs. A contradiction this small is put down to rounding, and added to the bound."""
 _ON_AN_INTERVAL = 25
 _ON_A_RAY = 4
+_ON_A_CHORD = 9
+_WIDE_STEP = 0.17
+_UNDERCUT = 1e-4
 
 
 class ConcavityCheck:
@@ -49,19 +53,61 @@ class ConcavityCheck:
         new = lines[:, -self.cost // len(lines) :].reshape(-1, len(start))
         (values,) = self._payoffs.tried(self._movers, start, [new])
         for line, found in zip(lines, values.reshape(len(lines), -1), strict=True):
-            along = np.append(value, found)[-len(line) :]
-            depth, three = deepest_dent(places, along)
-            if depth > self._tolerance(along):
-                self._rule_out_noise(line[three], along[three])
-                refuse_dent(self._movers, line[three], along[three])
-        self._compare(self._cuts, new, values)
-        self.positions, self.values = np.vstack([self.positions, new]), np.append(self.values, values)
+            self._refuse_dents(places, line, np.append(value, found)[-len(line) :])
+        self._keep(new, values)
 
-    def add(self, cut: Cut, cross: tuple[Floats, Floats]) -> None:
+    def probe_suspects(self, start: Floats, allowed: int) -> None:
+        """Ask at no more than `allowed` positions, where random lines most often miss a contradiction."""
+        if len(start) > 1:
+            self._probe_flattest(start, allowed)
+        elif len(beside := self._beside_rivals()[:allowed]):
+            self._ask(beside)
+
+    def _beside_rivals(self) -> Floats:
+        """Just below and above the others' lowest and highest numbers, where bids and prices jump."""
+        (region,), means = self._movers.sets, self._movers.cloud.means()
+        rivals = [point[0] for other, point in enumerate(means) if other != self._player and len(point) == 1]
+        ends = sorted({min(rivals), max(rivals)}) if rivals and region.size == 1 else []
+        ties = [region.position_of(np.array([end])) for end in ends]
+        return np.array([region.nearest(tie + side * _UNDERCUT) for tie in ties for side in (-1, 1)])
+
+    def _probe_flattest(self, start: Floats, allowed: int) -> None:
+        """Ask across the set where the payoff curves down least: along an axis, if a Hessian is too dear."""
+        (region,), size = self._movers.sets, len(start)
+        if (spare := allowed - (2 * size + 1) - _ON_A_CHORD) < 0:
+            return
+        middle = region.inset(start, 1.5 * _WIDE_STEP)
+        values = self._ask(cross(middle, _WIDE_STEP))
+        ahead, behind = (values[1:] - values[0]).reshape(2, size)
+        hessian, (rows, columns) = np.diag(ahead + behind), np.triu_indices(size, 1)
+        if len(rows) <= spare:
+            corners = self._ask(middle + _WIDE_STEP * (np.eye(size)[rows] + np.eye(size)[columns]))
+            hessian[columns, rows] = corners - values[0] - ahead[rows] - ahead[columns]
+        direction = np.linalg.eigh(hessian)[1][:, -1]
+        places = np.linspace(-region.room(middle, -direction), region.room(middle, direction), _ON_A_CHORD)
+        line = middle + np.outer(JUST_INSIDE * places, direction)
+        self._refuse_dents(places, line, self._ask(line))
+
+    def _ask(self, positions: Floats) -> Floats:
+        (values,) = self._payoffs.tried(self._movers, positions[0], [positions])
+        self._keep(positions, values)
+        return values
+
+    def _keep(self, positions: Floats, values: Floats) -> None:
+        self._compare(self._cuts, positions, values)
+        self.positions, self.values = np.vstack([self.positions, positions]), np.append(self.values, values)
+
+    def _refuse_dents(self, places: Floats, line: Floats, values: Floats) -> None:
+        depth, three = deepest_dent(places, values)
+        if depth > self._tolerance(values):
+            self._rule_out_noise(line[three], values[three])
+            refuse_dent(self._movers, line[three], values[three])
+
+    def add(self, cut: Cut, near: tuple[Floats, Floats]) -> None:
         """Take in a cut, with the positions and payoffs that it came from."""
         self._compare(self._cuts, cut.position[None], cut.payoffs)
-        self._compare([(cut, cross)], self.positions, self.values)
-        self._cuts.append((cut, cross))
+        self._compare([(cut, near)], self.positions, self.values)
+        self._cuts.append((cut, near))
         self.positions, self.values = (
             np.vstack([self.positions, cut.position]),
             np.append(self.values, cut.payoffs),

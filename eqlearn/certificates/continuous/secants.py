@@ -1,6 +1,7 @@
 """Sure bounds on what best replies gain, from the secants of a function without noise."""
 
 from contextlib import suppress
+from typing import cast
 
 import numpy as np
 
@@ -19,6 +20,9 @@ from eqlearn.queries.source import BudgetSpentError
 _REPEATS = 240
 _REPEATS_WITH_GRADIENT = 8
 """Questions that are asked a second time, in case the function has rare noise from a hidden source."""
+_SUSPECTS = 240
+_SUSPECTS_WITH_GRADIENT = 40
+"""The most questions for each player that look for a payoff that is not concave, after the random lines."""
 _HOPELESS = 0.8
 
 
@@ -52,12 +56,19 @@ class ReplyCeiling:
         if first:
             check.probe(cut.position, cut.payoffs[0])
         check.add(cut, self._field.crosses[0])
-        self._ascent, self.lowest = ascent, float(check.values.max())
-        self.highest = max(ascent.ceiling + check.excess, self.lowest)
+        self._ascent = ascent
+        self._bracket(ascent)
 
-    def repeat(self, count: int) -> None:
-        """Ask about `count` of the questions so far again."""
-        self._check.repeat(-(-count // len(self._movers.cloud.weights)))
+    def cross_examine(self, suspects: int, repeats: int) -> None:
+        """Spend at most `suspects` queries on checking concavity, and about `repeats` on asking again."""
+        ascent, rows = cast(Ascent, self._ascent), len(self._movers.cloud.weights)
+        self._check.probe_suspects(ascent.position, suspects // rows)
+        self._check.repeat(-(-repeats // rows))
+        self._bracket(ascent)
+
+    def _bracket(self, ascent: Ascent) -> None:
+        self.lowest = float(self._check.values.max())
+        self.highest = max(ascent.ceiling + self._check.excess, self.lowest)
 
     def _start(self) -> Floats:
         payoffs, start = self._payoffs, self._movers.mean_position()
@@ -135,15 +146,20 @@ class SecantGains(Evidence):
                 if ceiling.can_step:
                     ceiling.step()
                     if ceiling in fresh:
-                        ceiling.repeat(self._repeats(chosen[place + 1 :]))
+                        ceiling.cross_examine(*self._checks(chosen[place + 1 :]))
                     self._take_in(ceiling)
             return bool(chosen)
         return False
 
-    def _repeats(self, waiting: list[ReplyCeiling]) -> int:
-        wanted = _REPEATS_WITH_GRADIENT if self._payoffs.game.gradient_oracle else _REPEATS
+    def _checks(self, waiting: list[ReplyCeiling]) -> tuple[int, int]:
+        """The queries that one player can have for suspects, and for repeats."""
+        steered, players = self._payoffs.game.gradient_oracle, len(self._ceilings)
+        suspects, repeats = (
+            (_SUSPECTS_WITH_GRADIENT, _REPEATS_WITH_GRADIENT) if steered else (_SUSPECTS, _REPEATS)
+        )
         spare = self._payoffs.job.budget.remaining - sum(ceiling.cost for ceiling in waiting)
-        return max(min(wanted, spare // 4) // len(self._ceilings), min(spare, 2))
+        share = max(spare, 0) // 4 // players
+        return min(suspects, share), max(min(repeats // players, share), min(spare, 2))
 
     def _take_in(self, ceiling: ReplyCeiling) -> None:
         player = ceiling.player

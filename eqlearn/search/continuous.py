@@ -18,7 +18,12 @@ from eqlearn.search.proposers.continuous.noise_free import NoiseFreeProposer
 from eqlearn.search.proposers.continuous.noisy import noisy_points
 from eqlearn.search.proposers.continuous.offers import Offers
 from eqlearn.search.proposers.continuous.records import learned_play
-from eqlearn.search.proposers.continuous.targets import KNOWN_SHARE, NOISE_FREE_SHARE, SAMPLED_SHARE, Targets
+from eqlearn.search.proposers.continuous.targets import (
+    NOISE_FREE_SHARE,
+    QUADRATIC_SHARE,
+    SAMPLED_SHARE,
+    Targets,
+)
 from eqlearn.search.proposers.learners import BanditPlay
 from eqlearn.search.request import result_fields
 from eqlearn.search.results import ApproximateCce, ApproximateNash
@@ -73,7 +78,7 @@ def continuous_nash(
 
 def _offers(job: QueryJob, given: Floats | None, summed: bool, learned: bool, risk: float) -> Offers:
     payoffs = ExactPayoffs(job)
-    exact_share = KNOWN_SHARE if payoffs.game.known else NOISE_FREE_SHARE
+    exact_share = QUADRATIC_SHARE if payoffs.game.form else NOISE_FREE_SHARE
     share = exact_share if ExactPayoffs.of(job) and not learned else SAMPLED_SHARE
     return Offers(payoffs, Targets(payoffs, given, summed, share), risk, Logbook())
 

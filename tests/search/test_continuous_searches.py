@@ -1,6 +1,7 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import cvxpy as cp
 import numpy as np
 import pytest
 
@@ -124,6 +125,17 @@ def test_an_expression_gives_an_exact_answer_even_if_the_function_is_noisy():
     assert found.distribution.profiles[0] == pytest.approx(8 / 3, rel=1e-4)
 
 
+def test_the_default_target_is_within_reach_of_a_kinked_expression():
+    game = eq.SaddleGame(
+        lambda x, y: np.abs(x - 0.3).sum() + x @ y - y @ y,
+        [Box(-1, [1, 1])] * 2,
+        (-4, 5),
+        expression=lambda x, y: cp.norm1(x - 0.3) + x @ y - cp.sum_squares(y),
+    )
+    found = eq.approximate_nash(game, max_queries=5000, rng=0)
+    assert (found.certified, found.value) == (True, pytest.approx(0.045, abs=2e-4))
+
+
 @pytest.mark.parametrize("noise", [0, 1])
 def test_a_version_reuses_a_checkpoint_and_nothing_else_does(noise, tmp_path):
     def search(version):
@@ -149,6 +161,34 @@ def test_a_best_reply_is_found_under_discrete_noise():
     points = [eq.best_response(game, 0, [0.42, 0.42], rng=seed).point[0] for seed in range(3)]
     assert points == pytest.approx([0.363] * 3, abs=0.03)
     assert len(set(points)) == 3
+
+
+@pytest.mark.parametrize("start", [0, 0.5])
+def test_searches_leave_a_kink_where_only_a_joint_move_gains(start):
+    def complements(points, rng):
+        return [inputs.min() - 0.1 * inputs.sum() for inputs in points]
+
+    game = eq.ConvexGame(complements, [Box(0, [1, 1, 1])] * 2, (-1, 1))
+    reply = eq.best_response(game, 0, [[start] * 3] * 2, max_queries=2000)
+    assert reply.gain == pytest.approx(0.7 * (1 - start), abs=1e-4)
+    assert eq.distance_to_nash(game, [[1] * 3] * 2, max_queries=3000).distance < 0.01
+    assert eq.approximate_nash(game, 0.01, max_queries=3000, rng=0).certified
+
+
+def test_a_search_that_could_not_move_does_not_report_a_gain_of_0():
+    gains = [eq.best_response(market(2), 0, [1, 1], max_queries=budget).gain for budget in range(20, 45)]
+    assert np.isnan(gains[0])
+    assert np.nanmin(gains) > 0
+
+
+def test_very_wide_sets_do_not_spoil_the_default_answer():
+    def public_good(points, rng):
+        efforts = np.hstack(points)
+        return np.array([2, 3]) * np.log1p(efforts.sum()) - efforts**2
+
+    game = eq.ConvexGame(public_good, [Box(0, 1000)] * 2, (-1e6, 30))
+    found, total = eq.approximate_nash(game, max_queries=2000, rng=0), (11**0.5 - 1) / 2
+    assert np.hstack(found.strategies) == pytest.approx([0.4 * total, 0.6 * total], rel=1e-2)
 
 
 def test_the_distance_to_a_market_s_equilibrium():

@@ -1,6 +1,7 @@
 """The search for a best reply, or for an equilibrium, where there is no noise."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,6 +14,8 @@ _LEVEL = 0.4
 _UNUSED_WEIGHT = 1e-7
 _JITTER = 20
 _BLUR = 1.5
+_KINK = 100
+"""Times what rounding explains: how far differences on the two sides must disagree to show a kink."""
 
 
 class Ascent:
@@ -56,6 +59,34 @@ class Ascent:
         """Whether the gap is within `tolerance`, or within what the errors of the slopes let it be."""
         return self.finished or self.gap <= tolerance + self._blur
 
+    def run(self, tolerance: float, can_step: Callable[[], bool]) -> None:
+        """Step until the gap is settled, also at a kink, or until `can_step` says no."""
+        while can_step() and (not self.settled(tolerance) or self.reopen_at_kink()):
+            if can_step():
+                self.step()
+
+    def reopen_at_kink(self) -> bool:
+        """Look at the other side of `position` too. At a kink, go on by level steps and return True.
+
+        Differences on one side can all be 0, or point out of the set, where a joint move would gain.
+        """
+        if not (self.smooth and self.cuts and self._is_one_sided(self.cuts[-1])):
+            return False
+        cut = self.field.cut(self.position, careful=True)
+        if cut.slacks.sum() <= _KINK * cut.blur:
+            return False
+        self._turn_to_levels(forget=True)
+        return True
+
+    def _is_one_sided(self, cut: Cut) -> bool:
+        return cut.widths is None and bool(self.field.steps.any())
+
+    def _turn_to_levels(self, forget: bool) -> None:
+        self.smooth, self.finished = False, False
+        self._idle, self._milestone, self._next = 0, math.inf, self.position
+        if forget:  # Differences on one side are wrong across a kink.
+            self.cuts, self.gap, self.ceiling = [], math.inf, math.inf
+
     def _note(self, cut: Cut) -> None:
         gain = float((self._movers.linear_gains(cut.position, cut.slopes) + cut.slacks).sum())
         if self.field.valued:
@@ -93,10 +124,6 @@ class Ascent:
         if self.gap <= 0:
             self.finished = True
         elif self.smooth and self._idle > 4 + min(2 * dimension, 16 + dimension / 8):
-            self.smooth, self._idle, self._milestone, self._next = False, 0, math.inf, self.position
-            if (
-                cut.widths is None and self.field.steps.any()
-            ):  # Differences on one side are wrong across a kink.
-                self.cuts, self.gap, self.ceiling = [], math.inf, math.inf
+            self._turn_to_levels(forget=self._is_one_sided(cut))
         elif not self.smooth:
             self.finished = self._idle > 12 + 2 * dimension

@@ -40,15 +40,14 @@ def find_equilibrium(job: QueryJob, movers: Movers) -> Floats:
         noisy = NoisyAscent(movers, position, job.source, gradient_source(job, movers))
         noisy.run(job.budget.remaining // 2)
         return noisy.position
+    ascent = None
     with suppress(BudgetSpentError):
         field = AffineField(movers, game.form, Budget()) if game.form else SecantField(movers, payoffs)
         tolerance = SETTLED * payoffs.spreads.sum()
         position = follow_gradient(job, movers, position, tolerance, job.budget.remaining // 4)
         ascent = Ascent(field, position, job.rng)
-        while not ascent.settled(tolerance) and job.budget.spent < end:
-            ascent.step()
-            position = ascent.position
-    return position
+        ascent.run(tolerance, lambda: job.budget.spent < end)
+    return ascent.position if ascent else position
 
 
 def nearest_safest_point(

@@ -151,10 +151,10 @@ def _searched(payoffs: ExactPayoffs, movers: Movers, allowed: int) -> tuple[Floa
         tolerance = SETTLED * payoffs.spreads[player]
         start = follow_gradient(payoffs.job, movers, position, tolerance, (end - budget.spent) / 2)
         ascent = Ascent(field, start, payoffs.rng)
-        while not ascent.settled(tolerance) and budget.spent + (cut_cost + 1) * len(cloud.weights) <= end:
-            ascent.step()
-        position = ascent.position
-        gain = payoffs.tried(movers, position, [position[None]])[0][0] - earned
+        ascent.run(tolerance, lambda: budget.spent + (cut_cost + 1) * len(cloud.weights) <= end)
+        if ascent.settled(tolerance) or not np.array_equal(ascent.position, position):
+            position = ascent.position
+            gain = payoffs.tried(movers, position, [position[None]])[0][0] - earned
     return movers.sets[0].points_at(position), float(gain)
 
 

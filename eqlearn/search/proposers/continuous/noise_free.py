@@ -16,6 +16,7 @@ from eqlearn.point_clouds import PointCloud
 from eqlearn.queries.source import BudgetSpentError
 from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.continuous.offers import Offers
+from eqlearn.search.proposers.continuous.targets import NOISE_FREE_SHARE
 
 _ROUGH = 1e-3
 _POLISHED = 1e-12
@@ -52,13 +53,11 @@ class NoiseFreeProposer:
             yield self._proposal(math.inf)
 
     def _follow(self, field: Field, name: str) -> Generator[Proposal, None, Ascent]:
-        offers, known, spread = self._offers, self._offers.game.known, self._offers.payoffs.spreads.sum()
+        offers, polishes, spread = self._offers, True, self._offers.payoffs.spreads.sum()
         ascent, steps = Ascent(field, self._position, offers.job.rng), 0
         tolerance = self._tolerance() if self._measured else _ROUGH * spread
         while True:
-            while not ascent.settled(
-                _POLISHED * spread if known and ascent.smooth else tolerance
-            ) and self._can_step(ascent):
+            while not ascent.settled(self._aim(ascent, tolerance, polishes)) and self._can_step(ascent):
                 ascent.step()
                 self._position, self._offered, steps = ascent.position, False, steps + 1
                 offers.log.method = (
@@ -69,6 +68,8 @@ class NoiseFreeProposer:
                 if not ascent.smooth and self._solve_program():
                     yield self._proposal(0)
                     return ascent
+            if ascent.settled(0) and self._can_step(ascent) and ascent.reopen_at_kink():
+                continue
             ended = ascent.settled(0) or not self._can_step(ascent)
             if not self._measured:
                 self._measure()
@@ -80,7 +81,22 @@ class NoiseFreeProposer:
                 yield self._proposal(math.inf if ended else 0)
             if ended:
                 return ascent
-            tolerance, known = min(tolerance, ascent.gap) / 8, False
+            tolerance, polishes = min(tolerance, ascent.gap) / 8, False
+
+    def _aim(self, ascent: Ascent, tolerance: float, polishes: bool) -> float:
+        """The gap to stop at. Smooth steps are cheap, so they may go on past `tolerance`.
+
+        A default target grows with the sets, and in very wide ones it would accept poor play.
+        """
+        offers = self._offers
+        if not (polishes and ascent.smooth and ascent.cuts):
+            return tolerance
+        finest = _POLISHED * float(offers.payoffs.spreads.sum())
+        if offers.game.known:
+            return finest
+        if offers.targets.given is not None:
+            return tolerance
+        return min(tolerance, max(NOISE_FREE_SHARE * float(np.abs(ascent.cuts[-1].payoffs).sum()), finest))
 
     def _tolerance(self) -> float:
         return _MARGIN * float(self._offers.targets.latest.min())
@@ -128,7 +144,7 @@ class NoiseFreeProposer:
     def _mixtures(self, ascent: Ascent) -> Iterator[Proposal]:
         """Weigh the cuts so that no plane promises a gain, and cut again where the best deviations lie."""
         offers, movers, field = self._offers, self._movers, ascent.field
-        if ascent.smooth or not offers.targets.latest.all():
+        if ascent.smooth or not ascent.cuts or not offers.targets.latest.all():
             return
         units, cuts = offers.targets.latest[movers.players], list(ascent.cuts)
         last, due = 100 + 20 * movers.dimension, 4

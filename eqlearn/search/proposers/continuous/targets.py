@@ -11,7 +11,7 @@ from eqlearn.core.arrays import Floats
 from eqlearn.point_clouds import PointCloud
 from eqlearn.queries.source import BudgetSpentError
 
-KNOWN_SHARE, NOISE_FREE_SHARE, SAMPLED_SHARE = 1e-6, 1e-4, 1e-2
+QUADRATIC_SHARE, NOISE_FREE_SHARE, SAMPLED_SHARE = 1e-6, 1e-4, 1e-2
 
 _SHORT_MOVE = 0.25
 

@@ -13,8 +13,8 @@ from eqlearn.reports.tables import Table
 _MOST_QUERIES, _LEAST_QUERIES = 20_000, 500
 
 
-def gap_tables(game: Game, result: Any) -> Iterator[Table]:
-    """Certify the play, with no more queries than a run has made, or a few hundred."""
+def gap_tables(game: Game, result: Any, max_queries: int | None = None) -> Iterator[Table]:
+    """Certify the play. By default that takes no more queries than a run has made, or a thousand."""
     if game.discrete or game.adversarial or isinstance(result, Findings) or not hasattr(game, "oracle"):
         return
     plays = {
@@ -23,6 +23,8 @@ def gap_tables(game: Game, result: Any) -> Iterator[Table]:
     }
     played = getattr(result, "rounds", 0) * getattr(result, "replicas", 1)
     queries = min(max(played // 2, _LEAST_QUERIES), _MOST_QUERIES)
+    if max_queries is not None and not (queries := max_queries // len(plays)):
+        return
     try:
         found = {
             name: certify(game, play, max_queries=queries, rng=0) for name, play in plays.items() if play

@@ -5,6 +5,7 @@ import html
 from os import PathLike
 
 from eqlearn.core.atomic import write_text
+from eqlearn.core.checks import whole_number
 from eqlearn.core.labels import printable
 from eqlearn.games.base import Game
 from eqlearn.plays import ResultLike, is_ranking, require_match
@@ -59,7 +60,9 @@ figcaption { text-align: center; }
 """
 
 
-def save_report(game: Game, result: ResultLike, path: str | PathLike[str]) -> None:
+def save_report(
+    game: Game, result: ResultLike, path: str | PathLike[str], *, max_queries: int | None = None
+) -> None:
     """Write one HTML page with the tables and figures of a result. It has no scripts and makes no requests.
 
     Parameters
@@ -67,29 +70,33 @@ def save_report(game: Game, result: ResultLike, path: str | PathLike[str]) -> No
     game
         The game that the result is of.
     result
-        A run, a certificate, a ranking, a distribution, strategies, or anything that holds play. In a
-        continuous game, play that comes without a bound is certified, with at most 40,000 queries.
+        A run, a certificate, a ranking, a distribution, strategies, or anything that holds play.
     path
         An `.html` file.
+    max_queries
+        In a continuous game, play that comes without a bound is certified, and the page says how many queries
+        that took. By default they are at most as many as the run made, or 1,000, and never over 40,000.
+        With 0 the game's function is not called, and the page shows no gap.
     """
     target = checked_path(path, PAGES)
     require_match(game, result)
+    limit = None if max_queries is None else whole_number(max_queries, "max_queries", 0)
     title = game.title or "Untitled game"
     page = _PAGE.format(
         title=html.escape(printable(title)),
         heading=escaped(title),
         style=_STYLE,
-        result=tables_html(_tables(game, result)),
+        result=tables_html(_tables(game, result, limit)),
         figures="\n".join(_figure(caption, rendered(draw, "svg")) for caption, draw in figures(game, result)),
         game=tables_html(game_tables(game)),
     )
     write_text(target, page)
 
 
-def _tables(game: Game, result: ResultLike) -> list[Table]:
+def _tables(game: Game, result: ResultLike, max_queries: int | None) -> list[Table]:
     if is_ranking(result):
         return list(ranking_tables(result))
-    return [*result_tables(result, game), *gap_tables(game, result)]
+    return [*result_tables(result, game), *gap_tables(game, result, max_queries)]
 
 
 def _figure(caption: str, svg: bytes) -> str:

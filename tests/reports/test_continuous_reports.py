@@ -4,6 +4,7 @@ from matplotlib.figure import Figure
 
 import eqlearn as eq
 from eqlearn.reports.continuous import gap_tables
+from tests.black_boxes import Counted
 
 
 def test_a_report_bounds_the_gap_of_a_black_box():
@@ -14,6 +15,15 @@ def test_a_report_bounds_the_gap_of_a_black_box():
     exact = eq.cce_gap(known, cloud).value, eq.nash_gap(known, cloud.means()).value
     assert [row[3] for row in table.rows] == pytest.approx(exact, abs=1e-4)
     assert list(gap_tables(game, eq.approximate_cce(game, rng=0))) == []
+
+
+@pytest.mark.parametrize("budget", [0, 150])
+def test_a_report_keeps_to_its_budget(budget, tmp_path):
+    known = eq.catalog.cournot(2)
+    game = eq.ConvexGame(counter := Counted(known.function), known.sets, known.bounds)
+    eq.save_report(game, eq.PointCloud([[1, 1]], [1], [1, 1]), tmp_path / "page.html", max_queries=budget)
+    assert counter.calls <= budget
+    assert (f"From {counter.calls} more queries" in (tmp_path / "page.html").read_text()) == bool(budget)
 
 
 def test_a_map_of_play_zooms_past_early_exploration():

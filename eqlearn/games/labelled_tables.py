@@ -1,6 +1,6 @@
 """Payoff tables that come as DataFrames: their labels are kept, and their columns aligned by them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,42 @@ def by_label(
     if given is not None or not named:
         return arrays, given
     return arrays, [named[0]] * 2 if symmetric else [rows, columns]
+
+
+def has_labels(table: object) -> bool:
+    """Whether this is a DataFrame whose index or columns do more than count."""
+    return is_frame(table) and not all(map(_are_numbered, _axes(table)))
+
+
+def edges_by_label(
+    frames: Mapping[tuple[Hashable, Hashable], Any],
+    stated: Mapping[Hashable, list[Any]],
+    positional: Container[Hashable],
+) -> tuple[dict[tuple[Hashable, Hashable], Array], dict[Hashable, list[Any]]]:
+    """Put each edge's DataFrame in the order of its two nodes' actions, and return those too.
+
+    A node's actions are as `stated`, or as on its first edge. `positional` nodes have edges without labels.
+    """
+    names, aligned = dict(stated), {}
+    for edge, frame in frames.items():
+        places = []
+        for node, labels, side in zip(edge, _axes(frame), ("rows", "columns"), strict=True):
+            wanted = list(map(str, names.setdefault(node, labels)))
+            if sorted(wanted) != sorted(labels):
+                if not _are_numbered(labels) or node not in stated:
+                    raise InputError(
+                        f"the {side} of edge {edge!r} must be the actions of player {node!r}, {wanted[:8]}, "
+                        f"not {labels[:8]}"
+                    )
+                wanted = labels
+            if node in positional and node not in stated and labels != wanted:
+                raise InputError(
+                    f"the DataFrames of player {node!r} differ in the order of its actions, so that of its "
+                    'other edges is unknown: list them in its attribute "actions"'
+                )
+            places.append(_places(wanted, labels))
+        aligned[edge] = np.asarray(frame, np.float64)[np.ix_(*places)]
+    return aligned, names
 
 
 def _axes(frame: Any) -> tuple[list[str], list[str]]:

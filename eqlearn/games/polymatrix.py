@@ -1,7 +1,7 @@
 """Games on a network, in which a player's payoff is a sum of two-player games with its neighbours."""
 
 import math
-from collections.abc import Hashable, Iterable, Iterator, Sequence, Sized
+from collections.abc import Hashable, Iterable, Sequence, Sized
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -15,6 +15,7 @@ from eqlearn.distributions import checked_profiles
 from eqlearn.games.base import MAX_ACTIONS, ROUNDING, DiscreteGame
 from eqlearn.games.edge_table import Edge, EdgeTable, as_matrix, edge_table, row_players, segments, sums_at
 from eqlearn.games.finite import FiniteGame
+from eqlearn.games.labelled_tables import edges_by_label, has_labels
 
 if TYPE_CHECKING:
     from networkx import DiGraph, Graph
@@ -23,6 +24,7 @@ MAX_TABLE_PAYOFFS = 10**8
 """The most payoffs, profiles times players, that `to_finite` writes out."""
 
 _Link = tuple[Hashable, Hashable, Floats]
+_Names = dict[Hashable, list[Any]]
 
 
 class PolymatrixGame(DiscreteGame):
@@ -33,7 +35,8 @@ class PolymatrixGame(DiscreteGame):
     graph
         A networkx DiGraph. Edge (i, j) has the attribute "payoff": the matrix [a_i, a_j] of what i gets.
         What j gets, if anything, is on the edge (j, i). A node's attribute "actions" may list the names
-        of its actions, or give their number; only a node without edges needs it.
+        of its actions, or give their number; only a node without edges needs it. A matrix may be a
+        DataFrame, which keeps its labels and is aligned by them.
     title
         A name for the game, which summaries and figures show.
 
@@ -55,13 +58,13 @@ class PolymatrixGame(DiscreteGame):
     """
 
     def __init__(self, graph: "DiGraph[Any]", title: str = "") -> None:
-        links = list(_links(graph))
+        links, names = _read(graph)
         if not graph.is_directed():
             raise InputError(
                 "an undirected edge does not say whose payoff it holds: use a networkx.DiGraph, "
                 "or PolymatrixGame.zero_sum"
             )
-        self._build(graph, links, title)
+        self._build(graph, links, names, title)
 
     @classmethod
     def zero_sum(cls, graph: "Graph[Any]", title: str = "") -> Self:
@@ -81,7 +84,8 @@ class PolymatrixGame(DiscreteGame):
         -------
         PolymatrixGame
         """
-        links = [link if graph.is_directed() else _oriented(graph, link) for link in _links(graph)]
+        links, names = _read(graph)
+        links = [link if graph.is_directed() else _oriented(graph, link) for link in links]
         for i, j, _ in links:
             if graph.is_directed() and graph.has_edge(j, i):
                 raise InputError(
@@ -89,12 +93,13 @@ class PolymatrixGame(DiscreteGame):
                     "remove one, or pass both to PolymatrixGame"
                 )
         game = cls.__new__(cls)
-        game._build(graph, links + [(j, i, 0 - payoff.T) for i, j, payoff in links], title)
+        game._build(graph, links + [(j, i, 0 - payoff.T) for i, j, payoff in links], names, title)
         return game
 
-    def _build(self, graph: "Graph[Any]", links: Sequence[_Link], title: str) -> None:
+    def _build(self, graph: "Graph[Any]", links: Sequence[_Link], names: _Names, title: str) -> None:
         self.nodes = tuple(graph.nodes)
-        shape, names = _actions(graph, links)
+        shape = _shape(graph, links, names)
+        labels = [names.get(node, range(count)) for node, count in zip(self.nodes, shape, strict=True)]
         number = {node: player for player, node in enumerate(self.nodes)}
         edges = (Edge(number[i], number[j], frozen(payoff)) for i, j, payoff in links)
         self.edges = tuple(sorted(edges, key=lambda edge: edge[:2]))
@@ -107,7 +112,7 @@ class PolymatrixGame(DiscreteGame):
             )
             for pick in (np.minimum, np.maximum)
         ]
-        super().__init__(shape, np.column_stack(bounds), self.nodes, names, title)
+        super().__init__(shape, np.column_stack(bounds), self.nodes, labels if names else None, title)
 
     @cached_property
     def shortfalls(self) -> EdgeTable:
@@ -195,13 +200,15 @@ class PolymatrixGame(DiscreteGame):
         return f"{super().__repr__()[:-1]}, edges={len(self.edges):,})"
 
 
-def _links(graph: Any) -> Iterator[_Link]:
+def _read(graph: Any) -> tuple[list[_Link], _Names]:
+    """Return the edges, and the actions of those nodes for which an attribute or a DataFrame names them."""
     from networkx import Graph
 
     if not isinstance(graph, Graph):
         raise InputError(f"a polymatrix game needs a networkx graph, not {kind_of(graph)}")
     if graph.is_multigraph():
         raise InputError("a polymatrix game cannot take a multigraph: add up the matrices of parallel edges")
+    links, frames = [], {}
     for i, j, attributes in graph.edges(data=True):
         edge, given = f"edge {(i, j)!r}", attributes.get("payoff")
         if i == j:
@@ -211,7 +218,24 @@ def _links(graph: Any) -> Iterator[_Link]:
         payoff = finite_array(given, f"the payoff of {edge}")
         if payoff.ndim != 2 or not payoff.size:
             raise InputError(f"the payoff of {edge} must be a non-empty matrix, not of shape {payoff.shape}")
-        yield i, j, payoff
+        if has_labels(given):
+            if not graph.is_directed():
+                raise InputError(
+                    f"the undirected {edge} does not say whose labels are whose: use a networkx.DiGraph"
+                )
+            frames[i, j] = given
+        links.append((i, j, payoff))
+    names = {
+        node: list(actions)
+        for node, attributes in graph.nodes(data=True)
+        if isinstance(actions := attributes.get("actions"), Iterable) and not isinstance(actions, str)
+    }
+    if not frames:
+        return links, names
+    aligned, names = edges_by_label(
+        frames, names, {end for link in links if link[:2] not in frames for end in link[:2]}
+    )
+    return [(i, j, aligned.get((i, j), payoff)) for i, j, payoff in links], names
 
 
 def _oriented(graph: "Graph[Any]", link: _Link) -> _Link:
@@ -235,14 +259,12 @@ def _oriented(graph: "Graph[Any]", link: _Link) -> _Link:
     return fitting[0] if fitting else link
 
 
-def _actions(graph: "Graph[Any]", links: Sequence[_Link]) -> tuple[list[int], list[Iterable[Any]] | None]:
-    """Each node's number of actions, on which its attribute and its edges must agree, and their names."""
-    names: dict[Hashable, list[Any]] = {}
+def _shape(graph: "Graph[Any]", links: Sequence[_Link], names: _Names) -> list[int]:
+    """Each node's number of actions, on which its attribute and its edges must agree."""
     counts: dict[Hashable, tuple[int, Any]] = {}
     for node, attributes in graph.nodes(data=True):
         given = attributes.get("actions")
         if isinstance(given, Iterable) and not isinstance(given, str):
-            names[node] = list(given)
             given = len(names[node])
         if given is not None:
             counts[node] = whole_number(given, f"the action count of player {node!r}", most=MAX_ACTIONS), None
@@ -257,5 +279,4 @@ def _actions(graph: "Graph[Any]", links: Sequence[_Link]) -> tuple[list[int], li
     for node in graph.nodes:
         if node not in counts:
             raise InputError(f'player {node!r} has no edges: remove it, or give it the attribute "actions"')
-    shape = {node: counts[node][0] for node in graph.nodes}
-    return list(shape.values()), [names.get(node, range(shape[node])) for node in shape] if names else None
+    return [counts[node][0] for node in graph.nodes]

@@ -2,6 +2,7 @@ import itertools
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 
@@ -130,3 +131,34 @@ def test_other_misuse_is_refused():
         eq.simulate(chain, 10, mixed=True)
     with pytest.raises(eq.InputError, match="player 0 the action 2"):
         chain.payoffs_at([[2] * 41])
+
+
+SALES = pd.DataFrame([[1, 2, 3], [4, 5, 6]], ["cheap", "dear"], ["buy", "wait", "leave"])
+
+
+def shop(buyers_payoff, kind=nx.DiGraph):
+    graph = kind()
+    graph.add_edge("shop", "buyer", payoff=SALES)
+    graph.add_edge("buyer", "shop", payoff=buyers_payoff)
+    return graph
+
+
+def test_edges_keep_the_labels_of_dataframes_and_are_aligned_by_them():
+    graph = shop(-SALES.T.iloc[::-1, ::-1])
+    game = eq.PolymatrixGame(graph)
+    assert game.action_labels == (("cheap", "dear"), ("buy", "wait", "leave"))
+    assert np.array_equal(game.to_finite().payoffs, [SALES, -SALES])
+    graph.remove_edge("buyer", "shop")
+    graph.nodes["shop"]["actions"] = ["dear", "cheap"]
+    assert np.array_equal(eq.PolymatrixGame.zero_sum(graph).to_finite().payoffs, [SALES[::-1], -SALES[::-1]])
+
+
+def test_dataframes_that_cannot_be_aligned_are_refused():
+    with pytest.raises(eq.InputError, match=r"rows of edge .* must be the actions of player 'buyer'"):
+        eq.PolymatrixGame(shop(SALES.T.rename(index={"wait": "stay"})))
+    with pytest.raises(eq.InputError, match="whose labels are whose"):
+        eq.PolymatrixGame.zero_sum(shop(SALES, nx.Graph))
+    graph = shop(SALES.T.iloc[:, ::-1])
+    graph.add_edge("shop", "rival", payoff=PENNIES)
+    with pytest.raises(eq.InputError, match="differ in the order"):
+        eq.PolymatrixGame(graph)

@@ -98,7 +98,7 @@ def test_either_set_of_labels_may_be_absent_or_numeric(text, rows, columns):
         LONG + "\nMeasured in spring",
         table("seed,row,col,first,second", "{index},{row}"),
         table("Unnamed: 0,date,env,row,col,first,second", "{index},May {index},pong,{row}"),
-        table("a1,a2,payoff1,payoff2,payoff1_std,payoff2_std,total_payoff", "{row},.1,.2,9"),
+        table("a1,a2,payoff1,payoff2,total_payoff", "{row},9"),
         table("SD,LA,payoff_SD,payoff_LA"),
         table('"a1" "a2" "u1" "u2"', '"{index}" {row}').replace(",", " "),
         table("seed,price1,price2,profit1,profit2", "7,{row}", ["0,0,1,2", "0,1,3,4", "1,0,5,6", "1,1,7,8"]),
@@ -124,10 +124,22 @@ def test_payoffs_go_to_the_player_whom_their_heading_names(header):
     assert parse_table(table(header)).payoffs.tolist() == LONG_PAYOFFS[::-1]
 
 
-@pytest.mark.parametrize("last", ["mean,std", "reward,reward_sem", "result,seed", "win_rate,n_games"])
-def test_seeds_and_error_bars_are_not_the_second_players_payoffs(last):
+@pytest.mark.parametrize("last", ["result,seed", "win_rate,n_games"])
+def test_seeds_and_counts_are_not_the_second_players_payoffs(last):
     game = parse_table(table(f"agent,opponent,{last}", "{row},5", [row[:-2] for row in ROWS]))
     assert game.payoffs[0].tolist() == LONG_PAYOFFS[0] == (-game.payoffs[1]).tolist()
+
+
+def test_error_bars_are_no_payoffs_and_without_counts_get_a_warning():
+    for last in "mean,std", "reward,reward_sem":
+        with pytest.warns(UserWarning, match="taken as exact"):
+            game = parse_table(table(f"agent,opponent,{last}", "{row},5", [row[:-2] for row in ROWS]))
+        assert game.payoffs[0].tolist() == LONG_PAYOFFS[0] == (-game.payoffs[1]).tolist()
+    with pytest.warns(UserWarning, match="taken as exact"):
+        game = parse_table(
+            table("a1,a2,payoff1,payoff2,payoff1_std,payoff2_std,total_payoff", "{row},.1,.2,9")
+        )
+    assert game.payoffs.tolist() == LONG_PAYOFFS
 
 
 @pytest.mark.parametrize(

@@ -72,6 +72,8 @@ class _ColumnSearch:
             self.counts = self._one([place for place in self._numeric() if self._is_count(place)], "counts")
         if not self.actions:
             self.actions = self._take(self._find_actions())
+        if self.winner == self.actions[:1] and not self.counts:  # How often each winner beat each loser.
+            self.counts = [place for place in self._numeric() if self.header[place].lower() == "wins"]
         if not self._has_results:
             self.payoffs = self._take(self._numeric())
         is_solitary = len(self.actions) == len(self.payoffs) == 1 and self.options.actions is not None
@@ -179,6 +181,7 @@ class _ColumnSearch:
             self.payoffs = self._take(payoffs)
         elif len(wins + losses) == 2 and wins:
             self.counts = self._take(wins + losses + self._one(ties, "counts"))
+            self._require_all_games(games)
         elif len(wins) == 1 and games:
             self.winner, self.counts = self._take(wins), self._one(games, "counts")
         elif named := self._texts(headings.WINNER) or self._texts(headings.RESULT):
@@ -187,10 +190,24 @@ class _ColumnSearch:
             )
         elif len(flags := [column for column in winners if column not in ties]) == 2:
             self.winner = self._take(flags)
-        elif winners and not payoffs:
+        elif winners and (
+            not payoffs or (len(payoffs) == 1 and headings.WINNER.fullmatch(self.header[winners[0]]))
+        ):
             self.winner = self._one(winners, "winner")
         else:
             self.payoffs = self._take(payoffs or self._numeric(headings.MEAN) * bool(games))
+
+    def _require_all_games(self, games: list[int]) -> None:
+        """Games that are neither won nor lost may be ties, or may not have been finished."""
+        records = self.records
+        if len(games) != 1 or len(self.counts) > 2:
+            return
+        if (short := records.tallies(self.counts).sum(axis=1) < records.tallies(games)[:, 0]).any():
+            raise InputError(
+                f"{records.place(int(short.argmax()), games[0])}: there are more games than wins and losses; "
+                f"give the rest a column headed ties, or pass counts={records.names(self.counts)} to leave "
+                "them out"
+            )
 
     def _find_actions(self) -> list[int]:
         for actions in self._candidates():
@@ -230,9 +247,10 @@ class _ColumnSearch:
                 f"numbers{self.records.obstacle()}. If one says who won, pass winner="
             )
         results, argument = (self.winner, "winner") if self.winner else (results, "payoffs")
+        scores = " (or winner=, if the higher score wins)" * (len(results) == 2 and not self.winner)
         return InputError(
             f"the layout is ambiguous: {len(actions)} columns look like actions, and {len(results)} like "
-            f"payoffs: {names(actions)} and {names(results)}. Pass actions= and {argument}=, and "
+            f"payoffs: {names(actions)} and {names(results)}. Pass actions= and {argument}={scores}, and "
             "symmetric=True if each row has only one player's payoff in a symmetric game. For a matrix, "
             "label the rows in one column and leave the cell above it empty"
         )

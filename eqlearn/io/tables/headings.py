@@ -5,10 +5,12 @@ from collections.abc import Sequence
 
 from eqlearn.io.tables.sheet import label
 
+_CAPITAL = r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
+
 
 def _any_of(words: str) -> re.Pattern[str]:
-    """Whole words, which may also end at an underscore, a digit or a capital, as in RowPayoff2."""
-    return re.compile(rf"(?:(?<![^\W\d_])|(?<=[a-z])(?=[A-Z]))(?i:{words})(?![a-z])")
+    """Whole words, which may also end at an underscore, a digit or a capital, as in RowPayoff2 or WScore."""
+    return re.compile(rf"(?:(?<![^\W\d_])|{_CAPITAL})(?i:{words})(?![a-z])")
 
 
 _RATE = r"win.?(?:rate|ratio|pct|percent(?:age)?|prob(?:ability)?)|win ?%"
@@ -18,17 +20,18 @@ PAYOFF = _any_of(
 )
 GAIN = _any_of(r"results?|outcome|goals|points|values?|gains?|revenue|margin|mean|first|second|win|won")
 """Words that do not mark a column as a payoff, but leave no doubt that more of it is better."""
-RATE = _any_of(_RATE)
+RATE, LOSS_RATE = _any_of(_RATE), _any_of(_RATE.replace("win", "los[es]"))
 KNOWN = _any_of(rf"payoffs?|utility|util|{_RATE}|^u(?=\d+$|_)")
 """Words for an expected payoff, as opposed to the score of one game."""
-COST = _any_of(r"costs?|loss|losses|regret|latency|delay|errors?|penalty")
+COST = _any_of(r"costs?|loss|losses|lost|regret|latency|delay|errors?|penalty|rank|place|placement")
 DURATION = _any_of(r"duration|time|seconds|minutes")
 WINNER, LOSER = _any_of(r"winner|victor|won.by|who.won|winning|preferred"), _any_of(r"loser|losing")
 POINTS = _any_of(r"points|pts|scores?")
-RESULT = _any_of(r"result|outcome")
+RESULT = _any_of(r"result|outcome|^ftr$")
 WINS, LOSSES = _any_of(r"wins|won|^w$"), _any_of(r"losses|lost|^l$")
 TIES = _any_of(r"ties?|tied|draws?|drawn|^[dt]$")
 OPPONENT = _any_of(r"opponent|opp|rival|enemy|versus|vs|against")
+IDENTIFIER = _any_of(r"id")
 MEAN = _any_of(r"mean|avg")
 DEVIATION = _any_of(r"std|stdev|stddev|sd")
 SPREAD = _any_of(r"std|stdev|stddev|stderr|sd|sem|variance|(?<=.)(?:se|var|ci)$|^(?:se|ci)$")
@@ -36,8 +39,9 @@ TOTAL = _any_of(r"totals?|sum|welfare|social")
 STATISTIC = _any_of(r"totals?|sum|means?|average|avg|overall|all|min|max|minimum|maximum")
 
 COUNT = re.compile(
-    r"(?:(?:n|num|no\.|number of|total|#)[ _]?)?(?:games|matches|samples|episodes|runs|battles|observations)"
-    r"(?:[ _]played)?|n|count|played",
+    r"(?:(?:n|num|no\.|number of|total|#)[ _]?)?"
+    r"(?:games|matches|samples|episodes|runs|battles|observations|trials|rollouts|comparisons)(?:[ _]played)?"
+    r"|n|count|played|gp|times|sample[ _]?size",
     re.I,
 )
 _NUMBERED = r"(?:[ _.]?(?:id|no|number|index))?"
@@ -53,7 +57,7 @@ CORNER = re.compile(r".+\\.+|.*\bvs\b.*|actions?|strategy|policy|name|team|agent
 
 _SEATS = (
     {"1", "a", "first", "home", "white", "row", "left"},
-    {"2", "b", "second", "away", "black", "col", "column", "right"},
+    {"2", "b", "second", "away", "black", "col", "column", "right", "visitor", "allowed", "conceded"},
 )
 
 
@@ -64,7 +68,7 @@ def without(role: re.Pattern[str], heading: str) -> str:
 
 def words_of(heading: str) -> list[str]:
     """Split a heading into words in lower case. `player 1`, `agent_1` and `p1` are all just `1`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label(heading)).casefold()
+    spaced = re.sub(_CAPITAL, " ", label(heading)).casefold()
     return re.findall(r"\d+|[^\W\d_]+", re.sub(r"^(?:player|agent|p)[ _]?(?=\d+$)", "", spaced))
 
 

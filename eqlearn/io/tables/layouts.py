@@ -53,15 +53,34 @@ def is_long(sheet: Sheet, options: TableOptions) -> bool:
         return True
     if len(named) > 1 or (results and len(others) > 1 and (not worded or repeating == others)):
         return True
+    if options.symmetric is not None:
+        return False
     count = max(2, len(header) // 2)
-    if not worded and options.symmetric is None and _lists_profiles(body, count, headed):
+    if not worded and _lists_profiles(body, count, headed):
         names = header if headed else list(range(len(header)))
         raise InputError(
             f"the layout is ambiguous: the first {count} columns look like actions; pass "
             f"actions={names[:count]}, payoffs={names[count:]} for long form, "
             "or symmetric=False for a zero-sum matrix"
         )
+    is_labelled = any(place in others and place not in repeating for place in worded)
+    if headed and header[0] and not is_labelled and _may_number_agents(header, body):
+        raise InputError(
+            f"the table could be a log, with the columns {header[:12]}; pass "
+            "actions= with the agents' columns and winner= or payoffs= with the results', or "
+            "symmetric=False for a zero-sum matrix"
+        )
     return False
+
+
+def _may_number_agents(header: list[str], columns: list[list[str]]) -> bool:
+    """Whether some columns are headed as ids, or a tall table has two in which whole numbers recur."""
+    if 1 < sum(bool(headings.IDENTIFIER.search(name)) for name in header) < len(header):
+        return True
+    recurring = [
+        cells for cells in columns if all(map(str.isdecimal, cells)) and 1 < len(set(cells)) < len(cells)
+    ]
+    return len(recurring) > 1 and len(columns[0]) > max(2 * len(columns), 10)
 
 
 def _is_aside(heading: str) -> bool:

@@ -24,8 +24,11 @@ def even_result(matrix: Floats, slack: float = ROUNDING, errors: Floats | float 
     middles, room, largest = middles[known], room[known], np.nanmax(np.abs(matrix), initial=0)
     if not len(middles):
         return None
+    low, high, is_noisy = np.nanmin(matrix), np.nanmax(matrix), np.any(errors)
     for even in _USUAL_EVENS:
-        is_in_range = not even or 0 <= np.nanmin(matrix) <= np.nanmax(matrix) <= 2 * even or slack == ROUNDING
+        is_in_range = not even or 0 <= low <= high <= 2 * even or (slack == ROUNDING and not is_noisy)
+        if is_noisy and not low <= even <= high:  # Wide errors would let any even result pass.
+            continue
         tolerance = slack * even if even else ROUNDING * largest
         if (
             is_in_range
@@ -34,7 +37,7 @@ def even_result(matrix: Floats, slack: float = ROUNDING, errors: Floats | float 
         ):
             return even
     is_constant = np.triu(known).sum() > 2 and np.ptp(middles) <= 1e-9 * largest
-    return float(middles[0]) if is_constant and not np.any(errors) else None
+    return float(middles[0]) if is_constant and not is_noisy else None
 
 
 def even_of_bounds(bounds: ArrayLike | None) -> float | None:

@@ -60,6 +60,11 @@ def read_long_form(records: Records, options: TableOptions) -> FiniteGame:
             "symmetric=True if the second player is paid by the same table (B = A transposed), or "
             "symmetric=False for a zero-sum game whose seats differ"
         )
+    if table.is_observed and table.options.bounds is None:
+        raise InputError(
+            f"{leagues.TWO_READINGS}. If it is a league's log, pass bounds= with the scores of a loss and "
+            "of a win"
+        )
     raise InputError(leagues.TWO_READINGS)
 
 
@@ -105,7 +110,7 @@ def _league(table: LongTable, even: float) -> FiniteGame:
         return described(game, f"a league of known results ({table.sources}), in which {even:g} is even")
     first = observations.of_first_player(summary)
     names = [str(table.records.name(column)) for column in table.columns.actions]
-    if table.columns.counts or any(map(headings.OPPONENT.search, names)):
+    if table.columns.counts or any(map(headings.OPPONENT.search, names)) or _has_paired_rows(table.records):
         first = observations.listed_once(first, size, even)
     game = observations.empirical_game(
         against(first, total), table.names, opposed_bounds(table.scale.bounds, total), even=even
@@ -115,6 +120,12 @@ def _league(table: LongTable, even: float) -> FiniteGame:
     return described(
         game, f"a league's log ({table.sources}), with seats pooled{once}: {observations.extent(game)}"
     )
+
+
+def _has_paired_rows(records: Records) -> bool:
+    """Whether a column such as `match_id` has each of its values twice."""
+    numbering = [place for place, name in enumerate(records.header) if headings.BOOKKEEPING.fullmatch(name)]
+    return any((np.bincount(records.coded(place)[1]) == 2).all() for place in numbering)
 
 
 def _constant_sum(table: LongTable) -> FiniteGame:

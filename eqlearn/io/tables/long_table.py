@@ -1,14 +1,21 @@
 """The contents of a long table: who played what, with which results, and how often."""
 
 import math
+import warnings
+
+import numpy as np
 
 from eqlearn.core.errors import InputError
 from eqlearn.io.tables import headings, leagues, observations, row_results
 from eqlearn.io.tables.action_labels import coded_actions, warn_of_near_twins
-from eqlearn.io.tables.columns import find_columns
+from eqlearn.io.tables.columns import LongColumns, find_columns
 from eqlearn.io.tables.options import TableOptions
 from eqlearn.io.tables.records import Records
 from eqlearn.io.tables.sweeps import refuse_sweep, selected
+from eqlearn.queries.records import ProfileSummary
+
+_LEAST_SORTED = 12
+"""One seat seldom wins so many games, and loses none, by chance."""
 
 
 class LongTable:
@@ -57,6 +64,10 @@ class LongTable:
             refuse_sweep(records, columns, rows)
         if (self.is_observed or self.shares_actions) and not self.is_full:
             warn_of_near_twins(records, labels, profiles)
+        if not (is_stated or self.is_observed):
+            _warn_of_error_bars(records, columns)
+        if self.is_observed and self.shares_actions and options.payoffs is None and not columns.costs:
+            _refuse_sorted_seats(records, columns, rows)
 
     @property
     def sources(self) -> str:
@@ -90,3 +101,27 @@ class LongTable:
         ):
             return True
         return leagues.even_result(observations.as_matrix(self.summary, results, self.shape[0])) is None
+
+
+def _warn_of_error_bars(records: Records, columns: LongColumns) -> None:
+    for place, name in enumerate(records.header):
+        if headings.SPREAD.search(name) and place not in columns.actions + columns.payoffs:
+            warnings.warn(
+                f"the column {name!r} says that the means have errors, but none counts their games, so they "
+                "are taken as exact; pass counts= with such a column, or counts=False",
+                stacklevel=2,
+            )
+            return
+
+
+def _refuse_sorted_seats(records: Records, columns: LongColumns, rows: ProfileSummary) -> None:
+    """Seats that are given out after each game, to its winner and its loser, are no players."""
+    if len(columns.payoffs) != 2 or np.equal(*rows.profiles.T).any():
+        return
+    ahead, behind = (np.count_nonzero(compare(*rows.means.T)) for compare in (np.greater, np.less))
+    if not min(ahead, behind) and ahead + behind >= _LEAST_SORTED:
+        names = records.names(columns.payoffs)
+        raise InputError(
+            f"one of the columns {names} is never below the other, as if it were always the winner's; pass "
+            f"winner={names} to go by who won, or payoffs={names} if the seats were set before each game"
+        )

@@ -146,6 +146,12 @@ def _question_zero_sum(matrix: Floats) -> None:
     diagonal = matrix.diagonal()
     if (diagonal != diagonal[0]).any():
         raise InputError(leagues.TWO_READINGS)
+    empty, full = sorted((table[np.triu_indices_from(table, 1)] for table in (matrix, matrix.T)), key=np.any)
+    if len(full) > 1 and not empty.any() and full.any() and (diagonal[0] in {0.5, 50} or 0 < full.min() < 1):
+        raise InputError(
+            "one triangle holds only 0; leave it blank if its results follow from the other's, or pass "
+            "symmetric=False if these are payoffs"
+        )
     if diagonal[0] not in {0.5, 50}:
         warnings.warn(f"{leagues.TWO_READINGS}. It is read as zero-sum", stacklevel=2)
 

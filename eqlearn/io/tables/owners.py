@@ -5,8 +5,11 @@ import warnings
 from eqlearn.core.errors import InputError
 from eqlearn.io.tables import headings
 from eqlearn.io.tables.headings import ACTION, PAYOFF, without
+from eqlearn.io.tables.leagues import ROUNDING
 from eqlearn.io.tables.numerals import value
 from eqlearn.io.tables.records import Records
+
+_VERSUS = {"vs", "versus", "against", "over"}
 
 
 def player_words(records: Records, actions: list[int]) -> list[list[str]]:
@@ -26,7 +29,9 @@ def seated(
     for kind in [PAYOFF] if are_payoffs else [headings.WINNER, headings.WINS]:
         names = [without(kind, name) for name in names]
     paid = headings.telling_words(names)
-    owners = [headings.owner(words, acting) if words or len(paid) > 1 else None for words in paid]
+    owners = (
+        [headings.owner(words, acting) for words in paid] if len(paid) > 1 else [_lone_owner(paid[0], acting)]
+    )
     if len(paid) > 1 and are_payoffs and owners.count(None) == 1 and not paid[owners.index(None)]:
         owners[owners.index(None)] = min(set(order) - set(owners))  # `score` beside `opponent score`.
     if not keep_order and all(len(words) == 1 and words[0].isdecimal() for words in acting):
@@ -40,9 +45,40 @@ def seated(
         results = [results[owners.index(player)] for player in usual if player in owners]
     elif are_payoffs and len(results) > 1:
         guesses = [headings.owner_by_initial(words, acting) if words else None for words in paid]
-        _require_same_order(records, actions, results, [owners, guesses], paid)
+        seats = [_seat_owner(words, acting) for words in _from_one(paid)] if len(actions) == 2 else []
+        _require_same_order(records, actions, results, [owners, guesses, seats], paid)
         usual = order
+    elif not keep_order and _seat_owner(_parted(_from_one(paid)[0])[0], acting) == usual[1]:
+        raise InputError(
+            f"the column {records.name(results[0])!r} may be about the second player; pass "
+            f"actions={records.names([actions[player] for player in usual[::-1]])}, or the other way "
+            "round, with the player whom it is about first"
+        )
     return [actions[player] for player in usual], results
+
+
+def _parted(words: list[str]) -> tuple[list[str], list[str]]:
+    """Return the words before and after the `vs` of a heading such as `score vs opponent`."""
+    place = next((place for place, word in enumerate(words[:-1]) if word in _VERSUS), len(words))
+    return words[:place], words[place + 1 :]
+
+
+def _lone_owner(words: list[str], acting: list[list[str]]) -> int | None:
+    """Return the player whose results a single column holds, if its heading names either of the two."""
+    subject, rival = (headings.owner(part, acting) if part else None for part in _parted(words))
+    return 1 - rival if subject is None and rival is not None and len(acting) == 2 else subject
+
+
+def _from_one(names: list[list[str]]) -> list[list[str]]:
+    """Renumber two seats that are counted from 0."""
+    numbers = {"0": "1", "1": "2"} if any("0" in words for words in names) else {}
+    return [[numbers.get(word, word) for word in words] for words in names]
+
+
+def _seat_owner(words: list[str], acting: list[list[str]]) -> int | None:
+    """Return which of two players has the seat that `words` name in other terms, as `b` may name player 2."""
+    seat, (first, second) = headings.usual_seat(words), map(headings.usual_seat, _from_one(acting))
+    return seat if seat is None or not (first == 1 or second == 0) else 1 - seat
 
 
 def _require_same_order(
@@ -89,6 +125,8 @@ def question_payoffs(records: Records, actions: list[int], payoffs: list[int], m
     costly = [name for name in names if headings.DURATION.search(name) and not PAYOFF.search(name)]
     if may_be_costs and (costly := costly + list(filter(headings.COST.search, names))):
         raise InputError(f"the column {costly[0]!r} holds costs or losses, by its heading; {settle}")
+    if len({bool(headings.RESULT.search(name) or headings.WINS.search(name)) for name in names}) > 1:
+        raise _two_measures(records, payoffs)
     if may_be_costs and any(headings.words_of(name) not in acting for name in unclear):
         warnings.warn(f"the columns {found} are read as payoffs, but may be costs; {settle}", stacklevel=2)
 
@@ -130,11 +168,31 @@ def question_lone_payoff(
     others = player_words(records, actions)[1]
     for column in spare:
         words = headings.words_of(records.heading(column))
+        if (headings.RATE.search(name) or headings.WINS.search(name)) and _shows_ties(
+            records, payoff, column
+        ):
+            raise InputError(
+                f"the column {records.name(column)!r} shows ties, which {name!r} would count as losses; add "
+                f"half of them to it, and then, or if it has them already, pass payoffs={name!r}"
+            )
         if others and set(others) <= set(words) and not stems.isdisjoint(word[:3] for word in words):
             raise InputError(
                 f"the column {records.name(column)!r} may hold the other player's payoffs; pass "
                 f"payoffs={records.names([payoff, column])} if so, and otherwise payoffs={name!r}"
             )
+
+
+def _shows_ties(records: Records, wins: int, column: int) -> bool:
+    """Whether a column has ties, or a rate of losses that leaves room for some."""
+    name = records.heading(column)
+    if headings.TIES.search(name):
+        return any(
+            value(cell, ".") != 0 for cell in records.coded(column)[0] if cell.lower() not in {"", "false"}
+        )
+    if not headings.LOSS_RATE.search(name):
+        return False
+    decided = records.numbers([wins, column]).sum(axis=1)
+    return bool(decided.min() < (1 - ROUNDING) * (1 if decided.max() < 2 else 100))
 
 
 def numbered_sides(name: str | int, cells: list[str]) -> InputError:

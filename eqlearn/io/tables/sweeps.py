@@ -42,6 +42,8 @@ def refuse_sweep(records: Records, columns: LongColumns, rows: ProfileSummary) -
     for column, heading in enumerate(records.header):
         if column in used or not heading or headings.BOOKKEEPING.fullmatch(heading):
             continue
+        if not columns.payoffs and (headings.RESULT.search(heading) or headings.TIES.search(heading)):
+            continue
         if len(records) > _MOST_VALUES and 4 * len(set(sample := records.sample(column))) > 3 * len(sample):
             continue
         cells, codes = records.coded(column)

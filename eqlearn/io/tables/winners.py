@@ -59,9 +59,12 @@ def first_results(
 
 
 def _beside_the_loser(records: Records, result: float) -> Floats:
-    """Every row is a win, unless a column of its own marks it as a tie."""
+    """Every row is a win, unless a column of flags or of results marks it as a tie."""
     flags = [place for place, name in enumerate(records.header) if headings.TIES.search(name)]
     results = np.full(len(records), result)
+    for column in [place for place, name in enumerate(records.header) if headings.RESULT.search(name)]:
+        cells, codes = records.coded(column)
+        results[np.array([bool(_TIE.fullmatch(label_key(cell))) for cell in cells])[codes]] = 0.5
     if flags:
         cells, codes = records.coded(flags[0])
         marks = {"": False, "no": False, "false": False, "0": False, "yes": True, "true": True, "1": True}

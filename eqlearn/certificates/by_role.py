@@ -82,14 +82,17 @@ def lineup_gains(
         chances.append(lineups.chances(np.concatenate(played)))
     if needed > source.spare and source.price(np.vstack([profiles for profiles, _ in asked])) > source.spare:
         return None
+    paid = [source.ask(profiles)[np.arange(len(seats)), seats] for profiles, seats in asked]
+    bases = np.array([payoffs[0] for payoffs in paid])  # Taken off first, so that an offset costs no digits.
     replies = np.concatenate(
         [
-            weights @ source.ask(profiles)[np.arange(len(seats)), seats].reshape(len(weights), -1)
-            for (profiles, seats), weights in zip(asked, chances, strict=True)
+            weights @ (payoffs - base).reshape(len(weights), -1)
+            for payoffs, base, weights in zip(paid, bases, chances, strict=True)
         ]
     )
     following = seating.totals(mixes * replies)
-    return KnownGains(deviations, strategies, replies - following, following[seating.starts][seating.role_of])
+    earned = bases + following[seating.starts]
+    return KnownGains(deviations, strategies, replies - following, earned[seating.role_of])
 
 
 def actions_at(supports: list[Integers], places: Integers) -> Integers:

@@ -7,6 +7,7 @@ import numpy as np
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats
 from eqlearn.games.base import Game
+from eqlearn.games.roles import Seating
 
 _TAIL = 0.01
 
@@ -43,6 +44,18 @@ class PayoffScale(NamedTuple):
 
     def clip(self, shares: Floats) -> Floats:
         return shares.clip(0, 1) if self.bounded else shares
+
+
+def seen_spreads(game: Game, payoffs: Floats) -> Floats:
+    """How far each player's `payoffs[row, player]` are spread. Loose bounds do not widen that.
+
+    The players of a role get the same. One whose payoffs do not vary is taken to be like the rest.
+    """
+    spreads = np.ptp(payoffs, axis=0) if len(payoffs) else np.zeros(game.players)
+    for members in Seating.of(game).members:
+        spreads[members] = spreads[members].max()
+    usual = spreads.max() or np.abs(payoffs).max(initial=0) or 1
+    return np.minimum(np.where(spreads > 0, spreads, usual), game.loss_units)
 
 
 def largest_gains(game: Game, deviations: Deviations, chances: Floats) -> Floats:

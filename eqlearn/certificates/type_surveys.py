@@ -5,7 +5,7 @@ actions of the others. Only whole draws count as independent. So the rows of a v
 noise, and the scenarios may be spread evenly on purpose, which makes their mean far steadier.
 """
 
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -37,12 +37,17 @@ class TypeSurveyor:
         self.chances = [game.prior.marginals[player] for player in seating.firsts]
         self.shapes = [(game.types[player], game.shape[player]) for player in seating.firsts]
         self.deviations = Deviations.by_type(game.shape, game.types, seating.firsts)
-        pilot = None
-        if not np.isfinite(game.ranges).all() and (count := min(_PILOT, source.remaining // 4)):
-            actions = source.rng.integers(game.shape, size=(count, game.players))
-            pilot = source.ask(game.prior.sample(count, source.rng) * game.shape + actions)
-        self.scale = PayoffScale.of(game, pilot)
+        self.scale = PayoffScale.of(game, None if np.isfinite(game.ranges).all() else self.pilot)
         self.units = self.scale.units[seating.firsts]
+
+    @cached_property
+    def pilot(self) -> Floats:
+        """A few payoffs [row, player] of uniform play."""
+        game, source = self.game, self.source
+        if not (count := min(_PILOT, source.remaining // 4)):
+            return np.zeros((0, game.players))
+        actions = source.rng.integers(game.shape, size=(count, game.players))
+        return source.ask(game.prior.sample(count, source.rng) * game.shape + actions)
 
     def tables(self, by_row: Floats) -> list[Floats]:
         """Views of `by_row`, one for each role."""

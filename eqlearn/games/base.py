@@ -25,7 +25,7 @@ ROUNDING = 1e-12
 """A payoff may pass its bound by this share of the range, as rounding can make it do."""
 
 _FEW_PLAYERS = 16
-_REPEATABLE = 1e-9
+_REPEATABLE, _NOTICEABLE = 1e-9, 1e-6
 _MOST_ROWS = 2**20
 
 
@@ -204,8 +204,12 @@ class QueriedGame(Game, ABC):
 
     def differs(self, payoffs: Floats, others: Floats) -> Array:
         """Where two answers differ by more than rounding, which can depend on the batch."""
-        scale = np.minimum(self.ranges, np.abs(others).max(initial=0))
-        return np.abs(payoffs - others) > _REPEATABLE * scale + 4 * np.spacing(np.abs(payoffs))  # type: ignore[no-any-return]
+        size = np.abs(others).max(initial=0)
+        slack = _REPEATABLE * np.minimum(self.ranges, size)
+        if others.size and (spreads := np.ptp(others.reshape(-1, self.players), axis=0)).any():
+            # Neither an offset nor another player's larger payoffs may hide a difference.
+            slack = np.minimum(slack, _NOTICEABLE * spreads + ROUNDING / 10 * size)
+        return np.abs(payoffs - others) > slack + 4 * np.spacing(np.abs(payoffs))  # type: ignore[no-any-return]
 
     @cached_property
     def limits(self) -> Floats:

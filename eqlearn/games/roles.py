@@ -1,7 +1,7 @@
 """Players who are interchangeable, and so share one strategy."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self, TypeVar
@@ -136,6 +136,8 @@ def checked_roles(game: DiscreteGame, symmetric: bool, roles: Labels | None) -> 
         raise InputError("give symmetric=True or roles, not both: symmetric means one role for all")
     if not symmetric and roles is None:
         return None
+    if isinstance(roles, Mapping | Set):
+        raise InputError(f"roles must list each player's role in order, not be a {type(roles).__name__}")
     names = (SHARED_ROLE,) * game.players if roles is None else checked_labels(roles, game.players, "roles")
     require_alike(names, "number of actions", game.shape)
     require_alike(names, "bounds", list(map(tuple, game.bounds.tolist())))

@@ -1,12 +1,19 @@
 """Whether a simulator's payoffs have a constant sum, judged from those that it returns."""
 
+from collections.abc import Iterator
+from typing import TypeVar
+
 import numpy as np
 
 from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.queries.source import PayoffSource
 
+_Offer = TypeVar("_Offer")
+
 _ROUNDING = 1e-6
 """Of the largest payoff, which allows for single precision."""
+_OF_SPREAD, _DOUBLE_ROUNDING = 1e-4, 1e-14
+"""Under a large offset, totals must also agree to a share of how far the payoffs are spread."""
 _PROBES = 16
 _REPEATS = 64
 _MOST_RATIO = 3.5
@@ -21,7 +28,8 @@ class SumWatcher:
     """
 
     def __init__(self, source: PayoffSource) -> None:
-        self._source, self._largest = source, 0.0
+        self._source = source
+        self._lows, self._highs = np.full(2, np.inf), np.full(2, -np.inf)
         self._verdict: bool | None = None
         self._extremes: tuple[tuple[float, tuple[int, ...]], ...] = ()
         source.observers.append(self._observe)
@@ -30,12 +38,19 @@ class SumWatcher:
 
     def looks_constant(self) -> bool:
         """Judge by all answers so far. If their totals differ, more queries tell if noise is the cause."""
-        source = self._source
-        spread = self._extremes[1][0] - self._extremes[0][0] if self._extremes else 0
-        rounding = _ROUNDING * min(2 * self._largest, source.game.ranges.max() + 1e-8 * self._largest)
-        if self._verdict is None and spread > rounding:
-            self._verdict = not source.game.deterministic and self._means_agree()
+        if self._verdict is None and self._extremes and self._totals_differ():
+            self._verdict = not self._source.game.deterministic and self._means_agree()
         return self._verdict is not False
+
+    def while_constant(self, offers: Iterator[_Offer]) -> Iterator[_Offer]:
+        """Pass on `offers` for as long as the sum looks constant."""
+        while self.looks_constant() and (offer := next(offers, None)) is not None:
+            yield offer
+
+    def _totals_differ(self) -> bool:
+        largest, spread = np.abs([self._lows, self._highs]).max(), (self._highs - self._lows).max()
+        rounding = min(2 * _ROUNDING * largest, _OF_SPREAD * spread + _DOUBLE_ROUNDING * largest)
+        return bool(self._extremes[1][0] - self._extremes[0][0] > rounding)
 
     def _means_agree(self) -> bool:
         source = self._source
@@ -47,7 +62,9 @@ class SumWatcher:
         return _variance_ratio(first + second) <= _MOST_RATIO <= _variance_ratio(first - second) / _MOST_RATIO
 
     def _observe(self, profiles: Array, payoffs: Floats) -> None:
-        totals, self._largest = payoffs.sum(axis=1), max(self._largest, float(np.abs(payoffs).max()))
+        self._lows = np.minimum(self._lows, payoffs.min(axis=0))
+        self._highs = np.maximum(self._highs, payoffs.max(axis=0))
+        totals = payoffs.sum(axis=1)
         seen = [(float(totals[k]), tuple(profiles[k].tolist())) for k in (totals.argmin(), totals.argmax())]
         self._extremes = min(*seen, *self._extremes), max(*seen, *self._extremes)
 

@@ -6,13 +6,14 @@ from typing import Any, cast
 import numpy as np
 
 from eqlearn.analysis.continuous.exact_payoffs import ExactPayoffs
+from eqlearn.analysis.zero_sum import is_zero_sum
 from eqlearn.certificates.audit import GapBound
 from eqlearn.core.arrays import Floats, frozen
 from eqlearn.games.base import Game
 from eqlearn.games.convex import ConvexGame
 from eqlearn.point_clouds import PointCloud
 from eqlearn.queries.opening import QueryJob
-from eqlearn.search.history import Logbook, Look, NashHistory
+from eqlearn.search.history import DUALITY_GAP, SUMMED_GAINS, Logbook, Look, NashHistory
 from eqlearn.search.loop import Proposal, search
 from eqlearn.search.proposers.continuous.noise_free import NoiseFreeProposer
 from eqlearn.search.proposers.continuous.noisy import noisy_points
@@ -72,6 +73,7 @@ def continuous_nash(
         method=log.method,
         history=NashHistory.of(log.looks),
         game=game,
+        gap_name=DUALITY_GAP if offers.game.is_saddle or is_zero_sum(game) else SUMMED_GAINS,
         **fields,
     )
 

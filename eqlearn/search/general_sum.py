@@ -10,6 +10,7 @@ from eqlearn.certificates.by_role import role_evidence
 from eqlearn.certificates.choice import evidence_for, has_small_table, sampled_evidence
 from eqlearn.certificates.evidence import Evidence
 from eqlearn.certificates.pilot import Noise
+from eqlearn.certificates.scale import seen_spreads
 from eqlearn.certificates.type_surveys import TypeSurveyor
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats
@@ -68,5 +69,7 @@ def bayes_nash(
     game: BayesianGame, source: PayoffSource, given: float | None, log: Logbook
 ) -> Iterator[Proposal]:
     surveyor = TypeSurveyor(game, source, Seating.of(game))
-    target = given or DEFAULT_SHARE * float(surveyor.units.min())
+    target = given or DEFAULT_SHARE * float(
+        min(surveyor.units.min(), seen_spreads(game, surveyor.pilot).min())
+    )
     return learnt_strategies(TypeSparring(surveyor, target), np.array([target]), _LEARNING_SHARE, log)

@@ -1,6 +1,5 @@
 """An approximate Nash equilibrium, with a bound on what the players gain by deviating."""
 
-import math
 from collections.abc import Iterator
 from typing import cast
 
@@ -33,23 +32,20 @@ from eqlearn.queries.samples import Samples, as_samples
 from eqlearn.queries.workers import ExecutorLike, Workers
 from eqlearn.search.constant_sum import SumWatcher
 from eqlearn.search.continuous import continuous_nash
+from eqlearn.search.exact_nash import exact_equilibria
+from eqlearn.search.exact_targets import EXACT_SHARE
 from eqlearn.search.general_sum import bayes_nash, sampled_mixes
 from eqlearn.search.history import SUMMED_GAINS, Logbook, Look, NashHistory
 from eqlearn.search.loop import Proposal, search
-from eqlearn.search.proposers.double_oracle import double_oracle
 from eqlearn.search.proposers.general_nash import WORK, averaged_by_role, solved_strategies
 from eqlearn.search.proposers.known_nash import known_strategies
 from eqlearn.search.proposers.learners import BanditPlay, LazyPlay
 from eqlearn.search.proposers.logged import from_log
 from eqlearn.search.proposers.simulated_nash import played_strategies
-from eqlearn.search.proposers.subgame_nash import subgame_equilibria
 from eqlearn.search.proposers.table import TableProposer
 from eqlearn.search.request import KNOWN_GAME_QUERIES, query_limit, require_equilibria, result_fields
 from eqlearn.search.results import ApproximateNash
 from eqlearn.search.targets import DEFAULT_SHARE, default_targets
-
-EXACT_SHARE = 1e-9
-"""The default target where the gap can be worked out, as a share of the payoff range."""
 
 _VARYING_DELAY_ROUNDS = 10**7
 """Under d_t = t, ten times as many would keep gigabytes of feedback waiting."""
@@ -88,8 +84,8 @@ def approximate_nash(
         Any game but an adversary. A continuous one must be monotone.
     epsilon
         By default, 1% of the payoffs at stake in a noisy simulator, and 0, up to rounding, in a deterministic
-        one or a known table. For a Bayesian game, a log or bandit play in a known game, 1% of the smallest
-        payoff range.
+        one or a known table. For a log or bandit play in a known game, 1% of the smallest payoff range; for
+        a Bayesian game, of the smallest spread of payoffs under uniform play.
     confidence
         The probability with which the bound of a noisy simulator holds.
     max_queries
@@ -147,7 +143,7 @@ def approximate_nash(
         if game.empirical:
             return _search_log(job, play() if bandit else None, target, risk, log)
         if general and not bandit:
-            return search(solved_strategies(job, target, log), risk, job.budget)
+            return search(solved_strategies(job, given, log), risk, job.budget)
         proposals = known_strategies(job, play() if bandit else None, target, log)
         return search(averaged_by_role(game, proposals, zero_sum=not general), risk, job.budget)
 
@@ -214,24 +210,17 @@ def _simulated(
         yield Proposal(single_profile(source, whole, product=True), np.array([given or 0]))
         return
     watcher = SumWatcher(source) if game.players == 2 and not (bandit or seating.shared) else None
-    if isinstance(source, MemoSource) and not bandit:
-        bounded = np.isfinite(game.ranges).all()
-        units = game.ranges if bounded else measure_noise(source).scale.units
-        targets = np.array([given or EXACT_SHARE * _least(units)])
-        if watcher and min(sum(game.sizes), math.prod(game.sizes)) <= source.remaining:
-            yield from _while_constant(watcher, double_oracle(source, targets, log))
-        log.gap_name = SUMMED_GAINS
-        yield from subgame_equilibria(source, seating, deviations, targets, log)
-        if log.looks and not source.spare:
-            return
+    exact = isinstance(source, MemoSource) and not bandit
+    if exact and (yield from exact_equilibria(cast(MemoSource, source), deviations, watcher, given, log)):
+        return
     noise = measure_noise(source)
     play.scale, targets = noise.scale, np.array([given or _least(default_targets(source, noise.scale))])
     if watcher and not game.deterministic and watcher.looks_constant():
         if has_small_table(deviations):
             log.method = "a table of sample means"
             design = table_design(source, deviations, noise, noise.cancels and not source.game.batch_size)
-            yield from _while_constant(
-                watcher, iter(TableProposer(design, targets, risk, True, noise.constant_sum))
+            yield from watcher.while_constant(
+                iter(TableProposer(design, targets, risk, True, noise.constant_sum))
             )
         elif noise.constant_sum:
             log.method = "play that certifies itself"
@@ -243,11 +232,6 @@ def _simulated(
         yield from played_strategies(source, deviations, noise, play(), targets, log)
     else:
         yield from sampled_mixes(source, deviations, noise, targets, log)
-
-
-def _while_constant(watcher: SumWatcher, proposals: Iterator[Proposal]) -> Iterator[Proposal]:
-    while watcher.looks_constant() and (proposal := next(proposals, None)):
-        yield proposal
 
 
 def _least(sizes: Floats) -> float:

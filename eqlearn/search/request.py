@@ -14,12 +14,14 @@ from eqlearn.core.checks import one_per_player, positive_number, whole_number
 from eqlearn.core.errors import InputError
 from eqlearn.engine.game_kernels import kernels_for
 from eqlearn.engine.match import MAX_ROUNDS
-from eqlearn.games.base import Game, require_game
+from eqlearn.games.base import ROUNDING, Game, require_game
 from eqlearn.queries.memo import memo_capacity
 from eqlearn.queries.opening import QueryJob
 
 _LOOSE = 10
 """A bound this many standard errors above its estimate is set by the payoff range."""
+_WITHIN_REACH = 1e6
+"""No budget brings a bound down by more than this factor."""
 
 KNOWN_GAME_QUERIES = 10**8
 SIMULATOR_QUERIES = 10**7
@@ -94,7 +96,9 @@ def _advice(job: QueryJob, bound: GapBound) -> str:
     more = "Raise max_queries"
     if memo_capacity(game, job.budget.limit + 1) <= job.budget.limit:
         more = f"Memory holds only {job.budget.limit:,} answers of this game: run it with more memory"
-    if not evidence.certain and math.isfinite(bound.upper) and (target := bound.targets.max()) > 0:
+    if evidence.certain and bound.upper <= ROUNDING * np.abs(evidence.estimates).max(initial=0) < math.inf:
+        return f"Rounding allows no smaller gap: accept an epsilon of {bound.upper:.3g}."
+    if not evidence.certain and bound.upper < _WITHIN_REACH * (target := bound.targets.max()):
         more += f" (about {float(f'{spent * max(bound.upper / target, 1.2) ** 2:.1g}'):,.0f} may do)"
     advice = [more + (f", or accept an epsilon of {bound.upper:.3g}." if math.isfinite(bound.upper) else ".")]
     if not evidence.certain and not evidence.asymptotic and spent:

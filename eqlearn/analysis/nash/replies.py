@@ -147,15 +147,30 @@ replies_of.register(PolymatrixGame, NetworkReplies)
 
 @replies_of.register
 def _table_replies(game: FiniteGame) -> Replies:
-    seating, lows, units = Seating.of(game), game.bounds[:, 0], game.loss_units
+    seating = Seating.of(game)
+    lows = np.array([_lowest_of_note(table, player) for player, table in enumerate(game.payoffs)])
+    units = np.where(game.bounds[:, 1] > lows, game.bounds[:, 1] - lows, 1)
     if not seating.shared:
-        shares = ((table - low) / unit for table, low, unit in zip(game.payoffs, lows, units, strict=True))
+        shares = (
+            (table - low).clip(0) / unit for table, low, unit in zip(game.payoffs, lows, units, strict=True)
+        )
         tables = [
             np.expand_dims(np.moveaxis(table, role, 0), role + 1).copy() for role, table in enumerate(shares)
         ]
         return RoleTables(seating, tables)
     lineups = Lineups(seating)
-    return RoleTables.of_lineups(lineups, (game.payoffs[:, *lineups.profiles.T].T - lows) / units)
+    return RoleTables.of_lineups(lineups, (game.payoffs[:, *lineups.profiles.T].T - lows).clip(0) / units)
+
+
+def _lowest_of_note(table: Floats, player: int) -> float:
+    """The level to which a player's lower payoffs can be raised with no change in any equilibrium.
+
+    An action whose best is below another's worst is never played. A huge penalty on it would dwarf the rest.
+    """
+    others = tuple(axis for axis in range(table.ndim) if axis != player)
+    worst, best = table.min(axis=others), table.max(axis=others)
+    low = worst[best >= worst.max()].min()
+    return float(max(worst.min(), low - (best.max() - low or np.inf)))
 
 
 def _averaged(table: Floats, chances: list[Floats]) -> Floats:

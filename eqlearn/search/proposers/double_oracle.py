@@ -7,13 +7,11 @@ import numpy as np
 from eqlearn.analysis.matrices.minimax import minimax
 from eqlearn.certificates.evidence import KnownGains
 from eqlearn.concepts.deviations import Deviations
-from eqlearn.core.arrays import Floats
 from eqlearn.queries.memo import MemoSource
 from eqlearn.search.history import Logbook, Look
-from eqlearn.search.loop import Proposal
 
 
-def double_oracle(memo: MemoSource, targets: Floats, log: Logbook) -> Iterator[Proposal]:
+def double_oracle(memo: MemoSource, log: Logbook) -> Iterator[KnownGains]:
     """Strategies with their exact gains, from the rows and columns of best replies alone.
 
     It ends at an equilibrium, or with the budget, which must cover one row and one column.
@@ -35,16 +33,17 @@ def double_oracle(memo: MemoSource, targets: Floats, log: Logbook) -> Iterator[P
         strategies = [
             np.bincount(*parts).astype(np.float64) for parts in zip(chosen, mixtures, shape, strict=True)
         ]
-        replies = [mixtures[1 - player] @ faced[1 - player][..., player] for player in (0, 1)]
+        base = faced[0][0, 0]  # Taken off before any sum, so that an offset costs no digits.
+        replies = [
+            mixtures[1 - player] @ (faced[1 - player][..., player] - base[player]) for player in (0, 1)
+        ]
         pairs = list(zip(replies, strategies, strict=True))
         best = [(reply.max() - reply) @ mixed for reply, mixed in pairs]
         gains = np.concatenate(
             [gain - (reply.max() - reply) for gain, reply in zip(best, replies, strict=True)]
         )
         log.looks.append(Look(memo.budget.spent, strategies, None, float(sum(best))))
-        yield Proposal(
-            KnownGains(deviations, strategies, gains, np.array([a @ b for a, b in pairs])), targets
-        )
+        yield KnownGains(deviations, strategies, gains, base + [reply @ mixed for reply, mixed in pairs])
         # Several replies at once keep the number of solves small.
         most = 1 + max(map(len, chosen)) // 8
         if shape[0] * shape[1] - len(memo.known()[0]) > memo.remaining:

@@ -8,10 +8,11 @@ import numpy as np
 from eqlearn.analysis.matrices.regret_matching import PredictiveRegretMatching
 from eqlearn.analysis.network_moments import Moments
 from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.errors import InputError, kind_of
+from eqlearn.games.base import Game
 from eqlearn.games.edge_table import as_matrix, row_players
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.polymatrix import PolymatrixGame
-from eqlearn.queries.opening import QueryJob
 
 _SNAPSHOTS = 128
 _ROUNDING = 1e-12
@@ -29,17 +30,18 @@ class Dynamics(Protocol):
 
 
 @singledispatch
-def dynamics_for(game: Any, job: QueryJob) -> Dynamics:
-    raise NotImplementedError
+def dynamics_for(game: Game) -> Dynamics:
+    """The dynamics that suit a known zero-sum game."""
+    raise InputError(f"learning with full information needs a payoff table or a network, not {kind_of(game)}")
 
 
 @dynamics_for.register
-def _matrix_dynamics(game: FiniteGame, job: QueryJob) -> Dynamics:
+def _matrix_dynamics(game: FiniteGame) -> Dynamics:
     return MatrixRegretMatching(game.payoffs[0])
 
 
 @dynamics_for.register
-def _network_dynamics(game: PolymatrixGame, job: QueryJob) -> Dynamics:
+def _network_dynamics(game: PolymatrixGame) -> Dynamics:
     return NetworkRegretMatching(game)
 
 

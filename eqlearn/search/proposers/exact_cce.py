@@ -9,7 +9,7 @@ import numpy as np
 from eqlearn.analysis.gaps import cce_gap
 from eqlearn.certificates.evidence import KnownGains
 from eqlearn.certificates.pilot import measure_noise
-from eqlearn.certificates.scale import PayoffScale
+from eqlearn.certificates.scale import PayoffScale, seen_spreads
 from eqlearn.certificates.surveys import Surveyor
 from eqlearn.concepts.deviations import ALWAYS, Deviations
 from eqlearn.core.arrays import Floats, Integers
@@ -19,7 +19,7 @@ from eqlearn.games.finite import FiniteGame
 from eqlearn.queries.memo import MemoSource
 from eqlearn.queries.tables import all_profiles
 from eqlearn.search.loop import Proposal
-from eqlearn.search.proposers.exact_pool import ROUNDING, ExactPool
+from eqlearn.search.proposers.exact_pool import ROUNDING, ExactPool, UnitsTooSmallError
 from eqlearn.search.proposers.guesses import stored_support
 from eqlearn.search.proposers.learners import LazyPlay
 from eqlearn.search.proposers.rewards import Pursuit, raise_reward
@@ -47,12 +47,15 @@ def exact_cce(
     By default it goes on to a gap of 0. The budget must cover one survey.
     """
     game, cells = memo.game, math.prod(deviations.shape)
-    learners.scale = scale = (
-        measure_noise(memo).scale if np.isinf(game.ranges).any() else PayoffScale.of(game)
-    )
-    surveyor = Surveyor(memo, deviations, scale.units)
-    targets = DEFAULT_SHARE * scale.units * (game.ranges > 0) if given is None else given
-    allowed = np.zeros(game.players) if given is None else given / scale.units
+    learners.scale = measure_noise(memo).scale if np.isinf(game.ranges).any() else PayoffScale.of(game)
+
+    def in_units_of(payoffs: Floats) -> tuple[Surveyor, Floats]:
+        """A surveyor whose units, and so its tolerances, suit these payoffs; and what players may gain."""
+        units = seen_spreads(game, payoffs)
+        return Surveyor(memo, deviations, units), np.zeros(game.players) if given is None else given / units
+
+    stored = memo.guidance()
+    surveyor, allowed = in_units_of(stored.means if stored else memo.known()[1])
     small = (_PURSUIT_SURVEYS if pursuit else _USUAL_SURVEYS) * sum(deviations.shape)
     if enumerated := cells <= min(small, memo.remaining, _MOST_CELLS // deviations.count):
         memo.ask(first := all_profiles(deviations.shape))
@@ -62,20 +65,39 @@ def exact_cce(
             min(_ROUNDS_PER_ACTION * sum(deviations.shape), (memo.spare - surveyor.full_cost) // 4)
         )
         first = memo.known()[0][-_FIRST_PROFILES:].astype(np.int64)
-    if in_subgames := has_many_actions(deviations) and not enumerated:
-        best = _solve_by_subgames(memo, surveyor, allowed, first)
-        first = cast(JointDistribution, best.play).profiles
-    if pursuit or not in_subgames:
-        pool = ExactPool(surveyor, allowed)
-        if not pool.extend(first):
-            pool.survey(first[:1])
-        memo.spot_check()
-        best = pool.reduce_gap()
-        if pursuit and pool.settled:
-            best = raise_reward(pool, pursuit, best)
+    surveyor.survey(first[:1])
+    in_subgames, best = has_many_actions(deviations) and not enumerated, None
+    while best is None:
+        try:
+            best = _solve(memo, *in_units_of(memo.known()[1]), first, in_subgames, pursuit)
+        except UnitsTooSmallError as error:
+            first = np.vstack([first[:1], error.profiles])
     if not enumerated:
         memo.spot_check()
-    yield Proposal(best, targets)
+    default = DEFAULT_SHARE * seen_spreads(game, memo.known()[1]) * (game.ranges > 0)
+    yield Proposal(best, default if given is None else given)
+
+
+def _solve(
+    memo: MemoSource,
+    surveyor: Surveyor,
+    allowed: Floats,
+    first: Integers,
+    in_subgames: bool,
+    pursuit: Pursuit | None,
+) -> KnownGains:
+    """Start from the profiles `first`, of which the first has been surveyed."""
+    if in_subgames:
+        best = _solve_by_subgames(memo, surveyor, allowed, first)
+        if not pursuit:
+            return best
+        first = cast(JointDistribution, best.play).profiles
+    pool = ExactPool(surveyor, allowed)
+    if not pool.extend(first):
+        pool.survey(first[:1])
+    memo.spot_check()
+    best = pool.reduce_gap()
+    return raise_reward(pool, pursuit, best) if pursuit and pool.settled else best
 
 
 def _solve_by_subgames(memo: MemoSource, surveyor: Surveyor, allowed: Floats, first: Integers) -> KnownGains:

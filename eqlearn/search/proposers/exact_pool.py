@@ -16,6 +16,15 @@ PATIENCE = 30
 """Give up after this many steps in a row that find no new profile, or no more reward."""
 
 _INSIDE = 1 - 1e-6
+_LARGEST_GAIN = 1e6
+
+
+class UnitsTooSmallError(Exception):
+    """A survey showed gains too large for a linear program in the present units."""
+
+    def __init__(self, profiles: Integers) -> None:
+        super().__init__()
+        self.profiles = profiles
 
 
 class ExactPool(ColumnGenerator):
@@ -39,6 +48,12 @@ class ExactPool(ColumnGenerator):
 
     def allows(self, gaps: Floats, rounding: float = ROUNDING / 100) -> bool:
         return bool((gaps <= np.maximum(self.allowed, rounding)).all())
+
+    def survey(self, profiles: Integers) -> None:
+        payoffs, gains = self.surveyor.survey(profiles)
+        if np.abs(gains).max(initial=0) > _LARGEST_GAIN:
+            raise UnitsTooSmallError(np.vstack([self.profiles[self.support], profiles]))
+        self.record(profiles, payoffs, gains)
 
     def solve(self) -> Optimum | None:
         optimum = super().solve()

@@ -10,12 +10,14 @@ from eqlearn.analysis.gaps import nash_gap
 from eqlearn.analysis.nash.attempts import QUICK_ROWS, attempts
 from eqlearn.analysis.nash.replies import Replies, replies_of
 from eqlearn.certificates.evidence import KnownGains
+from eqlearn.certificates.scale import seen_spreads
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats, offsets
-from eqlearn.games.base import Game
+from eqlearn.games.base import ROUNDING, Game
 from eqlearn.games.roles import Seating
 from eqlearn.queries.opening import QueryJob
 from eqlearn.queries.source import Budget, BudgetSpentError
+from eqlearn.search.exact_targets import EXACT_SHARE, exact_target
 from eqlearn.search.history import Logbook, Look
 from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.known_nash import mean_payoffs
@@ -23,7 +25,6 @@ from eqlearn.search.proposers.known_nash import mean_payoffs
 MOST_ATTEMPTS = 60
 WORK = 10**6
 """The default number of rounds. One shows what every action pays; the slopes take one for each action."""
-_ROUNDING = 1e-10
 
 
 class _Charged:
@@ -42,11 +43,12 @@ class _Charged:
         return self._replies.slopes(mixes)
 
 
-def solved_strategies(job: QueryJob, target: float, log: Logbook) -> Iterator[Proposal]:
+def solved_strategies(job: QueryJob, given: float | None, log: Logbook) -> Iterator[Proposal]:
     """Offer the best mixes that the budget pays for. In a small game an attempt runs on to a gap of 0."""
     game, replies, log.method = job.game, replies_of(job.game), "uniform play"
-    seating = replies.seating
-    enough = min(_ROUNDING * game.loss_units.max(), target) if len(seating.owners) <= QUICK_ROWS else target
+    seating, spreads = replies.seating, seen_spreads(game, game.bounds.T)
+    target = given or EXACT_SHARE * float(spreads.min())
+    enough = min(ROUNDING * spreads.max(), target) if len(seating.owners) <= QUICK_ROWS else target
 
     def measured(mixes: Floats) -> tuple[float, KnownGains]:
         evidence = _exact_gains(game, seating, mixes)
@@ -61,9 +63,9 @@ def solved_strategies(job: QueryJob, target: float, log: Logbook) -> Iterator[Pr
             while least > enough and (mixes := next(stages, None)) is not None:
                 if (found := measured(mixes))[0] < least:
                     (least, best), log.method = found, method
-            if least <= target:
+            if least <= (given or exact_target(best, spreads)):
                 break
-    yield Proposal(best, np.array([target]))
+    yield Proposal(best, np.array([given or exact_target(best, spreads)]))
 
 
 def averaged_by_role(game: Game, proposals: Iterator[Proposal], zero_sum: bool) -> Iterator[Proposal]:

@@ -97,7 +97,7 @@ def _solved(job: QueryJob, log: Logbook) -> Iterator[_Stage]:
 
 def _informed(job: QueryJob, growth: float, log: Logbook) -> Iterator[_Stage]:
     """After some rounds a solver is the quicker way on. A small budget keeps to the dynamics."""
-    game, budget, dynamics = job.game, job.budget, dynamics_for(job.game, job)
+    game, budget, dynamics = job.game, job.budget, dynamics_for(job.game)
     played, patience, log.method = 0, dynamics.patience, dynamics.name
     for stride in _strides(min(_MOST_ROUNDS, budget.limit), growth, _LEAST_STRIDE):
         budget.charge(stride)

@@ -30,7 +30,7 @@ class Pursuit(NamedTuple):
         """The same, scaled to lie between about 0 and 1."""
         game, scales, statistic = pool.surveyor.game, pool.surveyor.scales, self.statistic
         if statistic is None:
-            lows = np.where(np.isfinite(game.ranges), game.bounds[:, 0], pool.payoffs[0] - scales / 2)
+            lows = np.maximum(game.bounds[:, 0], pool.payoffs[0] - scales)
             low, spread = float(lows.sum()), float(scales.sum())
         else:
             probes = np.random.default_rng(0).integers(game.sizes, size=(_PROBES, game.players))

@@ -9,12 +9,13 @@ from eqlearn.analysis.nash.attempts import equilibrium
 from eqlearn.analysis.nash.lineups import Lineups
 from eqlearn.analysis.nash.replies import RoleTables
 from eqlearn.certificates.by_role import actions_at, lineup_gains
+from eqlearn.certificates.evidence import KnownGains
+from eqlearn.certificates.scale import seen_spreads
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Array, Floats
 from eqlearn.games.roles import Seating
 from eqlearn.queries.memo import MemoSource
 from eqlearn.search.history import Logbook, Look
-from eqlearn.search.loop import Proposal
 
 _MOST_ENTRIES = 2**20
 _WALKS = 3
@@ -22,9 +23,9 @@ _WALKS = 3
 
 
 def subgame_equilibria(
-    source: MemoSource, seating: Seating, deviations: Deviations, targets: Floats, log: Logbook
-) -> Iterator[Proposal]:
-    """Offer the exact gains of each, until subgames outgrow half the budget."""
+    source: MemoSource, seating: Seating, deviations: Deviations, log: Logbook
+) -> Iterator[KnownGains]:
+    """Give the exact gains of each, until subgames outgrow half the budget."""
     log.method, reserve = "logit responses in growing subgames", source.remaining // 2
     rows, allowed = np.arange(deviations.count), np.zeros(deviations.count, bool)
     allowed[seating.starts] = True
@@ -34,8 +35,9 @@ def subgame_equilibria(
         if (evidence := lineup_gains(source, seating, deviations, seating.strategies(mixes))) is None:
             return
         log.looks.append(Look(source.budget.spent, seating.strategies(mixes)))
-        yield Proposal(evidence, targets)
-        if evidence.estimates[best := evidence.estimates.argmax()] <= 0 or allowed[best]:
+        yield evidence
+        shares = evidence.estimates / seen_spreads(source.game, source.known()[1])[deviations.players]
+        if shares[best := shares.argmax()] <= 0 or allowed[best]:
             return
         if step < _WALKS * len(seating.sizes) and seating.counts[role := seating.owners[best]] == 1:
             allowed = (mixes > 0) & (seating.owners != role)
@@ -53,8 +55,6 @@ def _solved(source: MemoSource, seating: Seating, allowed: Array, reserve: int) 
     payoffs, mixes = source.ask(profiles), np.zeros(len(allowed))
     if lineups.count == 1:
         return mixes + allowed
-    shares = (payoffs - seating.role_means(payoffs.mean(axis=0))) / (
-        np.ptp(payoffs - payoffs.mean(axis=0)) or 1
-    )
+    shares = (payoffs - seating.role_means(payoffs.mean(axis=0))) / seen_spreads(source.game, payoffs)
     mixes[allowed] = equilibrium(RoleTables.of_lineups(lineups, shares), source.rng)
     return mixes

@@ -25,6 +25,8 @@ _UNMOVED, _GROWTH = 0.5, 0.25
 _LOYALTY = 0.7
 """Each path starts near the latest equilibrium, so that new samples do not send it to an unexplored one."""
 _SHARPEST = 1e9
+_FINEST = 1e-12
+"""No sampling reaches a target below this share of the payoffs, and its square could overflow."""
 _RESTARTS = 4
 _MOST_BATCH = 2**17
 
@@ -85,11 +87,12 @@ def modelled_strategies(
         cells.seating,
         "logit responses to sample means",
     )
+    aims = np.maximum(targets, _FINEST * scale.units.min())
 
     def gap_of(gains: Floats) -> float:
         """In shares of the target, given each role's gain."""
         return float(
-            (np.add.reduceat(gains * scale.units[seating.firsts], deviations.group_starts) / targets).max()
+            (np.add.reduceat(gains * scale.units[seating.firsts], deviations.group_starts) / aims).max()
         )
 
     wanted, offered_at, reserve = _GOOD_ENOUGH, 0, int((1 - share) * source.remaining)

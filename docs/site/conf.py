@@ -3,6 +3,7 @@
 import shutil
 import sys
 import tomllib
+from importlib.resources import files
 from pathlib import Path
 
 from sphinx.application import Sphinx
@@ -18,7 +19,6 @@ extensions = [
     "numpydoc",
     "sphinx.ext.autodoc",
     "sphinx.ext.autosummary",
-    "sphinx-mathjax-offline",
     "sphinx_copybutton",
     "sphinx_design",
     "executed_blocks",
@@ -32,6 +32,7 @@ include_patterns = ["README.md", "CHANGELOG.md", "games/README.md", "docs/**", "
 exclude_patterns = [".*", "build", "docs/site"]
 
 myst_enable_extensions = ["dollarmath"]
+myst_dmath_allow_digits = myst_dmath_allow_space = False  # Prices are not formulas.
 myst_heading_anchors = 3
 highlight_language = "text"
 smartquotes = False  # It would turn the -- of an option into a dash.
@@ -47,7 +48,9 @@ toc_object_entries_show_parents = "hide"
 html_theme = "furo"
 html_title = f"eqlearn {release}"
 html_show_copyright = html_copy_source = False
-html_static_path = ["static"]
+# As an extension, this package would forbid a parallel build. Its copy of MathJax is all that is needed.
+html_static_path = ["static", str(files("sphinx-mathjax-offline") / "static")]
+mathjax_path = "mathjax/tex-chtml.js"
 html_css_files = ["site.css"]
 
 

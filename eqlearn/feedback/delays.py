@@ -32,19 +32,7 @@ class Delay(ABC):
 
     @abstractmethod
     def values(self, rounds: Integers, seed: int) -> Array:
-        """The delays, before rounding, of the consecutive `rounds`.
-
-        Parameters
-        ----------
-        rounds
-            Consecutive, and counted from 1.
-        seed
-            It settles random delays.
-
-        Returns
-        -------
-        numpy.ndarray
-        """
+        """The delays, before rounding, of the consecutive `rounds`."""
 
     def at(self, rounds: Integers, seed: int = 0) -> Integers:
         """The whole delays of the consecutive `rounds`, which count from 1.

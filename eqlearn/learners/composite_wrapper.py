@@ -26,6 +26,11 @@ class CompositeWrapper(Holding):
 
     Around EXP3 its regret is O(sqrt(d K T ln K)) if rewards are fixed in advance. An opponent can exploit
     the held action, so in games it is `SharedBlocks` that has a guarantee.
+
+    Parameters
+    ----------
+    inner
+        Any bandit learner. By default `TsallisInf()`.
     """
 
     @property

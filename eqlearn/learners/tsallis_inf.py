@@ -31,7 +31,7 @@ class TsallisInf(Learner):
     skipping
         Use the weight sqrt(C_t / ln K), and stop counting a sample once it is older than that. Its loss is
         still used if it comes. For any set S of rounds, regret is then at most
-        4 sqrt(K T) + 10 max(2 ln K, |S| + sqrt(ln K * the sum of d_s - 1 outside S)).
+        4 sqrt(K T) + 10 max(2 ln K, `|S|` + sqrt(ln K * the sum of d_s - 1 outside S)).
     """
 
     skipping: bool = True

@@ -31,3 +31,4 @@ print(f"The seller earns {result.distribution.weights @ winning_bids:.3f} on ave
 print("The result, checked again:", eq.certify(game, result.distribution, max_queries=result.queries, rng=1))
 at_random = [np.full(len(BIDS), 1 / len(BIDS))] * BIDDERS
 print("Bidding at random:        ", eq.certify(game, at_random, max_queries=result.queries, rng=1))
+eq.plots.strategies(game, result).figure.savefig("certified_auction.png")

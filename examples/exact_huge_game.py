@@ -28,3 +28,4 @@ for name, prefer_welfare in ("Any CCE", False), ("Preferring welfare", True):
         f"{name}: gap {result.gap_bound:.1e} on {len(result.distribution.weights)} profiles, "
         f"after {result.queries:,} queries; the firms keep {result.payoffs.sum():.3f}"
     )
+eq.plots.strategies(game, result).figure.savefig("exact_huge_game.png")

@@ -22,3 +22,5 @@ rival = wins[leader].argmin()
 print(f"\n{agents[leader]} tops the table, but wins only {wins[leader, rival]:.0%} against {agents[rival]}.")
 floor = (mix @ wins).min()
 print(f"It gets {mix[leader]:.0%} of the equilibrium mix, which wins at least {floor:.0%} against anyone.")
+
+eq.plots.head_to_head(league, eq.rank(league)).figure.savefig("league.png")

@@ -39,5 +39,7 @@ print(found, found.to_frame(), "The Nash price is 0.353.", sep="\n")
 print("A shop that faces a price of 0.42:", eq.best_response(linear, 0, [0.42, 0.42]))
 eq.save_report(linear, found, "price_competition.html")
 
-on_grid = eq.approximate_cce(market(logit_sales, eq.sets.Box(0, 1)).on_grid(11), 5 * EPSILON, rng=0)
+grid = market(logit_sales, eq.sets.Box(0, 1)).on_grid(11)
+on_grid = eq.approximate_cce(grid, 5 * EPSILON, rng=0)
 print(on_grid, on_grid.to_frame().head(3), sep="\n")
+eq.plots.joint_distribution(grid, on_grid).figure.savefig("price_competition.png")

@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib import pyplot
 
 import eqlearn as eq
 
@@ -63,15 +64,23 @@ def main() -> None:
         print("This example needs OpenSpiel: pip install open_spiel")
         return
     print("policies  new episodes  certified  gap bound  true gap  exploitability")
-    episodes = 0
+    episodes, curves = 0, []
     for size, step in enumerate(psro(3, 0.3) if "--quick" in sys.argv else psro(), 1):
         meta = step.meta
         episodes += meta.queries
+        curves.append((step.exploitability, meta.gap_bound, step.true_gap))
         print(
             f"{size:8}{meta.queries:14,}{meta.certified!s:>11}{meta.gap_bound:11.3f}"
             f"{step.true_gap:10.3f}{step.exploitability:16.3f}"
         )
     print(f"{episodes:,} episodes in all")
+
+    figure, ax = pyplot.subplots(layout="constrained")
+    labels = ["exploitability in the whole game", "bound in the meta-game", "true gap in the meta-game"]
+    ax.plot(range(1, len(curves) + 1), curves, "o-", label=labels)
+    ax.set(xlabel="policies of each player", ylabel="chips a hand", title="PSRO on Kuhn poker")
+    ax.legend(frameon=False)
+    figure.savefig("psro.png")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ cost alone, and so would survive a wrong gradient. Pass --quick for a short run.
 import sys
 
 import numpy as np
+from matplotlib import pyplot
 
 import eqlearn as eq
 
@@ -32,10 +33,16 @@ def gradient(model, weights):
 sets = [eq.sets.Ball(np.zeros(FEATURES), 3), eq.sets.Simplex(EXAMPLES)]
 game = eq.SaddleGame(cost, sets, (-PENALTY, 8), gradient=gradient, player_labels=["Classifier", "Adversary"])
 
+gaps = {}
 for delay in 1, 30, 1000:
     run = eq.simulate(game, ROUNDS, eq.learners.GradientDescent(), delays=delay, rng=0)
-    bound = eq.certify(game, run.strategies, rng=0)
-    print(f"delay {delay:4}: duality gap at most {bound.upper_per_player.sum():.5f}")
+    gaps[delay] = eq.certify(game, run.strategies, rng=0).upper_per_player.sum()
+    print(f"delay {delay:4}: duality gap at most {gaps[delay]:.5f}")
 
 found = eq.approximate_nash(game, 1e-4, rng=0)
 print(f"direct search: at most {found.gap_bound:.5f} after {found.queries:,} calls; cost {found.value:.4f}")
+
+figure, ax = pyplot.subplots(layout="constrained")
+ax.loglog(gaps.keys(), gaps.values(), "o-")
+ax.set(xlabel="delay, in rounds", ylabel="bound on the duality gap", title=f"After {ROUNDS:,} rounds")
+figure.savefig("robust_classifier.png")

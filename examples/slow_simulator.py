@@ -30,3 +30,5 @@ with ThreadPoolExecutor(32) as pool:
 
     found = eq.certify(game, run.distribution, max_queries=ROUNDS, executor=pool, rng=1)
     print(f"With 95% confidence, no driver saves more than {found.upper:.2f} minutes on a fixed road")
+
+eq.plots.strategies(game, run).figure.savefig("slow_simulator.png")

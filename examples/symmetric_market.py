@@ -30,6 +30,8 @@ market = eq.SimulatorGame(
     [len(FEES)] * (BUYERS + SELLERS),
     vectorized=True,
     batch_size=512,
+    player_labels=[f"buyer {n + 1}" for n in range(BUYERS)] + [f"seller {n + 1}" for n in range(SELLERS)],
+    action_labels=[list(FEES)] * (BUYERS + SELLERS),
     roles=["buyer"] * BUYERS + ["seller"] * SELLERS,
 )
 found = eq.approximate_nash(market, EPSILON, rng=0)
@@ -41,3 +43,4 @@ for role, player in ("buyer", 0), ("seller", BUYERS):
     print(f"A {role} picks {mix}, and gets about {found.payoffs[player]:.2f}.")
 print(f"One buyer and one seller gain at most {found.gap_bound:.3f} between them, with 95% confidence.")
 print(f"That took {found.queries:,} queries, in a game of {market.profile_count:,} profiles.")
+eq.plots.deviations(found).figure.savefig("symmetric_market.png")

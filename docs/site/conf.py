@@ -39,10 +39,12 @@ smartquotes = False  # It would turn the -- of an option into a dash.
 
 default_role = "code"
 autosummary_generate = False
-autodoc_typehints = "description"
-autodoc_typehints_description_target = "documented_params"
+autodoc_typehints = "none"
 autodoc_member_order = "groupwise"
 numpydoc_show_class_members = False
+numpydoc_xref_param_type = True
+numpydoc_xref_ignore = {"list", "of", "or"}
+numpydoc_xref_aliases = {"bool": "bool"}  # By default it links to a site that the build does not know.
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"

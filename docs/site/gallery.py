@@ -89,6 +89,8 @@ def index_page(root: Path, listing: str) -> str:
 def write_page(app: Sphinx, name: str, source: list[str]) -> None:
     path = app.env.doc2path(name)
     if name == INDEX:
+        for script in path.parent.glob("*.py"):
+            app.env.note_dependency(script)  # Its figure is the thumbnail.
         source[0] = index_page(app.srcdir, source[0])
     elif path.suffix == ".py":
         source[0] = example_page(app.srcdir, path.stem, source[0])

@@ -141,6 +141,23 @@ def test_a_narrow_gain_from_outbidding_a_rival_is_found():
         eq.certify(eq.ConvexGame(auction, [Box(0, 1)] * 2, (0, 1)), [0, 0.97], max_queries=1000, rng=0)
 
 
+@pytest.mark.parametrize(
+    "mean",
+    [
+        lambda own, rival: (1 - own) * (own > rival),
+        lambda own, rival: np.maximum(-(own**2), 0.1 - 50 * (own - 0.75) ** 2),
+    ],
+)
+def test_a_noisy_bound_covers_a_second_peak(mean):
+    def payoffs(points, rng):
+        own, rival = np.hstack(points).T
+        return np.column_stack([mean(own, rival) + rng.uniform(-0.01, 0.01, len(own)), 0 * own])
+
+    game = eq.ConvexGame(payoffs, [Box(0, 1)] * 2, (-1.1, 1.1), vectorized=True, batch_size=4096)
+    found = eq.certify(game, [0, 0.9], max_queries=20_000, rng=0)
+    assert 0.05 < found.lower <= 0.1 <= found.upper + 1e-3
+
+
 def test_bounds_cover_when_the_rows_of_a_call_share_their_noise():
     def shock(points, rng):
         return points[0] * (2 * rng.integers(2) - 0.6) - points[0] ** 2

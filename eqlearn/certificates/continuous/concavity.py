@@ -7,17 +7,16 @@ import numpy as np
 from eqlearn.analysis.continuous.exact_payoffs import ExactPayoffs, deepest_dent
 from eqlearn.analysis.continuous.fields import Cut
 from eqlearn.analysis.continuous.movers import Movers, cross
+from eqlearn.certificates.continuous.sweep import ON_AN_INTERVAL, beside_rivals, evenly_spaced
 from eqlearn.core.arrays import Floats, brief
 from eqlearn.core.errors import BadAnswerError, UnexpectedDrawError
 from eqlearn.sets.base import JUST_INSIDE
 
 _NEGLIGIBLE = 1e-6
 """Of the spread of payoffs. A contradiction this small is put down to rounding, and added to the bound."""
-_ON_AN_INTERVAL = 25
 _ON_A_RAY = 4
 _ON_A_CHORD = 9
 _WIDE_STEP = 0.17
-_UNDERCUT = 1e-4
 
 
 class ConcavityCheck:
@@ -32,7 +31,7 @@ class ConcavityCheck:
     def __init__(self, payoffs: ExactPayoffs, movers: Movers) -> None:
         self._payoffs, self._movers, (self._player,) = payoffs, movers, movers.players
         self._rays = 2 if movers.dimension > 40 else 8
-        self.cost = _ON_AN_INTERVAL if movers.dimension == 1 else self._rays * _ON_A_RAY
+        self.cost = ON_AN_INTERVAL if movers.dimension == 1 else self._rays * _ON_A_RAY
         self.positions, self.values = np.zeros((0, movers.dimension)), np.zeros(0)
         self._cuts: list[tuple[Cut, tuple[Floats, Floats]]] = []
         self.excess = 0.0
@@ -41,10 +40,8 @@ class ConcavityCheck:
         """Ask along lines from `start`, where the payoff is `value`, to the edge of the set."""
         (region,), origin = self._movers.sets, 0 * start
         if len(start) == 1:
-            places = np.linspace(
-                -region.room(origin, -np.ones(1)), region.room(origin, np.ones(1)), self.cost
-            )
-            lines = places[None, :, None]
+            lines = evenly_spaced(self._movers)[None]
+            places = lines.ravel()
         else:
             directions = self._payoffs.rng.normal(size=(self._rays, len(start)))
             ends = np.array([direction * region.room(origin, direction) for direction in directions])
@@ -60,16 +57,8 @@ class ConcavityCheck:
         """Ask at no more than `allowed` positions, where random lines most often miss a contradiction."""
         if len(start) > 1:
             self._probe_flattest(start, allowed)
-        elif len(beside := self._beside_rivals()[:allowed]):
+        elif len(beside := beside_rivals(self._movers)[:allowed]):
             self._ask(beside)
-
-    def _beside_rivals(self) -> Floats:
-        """Just below and above the others' lowest and highest numbers, where bids and prices jump."""
-        (region,), means = self._movers.sets, self._movers.cloud.means()
-        rivals = [point[0] for other, point in enumerate(means) if other != self._player and len(point) == 1]
-        ends = sorted({min(rivals), max(rivals)}) if rivals and region.size == 1 else []
-        ties = [region.position_of(np.array([end])) for end in ends]
-        return np.array([region.nearest(tie + side * _UNDERCUT) for tie in ties for side in (-1, 1)])
 
     def _probe_flattest(self, start: Floats, allowed: int) -> None:
         """Ask across the set where the payoff curves down least: along an axis, if a Hessian is too dear."""

@@ -9,6 +9,7 @@ from eqlearn.analysis.continuous.sampler import PairedSampler
 from eqlearn.certificates.continuous.fits import MOST_COUPLED_AXES, PayoffFit
 from eqlearn.certificates.continuous.stages import Stage
 from eqlearn.certificates.continuous.stencils import CellStencil, CrossStencil, Outlook, Stencil
+from eqlearn.certificates.continuous.sweep import can_sweep, sweep
 from eqlearn.concepts.deviations import share_of_risk
 from eqlearn.core.arrays import Floats
 
@@ -42,6 +43,8 @@ class SampledReply:
         self.fit: PayoffFit | None = None
         self._step, self._goal, self._review_at, self.price = _FIRST_STEP, 0.0, 0, np.inf
         self._centre, self._fitted = movers.mean_position(), 0
+        self._swept = False
+        self._suspect: Floats | None = None
 
     @property
     def spent(self) -> int:
@@ -75,6 +78,10 @@ class SampledReply:
         """Sample on towards `goal`, or as near it as `allowed` more queries can come."""
         unsure = len(self._stages) < 2 or self.spent < _PILOT_SHARE * min(self.price, allowed)
         if not self.committed and unsure and (answers := self.pilot(goal, risk, allowed)) is not None:
+            return answers
+        if not (self.committed or self._swept) and self.fit and can_sweep(self._movers, allowed):
+            expected, self._swept = max(self.fit.gain + 3 * self.fit.error, goal), True
+            self._suspect, answers = sweep(self._movers, self._sampler, expected, allowed)
             return answers
         if not self.committed or self._stages[-1].count >= self._review_at:
             self._review(goal, risk, allowed)
@@ -156,6 +163,8 @@ class SampledReply:
         if len(wanted) > 1:
             stencils.append(CrossStencil(region, region.inset(wanted, step), step))
         for stencil in stencils:
+            if self._suspect is not None:
+                stencil.watch(self._suspect)
             stage = Stage(
                 self._movers, stencil, home is not None and np.abs(stencil.positions[0] - home).max() < 1e-13
             )

@@ -34,6 +34,12 @@ class Stencil(ABC):
     crosses: Integers
     deciding: int
 
+    def watch(self, position: Floats) -> None:
+        """Sample `position` too, though no row rests on it."""
+        if np.abs(self.positions - position).max(axis=1).min() > 1e-9:
+            self.positions = np.vstack([self.positions, position])
+            self.weights = np.pad(self.weights, [(0, 0), (0, 1)])
+
     @abstractmethod
     def ceiling(self, bounds: Floats) -> float:
         """The most that any position gains, if each row's mean is within its bound."""

@@ -160,7 +160,7 @@ def _solve(game: FiniteGame, goal: Goal, epsilon: ArrayLike, swaps: bool) -> Equ
     if slack.shape not in {(), (game.players,)} or (slack < 0).any():
         raise InputError(f"epsilon must be a number of at least 0, or one for each player, not {epsilon!r}")
     slack = np.broadcast_to(slack, game.players)
-    require_program_fits(game)  # Before the guess, which can take long.
+    require_program_fits(game, more_tables=3)  # Those of the guess, which can take long to find.
     guess = _nash_if_welfare_is_constant(game) if isinstance(goal, str) and "_welfare" in goal else None
     p = minimise(
         lambda coarse: (Incentives(game, swaps, slack, coarse), _objective(game, goal, coarse)), guess

@@ -80,7 +80,9 @@ def test_an_approximate_cce_is_the_cpu_s():
     assert_same(find(device="cuda"), find())
 
 
-@pytest.mark.parametrize("command", [("simulate", "--rounds", 20), ("cce", "--max-queries", 20)])
+@pytest.mark.parametrize(
+    "command", [("simulate", "--rounds", 20), ("cce", "--no-refine", "--max-queries", 20)]
+)
 def test_commands_take_a_device(command, monkeypatch):
     launches = []
     monkeypatch.setattr(cuda, "synchronize", lambda: launches.append(1))

@@ -22,8 +22,9 @@ _WORKING_TABLES = 6
 """Arrays with an entry for each profile that the leanest method needs."""
 
 
-def require_program_fits(game: FiniteGame) -> None:
-    needed = 8 * (game.players + _WORKING_TABLES) * game.profile_count
+def require_program_fits(game: FiniteGame, more_tables: int = 0) -> None:
+    """Refuse a game whose program, with so many more arrays over its profiles, cannot fit."""
+    needed = 8 * (game.players + _WORKING_TABLES + more_tables) * game.profile_count
     require_memory(needed, f"a program over {game.profile_count:,} profiles", "use fewer players or actions")
 
 

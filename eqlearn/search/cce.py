@@ -112,7 +112,7 @@ def approximate_cce(
     >>> def contest(efforts, rng):
     ...     luck = efforts + 4 * rng.random(3)
     ...     return (luck == luck.max()) - efforts / 5
-    >>> approximate_cce(eq.SimulatorGame(contest, [5] * 3, bounds=(-1, 1)), 0.1, rng=0).certified
+    >>> eq.approximate_cce(eq.SimulatorGame(contest, [5] * 3, bounds=(-1, 1)), 0.1, rng=0).certified
     True
     """
     require_equilibria(game)

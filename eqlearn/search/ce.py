@@ -76,7 +76,7 @@ def approximate_ce(
     --------
     >>> import eqlearn as eq
     >>> chicken = eq.FiniteGame([[[6, 2], [7, 0]], [[6, 7], [2, 0]]])
-    >>> approximate_ce(chicken).payoffs.round(2).tolist()
+    >>> eq.approximate_ce(chicken).payoffs.round(2).tolist()
     [5.25, 5.25]
     """
     finite = require_finite_actions(game, "a correlated equilibrium")

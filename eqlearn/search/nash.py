@@ -112,7 +112,7 @@ def approximate_nash(
     Examples
     --------
     >>> import eqlearn as eq
-    >>> found = approximate_nash(eq.FiniteGame.zero_sum([[3, -1], [-1, 1]]), 1e-6)
+    >>> found = eq.approximate_nash(eq.FiniteGame.zero_sum([[3, -1], [-1, 1]]), 1e-6)
     >>> found.certified, found.strategies[0].round(3)
     (True, array([0.333, 0.667]))
     """

@@ -116,7 +116,7 @@ def equilibrium_range(
     Examples
     --------
     >>> import eqlearn as eq
-    >>> equilibrium_range(eq.FiniteGame([[[6, 2], [7, 0]], [[6, 7], [2, 0]]]))
+    >>> eq.equilibrium_range(eq.FiniteGame([[[6, 2], [7, 0]], [[6, 7], [2, 0]]]))
     EquilibriumRange(low=7.2, high=10.5, exact=True)
     """
     finite, measure = require_finite_actions(game, "a range of equilibria"), _checked(statistic)

@@ -158,3 +158,19 @@ def test_both_players_of_a_symmetric_game_get_the_same_mix(kind, epsilon):
     assert found.certified
     assert np.array_equal(*found.strategies)
     assert (found.method == "solve_zero_sum") == (epsilon is None)
+
+
+@pytest.mark.parametrize("shape", [(260, 260), (400, 60), (60, 400)])
+@pytest.mark.parametrize("kind", ["rounded low rank", "near copies"])
+def test_nearly_dependent_actions_are_solved_exactly(kind, shape, monkeypatch):
+    monkeypatch.delattr(minimax, "_by_highs")
+    rng = np.random.default_rng(0)
+    if kind == "near copies":
+        copied = np.ix_(*(np.arange(actions) % 20 for actions in shape))
+        matrix = rng.integers(-1, 2, (20, 20))[copied] + 1e-9 * rng.normal(size=shape)
+    else:
+        matrix = (rng.normal(size=(shape[0], 3)) @ rng.normal(size=(3, shape[1]))).round(7)
+    x, y = eq.solve_zero_sum(eq.FiniteGame.zero_sum(matrix)).strategies
+    assert (x.sum(), y.sum()) == pytest.approx((1, 1))
+    assert min(x.min(), y.min()) >= 0
+    assert (matrix @ y).max() - (x @ matrix).min() < 1e-11 * np.ptp(matrix)

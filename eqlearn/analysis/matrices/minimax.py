@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from eqlearn.analysis.matrices.central_path import follow_central_path
 from eqlearn.analysis.matrices.regret_matching import PredictiveRegretMatching, matrix_gap
 from eqlearn.analysis.matrices.subgames import solve_by_subgames
 from eqlearn.analysis.matrices.tableau import Tableau
@@ -11,11 +12,11 @@ from eqlearn.analysis.programs.scaling import normalised
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import SolverError
-from eqlearn.core.memory import require_memory
+from eqlearn.core.memory import fits, require_memory
 
 _EXACT = 1e-11
 _ACCEPTABLE = 1e-8
-_COPIES = 4
+_COPIES, _CENTRAL_PATH_COPIES = 4, 16
 _FEW_ACTIONS = 250
 """If a player has no more than this, the simplex method is the quickest."""
 _HEAD_START = 400
@@ -100,6 +101,8 @@ def _candidates(matrix: Floats) -> Iterator[list[Floats]]:
             if play.rounds > _HEAD_START:
                 tableau = tableau or Tableau(matrix)
                 yield tableau.advance(2 * steps)
+    if fits(_CENTRAL_PATH_COPIES * matrix.nbytes):
+        yield from follow_central_path(matrix)
     yield from _by_highs(matrix)
 
 

@@ -94,13 +94,14 @@ def _noise(game: Game, payoffs: Floats, movers: Integers) -> Noise:
     shares = scale.shares(payoffs)
     gains = (shares[:, 1] - shares[:, 0])[:, np.arange(len(movers)), movers]
     alone, paired = (float(((values[0] - values[1]) ** 2).mean() / 2) for values in (shares, gains))
+    rounding = 1e-9 * np.ptp(payoffs, axis=(0, 1, 2)) + 8 * np.spacing(np.abs(payoffs).max(axis=(0, 1, 2)))
     return Noise(
         scale,
         alone,
         paired,
         float(shares.var(axis=(0, 1, 2)).mean()),
         float((gains**2).mean()),
-        bool(np.ptp(payoffs.sum(axis=-1)) <= 1e-9 * scale.units.sum()),
+        bool(np.ptp(payoffs.sum(axis=-1)) <= rounding.sum()),
     )
 
 

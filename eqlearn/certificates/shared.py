@@ -162,7 +162,7 @@ class SharedGains(SampledGains):
         allowed = self.source.remaining / self._sharing
         if goals.all():
             rooms = np.clip(_USUAL_ROOM * goals, goals - gains - errors / 2, goals - gains + errors)
-            rooms, lacking = np.maximum(np.abs(rooms), 0.2 * goals), self._lacking(goals, risk)
+            rooms, lacking = np.maximum(np.abs(rooms), 0.2 * goals + 1e-100), self._lacking(goals, risk)
             lacking = np.where(gains - errors > goals, -math.log(risk), np.maximum(lacking, 1e-9))
             if queries_apart(forecast, rooms, lacking)[unsettled].sum() <= allowed:
                 return rooms, lacking

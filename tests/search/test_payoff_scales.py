@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import eqlearn as eq
+from eqlearn.certificates.pilot import measure_noise
+from eqlearn.queries.source import PayoffSource
 from eqlearn.search.proposers.dynamics import dynamics_for
 
 WINS = np.random.default_rng(0).random((4, 4))
@@ -87,6 +89,16 @@ def test_an_offset_does_not_make_a_sum_look_constant():
     found = eq.approximate_nash(noisy(1e9), 0.05, max_queries=20_000, rng=0)
     assert (found.certified, found.gap_name) == (True, "sum of best gains")
     assert nash_gains(GENERAL, found).sum() <= found.gap_bound
+
+
+@pytest.mark.parametrize("opposed", [False, True])
+def test_loose_bounds_do_not_make_a_noisy_sum_look_constant(opposed):
+    def episode(profile, rng):
+        first, second = rng.random(2)
+        return first, 1 - first if opposed else second
+
+    source = PayoffSource(eq.SimulatorGame(episode, (2, 2), (-1e12, 1e12)), np.random.default_rng(0))
+    assert measure_noise(source).constant_sum == opposed
 
 
 def test_an_offset_hides_neither_seats_that_matter_nor_noise():

@@ -22,7 +22,7 @@ def test_cce_prints_a_distribution_with_the_gap_that_it_reports():
 
 
 def test_an_unreached_target_exits_with_1():
-    assert run_cli("cce", SHAPLEY, "--max-queries", 1, "--seed", 0).exit_code == 1
+    assert run_cli("cce", SHAPLEY, "--max-queries", 1, "--seed", 0, "--no-refine").exit_code == 1
 
 
 def test_cce_summarises_a_simulator_by_its_labels(monkeypatch):
@@ -40,12 +40,12 @@ def test_cce_prints_strict_json_when_there_is_no_estimate():
     assert (result.exit_code, found["certified"], found["gap_estimate"]) == (1, False, None)
 
 
-def test_cce_of_a_small_file_loads_no_solver():
+def test_cce_of_a_small_file_loads_no_slow_solver():
     code = f"""
 import sys
 from eqlearn.cli import cli
 cli(["cce", {str(SHAPLEY)!r}, "--json"], standalone_mode=False)
-assert not {{"scipy.optimize", "cvxpy", "highspy"}} & set(sys.modules)
+assert not {{"scipy.optimize", "cvxpy", "numba"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True, capture_output=True)
 

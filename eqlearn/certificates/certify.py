@@ -1,6 +1,7 @@
 """Lower and upper bounds on how far given play is from an equilibrium."""
 
 import hashlib
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -33,6 +34,7 @@ from eqlearn.games.base import Game, require_game
 from eqlearn.games.bayesian import is_bayesian
 from eqlearn.games.roles import Seating
 from eqlearn.point_clouds import PointCloud, as_cloud
+from eqlearn.queries.memo import memo_capacity
 from eqlearn.queries.opening import QueryJob
 from eqlearn.queries.samples import Samples, as_samples
 from eqlearn.queries.workers import ExecutorLike, Workers
@@ -147,7 +149,8 @@ def certify(
     risk = risk_of(confidence)
     goal = 0.0 if epsilon is None else positive_number(epsilon, "epsilon")
     default = DETERMINISTIC_QUERIES if game.deterministic or game.bayesian else NOISY_QUERIES
-    limit = default if max_queries is None else whole_number(max_queries, "max_queries")
+    wanted = default if max_queries is None else whole_number(max_queries, "max_queries")
+    limit = min(wanted, memo_capacity(game, wanted))
     play: Any = _under_concept(game, distribution, concept)
     independent, sampled = game.bayesian or _lists_strategies(game, play), game.simulated and game.discrete
     swaps = swap_deviations(game.sizes) if concept == "ce" and not independent else None
@@ -190,6 +193,10 @@ def certify(
 
     job = QueryJob(game, limit, rng, progress, workers, store, checkpoint_every, question)
     bound = job.run(work)
+    if limit < wanted and not bound.evidence.certain:
+        logging.getLogger("eqlearn").warning(
+            "max_queries was lowered to %s, as memory holds no more answers of this game", f"{limit:,}"
+        )
     lowers, uppers = (by_role[seating.role_of] for by_role in bound.by_group())
     lower = float(lowers.max(initial=0))
     return Certificate(

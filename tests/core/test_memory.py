@@ -103,3 +103,13 @@ def test_a_deterministic_search_stops_at_the_answers_that_memory_holds(monkeypat
     assert not found.certified
     assert 0 < found.queries * 30 * 8 < 10**6
     assert "Memory holds only 1,086 answers" in found.advice
+
+
+def test_certify_stops_at_the_answers_that_memory_holds(monkeypatch, caplog):
+    monkeypatch.setattr("eqlearn.queries.memo.ALWAYS_FITS", 0)
+    monkeypatch.setattr("eqlearn.queries.memo.memory_room", lambda: MemoryRoom(0, 2 * 10**6, "this machine"))
+    game = eq.SimulatorGame(lambda profiles, rng: profiles / 4, [5] * 30, vectorized=True, deterministic=True)
+    found = eq.certify(game, [np.full(5, 0.2)] * 30, max_queries=20_000, rng=0)
+    assert 0 < found.queries <= 1086
+    assert found.lower <= 0.5 <= found.upper
+    assert "lowered to 1,086" in caplog.text

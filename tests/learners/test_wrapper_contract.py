@@ -15,7 +15,7 @@ from eqlearn.delays import Composite
 from eqlearn.engine import match
 from eqlearn.jit import steps
 from eqlearn.learners import CompositeWrapper, SharedBlocks
-from tests import test_learner_contract as contract
+from tests.learners import test_learner_contract as contract
 from tests.learners.test_learner_contract import CONVEX, FINITE, ROUNDS
 from tests.naive import composite as naive
 from tests.naive.play import engine_streams, table_losses

@@ -26,7 +26,9 @@ def test_status_1_means_only_that_a_target_or_a_check_was_missed(error, status, 
     monkeypatch.setattr("eqlearn.cli.sources.find_game", fail)
     done = run_cli("cce", "shapley")
     assert done.exit_code == status
-    assert ("Traceback" in done.stderr) == (status == 3)
+    assert ("Traceback" in done.stderr) == isinstance(error, EOFError)
+    if isinstance(error, MemoryError):
+        assert done.stderr.strip() == "Error: out of memory."
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="pipes break differently there")

@@ -99,14 +99,18 @@ def test_players_learn_under_real_delays_in_any_kind_of_game(threads):
     assert eq.simulate(bowl, 2000, executor=threads, rng=0).strategies[0] == pytest.approx(0.8, abs=0.2)
 
 
-@pytest.mark.parametrize("deterministic", [False, True])
-def test_the_main_job_runs_on_a_pool(deterministic, threads):
+@pytest.mark.parametrize(("deterministic", "refine"), [(False, True), (False, False), (True, True)])
+def test_the_main_job_runs_on_a_pool(deterministic, refine, threads):
     flaky = Flaky(function=(lambda profile, rng: 0.8 * TABLE[tuple(profile)]) if deterministic else noisy)
-    result = eq.approximate_cce(game_of(flaky, deterministic=deterministic), 0.1, rng=0, executor=threads)
+    game = game_of(flaky, deterministic=deterministic)
+    result = eq.approximate_cce(game, 0.1, rng=0, refine=refine, executor=threads)
     gap = eq.cce_gap(eq.FiniteGame(0.8 * np.moveaxis(TABLE, -1, 0)), result.distribution).value
     assert (result.certified, result.queries) == (True, flaky.calls)
     assert gap <= result.gap_bound + 1e-12
-    assert (result.observed_delays is None) == deterministic
+    if refine:  # So small a game is solved without learners.
+        assert result.observed_delays is None
+    else:
+        assert result.observed_delays.min() >= 1
 
 
 def test_the_certificate_covers_when_running_time_follows_the_payoff(threads):

@@ -1,14 +1,13 @@
 """Which columns of a long table hold the players' actions, and which their results."""
 
-import itertools
 from collections import Counter
 from collections.abc import Iterator
-from re import Pattern
 from typing import NamedTuple
 
 from eqlearn.core.errors import InputError
 from eqlearn.games.finite import long_header
 from eqlearn.io.tables import headings
+from eqlearn.io.tables.column_pool import ColumnPool
 from eqlearn.io.tables.headings import ACTION, PAYOFF, without
 from eqlearn.io.tables.options import TableOptions
 from eqlearn.io.tables.owners import question_lone_payoff, question_payoffs, seated
@@ -49,17 +48,15 @@ def find_columns(records: Records, options: TableOptions) -> LongColumns:
 
 
 class _ColumnSearch:
-    """`free` holds the columns that may still be actions or results."""
+    """Takes the results, and then the actions, from the pool of columns."""
 
     def __init__(self, records: Records, options: TableOptions) -> None:
         self.records, self.options = records, options
-        self.header = records.header or [""] * records.width
-        self.worded = set(filter(records.is_worded, range(records.width)))
-        self.free = [column for column in range(records.width) if not self._is_aside(column)]
+        self.pool = ColumnPool(records)
         self.actions, self.payoffs, self.costs, self.winner, self.counts = (
             self._given(argument) for argument in ("actions", "payoffs", "costs", "winner", "counts")
         )
-        self._take(records.find(list(options.where), "where") if options.where else [])
+        self.pool.take(records.find(list(options.where), "where") if options.where else [])
         if repeated := [place for place, count in Counter(self.actions + self.payoffs).items() if count > 1]:
             raise InputError(f"the column {records.name(repeated[0])!r} is named twice")
 
@@ -69,19 +66,23 @@ class _ColumnSearch:
         if not self._has_results:
             self._find_results()
         if not self.counts and self.options.counts is not False:
-            self.counts = self._one([place for place in self._numeric() if self._is_count(place)], "counts")
+            self.counts = self.pool.one(
+                [place for place in self.pool.numeric() if self.pool.is_count(place)], "counts"
+            )
         if not self.actions:
-            self.actions = self._take(self._find_actions())
+            self.actions = self.pool.take(self._find_actions())
         if self.winner == self.actions[:1] and not self.counts:  # How often each winner beat each loser.
-            self.counts = [place for place in self._numeric() if self.header[place].lower() == "wins"]
+            self.counts = [
+                place for place in self.pool.numeric() if self.pool.header[place].lower() == "wins"
+            ]
         if not self._has_results:
-            self.payoffs = self._take(self._numeric())
+            self.payoffs = self.pool.take(self.pool.numeric())
         is_solitary = len(self.actions) == len(self.payoffs) == 1 and self.options.actions is not None
         if not self._has_results or (len(self.actions) != max(len(self.payoffs), 2) and not is_solitary):
             raise self._ambiguous()
         if len(self.payoffs) == 1 and not (stated or is_solitary):
             question_lone_payoff(
-                self.records, self.actions, self.payoffs[0], self.counts[:1], self._numeric()
+                self.records, self.actions, self.payoffs[0], self.counts[:1], self.pool.numeric()
             )
         if self.payoffs and not stated:
             question_payoffs(self.records, self.actions, self.payoffs, not self.options.costs)
@@ -89,7 +90,7 @@ class _ColumnSearch:
             self._seat(keep_order=self.options.actions is not None)
         if self.options.costs is True:
             self.costs = self.payoffs
-        names = [without(ACTION, self.header[column]) for column in self.actions]
+        names = [without(ACTION, self.pool.header[column]) for column in self.actions]
         players = [f"Player {name}" if name.isdecimal() else name for name in names]
         is_named = all(players) and len(set(players)) == len(players) and self.winner != self.actions[:1]
         return LongColumns(
@@ -117,85 +118,37 @@ class _ColumnSearch:
         return (
             []
             if wanted is None or isinstance(wanted, bool)
-            else self._take(self.records.find(wanted, argument))
-        )
-
-    def _take(self, columns: list[int]) -> list[int]:
-        self.free = [column for column in self.free if column not in columns]
-        return columns
-
-    def _one(self, columns: list[int], argument: str) -> list[int]:
-        if len(columns) > 1:
-            raise InputError(
-                f"any of the columns {self.records.names(columns)} could be meant; pass {argument}="
-            )
-        return self._take(columns)
-
-    def _numeric(self, pattern: Pattern[str] | None = None) -> list[int]:
-        return [place for place in self._headed(pattern) if place not in self.worded]
-
-    def _texts(self, pattern: Pattern[str] | None = None) -> list[int]:
-        return [place for place in self._headed(pattern) if place in self.worded]
-
-    def _headed(self, pattern: Pattern[str] | None) -> list[int]:
-        return [place for place in self.free if pattern is None or pattern.search(self.header[place])]
-
-    def _stem(self, column: int) -> str:
-        """Return `name` for `winner_name` or `loser_name`."""
-        return without(headings.WINNER, without(headings.LOSER, self.header[column])).lower()
-
-    def _is_flag(self, column: int) -> bool:
-        """Whether a column such as `won` says yes or no, so that it is a score and no tally."""
-        is_plural = "wins" in self.header[column].lower()
-        return not is_plural and {cell.lower() for cell in self.records.coded(column)[0]} <= {
-            "0",
-            "1",
-            "true",
-            "false",
-        }
-
-    def _is_count(self, column: int) -> bool:
-        return bool(headings.COUNT.fullmatch(self.header[column]))
-
-    def _is_aside(self, column: int) -> bool:
-        """Whether a column holds row numbers, seeds, error bars or welfare."""
-        name, header = self.header[column], self.records.header
-        if not header or headings.BOOKKEEPING.fullmatch(name):
-            return bool(header)
-        # A player may be called SD, and then heads two columns.
-        stems = [without(ACTION, without(PAYOFF, heading)) for heading in header]
-        is_spread = headings.SPREAD.search(name) and stems.count(stems[column]) == 1
-        # Where each player has a `total reward`, or it is the only reward, it does not add up the others.
-        totals = [heading for heading in header if headings.TOTAL.search(heading)]
-        is_welfare = totals == [name] and sum(map(bool, map(PAYOFF.search, header))) > 2
-        return column not in self.worded and bool(
-            not name or name.startswith("Unnamed: ") or is_spread or is_welfare
+            else self.pool.take(self.records.find(wanted, argument))
         )
 
     def _find_results(self) -> None:
-        wins, losses, ties = (self._numeric(kind) for kind in (headings.WINS, headings.LOSSES, headings.TIES))
-        games = self.counts or list(filter(self._is_count, self._numeric()))
-        payoffs, winners = self._numeric(PAYOFF), self._headed(headings.WINNER)
-        wins = [column for column in wins if column not in payoffs and (losses or not self._is_flag(column))]
-        if len(payoffs) > 1 and len(payoffs) == len(self.actions or self._headed(ACTION)):
-            self.payoffs = self._take(payoffs)
+        wins, losses, ties = (
+            self.pool.numeric(kind) for kind in (headings.WINS, headings.LOSSES, headings.TIES)
+        )
+        games = self.counts or list(filter(self.pool.is_count, self.pool.numeric()))
+        payoffs, winners = self.pool.numeric(PAYOFF), self.pool.headed(headings.WINNER)
+        wins = [
+            column for column in wins if column not in payoffs and (losses or not self.pool.is_flag(column))
+        ]
+        if len(payoffs) > 1 and len(payoffs) == len(self.actions or self.pool.headed(ACTION)):
+            self.payoffs = self.pool.take(payoffs)
         elif len(wins + losses) == 2 and wins:
-            self.counts = self._take(wins + losses + self._one(ties, "counts"))
+            self.counts = self.pool.take(wins + losses + self.pool.one(ties, "counts"))
             self._require_all_games(games)
         elif len(wins) == 1 and games:
-            self.winner, self.counts = self._take(wins), self._one(games, "counts")
-        elif named := self._texts(headings.WINNER) or self._texts(headings.RESULT):
-            self.winner = self._one(
-                [place for place in named if self._stem(place) in {"", "name"}] or named, "winner"
+            self.winner, self.counts = self.pool.take(wins), self.pool.one(games, "counts")
+        elif named := self.pool.texts(headings.WINNER) or self.pool.texts(headings.RESULT):
+            self.winner = self.pool.one(
+                [place for place in named if self.pool.stem(place) in {"", "name"}] or named, "winner"
             )
         elif len(flags := [column for column in winners if column not in ties]) == 2:
-            self.winner = self._take(flags)
+            self.winner = self.pool.take(flags)
         elif winners and (
-            not payoffs or (len(payoffs) == 1 and headings.WINNER.fullmatch(self.header[winners[0]]))
+            not payoffs or (len(payoffs) == 1 and headings.WINNER.fullmatch(self.pool.header[winners[0]]))
         ):
-            self.winner = self._one(winners, "winner")
+            self.winner = self.pool.one(winners, "winner")
         else:
-            self.payoffs = self._take(payoffs or self._numeric(headings.MEAN) * bool(games))
+            self.payoffs = self.pool.take(payoffs or self.pool.numeric(headings.MEAN) * bool(games))
 
     def _require_all_games(self, games: list[int]) -> None:
         """Games that are neither won nor lost may be ties, or may not have been finished."""
@@ -211,36 +164,35 @@ class _ColumnSearch:
 
     def _find_actions(self) -> list[int]:
         for actions in self._candidates():
-            results = len(self.payoffs or [place for place in self._numeric() if place not in actions])
+            results = len(self.payoffs or [place for place in self.pool.numeric() if place not in actions])
             results = 1 if self.winner or len(self.counts) > 1 else results
             if len(actions) > 1 and (len(actions) == results or (len(actions), results) == (2, 1)):
                 return actions
         raise self._ambiguous()
 
     def _candidates(self) -> Iterator[list[int]]:
-        yield self._headed(ACTION)
-        losers = self._texts(headings.LOSER) or self._headed(headings.LOSER)
-        twins = [place for place in losers if [self._stem(place)] == list(map(self._stem, self.winner))]
-        others = [place for place in self.free if not headings.WINNER.search(self.header[place])]
-        if len(self.winner) == len(twins or losers) == 1 and not self._sharing_agents(others, but=losers):
+        yield self.pool.headed(ACTION)
+        losers = self.pool.texts(headings.LOSER) or self.pool.headed(headings.LOSER)
+        twins = [
+            place for place in losers if [self.pool.stem(place)] == list(map(self.pool.stem, self.winner))
+        ]
+        others = [place for place in self.pool.free if not headings.WINNER.search(self.pool.header[place])]
+        if len(self.winner) == len(twins or losers) == 1 and not self.pool.sharing_agents(others, but=losers):
             yield self.winner + (twins or losers)
-        texts = [column for column in self._texts() if column not in losers]
+        texts = [column for column in self.pool.texts() if column not in losers]
         yield texts
         yield [column for column in texts if len(self.records.coded(column)[0]) > 1]
-        yield self._sharing_agents(texts)
-        repeating = (len(self.records.coded(column)[0]) < len(self.records) for column in self.free)
+        yield self.pool.sharing_agents(texts)
+        repeating = (len(self.records.coded(column)[0]) < len(self.records) for column in self.pool.free)
         if self._has_results and (not self.payoffs or all(repeating)):
-            yield self.free
-
-    def _sharing_agents(self, columns: list[int], but: list[int] | None = None) -> list[int]:
-        """Return the columns that name some of the same agents as another does."""
-        cells = {place: set(self.records.coded(place)[0]) - {""} for place in columns if place in self.worded}
-        pairs = itertools.combinations([place for place in cells if place not in (but or [])], 2)
-        return sorted({place for pair in pairs if cells[pair[0]] & cells[pair[1]] for place in pair})
+            yield self.pool.free
 
     def _ambiguous(self) -> InputError:
         names = self.records.names
-        actions, results = self.actions or self._texts() or self.free, self.payoffs or self._numeric()
+        actions, results = (
+            self.actions or self.pool.texts() or self.pool.free,
+            self.payoffs or self.pool.numeric(),
+        )
         if not (results or self.winner or self.counts):
             return InputError(
                 f"the table has no payoffs: none of the columns {names(range(self.records.width))} holds "

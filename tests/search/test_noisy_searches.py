@@ -190,6 +190,21 @@ def test_an_easy_game_takes_few_queries(means, epsilon):
     assert found.queries < 12_000
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_target_far_finer_than_the_range_is_reached(seed):
+    prices = 3 + np.indices((6, 6, 6))
+    appeal, margins = np.exp((7 - prices) / 1.5), prices - np.arange(1, 4)[:, None, None, None]
+    chances = appeal / (1 + appeal.sum(axis=0))
+
+    def day(profiles, rng):
+        return rng.binomial(100, chances[:, *profiles.T].T) * margins[:, *profiles.T].T
+
+    game = eq.SimulatorGame(day, (6, 6, 6), (0, 700), vectorized=True, batch_size=64)
+    found = eq.approximate_cce(game, 0.5, max_queries=100_000, rng=seed)
+    assert found.certified
+    assert eq.cce_gap(eq.FiniteGame(100 * chances * margins), found.distribution).value <= found.gap_bound
+
+
 def test_more_queries_narrow_the_bound_of_a_large_game():
     game = episodes(np.full((6,) + (6,) * 6, 0.5), "coin", batch_size=1024)
     assert eq.certify(game, [np.full(6, 1 / 6)] * 6, rng=0).upper < 0.025

@@ -69,7 +69,7 @@ class ApproximateCce(SearchResult):
     payoffs
         Each player's mean payoff. `payoff_errors` has their standard errors.
     observed_delays
-        Those of the learners' play, as in `Run`.
+        Those of the learners' play, as in `Run`. None if no learners played.
     """
 
     distribution: JointDistribution | PointCloud

@@ -80,8 +80,10 @@ def matrix_rows(size):
 def network_rows():
     for players in 100, 1000:
         game = eq.catalog.zero_sum_polymatrix(players, 4, degree=4, rng=21)
-        taken, exact = seconds(partial(eq.approximate_nash, game)), partial(eq.solve_zero_sum, game)
-        yield Row(f"polymatrix, {players} players, 1%", taken, "s", seconds(exact, 1), "linear program")
+        taken, exact = seconds(partial(eq.approximate_nash, game, LOOSE)), partial(eq.solve_zero_sum, game)
+        yield Row(
+            f"polymatrix, {players} players, gap {LOOSE:g}", taken, "s", seconds(exact, 1), "linear program"
+        )
 
 
 def simulator_rows():

@@ -82,7 +82,7 @@ def test_a_network_needs_no_zero_sum_edge(epsilon):
     game = eq.PolymatrixGame(graph)
     found = eq.approximate_nash(game, epsilon)
     assert found.certified
-    assert found.method == "predictive regret matching+"
+    assert found.method == ("predictive regret matching+" if epsilon else "solve_zero_sum")
     assert found.gap_bound == pytest.approx(eq.nash_gap(game.to_finite(), found.strategies).per_player.sum())
 
 

@@ -28,7 +28,7 @@ _LEAST_STRIDE = 5
 """A look costs about as much as this many such rounds."""
 _GROWTH = 1.25
 _TIGHT_SHARE = 1e-8
-"""For a target this small, as a share of the payoff range, a matrix goes straight to the solver."""
+"""For a target this small, as a share of the payoff range, a matrix or network goes straight to the solver."""
 
 _Stage = tuple[list[Floats], list[Floats] | None]
 """Strategies, and iterates."""
@@ -43,7 +43,7 @@ def known_strategies(
     stages = _informed(job, growth, log) if learners is None else _bandit(job, learners, growth, log)
     if (
         learners is None
-        and job.game.tabular
+        and job.game.discrete
         and job.budget.limit > _MOST_ROUNDS
         and target <= _TIGHT_SHARE * job.game.ranges.max()
     ):

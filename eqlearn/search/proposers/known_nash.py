@@ -28,7 +28,7 @@ _LEAST_STRIDE = 5
 """A look costs about as much as this many such rounds."""
 _GROWTH = 1.25
 _TIGHT_SHARE = 1e-8
-"""For a target this small, as a share of the payoff range, a matrix or network goes straight to the solver."""
+"""For a target this small, as a share of the payoff range, a game goes straight to the solver."""
 
 _Stage = tuple[list[Floats], list[Floats] | None]
 """Strategies, and iterates."""

@@ -97,6 +97,7 @@ def duel(paces: int = 10) -> SimulatorGame:
         [paces] * 2,
         (-1, 1),
         vectorized=True,
+        batch_size=1024,  # A call costs far more than a row.
         player_labels=numbered("Duellist", 2),
         action_labels=[numbered("Pace", paces)] * 2,
         title="Duel",

@@ -33,6 +33,8 @@ _PURSUIT_SURVEYS = 256
 _MOST_CELLS = 2**22
 _FIRST_PROFILES = 4
 _LARGE_POOL = 256
+_USUAL_SPREADS = 10
+"""Payoffs at stake span at most this many of their usual distances from the median."""
 
 
 def exact_cce(
@@ -74,8 +76,19 @@ def exact_cce(
             first = np.vstack([first[:1], error.profiles])
     if not enumerated:
         memo.spot_check()
-    default = DEFAULT_SHARE * seen_spreads(game, memo.known()[1]) * (game.ranges > 0)
-    yield Proposal(best, default if given is None else given)
+    yield Proposal(best, _default_targets(memo) if given is None else given)
+
+
+def _default_targets(memo: MemoSource) -> Floats:
+    """A share of each player's spread of payoffs, which a huge penalty or prize does not widen."""
+    game, payoffs = memo.game, memo.known()[1]
+    usual = np.full(game.players, np.inf)
+    for player, column in enumerate(payoffs.T):
+        if len(values := np.unique(column)) > 1:
+            usual[player] = np.median(np.abs(values - np.median(values)))
+    spreads = seen_spreads(game, payoffs) * (game.ranges > 0)
+    stakes = np.minimum(spreads, _USUAL_SPREADS * usual)
+    return np.asarray(np.maximum(DEFAULT_SHARE * stakes, ROUNDING * spreads))
 
 
 def _solve(

@@ -121,3 +121,20 @@ def test_a_match_with_a_row_for_each_side_counts_once():
 def test_a_triangle_of_zeros_is_not_taken_for_losses():
     with pytest.raises(eq.InputError, match="one triangle holds only 0"):
         parse_table(",X,Y,Z\nX,0.5,0.7,0.9\nY,0,0.5,0.6\nZ,0,0,0.5")
+
+
+@pytest.mark.parametrize("header", ["Team,P,W,D,L,Pts", ",played,won,drawn,lost,GD"])
+def test_standings_are_not_a_matrix(header):
+    text = f"{header}\nAsh,4,3,1,0,10\nBirch,4,1,1,2,4\nCedar,4,1,0,3,3"
+    with pytest.raises(eq.InputError, match="standings"):
+        parse_table(text)
+    assert parse_table(text, TableOptions(symmetric=False)).shape == (3, 5)
+
+
+def test_a_log_of_numbers_without_headings_is_not_a_matrix():
+    def text(*columns):
+        return "\n".join(",".join(map(str, row)) for row in zip(*columns, strict=True))
+
+    with pytest.raises(eq.InputError, match="could be a log"):
+        parse_table(text(np.arange(90), FIRST, SECOND, HIGH, LOW))
+    assert parse_table(text(*np.random.default_rng(1).integers(0, 9, (5, 90)))).shape == (90, 5)

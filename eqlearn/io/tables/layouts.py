@@ -4,6 +4,8 @@ import math
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import combinations
+from operator import eq
 
 from eqlearn.core.errors import InputError
 from eqlearn.games.finite import long_header
@@ -17,6 +19,9 @@ from eqlearn.io.tables.sheet import Sheet, label, label_key, mostly_words
 
 _SCORED = re.compile(r"(?<![a-z])(?:winner|wins|losses|ties|draws|result|outcome)(?![a-z])", re.I)
 _PROSE = re.compile(r"\b(?:the|of|in|by|for|from|with|is|are|and|matrix|payoffs)\b|[:.]$", re.I)
+_LOG_COLUMNS = 8
+_EXPECTED_MEETINGS = 5
+"""Unrelated columns that should agree in this many rows hardly ever agree in none."""
 
 
 def has_header(sheet: Sheet) -> bool:
@@ -64,9 +69,12 @@ def is_long(sheet: Sheet, options: TableOptions) -> bool:
             "or symmetric=False for a zero-sum matrix"
         )
     is_labelled = any(place in others and place not in repeating for place in worded)
-    if headed and header[0] and not is_labelled and _may_number_agents(header, body):
+    if (headed and header[0] and not is_labelled and _may_number_agents(header, body)) or (
+        not (headed or worded) and _pairs_agents(body)
+    ):
+        names = header if headed else list(range(len(header)))
         raise InputError(
-            f"the table could be a log, with the columns {header[:12]}; pass "
+            f"the table could be a log, with the columns {names[:12]}; pass "
             "actions= with the agents' columns and winner= or payoffs= with the results', or "
             "symmetric=False for a zero-sum matrix"
         )
@@ -81,6 +89,18 @@ def _may_number_agents(header: list[str], columns: list[list[str]]) -> bool:
         cells for cells in columns if all(map(str.isdecimal, cells)) and 1 < len(set(cells)) < len(cells)
     ]
     return len(recurring) > 1 and len(columns[0]) > max(2 * len(columns), 10)
+
+
+def _pairs_agents(columns: list[list[str]]) -> bool:
+    """Whether, in a tall table, two columns share whole numbers but never in a row, as opponents do."""
+    if (rows := len(columns[0])) <= 2 * len(columns):
+        return False
+    whole = [(cells, Counter(cells)) for cells in columns[:_LOG_COLUMNS] if all(map(str.isdecimal, cells))]
+    return any(
+        sum(count * others[cell] for cell, count in counts.items()) >= _EXPECTED_MEETINGS * rows
+        and not any(map(eq, first, second))
+        for (first, counts), (second, others) in combinations(whole, 2)
+    )
 
 
 def _is_aside(heading: str) -> bool:

@@ -8,7 +8,7 @@ from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import InputError
 from eqlearn.games.finite import FiniteGame
 from eqlearn.io.names import counted, described
-from eqlearn.io.tables import leagues, observations
+from eqlearn.io.tables import headings, leagues, observations
 from eqlearn.io.tables.cells import split_cells
 from eqlearn.io.tables.grid import LabelledMatrix, read_grid
 from eqlearn.io.tables.options import TableOptions
@@ -32,6 +32,12 @@ def read_matrix(sheet: Sheet, options: TableOptions) -> FiniteGame:
     grid = read_grid(sheet)
     if options.counts:
         return _record_game([grid, grid._replace(matrix=grid.matrix.T)], options, sheet.title)
+    is_tallied = all(any(map(mark.fullmatch, grid.columns)) for mark in (headings.WINS, headings.LOSSES))
+    if is_tallied and not grid.is_league and options.symmetric is None:
+        raise InputError(
+            "the table looks like standings, which do not say who played whom; give a row for each match or "
+            "pair, or pass symmetric=False for a zero-sum matrix"
+        )
     return matrix_game(grid, options, sheet.title)
 
 

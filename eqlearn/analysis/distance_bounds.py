@@ -10,13 +10,13 @@ import math
 import numpy as np
 from scipy import sparse
 
-from eqlearn.analysis.known_payoffs import batches, differences
+from eqlearn.analysis.known_payoffs import differences
 from eqlearn.analysis.programs.drawing import balanced_strategies
 from eqlearn.analysis.programs.master import FIRST_PENALTY, NEGLIGIBLE, Master, Optimum, generate
 from eqlearn.analysis.programs.rows import ConstraintRows
 from eqlearn.analysis.zero_sum import NORM_ORDERS
 from eqlearn.concepts.deviations import Deviations
-from eqlearn.core.arrays import Integers
+from eqlearn.core.arrays import Integers, row_slices
 from eqlearn.core.errors import InputError
 from eqlearn.distributions import JointDistribution, draw_independently
 from eqlearn.games.base import DiscreteGame
@@ -75,7 +75,7 @@ def _repair(game: DiscreteGame, rows: ConstraintRows, given: JointDistribution) 
     shares = given.weights / np.maximum(masses[groups], 1e-300)
     members = sparse.csc_array((shares, (groups, np.arange(len(groups)))))
     means = np.zeros((len(masses), rows.count))
-    for some in batches(len(groups), sum(game.shape)):
+    for some in row_slices(len(groups), sum(game.shape)):
         means += (members[:, some] @ _columns(game, rows, given.profiles[some])).toarray()
 
     master, rng = Master(rows, FIRST_PENALTY), np.random.default_rng(0)
@@ -124,6 +124,6 @@ def _columns(game: DiscreteGame, rows: ConstraintRows, profiles: Integers) -> sp
 def _excess(game: DiscreteGame, rows: ConstraintRows, joint: JointDistribution) -> float:
     """The largest gain, as a share of that player's range."""
     gains = np.zeros(rows.count)
-    for some in batches(len(joint.weights), sum(game.shape)):
+    for some in row_slices(len(joint.weights), sum(game.shape)):
         gains += joint.weights[some] @ _columns(game, rows, joint.profiles[some])
     return rows.excess(gains)

@@ -1,6 +1,5 @@
 """Games whose payoffs are known: as a table, or as what each deviation gains at given profiles."""
 
-from collections.abc import Iterator
 from functools import singledispatch
 from typing import Any
 
@@ -15,8 +14,6 @@ from eqlearn.games.simulator import SimulatorGame
 
 MAX_TABLE_PAYOFFS = 2 * 10**7
 """The most payoffs, profiles times players, of a game that analysers write out as a table."""
-
-_ENTRIES_AT_ONCE = 2**20
 
 
 def require_known_payoffs(game: Any) -> DiscreteGame:
@@ -48,12 +45,6 @@ def as_table(game: Any) -> FiniteGame:
 
         return FiniteGame(payoff_table(game), game.player_labels, game.given_action_labels, game.title)
     return game.to_finite()  # type: ignore[no-any-return]
-
-
-def batches(count: int, width: int) -> Iterator[slice]:
-    """Slices of `count` rows, few enough at a time that rows of `width` entries take little memory."""
-    step = _ENTRIES_AT_ONCE // width + 1
-    return (slice(first, min(first + step, count)) for first in range(0, count, step))
 
 
 @singledispatch

@@ -5,13 +5,12 @@ import numpy as np
 from eqlearn.analysis.gaps import Gap
 from eqlearn.analysis.known_payoffs import (
     as_table,
-    batches,
     differences,
     is_enumerable,
     require_known_payoffs,
 )
 from eqlearn.concepts.deviations import Deviations
-from eqlearn.core.arrays import Floats, Integers, frozen
+from eqlearn.core.arrays import Floats, Integers, frozen, row_slices
 from eqlearn.core.errors import InputError
 from eqlearn.distributions import as_distribution
 from eqlearn.games.base import Game
@@ -72,7 +71,7 @@ def _by_advice(game: Game, distribution: DistributionLike) -> list[tuple[Integer
     # Only actions that are recommended get a row, as a player may have millions.
     told = [np.unique(own, return_inverse=True) for own in joint.profiles.T]
     swaps = [np.zeros((len(used), actions)) for (used, _), actions in zip(told, known.shape, strict=True)]
-    for some in batches(len(joint.weights), sum(known.shape)):
+    for some in row_slices(len(joint.weights), sum(known.shape)):
         for total, (_, rows), gains in zip(
             swaps, told, differences(known, joint.profiles[some]), strict=True
         ):

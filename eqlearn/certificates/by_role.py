@@ -66,18 +66,23 @@ def lineup_gains(
     """The exact gains in a deterministic simulator, or None if they are beyond its budget or memory."""
     mixes, players = seating.mixes(strategies), len(seating.role_of)
     supports = [np.flatnonzero(strategy) for strategy in strategies]
-    others = [_others(seating, supports, int(player)) for player in seating.firsts]
-    needed = sum(lineups.count * actions for lineups, actions in zip(others, seating.sizes, strict=True))
-    if needed * players > MOST_LISTED_ENTRIES:
-        return None
-    asked, chances = [], []
-    for player, lineups in zip(seating.firsts, others, strict=True):
-        profiles = actions_at(supports, lineups.profiles).repeat(seating.shape[player], axis=0)
-        profiles[:, player] = np.resize(np.arange(seating.shape[player]), len(profiles))
-        asked.append(_in_order(seating, profiles, int(player)))
+    mixing = np.flatnonzero([len(support) > 1 for support in supports])
+    pure = np.array([support[0] for support in supports])
+    asked, chances, needed = [], [], 0
+    for player, actions in zip(seating.firsts.tolist(), seating.sizes, strict=True):
+        seats = np.union1d(mixing, player)
+        lineups = _others(seating, supports, seats, player)
+        if (needed := needed + lineups.count * actions) * players > MOST_LISTED_ENTRIES:
+            return None
+        profiles = np.tile(pure, (lineups.count * actions, 1))
+        profiles[:, seats] = actions_at([supports[seat] for seat in seats], lineups.profiles).repeat(
+            actions, axis=0
+        )
+        profiles[:, player] = np.resize(np.arange(actions), len(profiles))
+        asked.append(_in_order(seating, profiles, player))
         played = [
             np.ones(1) if other == player else strategies[other][supports[other]]
-            for other in lineups.seating.firsts
+            for other in seats[lineups.seating.firsts]
         ]
         chances.append(lineups.chances(np.concatenate(played)))
     if needed > source.spare and source.price(np.vstack([profiles for profiles, _ in asked])) > source.spare:
@@ -100,17 +105,18 @@ def actions_at(supports: list[Integers], places: Integers) -> Integers:
     return np.column_stack([support[column] for support, column in zip(supports, places.T, strict=True)])
 
 
-def _others(seating: Seating, supports: list[Integers], player: int) -> Lineups:
-    """What the others may play. `player` is set apart, in a role with one action."""
-    roles = np.where(np.arange(len(supports)) == player, -1, seating.role_of)
-    sizes = tuple(1 if other == player else len(support) for other, support in enumerate(supports))
+def _others(seating: Seating, supports: list[Integers], seats: Integers, player: int) -> Lineups:
+    """What the others in `seats` may play. `player` is set apart, in a role with one action."""
+    roles = np.where(seats == player, -1, seating.role_of[seats])
+    sizes = tuple(1 if other == player else len(supports[other]) for other in seats)
     return Lineups(Seating(np.unique(roles, return_inverse=True)[1], sizes))
 
 
 def _in_order(seating: Seating, profiles: Integers, player: int) -> tuple[Integers, Integers]:
     """Sort each role's actions, so that each lineup is asked once. Also return `player`'s new seats."""
     ordered = profiles.copy()
-    for seats in seating.members:
+    for role in np.flatnonzero(seating.counts > 1):
+        seats = seating.members[role]
         ordered[:, seats] = np.sort(profiles[:, seats], axis=1)
     seats = seating.members[seating.role_of[player]]
     return ordered, seats[(ordered[:, seats] == profiles[:, [player]]).argmax(axis=1)]

@@ -1,7 +1,7 @@
 """Names for array types, and the helpers that several layers share."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,6 +13,7 @@ Integers = NDArray[np.int64]
 Seed = int | np.random.Generator | np.random.SeedSequence | None
 
 _CACHE_LINE = 64
+_ENTRIES_AT_ONCE = 2**20
 _AnyArray = TypeVar("_AnyArray", bound=Array)
 
 
@@ -39,6 +40,12 @@ def lengthened(array: Array, length: int) -> Array:
     longer = aligned_zeros((length, *array.shape[1:]), array.dtype)
     longer[: len(array)] = array
     return longer
+
+
+def row_slices(count: int, width: int) -> Iterator[slice]:
+    """Slices of `count` rows, few enough at a time that rows of `width` entries take little memory."""
+    step = _ENTRIES_AT_ONCE // max(width, 1) + 1
+    return (slice(first, min(first + step, count)) for first in range(0, count, step))
 
 
 def brief(values: Array) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.core.arrays import Array
+from eqlearn.core.arrays import Array, row_slices
 from eqlearn.games.replayable_rng import STATE_WORDS
 from eqlearn.jit import kernel
 
@@ -57,10 +57,12 @@ def keyed_states(keys: Array) -> Array:
 
 def row_keys(rows: Array) -> Array:
     """64 bits that tell apart the rows along the last axis, which hold integers or float64."""
-    words = rows.view(np.uint64) if rows.dtype.kind == "f" else rows.astype(np.uint64)
+    words = (rows.view(np.uint64) if rows.dtype.kind == "f" else rows).reshape(-1, rows.shape[-1])
     columns = splitmix(np.uint64(0), np.arange(1, rows.shape[-1] + 1, dtype=np.uint64))
-    keys: Array = splitmix(words, columns).sum(axis=-1, dtype=np.uint64)
-    return keys
+    keys = np.empty(len(words), np.uint64)
+    for some in row_slices(*words.shape):
+        keys[some] = splitmix(words[some].astype(np.uint64), columns).sum(axis=-1, dtype=np.uint64)
+    return keys.reshape(rows.shape[:-1])
 
 
 def text_keys(texts: Iterable[str]) -> Array:

@@ -16,7 +16,7 @@ from eqlearn.core.limits import MAX_PAYOFFS, MAX_PLAYERS, check_shape
 from eqlearn.games.base import SHARED_ROLE, DiscreteGame
 from eqlearn.games.finite import FiniteGame
 from eqlearn.queries import seats
-from eqlearn.queries.records import Origin, ProfileSummary
+from eqlearn.queries.records import Origin, ProfileSummary, summed_up
 from eqlearn.queries.samples import Samples
 
 if TYPE_CHECKING:
@@ -250,5 +250,4 @@ def _independent(samples: Samples) -> tuple[Origin, ProfileSummary]:
         raise InputError("the samples hold no independent observations of a game with finitely many actions")
     if len({batch.origin.identity[:-1] for batch in batches}) > 1:
         raise InputError("the samples come from several games or versions; keep each in Samples of its own")
-    parts = [answers if isinstance(answers, ProfileSummary) else answers.summary() for *_, answers in batches]
-    return batches[0].origin, ProfileSummary.pooled(parts)
+    return batches[0].origin, summed_up(batch.answers for batch in batches)

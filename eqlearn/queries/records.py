@@ -1,16 +1,20 @@
 """The forms in which answers are kept: call by call, or summed up by profile."""
 
+import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from eqlearn.core.arrays import Array, Floats, Integers
+from eqlearn.core.arrays import Array, Floats, Integers, row_slices
 from eqlearn.games.base import Game
 from eqlearn.queries.draws import row_keys
+
+_POOLED_AT_ONCE = 2**20
+"""Rows. Sorting them takes far more memory than the answers of a few players do."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +98,8 @@ class Calls(NamedTuple):
 
     def summary(self) -> "ProfileSummary":
         profiles, payoffs = (field.reshape(self.queries, -1) for field in self[:2])
-        return ProfileSummary(profiles, np.ones(self.queries, np.int64), payoffs, np.zeros(payoffs.shape))
+        scatter = np.broadcast_to(0.0, payoffs.shape)
+        return ProfileSummary(profiles, np.ones(self.queries, np.int64), payoffs, scatter)
 
 
 class ProfileSummary(NamedTuple):
@@ -112,20 +117,30 @@ class ProfileSummary(NamedTuple):
     def select(self, rows: Array | slice) -> Self:
         return type(self)(self.profiles[rows], self.counts[rows], self.means[rows], self.scatter[rows])
 
+    def summary(self) -> Self:
+        return self
+
     @classmethod
-    def pooled(cls, parts: Sequence["ProfileSummary"]) -> Self:
-        """One row for each profile that is in any of `parts`."""
-        profiles, counts, means, scatter = map(np.concatenate, zip(*parts, strict=True))
+    def pooled(cls, parts: Sequence["ProfileSummary"], most: int | None = None) -> Self:
+        """One row for each profile that is in any of `parts`, or for the `most` that were played most."""
+        profiles, counts = (np.concatenate([part[field] for part in parts]) for field in range(2))
         _, firsts, places = np.unique(row_keys(profiles), return_index=True, return_inverse=True)
 
-        def sums(values: Floats) -> Floats:
-            return np.column_stack([np.bincount(places, column, len(firsts)) for column in values.T])
+        def sums(by_player: Array) -> Floats:
+            return np.array([np.bincount(places, values, len(firsts)) for values in by_player])
 
-        totals = sums(counts[:, None])
-        # Measured from a profile's first answer, equal answers keep their exact value and no spread.
-        pooled = means[firsts] + sums(counts[:, None] * (means - means[firsts][places])) / totals
-        spread = sums(scatter + counts[:, None] * (means - pooled[places]) ** 2)
-        return cls(profiles[firsts], totals[:, 0].astype(np.int64), pooled, spread)
+        totals, players = sums(counts[None])[0], parts[0].means.shape[1]
+        kept = slice(None) if most is None else np.argsort(-totals, kind="stable")[:most]
+        pooled_means, pooled_scatter = (np.empty((len(firsts[kept]), players)) for _ in range(2))
+        for some in row_slices(players, len(counts)):  # A few players at a time, to spare memory.
+            means = np.hstack([part.means[:, some].T for part in parts])
+            scatter = np.hstack([part.scatter[:, some].T for part in parts])
+            # Measured from a profile's first answer, equal answers keep their exact value and no spread.
+            centres = means[:, firsts]
+            centres = centres + sums(counts * (means - centres[:, places])) / totals
+            pooled_means[:, some] = centres[:, kept].T
+            pooled_scatter[:, some] = sums(scatter + counts * (means - centres[:, places]) ** 2)[:, kept].T
+        return cls(profiles[firsts[kept]], totals[kept].astype(np.int64), pooled_means, pooled_scatter)
 
 
 class Batch(NamedTuple):
@@ -134,3 +149,30 @@ class Batch(NamedTuple):
     origin: Origin
     independent: bool
     answers: Calls | ProfileSummary
+
+    def summary_in(self, game: Origin) -> ProfileSummary:
+        """The answers at profiles that `game` has, in its numbers."""
+        summary = self.answers.summary()
+        profiles, present = self.origin.translate(summary.profiles, game)
+        return summary._replace(profiles=profiles).select(slice(None) if present.all() else present)
+
+
+def size_in_bytes(answers: Calls | ProfileSummary) -> int:
+    return sum(field.nbytes for field in answers)
+
+
+def _row_bytes(summary: ProfileSummary) -> int:
+    return sum(field.itemsize * math.prod(field.shape[1:]) for field in summary)
+
+
+def summed_up(parts: Iterable[Calls | ProfileSummary], most_bytes: float | None = None) -> ProfileSummary:
+    """Pool one or more parts, some at a time. Past `most_bytes`, drop the profiles that were played least."""
+    held: list[ProfileSummary] = []
+    waiting = 0
+    for part in (part.summary() for part in parts):
+        most = None if most_bytes is None else max(int(most_bytes // _row_bytes(part)), 1)
+        if waiting and waiting > _POOLED_AT_ONCE + len(held[0].counts) // 4:
+            held, waiting = [ProfileSummary.pooled(held, most)], 0
+        held.append(part)
+        waiting += len(part.counts)
+    return ProfileSummary.pooled(held, most)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from eqlearn.core.arrays import Array
-from eqlearn.queries.records import Batch, Calls, Origin, ProfileSummary
+from eqlearn.queries.records import Batch, Origin, summed_up
 
 
 def sample_table(batches: Sequence[Batch]) -> pd.DataFrame:
@@ -26,11 +26,7 @@ def sample_table(batches: Sequence[Batch]) -> pd.DataFrame:
 
 def _table(batches: list[Batch]) -> pd.DataFrame:
     whole = _union(list(dict.fromkeys(batch.origin for batch in batches)))
-    parts = []
-    for origin, _, answers in batches:
-        part = answers.summary() if isinstance(answers, Calls) else answers
-        parts.append(part._replace(profiles=origin.translate(part.profiles, whole)[0]))
-    summary = ProfileSummary.pooled(parts)
+    summary = summed_up(batch.summary_in(whole) for batch in batches)
     profiles, counts, means, scatter = summary.select(np.lexsort(summary.profiles.T[::-1]))
     spreads = np.sqrt(scatter / np.where(counts > 1, counts - 1, np.nan)[:, None])
     columns = [*_actions(whole, profiles), ("count", counts)]

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from eqlearn.core.atomic import replacing
 from eqlearn.core.errors import InputError
 from eqlearn.core.hooks import Displayed
 from eqlearn.games.base import Game
-from eqlearn.queries.records import Batch, Calls, Origin, ProfileSummary
+from eqlearn.queries.records import Batch, Calls, Origin, ProfileSummary, size_in_bytes, summed_up
 from eqlearn.queries.recovery import samples_file
 from eqlearn.queries.sample_file import SampleFile, write_batches
 
@@ -177,7 +178,9 @@ class Samples(Displayed):
         """Join small batches, and sum the calls up by profile if they take too much memory."""
         fresh, self._loose = _joined(self._loose), []
         self._packed += fresh
-        self._call_bytes += sum(_bytes(batch.answers) for batch in fresh if isinstance(batch.answers, Calls))
+        self._call_bytes += sum(
+            size_in_bytes(batch.answers) for batch in fresh if isinstance(batch.answers, Calls)
+        )
         if self._call_bytes > MAX_BYTES:
             self._packed, self._call_bytes = _folded(self._packed)
 
@@ -203,21 +206,9 @@ def _same_version(first: Origin, second: Origin) -> bool:
 
 
 def _pooled(batches: Iterable[Batch], like: Origin) -> ProfileSummary | None:
-    parts = []
-    for origin, _, answers in batches:
-        part = _summary(answers)
-        profiles, present = origin.translate(part.profiles, like)
-        if present.any():
-            parts.append(part._replace(profiles=profiles).select(present))
-    return ProfileSummary.pooled(parts) if parts else None
-
-
-def _summary(answers: Calls | ProfileSummary) -> ProfileSummary:
-    return answers.summary() if isinstance(answers, Calls) else answers
-
-
-def _bytes(answers: Calls | ProfileSummary) -> int:
-    return sum(field.nbytes for field in answers)
+    parts = filter(lambda part: len(part.counts), (batch.summary_in(like) for batch in batches))
+    first = next(parts, None)
+    return None if first is None else summed_up(chain([first], parts))
 
 
 def _joined(batches: Iterable[Batch]) -> list[Batch]:
@@ -235,17 +226,21 @@ def _folded(batches: list[Batch]) -> tuple[list[Batch], int]:
     kept, call_bytes, alike = [], 0, defaultdict(list)
     for batch in batches:
         origin, independent, answers = batch
-        if isinstance(answers, Calls) and len(answers.keys) and call_bytes + _bytes(answers) < MAX_BYTES / 2:
+        if (
+            isinstance(answers, Calls)
+            and len(answers.keys)
+            and call_bytes + size_in_bytes(answers) < MAX_BYTES / 2
+        ):
             kept.append(batch)
-            call_bytes += _bytes(answers)
+            call_bytes += size_in_bytes(answers)
         else:
             # A call that is forgotten may be made again with the same noise, so its sum cannot be trusted.
             trusted = independent and not (isinstance(answers, Calls) and len(answers.keys))
-            alike[origin, trusted].append(ProfileSummary.pooled([_summary(answers)]))
-    sums = [Batch(*key, ProfileSummary.pooled(parts)) for key, parts in alike.items()]
-    share = min(MAX_BYTES / sum(_bytes(batch.answers) for batch in sums), 1)
-    for origin, independent, answers in sums:
-        summary = _summary(answers)
-        busiest = np.argsort(-summary.counts, kind="stable")[: int(share * len(summary.counts)) + 1]
-        kept.append(Batch(origin, independent, summary.select(busiest)))
+            alike[origin, trusted].append(answers)
+    sums = {key: summed_up(parts, MAX_BYTES) for key, parts in alike.items()}
+    share = MAX_BYTES / sum(map(size_in_bytes, sums.values()))
+    for key, summary in sums.items():
+        kept.append(
+            Batch(*key, summary if share >= 1 else summed_up([summary], share * size_in_bytes(summary)))
+        )
     return kept, call_bytes

@@ -4,11 +4,9 @@ import math
 
 import numpy as np
 
-from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.arrays import Floats, Integers, row_slices
 from eqlearn.games.simulator import SimulatorGame
 from eqlearn.queries.source import PayoffSource
-
-_ENTRIES_AT_ONCE = 2**20
 
 
 def all_profiles(shape: tuple[int, ...], first: int = 0, stop: int | None = None) -> Integers:
@@ -19,9 +17,8 @@ def all_profiles(shape: tuple[int, ...], first: int = 0, stop: int | None = None
 
 def payoff_table(game: SimulatorGame) -> Floats:
     """The payoffs at all profiles, of shape (N, A1, ..., AN). Each is asked for once."""
-    source, rows = PayoffSource(game, np.random.default_rng(0)), _ENTRIES_AT_ONCE // game.players + 1
+    source = PayoffSource(game, np.random.default_rng(0))
     payoffs = np.empty((game.players, game.profile_count))
-    for first in range(0, game.profile_count, rows):
-        stop = min(first + rows, game.profile_count)
-        payoffs[:, first:stop] = source.ask(all_profiles(game.shape, first, stop)).T
+    for some in row_slices(game.profile_count, game.players):
+        payoffs[:, some] = source.ask(all_profiles(game.shape, some.start, some.stop)).T
     return payoffs.reshape(-1, *game.shape)

@@ -7,12 +7,12 @@ from typing import cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eqlearn.analysis.known_payoffs import batches, is_enumerable
+from eqlearn.analysis.known_payoffs import is_enumerable
 from eqlearn.analysis.solve import Equilibrium, solve_cce, solve_ce
 from eqlearn.analysis.swaps import swap_deviations
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.archive import CHECKPOINT_SECONDS, File
-from eqlearn.core.arrays import Floats, Integers, Seed
+from eqlearn.core.arrays import Floats, Integers, Seed, row_slices
 from eqlearn.core.checks import finite_array, risk_of
 from eqlearn.core.errors import InputError
 from eqlearn.core.hooks import Displayed
@@ -169,7 +169,7 @@ def _of_table(
     goal: Floats = np.ones(game.players)
     if measure:
         profiles = all_profiles(game.shape)
-        goal = np.concatenate([measure(profiles[some]) for some in batches(*profiles.shape)]).reshape(
+        goal = np.concatenate([measure(profiles[some]) for some in row_slices(*profiles.shape)]).reshape(
             game.shape
         )
     solve = solve_ce if swaps else solve_cce

@@ -1,14 +1,18 @@
 import errno
 import pickle
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import eqlearn as eq
 from eqlearn.queries import samples as store
+from eqlearn.queries.records import Calls, size_in_bytes, summed_up
 from eqlearn.queries.sample_file import SampleFile
+from eqlearn.queries.source import PayoffSource
 
 TABLE = np.random.default_rng(0).random((4, 4, 2))
 NAMES = "ash", "birch", "cedar", "dogwood"
@@ -221,6 +225,37 @@ def test_a_cheap_simulator_takes_bounded_memory(monkeypatch):
         found = eq.certify(game, [np.full(size, 1 / size) for size in shape], max_queries=30_000, rng=0)
         assert sum(field.nbytes for batch in found.samples.batches() for field in batch.answers) < 45_000
         assert len(found.samples) == found.queries or len(shape) == 5
+
+
+def test_summing_up_many_players_takes_little_more_memory_than_the_answers(monkeypatch):
+    monkeypatch.setattr(store, "MAX_BYTES", cap := 10**6)
+    monkeypatch.setattr("eqlearn.core.arrays._ENTRIES_AT_ONCE", cap // 128)
+    game = eq.SimulatorGame(lambda a, rng: rng.random(a.shape), [9] * 100, vectorized=True, batch_size=50)
+    source = PayoffSource(game, rng := np.random.default_rng(0), samples=eq.Samples())
+    tracemalloc.start()
+    try:
+        for _ in range(100):
+            source.ask(rng.integers(9, size=(50, 100)))
+            source._first_answers.clear()
+        assert tracemalloc.get_traced_memory()[1] < 4.5 * cap
+    finally:
+        tracemalloc.stop()
+
+
+def test_parts_that_are_summed_up_in_steps_agree_with_pandas(monkeypatch):
+    monkeypatch.setattr("eqlearn.queries.records._POOLED_AT_ONCE", 100)
+    monkeypatch.setattr("eqlearn.core.arrays._ENTRIES_AT_ONCE", 100)
+    rng, none = np.random.default_rng(0), np.zeros(0)
+    profiles, payoffs = rng.geometric(0.5, (20, 60, 1, 3)), rng.random((20, 60, 1, 3))
+    parts = [Calls(*part, none, none) for part in zip(profiles, payoffs, strict=True)]
+    groups = pd.DataFrame(payoffs.reshape(-1, 3)).groupby(list(profiles.reshape(-1, 3).T))
+    summary = summed_up(parts)
+    summary = summary.select(np.lexsort(summary.profiles.T[::-1]))
+    assert summary.counts.tolist() == groups.size().tolist()
+    assert summary.means == pytest.approx(groups.mean().to_numpy())
+    assert summary.scatter / summary.counts[:, None] == pytest.approx(groups.var(ddof=0).to_numpy())
+    busiest = summed_up([summary], 5 * size_in_bytes(summary.select([0])))
+    assert busiest.counts.tolist() == groups.size().nlargest(5).tolist()
 
 
 def test_the_swap_gap_of_a_deterministic_simulator_asks_for_each_profile_once():

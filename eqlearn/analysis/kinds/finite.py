@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from eqlearn.analysis.gaps import Gap, find_cce_gap, find_nash_gap
-from eqlearn.analysis.known_payoffs import batches, table_differences
-from eqlearn.core.arrays import Floats, frozen
+from eqlearn.analysis.known_payoffs import table_differences
+from eqlearn.core.arrays import Floats, frozen, row_slices
 from eqlearn.distributions import JointDistribution, as_distribution, as_strategies
 from eqlearn.games.finite import FiniteGame
 
@@ -37,7 +37,7 @@ def _dense_gains(table: Floats, dense: Floats, player: int) -> Floats:
 
 def _sparse_gains(table: Floats, distribution: JointDistribution, player: int) -> Floats:
     gains = np.zeros(table.shape[player])
-    for some in batches(len(distribution.weights), len(gains)):
+    for some in row_slices(len(distribution.weights), len(gains)):
         gains += distribution.weights[some] @ table_differences(table, distribution.profiles[some], player)
     return gains
 

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from eqlearn.analysis.known_payoffs import batches
 from eqlearn.concepts.deviations import ALWAYS, Deviations
-from eqlearn.core.arrays import Floats, Integers, offsets
+from eqlearn.core.arrays import Floats, Integers, offsets, row_slices
 from eqlearn.distributions import JointDistribution
 
 _FEW_ROWS, _FEW_ACTIONS = 1000, 30
@@ -77,7 +76,7 @@ def row_gains(deviations: Deviations, profiles: Integers, differences: Floats, r
 def mean_gains(deviations: Deviations, play: JointDistribution, differences: Floats) -> Floats:
     """What each row gains against `play`, given the `differences` at its support."""
     gains, possible = np.zeros(deviations.count), np.flatnonzero(deviations.chances(play.marginals()))
-    for some in batches(len(possible), len(play.weights)):
+    for some in row_slices(len(possible), len(play.weights)):
         gains[possible[some]] = play.weights @ row_gains(
             deviations, play.profiles, differences, possible[some]
         )

@@ -24,6 +24,7 @@ from eqlearn.games.base import Game, require_game
 from eqlearn.jit.marks import MAX_LANES
 from eqlearn.jit.streams import draw_seeds
 from eqlearn.queries.source import PayoffSource
+from eqlearn.queries.workers import Workers
 
 MAX_ROUNDS = 10**13
 MAX_REPLICAS = 2**20
@@ -64,10 +65,12 @@ class Match:
         device: str = "cpu",
         source: PayoffSource | None = None,
         apart: bool = False,
+        callers: Workers | None = None,
     ) -> None:
         """`share` picks the blocks that are played here, if others are played elsewhere.
 
-        With a `source`, every call of a simulator passes through it, compiled or not.
+        With a `source`, every call of a simulator passes through it, compiled or not. `callers` say
+        how often other functions of the game are tried.
         With `apart`, each replica is a block, and so has a record of play of its own.
         """
         require_game(game)
@@ -76,6 +79,7 @@ class Match:
         self.workers = usable_cores() if workers is None else whole_number(workers, "workers")
         self.kernels = kernels_for(game)
         gpu = on_gpu(device, self.kernels)
+        self.kernels.workers = callers or Workers()
         if source:
             self.kernels.source, self.kernels.calls_python = source, True
         self.kernels.check_horizon(self.horizon)

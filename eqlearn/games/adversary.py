@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from eqlearn.core.arrays import Array, Floats, frozen
 from eqlearn.core.checks import finite_array, whole_number
-from eqlearn.core.errors import InputError, SimulatorError
+from eqlearn.core.errors import BadAnswerError, InputError, SimulatorError
 from eqlearn.games.base import MAX_ACTIONS, ROUNDING, DiscreteGame, Labels, bounds_pair
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class Adversary(DiscreteGame):
     Adversary(actions=3, adaptive)
     """
 
-    adversarial = True
+    adversarial, vectorized = True, False
 
     def __init__(
         self,
@@ -136,7 +136,7 @@ class Adversary(DiscreteGame):
                 raise InputError(f"it must return {self.shape[0]} losses, not shape {losses.shape}")
             self._check_bounds(losses[None], t)
         except InputError as error:
-            raise SimulatorError(f"the adversary failed in round {t}: {error}") from None
+            raise BadAnswerError(f"the adversary failed in round {t}: {error}") from None
         return losses
 
     def _check_bounds(self, losses: Floats, first_round: int) -> None:

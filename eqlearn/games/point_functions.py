@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,8 +17,8 @@ from eqlearn.jit import Span, Step, allocating_kernel, bind, compiled, is_jitted
 Rule = Callable[[Any, Any, np.random.Generator], Any]
 """rule(t, points, rng): one signature for the functions of all kinds of game."""
 
-Intermediary = Callable[[Callable[[], Floats], Floats, np.random.Generator], Floats]
-"""intermediary(call, profiles, rng) makes the call, or knows its values."""
+Intermediary = Callable[[Callable[[slice], Floats], Floats, np.random.Generator], Floats]
+"""intermediary(call, profiles, rng) gives the values [row, value], from `call(rows)` or from a record."""
 
 ROUND, FAULTY = range(2)
 
@@ -124,16 +124,18 @@ class PointFunction:
         affine: Floats,
         rng: np.random.Generator,
         checks: list[Callable[[], None]],
-        through: Intermediary | None = None,
+        through: Intermediary = lambda call, profiles, rng: call(slice(None)),
         status: Integers | None = None,
+        compiles: bool = True,
     ) -> Step:
         """The step that fills `out[row, k, lane]` from `profiles[row, column, lane]`, a round for each row.
 
         Entry k is `affine[k, 0] + affine[k, 1] * value k`; a single value serves every k.
-        Calls from Python are made `through` an intermediary, if there is one. `status` counts the rounds.
+        A jitted function runs inside the step if that `compiles`. Other calls are made `through` an
+        intermediary. `status` counts the rounds.
         """
         status = first_round() if status is None else status
-        if self.jitted and not through:
+        if self.jitted and compiles:
             from numba.core.errors import NumbaError
 
             buffer = PointBuffer(np.zeros(profiles.shape[1]), self._bounds[:, 0].copy(), self._limits, status)
@@ -149,9 +151,7 @@ class PointFunction:
             rows, (_, columns, lanes) = slice(span.start, span.stop), profiles.shape
             rounds = np.arange(span.stop - span.start).repeat(lanes) + status[ROUND]
             asked = profiles[rows].swapaxes(1, 2).reshape(-1, columns)
-            values = (
-                self._relayed(rounds, asked, rng, through) if through else self.evaluate(rounds, asked, rng)
-            )
+            values = through(lambda some: self.evaluate(rounds[some], asked[some], rng), asked, rng)
             mapped = affine[:, 0] + affine[:, 1] * values
             out[rows] = mapped.reshape(-1, lanes, len(affine)).swapaxes(1, 2)
             status[ROUND] += span.stop - span.start
@@ -179,18 +179,25 @@ class PointFunction:
             return
         asked = calls if self.vectorized else calls[:, 0]
         rule, shape = self._adapt(self._function), (*asked.shape[1:-1], self.width)
-        single = shape == (1,)
-        for index, points in enumerate(zip(*self._split(asked.copy()), strict=True)):
-            try:
-                value = rule(0, points, rng)
-            except Exception as error:
-                where = self._where(0, calls[index, 0])
-                raise failure_kind(error)(f"{self._name} raised {error!r} {where}") from error
-            yield (
-                value if single and isinstance(value, float) else self._shaped(value, shape, calls[index, 0])
-            )
+        for points, profile in zip(zip(*self._split(asked.copy()), strict=True), calls[:, 0], strict=True):
+            yield self._ask(rule, 0, points, rng, shape, profile)
 
-    def _shaped(self, value: Any, shape: tuple[int, ...], profile: Floats) -> Floats:
+    def _ask(
+        self,
+        rule: Rule,
+        t: Any,
+        points: Any,
+        rng: np.random.Generator,
+        shape: tuple[int, ...],
+        profile: Floats,
+    ) -> Floats | float:
+        """Make one call from Python, and check the shape of its answer. `profile` is for messages."""
+        try:
+            value = rule(t, points, rng)
+        except Exception as error:
+            raise failure_kind(error)(f"{self._name} raised {error!r} {self._where(t, profile)}") from error
+        if isinstance(value, float) and shape == (1,):
+            return value
         found = "None"
         if value is not None:
             try:
@@ -202,7 +209,7 @@ class PointFunction:
                 return values.reshape(shape)
             found = f"shape {values.shape}"
         raise BadAnswerError(
-            f"{self._name} returned {found} {self._where(0, profile)}; expected shape {shape}"
+            f"{self._name} returned {found} {self._where(t, profile)}; expected shape {shape}"
         )
 
     @cached_property
@@ -214,40 +221,15 @@ class PointFunction:
     def _split(self, profiles: Floats) -> list[Floats]:
         return [profiles[..., columns] for columns in self._columns]
 
-    def _relayed(
-        self, rounds: Integers, profiles: Floats, rng: np.random.Generator, through: Intermediary
-    ) -> Floats:
-        rows, values = (
-            len(rounds) if self.vectorized or self._timed else 1,
-            np.empty((len(rounds), len(self._bounds))),
-        )
-        for first in range(0, len(rounds), rows):
-            some = slice(first, first + rows)
-            call = partial(self.evaluate, rounds[some], profiles[some], rng)
-            values[some] = through(call, profiles[some], rng).reshape(rows, -1)
-        return values
-
     def evaluate(self, rounds: Integers, profiles: Floats, rng: np.random.Generator) -> Floats:
         """Call the function from Python, and give its checked values [row, value]."""
         rule, points = self._adapt(self._function), self._split(profiles.copy())
-        calls: Any = zip(rounds.tolist(), zip(*points, strict=True), strict=True)
-        returned: list[Any] = []
-        shape = len(rounds), len(self._bounds)
-        try:
-            for t, own in [(rounds, tuple(points))] if self.vectorized else calls:
-                value = rule(t, own, rng)
-                returned.append(value if value is None or isinstance(value, float) else np.array(value))
-        except Exception as error:
-            where = self._where(rounds[len(returned)], profiles[len(returned)])
-            raise failure_kind(error)(f"{self._name} raised {error!r} {where}") from error
-        wanted = shape if self.vectorized else shape[1:]
-        for row, value in enumerate(returned):
-            found = "None" if value is None else getattr(value, "shape", ())
-            if found not in _shapes(wanted):
-                where = self._where(rounds[row], profiles[row])
-                what = found if value is None else f"shape {found}"
-                raise BadAnswerError(f"{self._name} returned {what} {where}; expected shape {wanted}")
-        values = real_array(np.concatenate(returned, axis=None), f"what {self._name} returns").reshape(shape)
+        values = np.empty((len(rounds), self.width))
+        if self.vectorized:
+            values[:] = self._ask(rule, rounds, tuple(points), rng, values.shape, profiles[0])
+        else:
+            for row, (t, *point) in enumerate(zip(rounds.tolist(), *points, strict=True)):
+                values[row] = self._ask(rule, t, tuple(point), rng, values.shape[1:], profiles[row])
         self._check(rounds, profiles, values)
         return values
 
@@ -270,6 +252,6 @@ class PointFunction:
             where = self._where(buffer.status[ROUND], buffer.profile)
             raise SimulatorError(f"{self._name} raised an exception, or returned the wrong shape, {where}")
 
-    def _where(self, t: int, profile: Floats) -> str:
-        points = ", ".join(np.array2string(own, threshold=12) for own in self._split(profile))
-        return f"in round {t} " * self._timed + f"at {points}" + " or in its batch" * self.vectorized
+    def _where(self, t: int | Integers, profile: Floats) -> str:
+        points = ", ".join(np.array2string(point, threshold=12) for point in self._split(profile))
+        return f"in round {np.min(t)} " * self._timed + f"at {points}" + " or in its batch" * self.vectorized

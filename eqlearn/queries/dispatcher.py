@@ -14,7 +14,7 @@ from eqlearn.games.base import QueriedGame
 from eqlearn.queries.copied_noise import CopiedNoiseWatch
 from eqlearn.queries.game_copy import GameCopy, answer
 from eqlearn.queries.journal import Journal
-from eqlearn.queries.workers import WorkerPool, Workers, give_up_or_warn
+from eqlearn.queries.workers import WorkerPool, Workers
 
 _PCG_WORDS = 6
 
@@ -42,7 +42,6 @@ class QueryDispatcher:
         self._waiting: dict[int, tuple[Array, Array]] = {}
         self._unsent: list[int] = []
         self._places: dict[int, Floats] = {}
-        self._failures = 0
         self.use_journal(None)
         if self.pool:
             function = partial(GameCopy.answer, job=secrets.randbits(63))
@@ -60,18 +59,13 @@ class QueryDispatcher:
         return self.fixed_in_flight or (self.pool.in_flight if self.pool else 1)
 
     @property
-    def failures(self) -> int:
-        """How many attempts have failed or timed out, and were repeated."""
-        return self._failures + (self.pool.failures if self.pool else 0)
-
-    @property
     def replaying(self) -> bool:
         return self.journal is not None and self.journal.replaying
 
     @property
     def direct(self) -> bool:
         """Whether calls are simply made, with nothing to do around them."""
-        return not (self.pool or self.journal or self._retries)
+        return not (self.pool or self.journal or self._retries.limit)
 
     def submit(self, profiles: Array, state: Array) -> int:
         """Start a call, with profiles of shape (B, columns), and return its number."""
@@ -120,6 +114,8 @@ class QueryDispatcher:
 
     def ask_in_turn(self, call: Callable[[], Floats], profiles: Array, rng: np.random.Generator) -> Floats:
         """The flat values of a call that draws from a running PCG64, whose state is recorded after them."""
+        if self.direct:
+            return call()
         state: Any = rng.bit_generator.state
         if self.journal and self.journal.replaying:
             values, words = np.split(self.journal.replay(lambda number: profiles)[1], [-_PCG_WORDS])
@@ -167,8 +163,7 @@ class QueryDispatcher:
             try:
                 return call()
             except SimulatorError as error:
-                give_up_or_warn(error, "", attempts := attempts + 1, self._retries)
-                self._failures += 1
+                self._retries.allow(error, "", attempts := attempts + 1)
                 self._count_retry(rows)
 
 

@@ -70,7 +70,7 @@ class QueryJob:
 
     @property
     def failures(self) -> int:
-        return self._source.dispatcher.failures if self._source else 0
+        return self.workers.retries.made
 
     def run(self, work: Callable[["QueryJob"], _Result]) -> _Result:
         """Do `work`, and again as for a noisy simulator if a deterministic one turns out to draw."""

@@ -4,6 +4,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from itertools import count, groupby
 
 import numpy as np
@@ -202,14 +203,23 @@ class PayoffSource:
             self.dispatcher.tick()
         return number, self._given(profiles, payoffs)
 
-    def ask_in_turn(self, call: Callable[[], Floats], profiles: Array, rng: np.random.Generator) -> Floats:
-        """Count and store a `call` that the round loop makes with a running generator. Give its values."""
-        self.budget.charge(len(profiles))
-        values = call() if self.dispatcher.direct else self.dispatcher.ask_in_turn(call, profiles, rng)
-        payoffs = values.reshape(1, len(profiles), -1) * self.game.signs
-        self._store(Calls(profiles[None], payoffs, _NO_STATES, _NO_KEYS), False)
-        self._given(profiles, payoffs[0])
-        return values
+    def ask_in_turn(
+        self, call: Callable[[slice], Floats], profiles: Array, rng: np.random.Generator
+    ) -> Floats:
+        """The values [row, value] of `call(rows)`, which draws from the round loop's running generator."""
+        keeps = self.samples is not None or bool(self.observers)
+        if self.dispatcher.direct and not keeps:
+            self.budget.charge(len(profiles))
+            return call(slice(None))  # No row would be kept or repeated on its own.
+        size, values = len(profiles) if self.game.vectorized else 1, []
+        for first in range(0, len(profiles), size):
+            asked = profiles[rows := slice(first, first + size)]
+            self.budget.charge(size)
+            values.append(self.dispatcher.ask_in_turn(partial(call, rows), asked, rng).reshape(size, -1))
+            if keeps:
+                payoffs = self._given(asked, values[-1] * self.game.signs)
+                self._store(Calls(asked[None], payoffs[None], _NO_STATES, _NO_KEYS), False)
+        return np.concatenate(values)
 
     def send(self, calls: Array, states: Array, keys: Array, independent: bool, keep: bool = True) -> Floats:
         """Make these calls, in any order or all at once. Whatever happens, those that land are stored."""

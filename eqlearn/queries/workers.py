@@ -6,9 +6,10 @@ import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, Self
 
 from eqlearn.core.checks import positive_number, whole_number
 from eqlearn.core.errors import BadAnswerError, InputError, SimulatorError
@@ -26,6 +27,27 @@ _STRAGGLER_RATIO = 10
 _log = logging.getLogger("eqlearn")
 
 
+@dataclass
+class Retries:
+    """How often a failed call may be repeated, and how many repeats a job has `made`."""
+
+    limit: int
+    made: int = 0
+
+    def allow(self, error: BaseException, what: str, attempts: int) -> None:
+        """Raise if a failed call has had all its attempts. Otherwise say that it gets another."""
+        if not isinstance(error, Exception) or type(error) is InputError or isinstance(error, BadAnswerError):
+            raise error
+        problem = str(error) if isinstance(error, SimulatorError) else f"{what} failed: {error!r}"
+        if attempts <= self.limit:
+            _log.warning("%s; trying again", problem)
+            self.made += 1
+        elif attempts == 1 and isinstance(error, SimulatorError):
+            raise error
+        else:
+            raise SimulatorError(f"{problem} (attempt {attempts} of {attempts})") from error
+
+
 class Workers:
     """Where a job's calls run, and how often they are tried. The arguments are those of `simulate`."""
 
@@ -39,9 +61,17 @@ class Workers:
         pooled = executor is not None
         if not pooled and (in_flight is not None or timeout is not None):
             raise InputError("in_flight and timeout need an executor, such as ThreadPoolExecutor(8)")
-        self.retries = POOL_RETRIES * pooled if retries is None else whole_number(retries, "retries", 0)
+        self.retries = Retries(
+            POOL_RETRIES * pooled if retries is None else whole_number(retries, "retries", 0)
+        )
         self.pool = WorkerPool(executor, in_flight, self.retries, timeout) if pooled else None
         self.chosen_in_flight = in_flight
+
+    def for_another_function(self) -> Self:
+        """The same executor and count of retries. A pool is assigned only one function."""
+        twin = copy(self)
+        twin.pool = copy(self.pool)
+        return twin
 
 
 def _work(function: Callable[..., Any], parcel: Parcel, home: tuple[int, int], *arguments: Any) -> Any:
@@ -67,7 +97,7 @@ class WorkerPool:
     An attempt that times out is not abandoned: it races its retry, which has the same arguments.
     """
 
-    def __init__(self, executor: Any, in_flight: int | None, retries: int, timeout: float | None) -> None:
+    def __init__(self, executor: Any, in_flight: int | None, retries: Retries, timeout: float | None) -> None:
         self._backend = backend_of(executor)
         self._chosen = None if in_flight is None else whole_number(in_flight, "in_flight", 1, MAX_IN_FLIGHT)
         self._retries = retries
@@ -76,7 +106,6 @@ class WorkerPool:
         self._landed: SimpleQueue[tuple[int, _Task, Future[Any]]] = SimpleQueue()
         self._swept = self._warned = self._idle_since = time.monotonic()
         self._slowest = 0.0
-        self.failures = 0
 
     @property
     def workers(self) -> int:
@@ -179,21 +208,7 @@ class WorkerPool:
 
     def _retry(self, number: int, error: BaseException) -> None:
         task = self._tasks.pop(number)
-        give_up_or_warn(error, self._describe(*task.arguments), task.attempts, self._retries)
-        self.failures += 1
+        self._retries.allow(error, self._describe(*task.arguments), task.attempts)
         self._on_retry(*task.arguments)
         self._tasks[number] = task
         self._attempt(number)
-
-
-def give_up_or_warn(error: BaseException, what: str, attempts: int, retries: int) -> None:
-    """Raise if a failed task has had all its attempts. Otherwise say that it gets another."""
-    if not isinstance(error, Exception) or type(error) is InputError or isinstance(error, BadAnswerError):
-        raise error
-    problem = str(error) if isinstance(error, SimulatorError) else f"{what} failed: {error!r}"
-    if attempts <= retries:
-        _log.warning("%s; trying again", problem)
-    elif attempts == 1 and isinstance(error, SimulatorError):
-        raise error
-    else:
-        raise SimulatorError(f"{problem} (attempt {attempts} of {attempts})") from error

@@ -351,3 +351,43 @@ def test_under_anonymous_feedback_a_larger_budget_costs_no_more(known):
     small, large = job(max_queries=10**6), job(max_queries=10**10)
     assert small.certified
     assert large.queries == small.queries
+
+
+def _flaky(function, failing):
+    calls = iter(range(10**6))
+
+    def flaky(*arguments):
+        answer = function(*arguments)  # It has drawn from rng by the time that it fails.
+        if next(calls) in failing:
+            raise OSError("lost")
+        return answer
+
+    return flaky
+
+
+def _adaptive_adversary(wrap):
+    return eq.Adversary(wrap(lambda t, played, rng: rng.random(3)), actions=3), None
+
+
+def _convex_adversary(wrap):
+    return eq.Adversary.convex(wrap(lambda t, x: (x[0] - t % 2) ** 2), eq.sets.Box([0], [1]), (0, 1)), None
+
+
+def _noisy_gradient(wrap):
+    gradient = wrap(lambda points, rng: (rng.normal(1 - 2 * points[0]),))
+    sets = [eq.sets.Box([0], [1])]
+    game = eq.ConvexGame(lambda points, rng: points[0] - points[0] ** 2, sets, (0, 1), gradient=gradient)
+    return game, eq.learners.GradientDescent()
+
+
+@pytest.mark.parametrize("build", [_adaptive_adversary, _convex_adversary, _noisy_gradient])
+def test_every_function_of_a_game_is_retried_and_counted(build):
+    def play(failing, retries):
+        game, learners = build(lambda function: _flaky(function, failing))
+        return eq.simulate(game, 60, learners, delays=5, rng=0, retries=retries)
+
+    healthy, mended = play((), 0), play({3, 17, 18}, 2)
+    assert (healthy.failures, mended.failures) == (0, 3)
+    assert mended.payoffs == pytest.approx(healthy.payoffs, abs=1e-12)
+    with pytest.raises(eq.SimulatorError, match="attempt 2 of 2"):
+        play({17, 18}, 1)

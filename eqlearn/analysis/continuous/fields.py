@@ -1,6 +1,5 @@
 """Ways to learn each mover's slopes at a position, where there is no noise."""
 
-from copy import copy
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -144,6 +143,5 @@ def gradient_source(job: QueryJob, movers: Movers) -> PayoffSource | None:
     """The way to the game's gradient, if it has one, on the job's budget and workers."""
     if (oracle := movers.game.gradient_oracle) is None:
         return None
-    workers = copy(job.workers)
-    workers.pool = copy(workers.pool)  # A pool is assigned one function.
+    workers = job.workers.for_another_function()
     return PayoffSource(GradientFunction(movers.game, oracle), job.rng, job.budget, workers)

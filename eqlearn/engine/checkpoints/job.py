@@ -66,7 +66,7 @@ class Job:
 
     @property
     def failures(self) -> int:
-        return self._source.dispatcher.failures if self._source else self.pool.failures if self.pool else 0
+        return self.workers.retries.made
 
     def source(self, simulator: QueriedGame) -> PayoffSource:
         """Open the way to a simulator that Python calls."""

@@ -22,7 +22,8 @@ def open_match(job: Job, horizon: int, replicas: int = 1, device: str = "cpu", *
     kernels = kernels_for(game)
     simulator, calls_python = kernels.simulator, kernels.calls_python
     if job.pool is None:
-        return Match(game, source=job.source(simulator) if calls_python and simulator else None, **settings)
+        source = job.source(simulator) if calls_python and simulator else None
+        return Match(game, source=source, callers=job.workers, **settings)
     if simulator and game.simulated and (calls_python or (job.workers.chosen_in_flight and game.discrete)):
         return AsyncMatch(game, job.source(simulator), **settings)
     if calls_python:

@@ -1,6 +1,7 @@
 """Play against a sequence of losses, or a function that chooses them."""
 
-from typing import NamedTuple
+from functools import cached_property
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -11,8 +12,10 @@ from eqlearn.engine.tallies.base import Tally, Totals
 from eqlearn.engine.tallies.marginals import MarginalTally, add_rows
 from eqlearn.engine.tape import BlockContext, Tape
 from eqlearn.games.adversary import Adversary
+from eqlearn.games.base import QueriedGame
 from eqlearn.jit import Lanes, Span, Step, bind, compiled, kernel
 from eqlearn.queries.journal import RecordedCall
+from eqlearn.queries.source import PayoffSource
 
 
 @compiled
@@ -100,7 +103,7 @@ class AdaptiveScorer:
         recorded = self._kernels.recorded
         state = self.rngs[0].bit_generator.state if recorded and recorded.is_due() else None
         chosen = [
-            [self.game.ask(history[:before], rng) for history, rng in histories]
+            [self._kernels.ask(history[:before], rng) for history, rng in histories]
             for before in range(self.rounds, end)
         ]
         if recorded and state:
@@ -136,8 +139,16 @@ class AdversaryKernels(DiscreteKernels):
     def full_feedback(self, context: BlockContext, gradients: Floats) -> Step:
         return bind(_reveal, context.lanes, self._table(context), gradients)
 
+    def ask(self, played: Integers, rng: np.random.Generator) -> Floats:
+        """Ask for the next round's losses, in a call whose one row is the history."""
+        return self._source.ask_in_turn(lambda rows: self.game.ask(played, rng)[None], played[None], rng)[0]  # type: ignore[no-any-return]
+
+    @cached_property
+    def _source(self) -> PayoffSource:
+        return self.source_of(cast(QueriedGame, self.game), np.random.default_rng(0))
+
     def answer(self, call: RecordedCall) -> Floats:
-        return self.game.ask(frozen(np.array(call.profiles, np.int64)), generator_in(call.state))
+        return self.ask(frozen(np.array(call.profiles, np.int64)), generator_in(call.state))
 
     def tally(self, context: BlockContext) -> Tally:
         return AdversaryTally(context, self._table(context), moves=not self.game.adaptive)

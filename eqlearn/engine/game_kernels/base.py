@@ -20,6 +20,7 @@ from eqlearn.games.base import DiscreteGame, Game, QueriedGame
 from eqlearn.jit import Step
 from eqlearn.queries.journal import RecordedCall, RecordedCalls
 from eqlearn.queries.source import PayoffSource
+from eqlearn.queries.workers import Workers
 
 
 class GameKernels(ABC):
@@ -49,6 +50,11 @@ class GameKernels(ABC):
     def __init__(self, game: Game, columns: Sequence[int], means: Sequence[int]) -> None:
         self.game = game
         self.column_offsets, self.mean_offsets = offsets(columns), offsets(means)
+        self.workers = Workers()
+
+    def source_of(self, function: QueriedGame, rng: np.random.Generator) -> PayoffSource:
+        """Open the way to a function whose answers the job does not keep, such as a gradient."""
+        return PayoffSource(function, rng, workers=self.workers.for_another_function())
 
     def check_horizon(self, horizon: int) -> None:  # noqa: B027
         """Refuse a run that this game cannot cover."""

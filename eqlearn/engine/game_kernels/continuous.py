@@ -1,7 +1,5 @@
 """Play on convex sets through a user's function."""
 
-from functools import partial
-
 import numpy as np
 
 from eqlearn.core.arrays import Array, Floats, generator_in
@@ -10,7 +8,7 @@ from eqlearn.engine.game_kernels.base import GameKernels, kernels_for
 from eqlearn.engine.tallies.base import PLAIN, WEIGHTED, Tally, Totals
 from eqlearn.engine.tallies.cloud import PointTally
 from eqlearn.engine.tape import BlockContext
-from eqlearn.games.continuous import ContinuousGame
+from eqlearn.games.continuous import ContinuousGame, GradientFunction
 from eqlearn.games.convex_adversary import ConvexAdversary
 from eqlearn.games.point_functions import first_round
 from eqlearn.games.replayable_rng import draw_states
@@ -35,19 +33,21 @@ class ContinuousKernels(GameKernels):
         affine = np.column_stack([game.bounds[:, 1], -game.signs]) / game.loss_units[:, None]
         rng, status = np.random.default_rng(context.seeds[0]), first_round()
         context.carried.update(rng=rng, round=status)
-        source = self.source or (PayoffSource(game, rng) if self.calls_python else None)
-        through = source.ask_in_turn if source else None
-        return game.oracle.step(profiles, losses, affine, rng, context.checks, through, status)
+        through = (self.source or self.source_of(game, rng)).ask_in_turn
+        return game.oracle.step(
+            profiles, losses, affine, rng, context.checks, through, status, not self.source
+        )
 
     def full_feedback(self, context: BlockContext, gradients: Floats) -> Step:
         game = self.game
-        if game.gradient_oracle is None:
+        if (oracle := game.gradient_oracle) is None:
             raise InputError(f"a learner with full information needs the {type(game).__name__}'s gradient=")
         factors = np.repeat(-game.signs / game.loss_units, game.sizes)
         affine, rng = np.column_stack([0 * factors, factors]), np.random.default_rng(context.seeds[0, ::-1])
         context.carried.update(feedback_rng=rng, feedback_round=(status := first_round()))
         self._asks_gradient, points = True, context.tape.actions
-        return game.gradient_oracle.step(points, gradients, affine, rng, context.checks, None, status)
+        through = self.source_of(GradientFunction(game, oracle), rng).ask_in_turn
+        return oracle.step(points, gradients, affine, rng, context.checks, through, status)
 
     def test_calls(self, played: int, rng: np.random.Generator) -> list[RecordedCall]:
         if not self.calls_function:
@@ -58,12 +58,13 @@ class ContinuousKernels(GameKernels):
 
     def answer(self, call: RecordedCall) -> Floats:
         game, profiles, rng = self.game, np.array(call.profiles), generator_in(call.state)
-        rounds = np.full(len(profiles), call.round)
-        if call.function == "gradient" and game.gradient_oracle:
-            return game.gradient_oracle.evaluate(rounds, profiles, rng)
-        ask = partial(game.oracle.evaluate, rounds, profiles, rng)
-        values = PayoffSource(game, rng).ask_in_turn(ask, profiles, rng)
-        return values.reshape(len(profiles), -1) * game.signs
+        gradient = game.gradient_oracle if call.function == "gradient" else None
+        source = self.source_of(GradientFunction(game, gradient) if gradient else game, rng)
+        oracle, rounds = gradient or game.oracle, np.full(len(profiles), call.round)
+        values = source.ask_in_turn(
+            lambda rows: oracle.evaluate(rounds[rows], profiles[rows], rng), profiles, rng
+        )
+        return values * source.game.signs
 
     def tally(self, context: BlockContext) -> Tally:
         if context.mixed is not None:
@@ -83,8 +84,8 @@ class BestFixedPoint:
     stored = ("positions", "least", "searched")
     grown = ("weights",)
 
-    def __init__(self, game: ConvexAdversary) -> None:
-        self._game = game
+    def __init__(self, game: ConvexAdversary, source: PayoffSource) -> None:
+        self._game, self._source = game, source
         self.weights: list[Floats] = []
         self.positions = np.zeros((2, game.sets[0].dimension))
         self.least, self.searched = np.zeros(2), 0
@@ -101,8 +102,8 @@ class BestFixedPoint:
         return self.least
 
     def _search(self, kind: int, weights: Floats) -> float:
-        game, total, rng = self._game, float(weights.sum()), np.random.default_rng(0)
-        source, state = PayoffSource(game, rng), draw_states(rng, 1)
+        game, source, total = self._game, self._source, float(weights.sum())
+        state = draw_states(source.rng, 1)
 
         def mean_loss(point: Floats) -> float:
             every_round = np.tile(point, (1, len(weights), 1))  # Row r of a call counts as round r + 1.
@@ -135,7 +136,9 @@ class ConvexAdversaryKernels(ContinuousKernels):
     def _tally(self, context: BlockContext) -> Tally:
         if not self.game.measures_regret:
             return PointTally(context)
-        leads, self.hindsight = self.hindsight is None, self.hindsight or BestFixedPoint(self.game)
+        if leads := self.hindsight is None:
+            self.hindsight = BestFixedPoint(self.game, self.source_of(self.game, np.random.default_rng(0)))
+        assert self.hindsight
         return HindsightTally(context, self.hindsight, leads)
 
     def regrets(self, totals: Totals, mass: Floats) -> Floats | None:

@@ -137,4 +137,5 @@ def test_a_log_of_numbers_without_headings_is_not_a_matrix():
 
     with pytest.raises(eq.InputError, match="could be a log"):
         parse_table(text(np.arange(90), FIRST, SECOND, HIGH, LOW))
-    assert parse_table(text(*np.random.default_rng(1).integers(0, 9, (5, 90)))).shape == (90, 5)
+    with pytest.warns(UserWarning, match="could be a log"):
+        assert parse_table(text(*np.random.default_rng(1).integers(0, 9, (5, 90)))).shape == (90, 5)

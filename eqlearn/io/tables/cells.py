@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 from fractions import Fraction
-from typing import NamedTuple
 
 from eqlearn.core.errors import InputError
 from eqlearn.io.tables.numerals import is_absent, obstacle
@@ -23,13 +22,6 @@ _FORMS = {
 _CROSSES = {"x", "X", "\u00d7", "*"}
 
 
-class SplitCells(NamedTuple):
-    """A sheet for each number of a cell. They are the players' payoffs, or else tallies of games."""
-
-    sheets: list[Sheet]
-    are_tallies: bool
-
-
 def is_blank(cell: str) -> bool:
     """Whether a cell of a league says that there is no result."""
     return is_absent(cell) or cell in _CROSSES
@@ -39,44 +31,38 @@ def holds_several(sheet: Sheet) -> bool:
     """Whether every column after the first holds pairs or records, which would otherwise pass for words."""
     ends = [[cell for cell in column[1:SAMPLE] if not is_blank(cell)] for column in sheet.columns[1:]]
     several = [sum(any(form.fullmatch(cell) for form in _FORMS.values()) for cell in cells) for cells in ends]
-    is_worded = any(map(mostly_words, ends))
-    return (
-        is_worded
-        and any(several)
-        and all(2 * count >= len(cells) for count, cells in zip(several, ends, strict=True))
-    )
+    are_most = all(2 * count >= len(cells) for count, cells in zip(several, ends, strict=True))
+    return are_most and any(several) and any(map(mostly_words, ends))
 
 
-def split_cells(sheet: Sheet, options: TableOptions) -> SplitCells | None:
-    """Return None if each cell holds one number."""
+def split_cells(sheet: Sheet, options: TableOptions) -> tuple[list[Sheet], bool]:
+    """Return a sheet for each number of a cell, if it has several, and whether they are tallies of games."""
     inner = [column[len(sheet.lines) > 1 :] for column in sheet.columns[len(sheet.columns) > 1 :]]
-    first = next((cell for column in inner for cell in column if not is_blank(cell)), "")
-    for name, form in _FORMS.items():
-        if not form.fullmatch(first):
-            continue
-        cells = [cell for column in inner for cell in column if not is_blank(cell)]
-        parts = [found.groups("0") for found in map(form.fullmatch, cells) if found]
+    cells = (cell for column in inner for cell in column if not is_blank(cell))
+    first = next(cells, "")
+    forms = [name for name, form in _FORMS.items() if form.fullmatch(first)]
+    written = [first, *cells] if forms else []
+    for name in forms:
+        parts = [found.groups("0") for found in map(_FORMS[name].fullmatch, written) if found]
         # A stray cell among records is named later. Among `0,5` or `1/2`, it shows those to be numbers.
-        if len(parts) == len(cells) or (name in {"brackets", "dash"} and 2 * len(parts) > len(cells)):
-            if name == "brackets" and obstacle(sheet.columns[0][-1]) and not form.fullmatch(sheet.top[0]):
-                raise InputError(f"{first!r} is not a finite number{obstacle(first)}")
-            are_tallies = _are_tallies(name, cells[0], parts, options)
-            if are_tallies is None:
-                return None
-            return SplitCells([_part(sheet, form, place) for place in range(form.groups)], are_tallies)
-    return None
+        is_plain = name in {"brackets", "dash"}
+        if len(parts) < (len(written) / 2 if is_plain else len(written)):
+            continue
+        if name == "brackets" and obstacle(sheet.columns[0][-1]) and not _FORMS[name].fullmatch(sheet.top[0]):
+            raise InputError(f"{first!r} is not a finite number{obstacle(first)}")
+        if not (is_plain or options.pairs or options.counts) and _are_numbers(name, first, parts, options):
+            break
+        are_tallies = not options.pairs and bool(options.counts or name == "dash")
+        return [_part(sheet, _FORMS[name], place) for place in range(len(parts[0]))], are_tallies
+    return [], False
 
 
-def _are_tallies(form: str, example: str, parts: list[tuple[str, ...]], options: TableOptions) -> bool | None:
-    """Return False for pairs of payoffs, and None for plain numbers."""
-    if options.pairs or options.counts:
-        return not options.pairs
-    if form == "dash":
+def _are_numbers(form: str, example: str, parts: list[tuple[str, ...]], options: TableOptions) -> bool:
+    """Whether cells such as `0,5` or `1/2` are single numbers, as opposed to pairs."""
+    if options.pairs is False or form == "pair":
+        return options.pairs is False
+    if _are_decimals(parts) if form == "comma" else _are_fractions(parts):
         return True
-    if form in {"brackets", "pair"}:
-        return False if options.pairs is None or form == "brackets" else None
-    if options.pairs is False or (_are_decimals(parts) if form == "comma" else _are_fractions(parts)):
-        return None
     number = "a number with a decimal comma" if form == "comma" else "a fraction"
     record = ", counts=True for wins and losses" * (form == "slash")
     raise InputError(
@@ -98,10 +84,7 @@ def _are_decimals(parts: list[tuple[str, ...]]) -> bool:
 
 def _are_fractions(parts: list[tuple[str, ...]]) -> bool:
     """Whether these are all wins out of one number of games, or all in lowest terms, and none is reversed."""
-    if not all(
-        top.lstrip("-").isdecimal() and bottom.isdecimal() and 1 < len(top + bottom) < 30
-        for top, bottom in parts
-    ):
+    if not all(re.fullmatch(r"-?\d{1,15}/\d{1,15}", "/".join(part)) for part in parts):
         return False
     pairs = {(int(top), int(bottom)) for top, bottom in parts}
     if any(bottom < 2 or (bottom, top) in pairs for top, bottom in pairs):

@@ -1,208 +1,201 @@
-"""Which columns of a long table hold the players' actions, and which their results."""
+"""The forms of a long table: which columns hold the players' actions, and which their results."""
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain, combinations
 from typing import NamedTuple
 
 from eqlearn.core.errors import InputError
-from eqlearn.games.finite import long_header
-from eqlearn.io.tables import headings
-from eqlearn.io.tables.column_pool import ColumnPool
-from eqlearn.io.tables.headings import ACTION, PAYOFF, without
+from eqlearn.io.tables import doubts
+from eqlearn.io.tables.headings import ACTION, LOSER, MEAN, POINTS, WINNER, Kind, saved_players, without
 from eqlearn.io.tables.options import TableOptions
-from eqlearn.io.tables.owners import question_lone_payoff, question_payoffs, seated
-from eqlearn.io.tables.records import Records
+from eqlearn.io.tables.owners import seated
+from eqlearn.io.tables.records import FLAGS, LongColumns, Records
 
 
-class LongColumns(NamedTuple):
-    """Positions of columns. A table has `payoffs`, or `winner`, or `counts` of wins and of losses.
+class _Form(NamedTuple):
+    """It fits a table that has just the columns it `needs`, and none of the kinds that are `barred`."""
 
-    Attributes
-    ----------
-    payoffs
-        One for each player, or one in all: that of the first of two players.
-    costs
-        Those of `payoffs` in which less is better.
-    winner
-        One column that says who won, or a column for each player, of which the higher wins.
-    counts
-        The number of games; or of the first player's wins, its losses and perhaps ties.
-    """
+    meaning: str
+    argument: str
+    needs: tuple[Kind, ...]
+    barred: tuple[Kind, ...] = ()
 
-    actions: list[int]
-    payoffs: list[int]
-    costs: list[int]
-    winner: list[int]
-    counts: list[int]
-    players: list[str] | None
+
+_FORMS = [
+    _Form("the winner", "winner", ("winner",)),
+    _Form("the winner", "winner", ("winner's",), barred=("winner",)),
+    _Form("a flag for each side", "winner", ("winner's", "winner's"), barred=("winner", "loser")),
+    _Form("the result", "winner", ("result",), barred=("winner", "winner's")),
+    _Form("wins and losses", "counts", ("wins", "losses")),
+    _Form("each side's wins", "counts", ("wins", "wins"), barred=("losses",)),
+    _Form("wins out of the games", "winner", ("wins", "games"), barred=("losses",)),
+]
+"""The ways to say who won. A table that fits none has payoffs, and one that fits several is refused."""
+
+_PLAIN: tuple[Kind, ...] = "words", "numbers", "action", "wins", "losses", "result"
+"""Columns of these kinds may be actions or payoffs, if the form has no other use for them."""
 
 
 def find_columns(records: Records, options: TableOptions) -> LongColumns:
     """Take the columns that `options` name, and find the rest where the headings leave no doubt."""
-    half = records.width // 2
-    players = [name.removesuffix(" action") for name in records.header[:half]]
-    if players and records.header == long_header(players) and not options.names_columns:
+    if (half := len(saved_players(records.header))) and not options.names_columns:
         paid = list(range(half, 2 * half))
-        return LongColumns(list(range(half)), paid, paid * (options.costs is True), [], [], players)
-    return _ColumnSearch(records, options).result()
-
-
-class _ColumnSearch:
-    """Takes the results, and then the actions, from the pool of columns."""
-
-    def __init__(self, records: Records, options: TableOptions) -> None:
-        self.records, self.options = records, options
-        self.pool = ColumnPool(records)
-        self.actions, self.payoffs, self.costs, self.winner, self.counts = (
-            self._given(argument) for argument in ("actions", "payoffs", "costs", "winner", "counts")
+        return LongColumns(list(range(half)), paid, paid if options.costs else [], [], [])
+    named = LongColumns(*(records.find(getattr(options, name), name) for name in LongColumns._fields))
+    for column, count in Counter(named.actions + named.payoffs).items():
+        if count > 1:
+            raise InputError(f"the column {records.name(column)!r} is named twice")
+    most_counts = 1 if named.winner or named.payoffs or named.costs else 3
+    if len(named.winner) > 2 or len(named.counts) > most_counts:
+        raise InputError(
+            "winner names one column, or one for each side; counts names a column of games or, without "
+            "winner= and payoffs=, those of wins, losses and ties"
         )
-        self.pool.take(records.find(list(options.where), "where") if options.where else [])
-        if repeated := [place for place, count in Counter(self.actions + self.payoffs).items() if count > 1]:
-            raise InputError(f"the column {records.name(repeated[0])!r} is named twice")
+    named = named._replace(payoffs=list(dict.fromkeys(named.payoffs + named.costs)))
+    columns = named if named.has_results else _with_results(records, named)
+    if not columns.actions:
+        columns = columns._replace(actions=_actions(records, columns))
+    if not columns.has_results:
+        columns = columns._replace(payoffs=_numbers(records, columns))
+    if not columns.counts and not (options.counts is False and columns.payoffs):
+        columns = columns._replace(counts=_games(records, columns))
+    players, paid_players = len(columns.actions), len(columns.payoffs)
+    if not columns.has_results or not (players == max(paid_players, 2) or players == paid_players == 1):
+        raise _ambiguous(records, columns)
+    if columns.payoffs and not named.payoffs:
+        doubts.question_payoffs(records, columns, may_be_costs=not options.costs)
+    is_settled = len(named.payoffs) > 1 or (
+        named.actions and (options.winner, options.payoffs) != (None, None)
+    )
+    if not (is_settled or columns.is_beside_loser or players == 1):
+        columns = _seated(records, columns, keep_order=bool(named.actions))
+    return columns._replace(costs=columns.payoffs) if options.costs is True else columns
 
-    def result(self) -> LongColumns:
-        self.payoffs += [column for column in self.costs if column not in self.payoffs]
-        stated = bool(self.payoffs)
-        if not self._has_results:
-            self._find_results()
-        if not self.counts and self.options.counts is not False:
-            self.counts = self.pool.one(
-                [place for place in self.pool.numeric() if self.pool.is_count(place)], "counts"
-            )
-        if not self.actions:
-            self.actions = self.pool.take(self._find_actions())
-        if self.winner == self.actions[:1] and not self.counts:  # How often each winner beat each loser.
-            self.counts = [
-                place for place in self.pool.numeric() if self.pool.header[place].lower() == "wins"
-            ]
-        if not self._has_results:
-            self.payoffs = self.pool.take(self.pool.numeric())
-        is_solitary = len(self.actions) == len(self.payoffs) == 1 and self.options.actions is not None
-        if not self._has_results or (len(self.actions) != max(len(self.payoffs), 2) and not is_solitary):
-            raise self._ambiguous()
-        if len(self.payoffs) == 1 and not (stated or is_solitary):
-            question_lone_payoff(
-                self.records, self.actions, self.payoffs[0], self.counts[:1], self.pool.numeric()
-            )
-        if self.payoffs and not stated:
-            question_payoffs(self.records, self.actions, self.payoffs, not self.options.costs)
-        if self.winner[:1] != self.actions[:1] and not (stated and len(self.payoffs) > 1):
-            self._seat(keep_order=self.options.actions is not None)
-        if self.options.costs is True:
-            self.costs = self.payoffs
-        names = [without(ACTION, self.pool.header[column]) for column in self.actions]
-        players = [f"Player {name}" if name.isdecimal() else name for name in names]
-        is_named = all(players) and len(set(players)) == len(players) and self.winner != self.actions[:1]
-        return LongColumns(
-            self.actions, self.payoffs, self.costs, self.winner, self.counts, players if is_named else None
+
+def player_names(records: Records, columns: LongColumns) -> list[str] | None:
+    """Return what the headings of the actions call the players, if that tells them apart."""
+    names = [without(ACTION, records.header[column]) for column in columns.actions]
+    names = [f"Player {name}" if name.isdecimal() else name for name in names]
+    if columns.actions == list(range(len(saved := saved_players(records.header)))):
+        return saved
+    is_sorted = any(map(LOSER.search, names)) or columns.is_beside_loser
+    return names if all(names) and len(set(names)) == len(names) and not is_sorted else None
+
+
+def _with_results(records: Records, named: LongColumns) -> LongColumns:
+    def free(kind: Kind) -> list[int]:
+        return (kind == "games" and named.counts) or records.unused(named, kind)
+
+    def columns_of(form: _Form) -> list[int]:
+        return [column for kind in dict.fromkeys(form.needs) if kind != "games" for column in free(kind)]
+
+    payoffs, ties = free("payoff"), free("ties")
+    if 1 < len(payoffs) == len(named.actions or free("action")):  # Every player's, so who won is an aside.
+        return named._replace(payoffs=payoffs)
+    fitting = [
+        form
+        for form in _FORMS
+        if all(len(free(kind)) == form.needs.count(kind) for kind in form.needs)
+        and not any(map(free, form.barred))
+    ]
+    if len(fitting) > 1:
+        offers = (f"{form.argument}={records.names(columns_of(form))} for {form.meaning}" for form in fitting)
+        raise InputError(f"the table says who won in several ways; pass {', or '.join(offers)}")
+    if not fitting:
+        for column in [] if payoffs else free("words"):
+            if POINTS.search(records.header[column]) and records.holds_scorelines(column):
+                raise doubts.scorelines(records, column)
+        means = [column for column in free("numbers") if MEAN.search(records.header[column])]
+        return named._replace(payoffs=payoffs or (means if free("games") else []))
+    found = columns_of(fitting[0])
+    if "games" in fitting[0].needs and _is_flag(records, found[0]):
+        return named._replace(payoffs=found)
+    if fitting[0].argument == "winner":
+        return named._replace(winner=found)
+    tallies = found + _at_most_one(records, ties, "counts")
+    if len(free("games")) == 1 and not ties:
+        doubts.require_all_games(records, tallies, free("games")[0])
+    return named._replace(counts=tallies)
+
+
+def _is_flag(records: Records, column: int) -> bool:
+    """Whether a column such as `won` says yes or no, so that it is a score and no tally."""
+    return (
+        "wins" not in records.header[column].lower() and {*map(str.lower, records.coded(column)[0])} <= FLAGS
+    )
+
+
+def _games(records: Records, columns: LongColumns) -> list[int]:
+    """Return any column of counts. Beside a winner and a loser, wins count how often that happened."""
+    games = records.unused(columns, "games")
+    wins = [column for column in records.unused(columns, "wins") if records.header[column].lower() == "wins"]
+    return _at_most_one(records, games or (wins if columns.is_beside_loser else []), "counts")
+
+
+def _at_most_one(records: Records, columns: list[int], argument: str) -> list[int]:
+    if len(columns) > 1:
+        raise InputError(f"any of the columns {records.names(columns)} could be meant; pass {argument}=")
+    return columns
+
+
+def _numbers(records: Records, columns: LongColumns) -> list[int]:
+    return [column for column in records.unused(columns, *_PLAIN, "payoff") if not records.worded[column]]
+
+
+def _actions(records: Records, columns: LongColumns) -> list[int]:
+    """Return the first set of columns that has one for each player."""
+    for actions in _possible_actions(records, columns):
+        paid = (
+            columns.payoffs if columns.has_results else _numbers(records, columns._replace(actions=actions))
         )
+        if len(actions) == max(len(paid), 2) and (paid or columns.has_results):
+            return actions
+    raise _ambiguous(records, columns)
 
-    @property
-    def _has_results(self) -> bool:
-        return bool(self.payoffs or self.winner or len(self.counts) > 1)
 
-    def _seat(self, keep_order: bool) -> None:
-        if keep_order and (self.options.winner is not None or self.options.payoffs is not None):
-            return
-        results = self.payoffs or self.winner or self.counts[:2]
-        self.actions, results = seated(self.records, self.actions, results, bool(self.payoffs), keep_order)
-        if self.payoffs:
-            self.payoffs = results
-        elif self.winner:
-            self.winner = results
-        else:
-            self.counts[:2] = results
+def _possible_actions(records: Records, columns: LongColumns) -> Iterator[list[int]]:
+    yield records.unused(columns, "action")
+    plain = records.unused(columns, *_PLAIN)
+    worded = [column for column in plain if records.worded[column]]
+    agents = {column: set(records.coded(column)[0]) - {""} for column in worded}
+    rivals = sorted(
+        {*chain(*(pair for pair in combinations(worded, 2) if agents[pair[0]] & agents[pair[1]]))}
+    )
+    if not rivals and not columns.payoffs:
+        winners = columns.winner if len(columns.winner) == 1 else records.unused(columns, "winner")
+        losers = records.unused(columns, "loser")
+        stems = {without(WINNER, records.header[column]).lower() for column in winners}
+        twins = [column for column in losers if without(LOSER, records.header[column]).lower() in stems]
+        yield winners + (twins or losers) if len(winners) == 1 else []
+    yield worded
+    yield [column for column in worded if len(agents[column]) > 1]
+    yield rivals
+    recur = (len(records.coded(column)[0]) < len(records) for column in plain)
+    if columns.has_results and (not columns.payoffs or all(recur)):
+        yield plain
 
-    def _given(self, argument: str) -> list[int]:
-        wanted = getattr(self.options, argument)
-        return (
-            []
-            if wanted is None or isinstance(wanted, bool)
-            else self.pool.take(self.records.find(wanted, argument))
-        )
 
-    def _find_results(self) -> None:
-        wins, losses, ties = (
-            self.pool.numeric(kind) for kind in (headings.WINS, headings.LOSSES, headings.TIES)
-        )
-        games = self.counts or list(filter(self.pool.is_count, self.pool.numeric()))
-        payoffs, winners = self.pool.numeric(PAYOFF), self.pool.headed(headings.WINNER)
-        wins = [
-            column for column in wins if column not in payoffs and (losses or not self.pool.is_flag(column))
-        ]
-        if len(payoffs) > 1 and len(payoffs) == len(self.actions or self.pool.headed(ACTION)):
-            self.payoffs = self.pool.take(payoffs)
-        elif len(wins + losses) == 2 and wins:
-            self.counts = self.pool.take(wins + losses + self.pool.one(ties, "counts"))
-            self._require_all_games(games)
-        elif len(wins) == 1 and games:
-            self.winner, self.counts = self.pool.take(wins), self.pool.one(games, "counts")
-        elif named := self.pool.texts(headings.WINNER) or self.pool.texts(headings.RESULT):
-            self.winner = self.pool.one(
-                [place for place in named if self.pool.stem(place) in {"", "name"}] or named, "winner"
-            )
-        elif len(flags := [column for column in winners if column not in ties]) == 2:
-            self.winner = self.pool.take(flags)
-        elif winners and (
-            not payoffs or (len(payoffs) == 1 and headings.WINNER.fullmatch(self.pool.header[winners[0]]))
-        ):
-            self.winner = self.pool.one(winners, "winner")
-        else:
-            self.payoffs = self.pool.take(payoffs or self.pool.numeric(headings.MEAN) * bool(games))
+def _seated(records: Records, columns: LongColumns, keep_order: bool) -> LongColumns:
+    results = columns.payoffs or columns.winner or columns.counts[:2]
+    actions, results = seated(records, columns.actions, results, bool(columns.payoffs), keep_order)
+    if columns.payoffs:
+        return columns._replace(actions=actions, payoffs=results)
+    if columns.winner:
+        return columns._replace(actions=actions, winner=results)
+    return columns._replace(actions=actions, counts=results + columns.counts[2:])
 
-    def _require_all_games(self, games: list[int]) -> None:
-        """Games that are neither won nor lost may be ties, or may not have been finished."""
-        records = self.records
-        if len(games) != 1 or len(self.counts) > 2:
-            return
-        if (short := records.tallies(self.counts).sum(axis=1) < records.tallies(games)[:, 0]).any():
-            raise InputError(
-                f"{records.place(int(short.argmax()), games[0])}: there are more games than wins and losses; "
-                f"give the rest a column headed ties, or pass counts={records.names(self.counts)} to leave "
-                "them out"
-            )
 
-    def _find_actions(self) -> list[int]:
-        for actions in self._candidates():
-            results = len(self.payoffs or [place for place in self.pool.numeric() if place not in actions])
-            results = 1 if self.winner or len(self.counts) > 1 else results
-            if len(actions) > 1 and (len(actions) == results or (len(actions), results) == (2, 1)):
-                return actions
-        raise self._ambiguous()
-
-    def _candidates(self) -> Iterator[list[int]]:
-        yield self.pool.headed(ACTION)
-        losers = self.pool.texts(headings.LOSER) or self.pool.headed(headings.LOSER)
-        twins = [
-            place for place in losers if [self.pool.stem(place)] == list(map(self.pool.stem, self.winner))
-        ]
-        others = [place for place in self.pool.free if not headings.WINNER.search(self.pool.header[place])]
-        if len(self.winner) == len(twins or losers) == 1 and not self.pool.sharing_agents(others, but=losers):
-            yield self.winner + (twins or losers)
-        texts = [column for column in self.pool.texts() if column not in losers]
-        yield texts
-        yield [column for column in texts if len(self.records.coded(column)[0]) > 1]
-        yield self.pool.sharing_agents(texts)
-        repeating = (len(self.records.coded(column)[0]) < len(self.records) for column in self.pool.free)
-        if self._has_results and (not self.payoffs or all(repeating)):
-            yield self.pool.free
-
-    def _ambiguous(self) -> InputError:
-        names = self.records.names
-        actions, results = (
-            self.actions or self.pool.texts() or self.pool.free,
-            self.payoffs or self.pool.numeric(),
-        )
-        if not (results or self.winner or self.counts):
-            return InputError(
-                f"the table has no payoffs: none of the columns {names(range(self.records.width))} holds "
-                f"numbers{self.records.obstacle()}. If one says who won, pass winner="
-            )
-        results, argument = (self.winner, "winner") if self.winner else (results, "payoffs")
-        scores = " (or winner=, if the higher score wins)" * (len(results) == 2 and not self.winner)
-        return InputError(
-            f"the layout is ambiguous: {len(actions)} columns look like actions, and {len(results)} like "
-            f"payoffs: {names(actions)} and {names(results)}. Pass actions= and {argument}={scores}, and "
-            "symmetric=True if each row has only one player's payoff in a symmetric game. For a matrix, "
-            "label the rows in one column and leave the cell above it empty"
-        )
+def _ambiguous(records: Records, columns: LongColumns) -> InputError:
+    plain = records.unused(columns, *_PLAIN)
+    actions = columns.actions or [column for column in plain if records.worded[column]] or plain
+    if not (results := columns.winner or columns.payoffs or _numbers(records, columns) or columns.counts):
+        return doubts.no_payoffs(records)
+    scores = " (or winner=, if the higher score wins)" * (len(results) == 2 and not columns.winner)
+    return InputError(
+        f"the layout is ambiguous: {len(actions)} columns look like actions, and {len(results)} like "
+        f"payoffs: {records.names(actions)} and {records.names(results)}. Pass actions= and "
+        f"{'winner' if columns.winner else 'payoffs'}={scores}, and symmetric=True if each row has only one "
+        "player's payoff in a symmetric game. For a matrix, label the rows in one column and leave the cell "
+        "above it empty"
+    )

@@ -1,18 +1,23 @@
 """Where a matrix has its labels, and its numbers."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from eqlearn.core.arrays import Floats
+from eqlearn.core.arrays import Array, Floats
 from eqlearn.core.errors import InputError
+from eqlearn.io.names import counted
 from eqlearn.io.tables import sanity_checks
 from eqlearn.io.tables.cells import is_blank
-from eqlearn.io.tables.headings import CORNER, STANDING
+from eqlearn.io.tables.headings import CORNER
 from eqlearn.io.tables.numerals import is_number, is_word, value
+from eqlearn.io.tables.observations import GameNames
 from eqlearn.io.tables.sheet import Sheet, label, label_key, mostly_words
+
+_STANDING = re.compile(r"#|no\.?|rank|place|elo|rating|points|pts|wins|losses|draws|games|played", re.I)
 
 
 class LabelledMatrix(NamedTuple):
@@ -21,47 +26,54 @@ class LabelledMatrix(NamedTuple):
     matrix: Floats
     rows: list[str]
     columns: list[str]
-    lines: list[int]
+    sheet: Sheet
 
     @property
     def is_league(self) -> bool:
         return len(self.rows) > 1 and list(map(label_key, self.rows)) == list(map(label_key, self.columns))
 
-    def missing(self, row: int, column: int) -> InputError:
-        place = f"line {self.lines[row]}, row {self.rows[row]!r}, column {self.columns[column]!r}"
-        return InputError(f"{place}: the payoff is missing")
+    @property
+    def may_be_league(self) -> bool:
+        return self.is_league or (len(self.matrix) == len(self.matrix.T) and not (self.rows and self.columns))
+
+    def names(self, shared: bool) -> GameNames:
+        """Return the game's names. If labels are `shared`, those of either side serve for both."""
+        sides = (
+            [self.rows or self.columns] * 2 if shared and self.may_be_league else [self.rows, self.columns]
+        )
+        labels = [names or counted(size, 0) for names, size in zip(sides, self.matrix.shape, strict=True)]
+        return GameNames(None, labels, self.sheet.title)
+
+    def full(self, but: Array | bool = False) -> Floats:
+        """Return the matrix, which may have gaps only in the cells marked in `but`."""
+        for row, column in np.argwhere(np.isnan(self.matrix) & np.logical_not(but)):
+            place = f"row {self.rows[row]!r}, column {self.columns[column]!r}"
+            raise InputError(f"line {self.sheet.lines[row + 1]}, {place}: the payoff is missing")
+        return self.matrix
 
 
 def read_grid(sheet: Sheet) -> LabelledMatrix:
     headed, labelling = _layout(sheet)
     columns = [index for index in range(len(sheet.columns)) if index != labelling]
     rows = [] if labelling is None else sheet.columns[labelling][headed:]
-    if headed and rows:
-        columns = _matched(sheet, columns, rows)
+    columns = _matched(sheet, columns, rows) if headed and rows else columns
     headings = [sheet.columns[index][0] for index in columns] if headed else []
     sanity_checks.check_labels(rows, headings, sheet.lines[headed:])
-    found = LabelledMatrix(
-        np.empty(0), list(map(label, rows)), list(map(label, headings)), sheet.lines[headed:]
-    )
+    found = LabelledMatrix(np.empty(0), list(map(label, rows)), list(map(label, headings)), sheet)
     matrix = _with_blanks(sheet, columns, rows) if found.is_league else sheet.numbers(columns, headed, rows)
-    sanity_checks.check_summaries(np.nan_to_num(matrix), rows, headings)
-    sanity_checks.check_edges(matrix, headed, bool(rows))
-    sanity_checks.warn_of_odd_labels(rows, headings)
+    sanity_checks.check_numbers(matrix, rows, headings)
     return found._replace(matrix=matrix)
 
 
 def _with_blanks(sheet: Sheet, columns: list[int], rows: Sequence[str]) -> Floats:
-    blanks = {
-        cell for cell in set().union(*(sheet.columns[index][1:] for index in columns)) if is_blank(cell)
-    }
+    blanks = set(filter(is_blank, set().union(*sheet.columns)))
     # An error or an infinity in a spreadsheet is a result that went wrong, not a match that was not played.
     blanks = {cell for cell in blanks if not cell.endswith(("!", "∞")) and "inf" not in cell.lower()}
     filled = [
         [column[0], *("0" if cell in blanks else cell for cell in column[1:])] for column in sheet.columns
     ]
-    matrix = replace(sheet, columns=filled).numbers(columns, True, rows)
     absent = [[cell in blanks for cell in sheet.columns[index][1:]] for index in columns]
-    return np.where(np.transpose(absent), np.nan, matrix)
+    return np.where(np.transpose(absent), np.nan, replace(sheet, columns=filled).numbers(columns, True, rows))
 
 
 def _layout(sheet: Sheet) -> tuple[bool, int | None]:
@@ -69,21 +81,17 @@ def _layout(sheet: Sheet) -> tuple[bool, int | None]:
     (corner, *across), down = sheet.top, sheet.columns[0][1:]
     if not across:
         return is_word(corner), None
-    if (
-        not corner
-        and len(down) > 2
-        and 0 < 2 * sum(map(bool, down)) < len(down)
-        and mostly_words(sheet.columns[1][1:])
-    ):
+    has_words_next = mostly_words(sheet.columns[1][1:])
+    if not corner and has_words_next and 0 < 2 * sum(map(bool, down)) < len(down):
         raise InputError(
             f"{max(down)!r} seems to be a caption beside the labels of the rows; remove its column"
         )
-    same_labels = len(across) > 1 and sorted(map(label_key, across)) == sorted(map(label_key, down))
     if not is_number(corner):
-        names_labels = not corner or (CORNER.fullmatch(corner) and not mostly_words(sheet.columns[1][1:]))
-        if same_labels or (names_labels and (mostly_words(across) or mostly_words(down))):
+        are_same = len(across) > 1 and sorted(map(label_key, across)) == sorted(map(label_key, down))
+        has_words = mostly_words(across) or mostly_words(down)
+        if are_same or (has_words and (not corner or (CORNER.fullmatch(corner) and not has_words_next))):
             return True, 0
-        if not mostly_words(down) and not mostly_words(across) and (not corner or is_word(corner)):
+        if not has_words and (not corner or is_word(corner)):
             if (
                 _could_be_labels(across)
                 and _could_be_labels(down)
@@ -123,4 +131,4 @@ def _matched(sheet: Sheet, columns: list[int], rows: Sequence[str]) -> list[int]
 
 def _is_aside(column: Sequence[str]) -> bool:
     """Whether this column of a league holds notes, ranks or ratings."""
-    return bool(STANDING.fullmatch(column[0])) or not any(map(is_number, column[1:]))
+    return bool(_STANDING.fullmatch(column[0])) or not any(map(is_number, column[1:]))

@@ -1,181 +1,124 @@
 """Whether a table is one matrix, two matrices, or in long form."""
 
 import math
-import re
+import warnings
 from collections import Counter
-from dataclasses import replace
 from itertools import combinations
 from operator import eq
 
+import numpy as np
+
 from eqlearn.core.errors import InputError
-from eqlearn.games.finite import long_header
 from eqlearn.io.tables import headings
 from eqlearn.io.tables.cells import holds_several
-from eqlearn.io.tables.headings import ACTION, PAYOFF
+from eqlearn.io.tables.leagues import even_result
 from eqlearn.io.tables.numerals import is_word
 from eqlearn.io.tables.options import TableOptions
-from eqlearn.io.tables.rows import SAMPLE, Rows, numbers_in, read_rows
+from eqlearn.io.tables.rows import Rows, numbers_in
 from eqlearn.io.tables.sheet import Sheet, label, label_key, mostly_words
 
-_SCORED = re.compile(r"(?<![a-z])(?:winner|wins|losses|ties|draws|result|outcome)(?![a-z])", re.I)
-_PROSE = re.compile(r"\b(?:the|of|in|by|for|from|with|is|are|and|matrix|payoffs)\b|[:.]$", re.I)
+_RESULTS = {"payoff", "winner", "winner's", "wins", "losses", "ties"}
+_ASIDES = {"repeat", "note", "setting", "games", "spread"}
 _LOG_COLUMNS = 8
-_EXPECTED_MEETINGS = 5
-"""Unrelated columns that should agree in this many rows hardly ever agree in none."""
-
-
-def has_header(sheet: Sheet) -> bool:
-    """Whether the first row of a long table holds headings: words, which do not recur as its agents do."""
-    top = [cell for cell in sheet.top if cell]
-    below = set().union(*(column[1:] for column in sheet.columns))
-    if any(PAYOFF.search(cell) or headings.WINNER.search(cell) for cell in top):
-        return not below.issuperset(top)
-    return all(map(is_word, top)) and not below.issuperset(top)
 
 
 def is_long(sheet: Sheet, options: TableOptions) -> bool:
+    """Whether a table has columns of actions. A matrix has at most one, in which no label recurs."""
     header = list(map(label, sheet.top))
-    players = [name.removesuffix(" action") for name in header[: len(header) // 2]]
-    if options.names_columns or (players and header == long_header(players)):
+    if options.names_columns or headings.saved_players(header):
         return True
-    headed = has_header(sheet)
-    body = [column[headed:] for column in sheet.columns]
-    worded = {place for place, column in enumerate(body) if mostly_words(column)}
+    body = [column[sheet.has_header :] for column in sheet.columns]
+    worded = list(map(mostly_words, body))
     if _is_league(sheet, worded) or holds_several(sheet):
         return False
-    if len(worded) > 1:
-        return bool(header[0]) or all(body[0]) or 0 in worded
-    marks = [PAYOFF, _SCORED, *[headings.MEAN] * any(map(headings.COUNT.fullmatch, header))]
-    results = [place for place, name in enumerate(header) if any(mark.search(name) for mark in marks)]
-    results = [place for place in results if headed and place not in worded]
-    others = [place for place, name in enumerate(header) if name and place not in results]
-    others = [place for place in others if not _is_aside(header[place])]
-    repeating = [place for place in others if len(set(body[place])) < len(body[place])]
-    named = [place for place in repeating if headed and ACTION.search(header[place])]
-    if worded == {0} and not header[0]:
-        return bool(results) and len(named) > 1
-    if headed and any(map(headings.WINNER.search, header)) and any(map(headings.LOSER.search, header)):
-        return True
-    if len(named) > 1 or (results and len(others) > 1 and (not worded or repeating == others)):
-        return True
-    if options.symmetric is not None:
+    if sum(worded) > 1:  # But for a caption beside the labels of the rows.
+        return bool(header[0]) or all(body[0]) or worded[0]
+    if not sheet.has_header:
         return False
-    count = max(2, len(header) // 2)
-    if not worded and _lists_profiles(body, count, headed):
-        names = header if headed else list(range(len(header)))
-        raise InputError(
-            f"the layout is ambiguous: the first {count} columns look like actions; pass "
-            f"actions={names[:count]}, payoffs={names[count:]} for long form, "
-            "or symmetric=False for a zero-sum matrix"
-        )
-    is_labelled = any(place in others and place not in repeating for place in worded)
-    if (headed and header[0] and not is_labelled and _may_number_agents(header, body)) or (
-        not (headed or worded) and _pairs_agents(body)
-    ):
-        names = header if headed else list(range(len(header)))
-        raise InputError(
-            f"the table could be a log, with the columns {names[:12]}; pass "
-            "actions= with the agents' columns and winner= or payoffs= with the results', or "
-            "symmetric=False for a zero-sum matrix"
-        )
-    return False
+    kinds = headings.kinds_of(header, worded)
+    marks = [headings.RESULT, *[headings.MEAN] * ("games" in kinds)]
+    results = {
+        column
+        for column, kind in enumerate(kinds)
+        if not worded[column] and (kind in _RESULTS or any(mark.search(header[column]) for mark in marks))
+    }
+    others = {column for column, kind in enumerate(kinds) if header[column] and kind not in _ASIDES} - results
+    recurring = {column for column in others if len(set(body[column])) < len(body[column])}
+    has_actions = sum(kinds[column] == "action" for column in recurring) > 1
+    if worded[0] and not header[0]:
+        return has_actions and bool(results)
+    has_loser = "loser" in kinds and any(map(headings.WINNER.search, header))
+    has_agents = len(others) > 1 and (not any(worded) or recurring == others)
+    return has_actions or has_loser or (has_agents and bool(results))
 
 
-def _may_number_agents(header: list[str], columns: list[list[str]]) -> bool:
-    """Whether some columns are headed as ids, or a tall table has two in which whole numbers recur."""
-    if 1 < sum(bool(headings.IDENTIFIER.search(name)) for name in header) < len(header):
-        return True
-    recurring = [
-        cells for cells in columns if all(map(str.isdecimal, cells)) and 1 < len(set(cells)) < len(cells)
-    ]
-    return len(recurring) > 1 and len(columns[0]) > max(2 * len(columns), 10)
-
-
-def _pairs_agents(columns: list[list[str]]) -> bool:
-    """Whether, in a tall table, two columns share whole numbers but never in a row, as opponents do."""
-    if (rows := len(columns[0])) <= 2 * len(columns):
-        return False
-    whole = [(cells, Counter(cells)) for cells in columns[:_LOG_COLUMNS] if all(map(str.isdecimal, cells))]
-    return any(
-        sum(count * others[cell] for cell, count in counts.items()) >= _EXPECTED_MEETINGS * rows
-        and not any(map(eq, first, second))
-        for (first, counts), (second, others) in combinations(whole, 2)
-    )
-
-
-def _is_aside(heading: str) -> bool:
-    return bool(
-        headings.BOOKKEEPING.fullmatch(heading)
-        or headings.COUNT.fullmatch(heading)
-        or headings.SPREAD.search(heading)
-    )
-
-
-def _is_league(sheet: Sheet, worded: set[int]) -> bool:
+def _is_league(sheet: Sheet, worded: list[bool]) -> bool:
     """Whether some column names each row after one of the other columns."""
     names = set(map(label_key, sheet.top))
-    if any(headings.WINNER.fullmatch(name) for name in names):
+    if any(map(headings.WINNER.fullmatch, names)) or not 2 < len(sheet.lines) <= len(sheet.columns):
         return False
-    return 2 < len(sheet.lines) <= len(sheet.columns) and any(
-        len(names & set(map(label_key, sheet.columns[place][1:]))) == len(sheet.lines) - 1 for place in worded
+    labels = (column[1:] for column, is_worded in zip(sheet.columns, worded, strict=True) if is_worded)
+    return any(len(names.intersection(map(label_key, cells))) == len(cells) for cells in labels)
+
+
+def question_matrix(sheet: Sheet) -> None:
+    """Refuse, or warn of, a table of numbers that has no labels to show that it is a matrix and not a log."""
+    header = list(map(label, sheet.top)) if sheet.has_header else []
+    body = [column[bool(header) :] for column in sheet.columns]
+    if header[:1] == [""] and body[0] == list(map(str, range(len(body[0])))):  # As pandas saves a log.
+        header, body = header[1:], body[1:]
+    worded, names = list(map(mostly_words, body)), [*(header or range(len(body)))]
+    if len(body) < 3 or (header and (not header[0] or headings.CORNER.fullmatch(header[0]))):
+        return
+    if {"words", "action"} & set(headings.kinds_of(header or [""] * len(body), worded)):
+        return
+    rows, players, matrix = len(body[0]), max(2, len(body) // 2), "symmetric=False for a zero-sum matrix"
+    if not any(worded) and _lists_profiles(body, players, bool(header)):
+        raise InputError(
+            f"the layout is ambiguous: the first {players} columns look like actions; pass "
+            f"actions={names[:players]}, payoffs={names[players:]} for long form, or {matrix}"
+        )
+    # Agents that go by numbers fill two columns with whole ones, and some play more than once.
+    whole = [column for column, cells in enumerate(body[:_LOG_COLUMNS]) if all(map(str.isdecimal, cells))]
+    pairs = [(a, b) for a, b in combinations(whole, 2) if 2 < len({*body[a], *body[b]}) < 2 * rows]
+    rivals = [(a, b) for a, b in pairs if {*body[a]} & {*body[b]} and not any(map(eq, body[a], body[b]))]
+    agents = [names[column] for column in [*rivals, *pairs, (0, 1)][0]]
+    message = (
+        f"the table could be a log; pass the agents' columns, such as actions={agents}, with winner= or "
+        f"payoffs= for the results, or {matrix}"
     )
+    has_ids = 1 < len(list(filter(headings.IDENTIFIER.search, header))) < len(header)
+    if has_ids or (rows > 2 * len(body) and (rivals or (pairs and (header or len(body) < 5)))):
+        raise InputError(message)
+    is_league = len(whole) == len(body) == rows and even_result(np.array(body, np.float64)) is not None
+    if pairs and (header or rows > len(body)) and not is_league:
+        warnings.warn(f"{message}. It is read as a matrix", stacklevel=2)
 
 
-def _lists_profiles(columns: list[list[str]], count: int, headed: bool) -> bool:
-    """Whether the first `count` columns run through every combination of their values."""
-    if len(columns) not in {3, 2 * count}:
-        return False
-    if len(columns) == 3 and len(columns[0]) >= SAMPLE // 2:  # A log of agents that go by numbers.
-        first, second, third = map(set, columns)
-        are_agents = all(map(str.isdecimal, first | second)) and 2 * len(first & second) > len(first)
-        if are_agents and 2 * len(third & first) < len(third | first):
-            return True
-    sizes = [len(set(column)) for column in columns[:count]]
-    repeats = Counter(zip(*columns[:count], strict=True))
+def _lists_profiles(columns: list[list[str]], players: int, headed: bool) -> bool:
+    """Whether the first columns run through every combination of their values, beside as many payoffs."""
+    sizes = [len(set(column)) for column in columns[:players]]
+    repeats = Counter(zip(*columns[:players], strict=True))
     is_complete = min(sizes) > 1 and math.prod(sizes) == len(repeats)
-    is_tall = len(columns[0]) > 2 * len(repeats)
-    is_even = headed or is_tall or len(set(repeats.values())) == 1
-    is_plain = len(columns) > 3 and (headed or len(repeats) == len(columns[0]))
-    return is_complete and is_even and (is_plain or len(set().union(*columns[count:])) > max(sizes))
+    is_even = headed or len(set(repeats.values())) == 1 or len(columns[0]) > 2 * len(repeats)
+    return is_complete and is_even and len(columns) in {3, 2 * players}
 
 
-def two_blocks(rows: Rows) -> tuple[Rows, Rows] | None:
+def two_blocks(rows: Rows) -> list[Rows]:
     """Return each player's matrix, if an empty line parts two of one size. lrsnash puts that size above."""
-    cells, lines, delimiter = rows
-    stated = (
-        len(cells) > 2 and len(cells[0]) == 2 and all(size.isdecimal() and len(size) < 9 for size in cells[0])
-    )
-    if (
-        stated
-        and len(cells) == 2 * int(cells[0][0]) + 1
-        and {len(row) for row in cells[1:]} == {int(cells[0][1])}
-    ):
-        half = len(cells) // 2 + 1
-        if len(cells[1]) != 2 or lines[half] > lines[half - 1] + 1:
-            return Rows(cells[1:half], lines[1:half], delimiter), Rows(cells[half:], lines[half:], delimiter)
-    half = len(cells) // 2
-    gaps = [place for place in range(1, len(cells)) if lines[place] > lines[place - 1] + 1]
-    if gaps != [half] or half < 2 or list(map(len, cells[:half])) != list(map(len, cells[half:])):
-        return None
-    for first, second in zip(cells[:half], cells[half:], strict=True):
-        if (numbers_in(first) or len(first) > 2) and list(filter(is_word, first[:2])) != list(
-            filter(is_word, second[:2])
-        ):
-            return None
-    if any(map(is_word, cells[half - 1][1:])):  # Two runs of a long table.
-        return None
-    return Rows(cells[:half], lines[:half], delimiter), Rows(cells[half:], lines[half:], delimiter)
-
-
-def with_commented_header(sheet: Sheet, text: str) -> Sheet:
-    """Take the header from a comment just above the table, where `np.savetxt` and gnuplot put it."""
-    line = sheet.lines[0] - 1
-    above = "".join(text.split("\n", line)[line - 1 : line]) if line else ""
-    above = above.replace("\xa0", " ")
-    if not above.startswith("#") or _PROSE.search(above) or has_header(sheet) or not above.strip("# \t"):
-        return sheet
-    found = read_rows(f"sep={sheet.delimiter}\n{above.lstrip('# ')}", SAMPLE).cells
-    if not found or len(found[0]) != len(sheet.columns) or not all(map(is_word, found[0])):
-        return sheet
-    columns = [[heading, *column] for heading, column in zip(found[0], sheet.columns, strict=True)]
-    return replace(sheet, columns=columns, lines=[line, *sheet.lines], above=None)
+    cells, lines = rows.cells, rows.lines
+    is_sized = len(cells) > 2 and cells[0] == (f"{(len(cells) - 1) / 2:g}", str(len(cells[1])))
+    half = (len(cells) + is_sized) // 2
+    parts = slice(is_sized, half), slice(half, None)
+    first, second = blocks = [rows._replace(cells=cells[part], lines=lines[part]) for part in parts]
+    if list(map(len, first.cells)) != list(map(len, second.cells)) or half < 2:
+        return []
+    gaps = [row for row in range(1 + is_sized, len(cells)) if lines[row] > lines[row - 1] + 1]
+    if is_sized:
+        return blocks if half in gaps or len(cells[1]) != 2 else []
+    labels = [
+        [list(filter(is_word, row[:2])) for row in block.cells if numbers_in(row) or len(row) > 2]
+        for block in (blocks if gaps == [half] else [])
+    ]
+    is_long_form = any(map(is_word, first.cells[-1][1:]))
+    return blocks if labels and labels[0] == labels[1] and not is_long_form else []

@@ -1,7 +1,8 @@
-"""Tables with a row for each profile, or for each observation."""
+"""The game of a table that has a row for each profile, or for each observation."""
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -30,105 +31,89 @@ _FAR_OUT = 6.0
 
 def read_long_form(records: Records, options: TableOptions) -> FiniteGame:
     table = LongTable(records, options)
-    summary, total = table.summary, table.scale.total
-    if total is None and options.symmetric and _is_listed_twice(table):
-        return _symmetric(table)
-    if total is None:
-        return _game(table, summary, table.scale.bounds, pooled=bool(options.symmetric))
+    if table.scale.total is None:
+        if options.symmetric and _is_listed_twice(table):
+            return _symmetric(table)
+        return _game(table, table.summary, table.scale.bounds, pooled=bool(options.symmetric))
     if not table.shares_actions or options.symmetric is False:
-        return _constant_sum(table)
+        return _seat_by_seat(table)
     check_shape(table.shape)
     even = _even_result(table)
-    are_opposed = summary.means.shape[1] > 1 or table.scale.are_rates
-    if table.is_full and not (options.symmetric or table.is_tallied) and (even is not None or are_opposed):
-        # Nothing is missing, so nothing need be assumed of the seats.
-        game = _constant_sum(table)
+    is_opposed = even is not None or table.scale.are_rates
+    if is_opposed and table.is_full and table.columns.payoffs and not options.symmetric:
+        game = _seat_by_seat(table)  # Nothing is missing, so nothing need be assumed of the seats.
         if even is not None and table.is_observed:
             cast("EmpiricalGame", game).league = cast("EmpiricalGame", _league(table, even))
         return game
-    if even is None and options.symmetric and table.scale.are_rates:
-        even = leagues.even_of_bounds(table.scale.bounds)
     if even is not None:
         return _league(table, even)
     if options.symmetric:
         return _symmetric(table)
-    if table.scale.are_results:
+    if table.scale.are_outcomes or table.scale.are_rates:
         low, high = np.ravel(np.array(table.scale.bounds))[:2]
         raise InputError(
             "opposite results do not add up to a constant: either the seat matters, or both players can win; "
-            f"pass bounds=({low:g}, {high:g}) if this is a league's log, "
-            "symmetric=True if the second player is paid by the same table (B = A transposed), or "
-            "symmetric=False for a zero-sum game whose seats differ"
+            f"pass bounds=({low:g}, {high:g}) if this is a league's log, {leagues.TWO_ARGUMENTS}"
         )
-    if table.is_observed and table.options.bounds is None:
-        raise InputError(
-            f"{leagues.TWO_READINGS}. If it is a league's log, pass bounds= with the scores of a loss and "
-            "of a win"
-        )
-    raise InputError(leagues.TWO_READINGS)
+    scores = ". If it is a league's log, pass bounds= with the scores of a loss and of a win"
+    raise InputError(leagues.TWO_READINGS + scores * (table.is_observed and options.bounds is None))
 
 
 def _even_result(table: LongTable) -> float | None:
     """Return the result of an even match, if the table can be a league's."""
-    summary, (bounds, total, are_results, _) = table.summary, table.scale
-    if table.is_tallied or summary.means.shape[1] > 1:
-        return 0.5 if table.is_tallied else (total or 0) / 2
-    means, errors = as_matrix(summary, summary.means[:, 0], table.shape[0]), _allowed_errors(table)
-    if bounds is not None:
-        low, high = np.ravel(bounds)[:2]
-        slack = (high - low) * (leagues.NOISE / 2 if are_results else leagues.ROUNDING)
-        misses = np.abs(means / 2 + means.T / 2 - (low + high) / 2) > np.hypot(errors, errors.T) / 2 + slack
-        # A user who states the results of a loss and of a win has said that these are a league's.
-        is_stated = are_results and table.options.bounds is not None
-        return leagues.even_of_bounds(bounds) if is_stated or not misses.any() else None
-    if not np.isnan(means + means.T).all():
-        return leagues.even_result(means, errors=errors)
-    if (even := leagues.even_of_range(means)) is None:
-        raise leagues.unknown_even()
-    return even
+    summary, options, (bounds, total, are_outcomes, are_rates) = table.summary, table.options, table.scale
+    if summary.means.shape[1] > 1:
+        return (total or 0) / 2
+    # A user who states the results of a loss and of a win has said that these are a league's.
+    is_stated = (are_outcomes or are_rates) and options.bounds is not None
+    if not table.columns.payoffs or is_stated or (are_rates and options.symmetric):
+        return leagues.even_of_bounds(bounds)
+    means = as_matrix(summary, summary.means[:, 0], table.shape[0])
+    slack = leagues.NOISE if are_outcomes or are_rates else leagues.ROUNDING
+    return leagues.even_result(means, slack, _allowed_errors(table), bounds)
 
 
 def _allowed_errors(table: LongTable) -> Floats:
     """Return a matrix of the most that noise could explain in each mean."""
-    summary, bounds, variance = table.summary, table.scale.bounds, 0.0
-    if table.is_observed or table.options.counts is False:
-        repeats = summary.counts.sum() - len(summary.counts)
-        variance = np.nansum(summary.scatter) / max(repeats, 1)
-        is_steady = repeats >= _LEAST_REPEATS and not summary.scatter.any()
-        is_unsure = table.scale.are_results or not repeats or np.isnan(summary.scatter).any()
-        if bounds is not None and is_unsure and not is_steady:
-            variance = float(np.ptp(np.ravel(bounds)[:2])) ** 2 / 4
+    summary, (bounds, _, are_outcomes, are_rates) = table.summary, table.scale
+    repeats = summary.counts.sum() - len(summary.counts)
+    variance = np.nansum(summary.scatter) / max(repeats, 1)
+    is_unsure = are_outcomes or are_rates or not repeats or np.isnan(summary.scatter).any()
+    is_steady = repeats >= _LEAST_REPEATS and not summary.scatter.any()
+    is_noisy = table.is_observed or table.options.counts is False
+    if bounds is not None and is_noisy and is_unsure and not is_steady:
+        variance = float(np.ptp(np.ravel(bounds)[:2])) ** 2 / 4
     return as_matrix(summary, _FAR_OUT * np.sqrt(variance / summary.counts), table.shape[0], 0)
 
 
 def _league(table: LongTable, even: float) -> FiniteGame:
-    summary, size, total = table.summary, table.shape[0], table.scale.total or 0.0
-    matrix = leagues.completed(as_matrix(summary, summary.means[:, 0], size), even)
+    first, size, total = observations.of_first_player(table.summary), table.shape[0], table.scale.total or 0.0
+    matrix = leagues.completed(as_matrix(first, first.means[:, 0], size), even)
     if not table.is_observed and not np.isnan(matrix).any():
         matrix = matrix / 2 - matrix.T / 2 + even if table.options.symmetric else matrix
         game = FiniteGame([matrix, total - matrix], *table.names)
         return described(game, f"a league of known results ({table.sources}), in which {even:g} is even")
-    first = observations.of_first_player(summary)
-    names = [str(table.records.name(column)) for column in table.columns.actions]
-    if table.columns.counts or any(map(headings.OPPONENT.search, names)) or _has_paired_rows(table.records):
-        first = observations.listed_once(first, size, even)
-    game = observations.empirical_game(
-        against(first, total), table.names, opposed_bounds(table.scale.bounds, total), even=even
+    kept = observations.listed_once(first, size, even) if _may_list_both_sides(table) else first
+    once = ", in which games that are listed from both sides count once" * (
+        len(kept.counts) < len(first.counts)
     )
-    was_doubled = len(first.counts) < len(summary.counts)
-    once = ", and games that are listed from both sides counted once" * was_doubled
-    return described(
-        game, f"a league's log ({table.sources}), with seats pooled{once}: {observations.extent(game)}"
+    return observations.league_log(
+        kept, table.names, even, table.scale.bounds, f"log ({table.sources}){once}", total
     )
 
 
-def _has_paired_rows(records: Records) -> bool:
-    """Whether a column such as `match_id` has each of its values twice."""
-    numbering = [place for place, name in enumerate(records.header) if headings.BOOKKEEPING.fullmatch(name)]
-    return any((np.bincount(records.coded(place)[1]) == 2).all() for place in numbering)
+def _may_list_both_sides(table: LongTable) -> bool:
+    """Whether a table has tallies, an opponent, or two rows for each value of a column such as `match_id`."""
+    records, columns = table.records, table.columns
+    if columns.counts or any(headings.OPPONENT.search(records.header[column]) for column in columns.actions):
+        return True
+    numbering = (
+        records.coded(column, most=len(records) // 2) for column in records.unused(columns, "repeat", "note")
+    )
+    return any(set(np.bincount(codes)) == {2} for _, codes in numbering)
 
 
-def _constant_sum(table: LongTable) -> FiniteGame:
+def _seat_by_seat(table: LongTable) -> FiniteGame:
     if table.summary.means.shape[1] > 1:
         return _game(table, table.summary, table.scale.bounds)
     return _game(table, against(table.summary), opposed_bounds(table.scale.bounds), kind="zero-sum ")
@@ -155,10 +140,8 @@ def _symmetric(table: LongTable) -> FiniteGame:
     summary, places = observations.of_first_player(table.summary), _swapped_places(table)
     first, second = summary.profiles.T
     if (places < 0).any():
-        own, other = (table.names.actions[0][action] for action in summary.profiles[places.argmin()])
-        raise InputError(
-            f"there is a payoff for {own!r} against {other!r}, but none for {other!r} against {own!r}"
-        )
+        paid, other = (table.names.actions[0][action] for action in summary.profiles[places.argmin()])
+        raise InputError(f"there is a payoff for {paid!r} against {other!r}, but none the other way round")
     swapped = summary.select(places)
     counts = np.minimum(summary.counts, swapped.counts)
     if np.array_equal(summary.counts, swapped.counts):  # Each game may have two rows, even in self-play.
@@ -172,7 +155,7 @@ def _game(
     table: LongTable, summary: ProfileSummary, bounds: ArrayLike | None, pooled: bool = False, kind: str = ""
 ) -> FiniteGame:
     """Build a game from a payoff for each player. The seats may be `pooled`."""
-    roles, kind = ([SHARED_ROLE] * len(table.shape), "symmetric ") if pooled else (None, kind)
+    roles, kind = ((SHARED_ROLE,) * len(table.shape), "symmetric ") if pooled else (None, kind)
     if table.is_observed:
         log = observations.empirical_game(summary, table.names, bounds, roles)
         seats = "with seats pooled" if pooled else "seat by seat"
@@ -184,22 +167,16 @@ def _game(
                 "the payoffs change with the seats; to average them as observations, pass counts=True"
             )
     else:
-        payoffs = mean_payoffs(
-            summary.profiles, summary.means, table.shape, lambda profile: _described(table, profile)
-        )
+        payoffs = mean_payoffs(summary.profiles, summary.means, table.shape, partial(_missing, table))
     game = FiniteGame(payoffs, *table.names)
-    game.roles = None if roles is None else tuple(roles)
+    game.roles = roles
     return described(game, f"a {kind}table of known payoffs ({table.sources})")
 
 
-def _described(table: LongTable, profile: Sequence[int]) -> str:
+def _missing(table: LongTable, profile: Sequence[int]) -> str:
     """Name a missing profile, and where its rarest action appears, since that may be misspelt."""
     chosen = [labels[action] for labels, action in zip(table.names.actions, profile, strict=True)]
-    rows = [np.flatnonzero(codes == action) for codes, action in zip(table.profiles.T, profile, strict=True)]
-    rarest = int(np.argmin([len(found) or math.inf for found in rows]))
-    where = (
-        f", whose {chosen[rarest]!r} first appears on {table.records.where(rows[rarest][0])}"
-        if len(rows[rarest])
-        else ""
-    )
+    uses = zip(chosen, map(np.flatnonzero, (table.profiles == profile).T), strict=True)
+    name, rows = min(uses, key=lambda use: len(use[1]) or math.inf)
+    where = f", whose {name!r} first appears on {table.records.line(rows[0])}" if len(rows) else ""
     return f"{tuple(chosen)}{where} (if the rows are observations, pass counts=True)"

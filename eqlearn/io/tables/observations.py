@@ -1,6 +1,5 @@
 """From rows of observations to a summary of each profile, and from that to a game."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eqlearn.core.arrays import Floats, Integers
-from eqlearn.core.errors import InputError
-from eqlearn.io.names import counted
+from eqlearn.io.names import counted, described
 from eqlearn.io.tables.leagues import ROUNDING
 from eqlearn.queries.empirical import EmpiricalGame
 from eqlearn.queries.records import Batch, Origin, ProfileSummary
@@ -25,30 +23,42 @@ class GameNames(NamedTuple):
 def tallied(profiles: Integers, wins: Floats, losses: Floats, ties: Floats | float = 0.0) -> ProfileSummary:
     """Sum up the first player's record at each profile, counting a tie as half a win."""
     games = wins + losses + ties
-    means = (wins + ties / 2) / np.maximum(games, 1)
+    means = (wins + ties / 2) / games
     scatter = (wins + ties / 4 - games * means**2).clip(0)
-    return ProfileSummary(profiles, games.astype(np.int64), means[:, None], scatter[:, None]).select(
-        games > 0
-    )
+    return ProfileSummary(profiles, games.astype(np.int64), means[:, None], scatter[:, None])
 
 
-def by_profile(rows: ProfileSummary, shape: Sequence[int]) -> ProfileSummary:
-    """Pool the rows of each profile. If the table is not much larger than the log, nothing is sorted."""
-    if not len(rows.counts):
-        raise InputError("the table holds no games")
-    if math.prod(shape) > 4 * len(rows.counts) or len(shape) > 32:
-        return ProfileSummary.pooled([rows])
-    cells = np.ravel_multi_index(tuple(rows.profiles.T), tuple(shape))
+def profile_numbers(profiles: Integers, shape: Sequence[int]) -> Integers:
+    """Number the profiles in the order of a table, with gaps only if that is not much larger than the log."""
+    numbers, size = profiles[:, 0], shape[0]
+    for actions, count in zip(profiles.T[1:], shape[1:], strict=True):
+        numbers, size = numbers * count + actions, size * count
+        if size > 4 * len(profiles):
+            numbers, size = np.unique(numbers, return_inverse=True)[1], len(profiles)
+    return numbers
+
+
+def by_profile(rows: ProfileSummary, shape: Sequence[int]) -> tuple[ProfileSummary, Integers, Floats]:
+    """Pool the rows of each profile. Also return each row's place there, and its results less the means."""
+    cells = profile_numbers(rows.profiles, shape)
     if (cells[1:] > cells[:-1]).all():
-        return rows
-    counts = np.bincount(cells, rows.counts)
-    means, scatter = np.empty((2, rows.means.shape[1], len(counts)))
+        return rows, np.arange(len(cells)), np.zeros(rows.means.shape)
+    played = np.bincount(cells) > 0
+    cells, some = cells if played.all() else (played.cumsum() - 1)[cells], np.empty(played.sum(), np.int64)
+    some[cells] = np.arange(len(cells))
+    weights = rows.counts.astype(np.float64)
+    counts, means = np.bincount(cells, weights), rows.means[some].T
+    scatter, residuals = np.empty_like(means), np.empty(rows.means.T.shape)
     for player, (payoffs, spreads) in enumerate(zip(rows.means.T, rows.scatter.T, strict=True)):
-        means[player] = np.bincount(cells, rows.counts * payoffs) / np.maximum(counts, 1)
-        scatter[player] = np.bincount(cells, spreads + rows.counts * (payoffs - means[player][cells]) ** 2)
-    played = np.flatnonzero(counts)
-    profiles = np.column_stack(np.unravel_index(played, tuple(shape)))
-    return ProfileSummary(profiles, counts[played].astype(np.int64), means.T[played], scatter.T[played])
+        # Measured from one of a profile's rows, equal results keep their exact value and no spread.
+        means[player] += np.bincount(cells, weights * (payoffs - means[player][cells])) / counts
+        residuals[player] = payoffs - means[player][cells]
+        scatter[player] = np.bincount(cells, spreads + weights * residuals[player] ** 2)
+    return (
+        ProfileSummary(rows.profiles[some], counts.astype(np.int64), means.T, scatter.T),
+        cells,
+        residuals.T,
+    )
 
 
 def as_matrix(
@@ -106,6 +116,19 @@ def empirical_game(
     samples = Samples()
     samples.add(Batch(origin, True, summary))
     return EmpiricalGame(samples, bounds, roles=roles, even=even, title=names.title)
+
+
+def league_log(
+    first: ProfileSummary,
+    names: GameNames,
+    even: float,
+    bounds: ArrayLike | None,
+    what: str,
+    total: float = 0.0,
+) -> EmpiricalGame:
+    """Build a league from the first seat's results. `what` says where those came from."""
+    log = empirical_game(against(first, total), names, opposed_bounds(bounds, total), even=even)
+    return described(log, f"a league's {what}, with seats pooled: {extent(log)}")
 
 
 def extent(game: EmpiricalGame) -> str:

@@ -39,6 +39,10 @@ class TableOptions:
             raise InputError("give winner, or payoffs and costs, but not both")
 
     @property
+    def is_empty(self) -> bool:
+        return all(value is None for value in vars(self).values())
+
+    @property
     def names_columns(self) -> bool:
         named = self.actions, self.payoffs, self.costs, self.winner, self.counts, self.where
         return any(value is not None and not isinstance(value, bool) for value in named)

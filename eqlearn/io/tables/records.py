@@ -1,139 +1,192 @@
 """A long table, whose rows are observations or profiles, on a DataFrame."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.core.errors import InputError
-from eqlearn.io.tables.numerals import obstacle, read_numbers
+from eqlearn.io.tables.headings import Kind, kinds_of
+from eqlearn.io.tables.numerals import read_numbers, value
 from eqlearn.io.tables.options import ColumnNames
 from eqlearn.io.tables.rows import SAMPLE, cell_text
-from eqlearn.io.tables.sheet import Sheet, is_summary, label, label_key, mostly_words
+from eqlearn.io.tables.sheet import is_summary, label, label_key, mostly_words
 
 _TRUTHS = {"true": "1", "false": "0"}
+_CHESS = {"1-0", "0-1", "0.5-0.5"}
+FLAGS = {"", "no", "false", "0", "yes", "true", "1"}
+SCORELINE = re.compile(r"^\s*(\d+(?:\.5)?) ?[-:\u2013\u2014] ?(\d+(?:\.5)?)\s*$")
+
+
+class LongColumns(NamedTuple):
+    """The positions of the columns for each argument of `load_game`. `costs` are among the `payoffs`."""
+
+    actions: list[int]
+    payoffs: list[int]
+    costs: list[int]
+    winner: list[int]
+    counts: list[int]
+
+    @property
+    def has_results(self) -> bool:
+        return bool(self.payoffs or self.winner or len(self.counts) > 1)
+
+    @property
+    def is_beside_loser(self) -> bool:
+        """Whether one column of actions holds each game's winner."""
+        return len(self.winner) == 1 and self.winner[0] in self.actions
 
 
 @dataclass(frozen=True)
 class Records:
-    """The columns of `frame` go by position. Its index holds what messages call each row: a line, or a label.
-
-    Attributes
-    ----------
-    header
-        Empty if the table has none.
-    """
+    """Columns go by position, and may have empty headings. The index is what messages call each row."""
 
     frame: pd.DataFrame
     header: list[str]
     delimiter: str = ","
     title: str = ""
     row_noun: str = "line"
+    selectors: Sequence[int] = ()
     _coded: dict[int, tuple[list[str], Integers]] = field(default_factory=dict, init=False)
-
-    @classmethod
-    def of_sheet(cls, sheet: Sheet, headed: bool) -> Self:
-        if not headed:
-            sheet.require_no_header()
-        cells = {place: column[headed:] for place, column in enumerate(sheet.columns)}
-        frame = pd.DataFrame(cells, sheet.lines[headed:], dtype=object)
-        return cls(frame, list(map(label, sheet.top)) * headed, sheet.delimiter, sheet.title)
-
-    @classmethod
-    def of_frame(cls, frame: pd.DataFrame) -> Self:
-        return cls(frame, [cell_text(heading) for heading in frame.columns], row_noun="row")
 
     def __len__(self) -> int:
         return len(self.frame)
 
-    @property
-    def width(self) -> int:
-        return self.frame.shape[1]
+    @cached_property
+    def worded(self) -> list[bool]:
+        samples = map(self.sample, range(len(self.header)))
+        return [mostly_words([_TRUTHS.get(cell.lower(), cell) for cell in cells]) for cells in samples]
 
-    def heading(self, column: int) -> str:
-        return self.header[column] if self.header else ""
+    @cached_property
+    def kinds(self) -> list[Kind]:
+        return kinds_of(self.header, self.worded)
+
+    def unused(self, columns: LongColumns, *kinds: Kind) -> list[int]:
+        """Return the other columns of these kinds, or of any."""
+        used = {*chain(*columns), *self.selectors}
+        return [
+            column
+            for column, kind in enumerate(self.kinds)
+            if column not in used and kind in (kinds or [kind])
+        ]
 
     def name(self, column: int) -> str | int:
         """Return what a user would call a column: its heading, or else its position."""
-        return self.heading(column) or column
+        return self.header[column] or column
 
     def names(self, columns: Sequence[int]) -> str:
-        return repr([self.name(column) for column in columns])
+        return repr(list(dict.fromkeys(map(self.name, columns))))
 
-    def find(self, wanted: ColumnNames, argument: str) -> list[int]:
-        """Return the positions of the columns that an argument of `load_game` names."""
-        names = [wanted] if isinstance(wanted, str) or not hasattr(wanted, "__iter__") else list(wanted)
-        if not names:
-            raise InputError(f"{argument} names no column")
-        return [self._position(name, argument) for name in names]
-
-    def _position(self, name: object, argument: str) -> int:
-        for key in label, label_key:
-            found = [place for place, heading in enumerate(self.header) if key(heading) == key(str(name))]
-            if len(found) == 1:
-                return found[0]
-        if not found and str(name).isdecimal() and int(str(name)) < self.width:
-            return int(str(name))
-        fault = "more than one column" if found else "no column"
-        raise InputError(
-            f"{argument}: {fault} is called {name!r}; the columns are {self.names(range(self.width))}"
-        )
-
-    def where(self, row: int) -> str:
+    def line(self, row: int) -> str:
         return f"{self.row_noun} {self.frame.index[row]}"
 
     def place(self, row: int, column: int) -> str:
-        return f"{self.where(row)}, column {repr(self.name(column)) if self.header else column + 1}"
+        return f"{self.line(row)}, column {self.header[column] or column + 1!r}"
+
+    def find(self, wanted: ColumnNames | None, argument: str) -> list[int]:
+        """Return the positions of the columns that an argument of `load_game` names."""
+        if wanted is None or isinstance(wanted, bool):
+            return []
+        names = [wanted] if isinstance(wanted, str) or not hasattr(wanted, "__iter__") else list(wanted)
+        if not names:
+            raise InputError(f"{argument} names no column")
+        return [self._position(str(name), argument) for name in names]
+
+    def _position(self, name: str, argument: str) -> int:
+        everything = range(len(self.header))
+        for key in label, label_key:
+            if len(found := [column for column in everything if key(self.header[column]) == key(name)]) == 1:
+                return found[0]
+        if not found and name in map(str, everything):
+            return int(name)
+        fault = "more than one column" if found else "no column"
+        raise InputError(f"{argument}: {fault} is called {name!r}; the columns are {self.names(everything)}")
 
     def select(self, rows: Array) -> Self:
-        return replace(self, frame=self.frame[rows])
+        return self if rows.all() else replace(self, frame=self.frame[rows])
+
+    def matching(self, where: Mapping[str, object]) -> Self:
+        """Keep the rows that have these values."""
+        records = replace(self, selectors=[self._position(str(heading), "where") for heading in where])
+        for column, text in zip(records.selectors, map(cell_text, where.values()), strict=True):
+            cells, codes = records.coded(column)
+            fits = np.array([cell == text or value(cell, ".") == value(text, ".") for cell in cells], bool)
+            if not fits.any():
+                raise InputError(f"no row has {text!r} under {self.name(column)!r}; it holds {cells[:8]}")
+            records = records.select(fits[codes])
+        return records
 
     def sample(self, column: int) -> list[str]:
-        return [cell_text(cell) for cell in self.frame.iloc[:: len(self) // SAMPLE + 1, column]]
+        return list(filter(None, map(cell_text, self.frame.iloc[:: len(self) // SAMPLE + 1, column])))
 
-    def obstacle(self) -> str:
-        """Return the end of a message that says why cells are not numbers, if that is plain."""
-        cells = [cell for column in range(self.width) for cell in self.sample(column)[:3]]
-        return next(
-            (f", and {cell[:40]!r} is none{obstacle(cell)}" for cell in cells[::-1] if obstacle(cell)), ""
-        )
+    def coded(self, column: int, most: float = np.inf) -> tuple[list[str], Integers]:
+        """Return a column's distinct cells in order of appearance, and which of them each row has.
 
-    def is_worded(self, column: int) -> bool:
-        return mostly_words([_TRUTHS.get(cell.lower(), cell) for cell in self.sample(column) if cell])
-
-    def coded(self, column: int) -> tuple[list[str], Integers]:
-        """Return a column's distinct cells in order of appearance, and which of them each row has."""
+        If there are more than `most`, both are empty.
+        """
         if column not in self._coded:
             series = self.frame.iloc[:, column]
             try:
-                codes, cells = pd.factorize(series)
+                codes, cells = pd.factorize(series, use_na_sentinel=False)
             except TypeError:  # Lists cannot be hashed.
-                codes, cells = pd.factorize(series.astype(str))
-            texts = [cell_text(cell) for cell in cells] + [""] * bool(codes.min(initial=0) < 0)
-            self._coded[column] = _merged(texts, codes % len(texts) if len(texts) > len(cells) else codes)
+                codes, cells = pd.factorize(series.astype(str), use_na_sentinel=False)
+            if len(cells) > most:
+                return [], codes[:0]
+            self._coded[column] = _merged(list(map(cell_text, cells)), codes)
         return self._coded[column]
 
-    def actions(self, column: int) -> tuple[list[str], Integers]:
-        """As `coded`, for a column of labels, in which no cell may be empty."""
+    def mapped(self, column: int, function: Callable[[str], object]) -> Array:
+        """Return `function` of each row's cell, calling it once for each distinct one."""
+        cells, codes = self.coded(column)
+        return np.array(list(map(function, cells)))[codes]
+
+    def labels(self, column: int, what: str = "action") -> tuple[list[str], Integers]:
+        """As `coded`, for a column in which no cell may be empty."""
         cells, codes = self.coded(column)
         if "" in cells:
             row = int((codes == cells.index("")).argmax())
             if any(is_summary(cell_text(cell)) for cell in self.frame.iloc[row]):
-                raise InputError(f"{self.where(row)} sums up the other rows; remove it")
-            raise InputError(f"{self.place(row, column)}: the action is missing")
+                raise InputError(f"{self.line(row)} sums up the other rows; remove it")
+            advice = "; write tie, or remove the row" * (what == "winner")
+            raise InputError(f"{self.place(row, column)}: the {what} is missing{advice}")
         return _merged(list(map(label, cells)), codes)
+
+    def flags(self, column: int) -> Array:
+        return self.mapped(
+            column, lambda cell: cell.lower() not in {"", "no", "false"} and value(cell, ".") != 0
+        )
+
+    def holds_scorelines(self, column: int) -> bool:
+        """Whether most cells are such as 2-1, and not just the 1-0 and 0-1 of chess."""
+        lines = list(filter(SCORELINE.fullmatch, cells := self.sample(column)))
+        return (
+            2 * len(lines) > len(cells)
+            and not {*filter(SCORELINE.fullmatch, self.coded(column)[0])} <= _CHESS
+        )
+
+    def with_halves(self, column: int) -> Self:
+        """Add a column for each number of the scorelines in `column`."""
+        cells = self.frame.iloc[:, column].astype(str)
+        halves = cells.str.extract(SCORELINE).apply(lambda half: half.fillna(cells))
+        return replace(
+            self,
+            frame=pd.concat([self.frame, halves], axis=1),
+            header=self.header + [self.header[column]] * 2,
+        )
 
     def numbers(self, columns: Sequence[int], what: str = "payoff") -> Floats:
         """Return the numbers in these columns, of shape (rows, columns). They share one decimal mark."""
-        table, written = np.empty((len(columns), len(self))), []
+        table, written = np.full((len(columns), len(self)), np.nan), []
         for place, column in enumerate(columns):
-            series = self.frame.iloc[:, column]
-            if series.dtype.kind in "biuf":
+            if (series := self.frame.iloc[:, column]).dtype.kind in "biuf":
                 table[place] = series.to_numpy(np.float64, na_value=np.nan)
-            if series.dtype.kind not in "biuf" or not np.isfinite(table[place]).all():
+            if not np.isfinite(table[place]).all():
                 written.append((place, column, *self.coded(column)))
         cells = [_TRUTHS.get(cell.lower(), cell) for *_, distinct, _ in written for cell in distinct]
         starts = np.cumsum([0] + [len(distinct) for *_, distinct, _ in written])
@@ -150,13 +203,20 @@ class Records:
     def tallies(self, columns: Sequence[int]) -> Floats:
         """As `numbers`, for columns that count games."""
         table = self.numbers(columns, "count")
-        wrong = (table < 0) | (table % 1 != 0) | (table > 1e12)
-        if wrong.any():
-            row, place = np.argwhere(wrong)[0]
-            raise InputError(
-                f"{self.place(row, columns[place])}: {table[row, place]:g} is not a number of games"
-            )
+        self.forbid((table < 0) | (table % 1 != 0) | (table > 1e12), columns, "is not a number of games")
         return table
+
+    def games(self, columns: LongColumns) -> Integers:
+        """Return how many games each row stands for."""
+        return (self.tallies(columns.counts)[:, 0] if columns.counts else np.ones(len(self))).astype(np.int64)
+
+    def forbid(self, wrong: Array, columns: Sequence[int], fault: str) -> None:
+        """Refuse the first cell of these columns that is marked `wrong`."""
+        if wrong.any():
+            row, place = np.argwhere(wrong.reshape(len(self), -1))[0]
+            cell = cell_text(self.frame.iloc[row, columns[place]])[:40]
+            shown = repr(cell) if self.worded[columns[place]] else cell
+            raise InputError(f"{self.place(row, columns[place])}: {shown} {fault}")
 
 
 def _merged(cells: list[str], codes: Integers) -> tuple[list[str], Integers]:

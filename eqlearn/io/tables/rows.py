@@ -32,6 +32,7 @@ class Rows(NamedTuple):
     cells: list[Row]
     lines: list[int]
     delimiter: str
+    comments: dict[int, Row]
 
 
 def read_rows(text: str, most: int | None = None) -> Rows:
@@ -44,7 +45,7 @@ def rows_of_cells(table: Iterable[Iterable[object]]) -> Rows:
     """Return the rows of a workbook or a DataFrame, as if they had been saved as text."""
     rows = {line: _trimmed(list(map(cell_text, cells))) for line, cells in enumerate(table, 1)}
     kept = {line: row for line, row in rows.items() if row and not _is_comment(row, ",")}
-    return Rows(list(kept.values()), list(kept), ",")
+    return Rows(list(kept.values()), list(kept), ",", {})
 
 
 def cell_text(cell: object) -> str:
@@ -77,20 +78,21 @@ def _split(text: str, delimiter: str, most: int | None = None) -> Rows:
         text = re.sub(r'("[^"]*+")|\t', lambda found: found[1] or " ", text)
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     may_comment = "#" in text or "`" in text or delimiter == "|"
-    rows: list[Row] = []
-    lines, line = [], 1
+    found, line = Rows([], [], delimiter, {}), 1
     try:
         for raw in reader:
             row = _trimmed(raw)
-            if row and not (may_comment and _is_comment(row, delimiter)):
-                rows.append(row)
-                lines.append(line)
-                if len(rows) == most:
-                    break
+            if row and may_comment and _is_comment(row, delimiter):
+                found.comments[line] = row
+            elif row:
+                found.cells.append(row)
+                found.lines.append(line)
+            if len(found.cells) == most:
+                break
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"line {line}: {error}; is a quote left open?") from None
-    return Rows(rows, lines, delimiter)
+    return found
 
 
 def _is_comment(row: Row, delimiter: str) -> bool:

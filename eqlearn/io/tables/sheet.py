@@ -6,10 +6,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import InputError
 from eqlearn.io.safe_csv import unprotect
+from eqlearn.io.tables.headings import PAYOFF, WINNER
 from eqlearn.io.tables.numerals import is_number, is_word, read_numbers
 from eqlearn.io.tables.rows import SAMPLE, Row, Rows, filled, numbers_in, read_rows
 
@@ -17,6 +19,7 @@ TITLE_MARK = "Title: "
 """Before a title that we write, so that one such as 2024 is not taken for a payoff."""
 
 _NOTE = re.compile(r"(?:notes?|sources?)\s*:|[*†]\s*\w", re.IGNORECASE)
+_PROSE = re.compile(r"\b(?:the|of|in|by|for|from|with|is|are|and|matrix|payoffs)\b|[:.]$", re.IGNORECASE)
 _INDEX = re.compile(r"|#|Unnamed: [\d.]+")
 _SUMMARY = re.compile(r"(?:grand |row |column )?(?:totals?|sum|mean|average|avg\.?|overall):?", re.IGNORECASE)
 
@@ -30,11 +33,20 @@ class Sheet:
     lines: list[int]
     delimiter: str
     title: str
-    above: tuple[int, Row] | None
+    above: tuple[int, Row] | None = None
 
     @property
     def top(self) -> list[str]:
         return [column[0] for column in self.columns]
+
+    @cached_property
+    def has_header(self) -> bool:
+        """Whether the first row holds headings: words, which do not recur as a log's agents do."""
+        top = list(filter(None, self.top))
+        are_headings = all(map(is_word, top)) or any(
+            PAYOFF.search(cell) or WINNER.search(cell) for cell in top
+        )
+        return are_headings and not set().union(*(column[1:] for column in self.columns)).issuperset(top)
 
     def without_row_numbers(self, keep: bool = False) -> "Sheet":
         """pandas and R number the rows, even where the next column labels them. `keep` leaves them in."""
@@ -102,9 +114,9 @@ def read_sheet(text: str) -> Sheet:
 
 
 def sheet_of(split: Rows) -> Sheet:
-    rows, lines, delimiter = list(split.cells), split.lines, split.delimiter
-    if not rows:
+    if not split.cells:
         raise InputError("the file is empty")
+    rows, lines, delimiter = _with_triangle_padded(split.cells), split.lines, split.delimiter
     start = _first_row(rows, delimiter)
     if start and _is_header_without_corner(rows[start - 1], rows[start : start + SAMPLE]):
         labels_last = is_number(rows[start][0]) and is_word(rows[start][-1])
@@ -118,7 +130,7 @@ def sheet_of(split: Rows) -> Sheet:
     columns = _columns(rows[start:stop], lines[start:stop])
     is_prose = delimiter == " " and not mostly_words(columns[0])
     title = delimiter.replace(",", ", ").join(filter(None, preamble[0])) if preamble else ""
-    return Sheet(
+    sheet = Sheet(
         [column for column in columns if any(column)],
         [place for place, column in enumerate(columns) if any(column)],
         lines[start:stop],
@@ -126,6 +138,44 @@ def sheet_of(split: Rows) -> Sheet:
         label(title).removeprefix(TITLE_MARK),
         (lines[start - 1], preamble[-1]) if preamble and filled(preamble[-1]) > 1 and not is_prose else None,
     )
+    return _with_header(sheet, split.comments.get(lines[start] - 1, ()))
+
+
+def _with_header(sheet: Sheet, comment: Row) -> Sheet:
+    """Take the header from a comment just above the table, where `np.savetxt` and gnuplot put it."""
+    header = list(filter(None, (cell.lstrip("# \xa0") for cell in comment)))
+    if len(header) != len(sheet.columns) or not all(map(is_word, header)) or _PROSE.search(" ".join(header)):
+        return sheet
+    columns = [[heading, *column] for heading, column in zip(header, sheet.columns, strict=True)]
+    headed = replace(sheet, columns=columns, lines=[sheet.lines[0] - 1, *sheet.lines], above=None)
+    return sheet if sheet.has_header else headed
+
+
+def _with_triangle_padded(rows: list[Row]) -> list[Row]:
+    """Give a league's triangle the empty cells that it leaves out, if each row is one longer or shorter."""
+    for top, header in enumerate(rows[: min(SAMPLE, len(rows) - 3)]):
+        body = rows[top + 1 :]
+        if len(body) > len(header) + 1 or not (
+            steps := {len(b) - len(a) for a, b in itertools.pairwise(body)}
+        ) <= {1, -1}:
+            continue
+        names, gaps = header[-len(body) :], [("",) * (len(body) + 1 - len(row)) for row in body]
+        if len(steps) == 1 and list(map(label_key, names)) == [label_key(row[0]) for row in body]:
+            padded = [
+                row + gap if 1 in steps else (row[0], *gap, *row[1:])
+                for row, gap in zip(body, gaps, strict=True)
+            ]
+            return [*rows[:top], ("", *names), *padded]
+    if (
+        len(rows) > 2
+        and {len(b) - len(a) for a, b in itertools.pairwise(rows[:SAMPLE])} in ({1}, {-1})
+        and numbers_in(rows[1])
+    ):
+        raise InputError(
+            "the rows form a triangle, but nothing says whose results they are; name the agents above the "
+            "columns, and in the same order before the rows"
+        )
+    return list(rows)
 
 
 def _columns(table: list[Row], lines: list[int]) -> list[list[str]]:
@@ -187,7 +237,7 @@ def _is_header_without_corner(row: Row, table: list[Row]) -> bool:
     below = table[0]
     if not len(row) == filled(row) == len(below) - 1 > 1 or not numbers_in(below[1:]):
         return False
-    if _counts([own[0] for own in table]) and all(map(is_word, row)):
+    if _counts([cells[0] for cells in table]) and all(map(is_word, row)):
         return len(table) > 2 or all(cell[-1].isdigit() for cell in row)
     if mostly_words(below[1:]):
         return False

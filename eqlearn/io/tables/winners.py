@@ -1,79 +1,126 @@
-"""From a column that says who won to the first player's result: 1, 0.5 or 0."""
+"""From the columns that say who won to the first player's share of wins."""
 
 import re
 
 import numpy as np
 
-from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.core.errors import InputError
-from eqlearn.io.tables import headings
-from eqlearn.io.tables.columns import LongColumns
+from eqlearn.io.tables import doubts, headings, observations, owners
 from eqlearn.io.tables.numerals import is_number, value
 from eqlearn.io.tables.options import TableOptions
-from eqlearn.io.tables.owners import numbered_sides, player_words
-from eqlearn.io.tables.records import Records
+from eqlearn.io.tables.records import FLAGS, SCORELINE, LongColumns, Records
 from eqlearn.io.tables.rows import cell_text
-from eqlearn.io.tables.sheet import label, label_key
+from eqlearn.io.tables.sheet import label_key
+from eqlearn.queries.records import ProfileSummary
 
-_TIE = re.compile(r"(?:tie|tied|draw|drawn)\b.*|both(?:[ _]?(?:bad|good))?|neither|[dt=]|(1/2|½|0\.5)-\1")
-_RESULTS = {"win": 1.0, "won": 1.0, "w": 1.0, "1-0": 1.0, "loss": 0.0, "lose": 0.0, "lost": 0.0, "l": 0.0}
-_RESULTS |= {"0-1": 0.0}
+_TIE = re.compile(
+    r"(?:tie|tied|draw|drawn)\b.*|both(?:[ _]?(?:bad|good))?|neither|[dt=]|(1/2|½|0\.5)-\1", re.I
+)
+_RESULTS = dict.fromkeys(["win", "won", "w", "1-0"], 1.0) | dict.fromkeys(
+    ["loss", "lose", "lost", "l", "0-1"], 0.0
+)
 
 
-def first_results(
+def won_rows(
     records: Records, columns: LongColumns, options: TableOptions, labels: list[list[str]], profiles: Integers
-) -> Floats:
-    """Return each row's result, where `profiles` holds its actions as places in `labels`."""
-    if len(columns.winner) > 2:
-        raise InputError("winner names one column, or one for each of two players")
+) -> ProfileSummary:
+    """Return each row's games, where `profiles` holds its actions as places in `labels`."""
+    if len(columns.counts) > 1:
+        return observations.tallied(profiles, *records.tallies(columns.counts).T)
+    games, column = records.games(columns), columns.winner[0]
     if len(columns.winner) == 2:
         first, second = records.numbers(columns.winner, "score").T
-        return np.asarray((np.sign(first - second) + 1) / 2)
+        results = (np.sign(first - second) + 1) / 2
+    elif columns.is_beside_loser:
+        tied = _marked_ties(records, columns)
+        if options.winner is None:
+            _question_equal_scores(records, columns, tied)
+        results = np.where(tied, 0.5, float(column == columns.actions[0]))
+    elif columns.counts and not options.sides and _counts_wins(records, column):
+        wins = records.numbers([column], "count")[:, 0]
+        ties = records.tallies(records.unused(columns, "ties")[:1]).sum(axis=1)
+        if (wrong := (wins < 0) | (wins + ties > games)).any():
+            row = int(wrong.argmax())
+            raise InputError(f"{records.line(row)}: {wins[row]:g} wins cannot come from {games[row]:,} games")
+        return observations.tallied(profiles, wins, games - wins - ties, ties)
+    else:
+        results = _named_winners(records, columns, options, labels, profiles)
+    return ProfileSummary(profiles, games, results[:, None], np.zeros((len(results), 1)))
+
+
+def _counts_wins(records: Records, column: int) -> bool:
+    """Whether a column beside one of games holds a number of wins, as opposed to an agent or a side."""
+    heading = records.header[column]
+    if records.worded[column] or headings.WINNER.search(heading):
+        return False
+    is_named = headings.WINS.search(heading) or headings.POINTS.search(heading)
+    return bool(is_named or records.numbers([column], "count").max() > 2)
+
+
+def _marked_ties(records: Records, columns: LongColumns) -> Array:
+    """Beside its loser, every game is a win, unless a column of flags or of results marks it as a tie."""
+    tied = np.zeros(len(records), bool)
+    for column in records.unused(columns, "result"):
+        tied |= records.mapped(column, lambda cell: bool(_TIE.fullmatch(cell)))
+    for column in records.unused(columns, "ties")[:1]:
+        records.forbid(
+            records.mapped(column, lambda cell: cell.lower() not in FLAGS), [column], "is not yes or no"
+        )
+        tied |= records.flags(column)
+    return tied
+
+
+def _question_equal_scores(records: Records, columns: LongColumns, tied: Array) -> None:
+    """Refuse a game with equal scores that is not marked as a tie. It may have been won on penalties."""
+    named = [column for column in records.unused(columns) if headings.POINTS.search(records.header[column])]
+    lined = list(filter(records.holds_scorelines, named + records.unused(columns, "result")))[:1]
+    scores = lined or [column for column in named if not records.worded[column]]
+    if lined:
+        equal = records.mapped(
+            lined[0], lambda cell: bool((line := SCORELINE.match(cell)) and line[1] == line[2])
+        )
+    elif len(scores) == 2:
+        first, second = (records.mapped(column, lambda cell: value(cell, ".")) for column in scores)
+        equal = first == second
+    else:
+        return
+    if (unmarked := equal & ~tied).any():
+        raise InputError(
+            f"{records.line(int(unmarked.argmax()))} has a winner, but equal scores; pass "
+            f"winner={records.names(scores)} to go by the scores and count it as a tie, or "
+            f"winner={records.name(columns.winner[0])!r} if it was won all the same"
+        )
+
+
+def _named_winners(
+    records: Records, columns: LongColumns, options: TableOptions, labels: list[list[str]], profiles: Integers
+) -> Floats:
+    """Read a column that names the winning agent, or else the winning side, in every row."""
     (column,) = columns.winner
-    if column in columns.actions:
-        return _beside_the_loser(records, float(column == columns.actions[0]))
-    cells, codes = records.coded(column)
-    if "" in cells:
-        row = int((codes == cells.index("")).argmax())
-        raise InputError(f"{records.place(row, column)}: the winner is missing; write tie, or remove the row")
-    ties = np.array([0.5 if _TIE.fullmatch(label_key(cell)) else np.nan for cell in cells])
-    sides = _by_side(records, columns, options, cells)
+    if records.holds_scorelines(column):
+        raise doubts.scorelines(records, column)
+    cells, codes = records.labels(column, "winner")
+    ties = np.array([0.5 if _TIE.fullmatch(cell) else np.nan for cell in cells])
+    sides = _by_number(cells, options) or _by_side(records, columns.actions, cells)
     by_side = np.where(np.isnan(sides), ties, sides)[codes]
     by_name = by_side if options.sides else _by_name(cells, codes, ties, labels, profiles)
     readings = [results for results in (by_name, by_side) if not np.isnan(results).any()]
-    apart = profiles[:, 0] != profiles[:, 1]
-    if len(readings) == 2 and (by_name != by_side)[apart].any():
+    if len(readings) == 2 and (by_name != by_side)[profiles[:, 0] != profiles[:, 1]].any():
         raise InputError(
             f"the column {records.name(column)!r} could name the winning agent or the winning side; pass "
             "sides= with the values for the first and the second side, or rename the agents"
         )
-    if readings:
-        return readings[0]
-    if all(map(is_number, np.array(cells)[np.isnan(ties)])) and not options.sides:
-        raise numbered_sides(records.name(column), cells)
-    row = int(min(np.isnan(by_name), np.isnan(by_side), key=np.count_nonzero).argmax())
-    raise InputError(
-        f"{records.place(row, column)}: {cells[codes[row]][:40]!r} is neither one of the row's agents, nor a "
-        "side, nor a tie; if it stands for a side, pass sides= with the values for the first and the second"
-    )
-
-
-def _beside_the_loser(records: Records, result: float) -> Floats:
-    """Every row is a win, unless a column of flags or of results marks it as a tie."""
-    flags = [place for place, name in enumerate(records.header) if headings.TIES.search(name)]
-    results = np.full(len(records), result)
-    for column in [place for place, name in enumerate(records.header) if headings.RESULT.search(name)]:
-        cells, codes = records.coded(column)
-        results[np.array([bool(_TIE.fullmatch(label_key(cell))) for cell in cells])[codes]] = 0.5
-    if flags:
-        cells, codes = records.coded(flags[0])
-        marks = {"": False, "no": False, "false": False, "0": False, "yes": True, "true": True, "1": True}
-        if unknown := [cell for cell in cells if cell.lower() not in marks]:
-            raise InputError(
-                f"the column {records.name(flags[0])!r} should mark ties, but holds {unknown[0]!r}"
-            )
-        results[np.array([marks[cell.lower()] for cell in cells])[codes]] = 0.5
-    return results
+    if not readings and all(map(is_number, np.array(cells)[np.isnan(ties)])) and not options.sides:
+        raise doubts.numbered_sides(records.name(column), cells)
+    if not readings:
+        records.forbid(
+            min(np.isnan(by_name), np.isnan(by_side), key=np.count_nonzero),
+            [column],
+            "is neither one of the row's agents, nor a side, nor a tie; if it stands for a side, pass sides= "
+            "with the values for the first and the second",
+        )
+    return readings[0]
 
 
 def _by_name(
@@ -81,42 +128,42 @@ def _by_name(
 ) -> Floats:
     wins = []
     for names, actions in zip(labels, profiles.T, strict=True):
-        places = {label_key(name): place for place, name in enumerate(names)} | {
-            name: place for place, name in enumerate(names)
-        }
-        named = np.array([places.get(label(cell), places.get(label_key(cell), -1)) for cell in cells])
-        wins.append(named[codes] == actions if named.max() >= 0 else np.zeros(len(codes), bool))
+        places = {key(name): place for key in (label_key, str) for place, name in enumerate(names)}
+        named = np.array([places.get(cell, places.get(label_key(cell), -1)) for cell in cells])
+        wins.append(named[codes] == actions)
     first, second = wins
     return np.where(first | second, 0.5 + 0.5 * first - 0.5 * second, ties[codes])
 
 
-def _by_side(records: Records, columns: LongColumns, options: TableOptions, cells: list[str]) -> Floats:
-    """Return the result that each of `cells` stands for, or NaN."""
+def _by_number(cells: list[str], options: TableOptions) -> list[float]:
+    """Return the result for each of `cells` by `sides=`, or by seats from 0 or 1 if `winner=` is given."""
     keys = [cell_text(value(cell, ".")) if is_number(cell) else label_key(cell) for cell in cells]
-    sides = [label_key(cell_text(side)) for side in options.sides or []]
-    if not sides and options.winner is not None:  # Seats are counted from 0, or from 1.
-        numbers = set(filter(is_number, keys))
-        sides = next(
-            (pair for pair in (["0", "1"], ["1", "2"]) if {"1"} != numbers <= set(pair) and numbers), []
-        )
-    if sides:
-        others = [key for key in keys if key not in sides]
-        third = others[0] if options.sides and len(others) == 1 and is_number(others[0]) else None
-        return np.array([{sides[0]: 1.0, sides[1]: 0.0, third: 0.5}.get(key, np.nan) for key in keys])
-    names = [str(records.name(column)) for column in columns.actions]
-    acting = player_words(records, columns.actions)
-    seats = [headings.usual_seat(words) for words in acting]
+    numbers = set(filter(is_number, keys))
+    if options.sides:
+        first, second = (label_key(cell_text(side)) for side in options.sides)
+        ties = dict.fromkeys(others, 0.5) if len(others := numbers - {first, second}) == 1 else {}
+        return [(ties | {first: 1.0, second: 0.0}).get(key, np.nan) for key in keys]
+    for first, second in ("0", "1"), ("1", "2"):
+        if options.winner is not None and numbers - {"1"} and numbers <= {first, second}:
+            return [{first: 1.0, second: 0.0}.get(key, np.nan) for key in keys]
+    return []
+
+
+def _by_side(records: Records, actions: list[int], cells: list[str]) -> list[float]:
+    """Return the result that each of `cells` stands for, such as `model_a`, `H`, `left` or `win`, or NaN."""
+    whole = [owners.words_of(records.header[column]) for column in actions]
+    players = owners.player_words(records, actions)
+    has_usual_seats = ["0"] not in players and list(map(owners.usual_seat, players)) != [1, 0]
 
     def result(cell: str) -> float:
-        words = headings.words_of(cell)
+        words = owners.words_of(cell)
         if is_number(cell) or label_key(cell) in _RESULTS:
             return _RESULTS.get(label_key(cell), np.nan)
-        whole = [list(map(headings.words_of, names)), acting]
-        side = next((names.index(words) for names in whole if words in names), None)
-        if side is None and len(cell) == 1:
-            side = headings.owner_by_initial(words, acting)
-        if side is None and len(words) == 1 and ["0"] not in acting and seats != [1, 0]:
-            side = headings.usual_seat(words)
-        return np.nan if side is None else 1.0 - side
+        sides = [
+            *(names.index(words) for names in (whole, players) if words and words in names),
+            owners.by_initial(words, players) if len(cell) == 1 else None,
+            owners.usual_seat(words) if len(words) == 1 and has_usual_seats else None,
+        ]
+        return next((1.0 - side for side in sides if side is not None), np.nan)
 
-    return np.array(list(map(result, cells)))
+    return list(map(result, cells))

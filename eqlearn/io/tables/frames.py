@@ -1,0 +1,104 @@
+"""Between pandas and the cells of a table. It parses the text of a long one."""
+
+import io
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from eqlearn.core.errors import InputError
+from eqlearn.io.tables.headings import PAYOFF
+from eqlearn.io.tables.records import Records
+from eqlearn.io.tables.rows import cell_text
+from eqlearn.io.tables.sheet import Sheet, label, mostly_words
+
+_WHOLE = re.compile(r"0|-?[1-9]\d*")
+_EXACT: dict[str, Any] = {}
+if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
+    _EXACT = {"float_precision": "round_trip"}
+
+
+def sheet_of_frame(frame: pd.DataFrame) -> Sheet:
+    """Lay a DataFrame out as a sheet. An index or columns that only count are left out."""
+    if frame.empty:
+        raise InputError("the DataFrame is empty")
+    across: list[object] = list(frame.columns)
+    down: list[object] = list(frame.index)
+    has_headings, is_counted = across != list(range(len(across))), down == list(range(len(down)))
+    has_labels = not all(isinstance(name, int) for name in down) or (has_headings and across[0] == down[0])
+    has_labels = has_labels or not (is_counted or any(isinstance(name, str) for name in across))
+    columns = [["", *down]] * has_labels
+    columns += [[name, *cells] for name, cells in zip(across, frame.to_numpy(object).T.tolist(), strict=True)]
+    cells = [list(map(cell_text, column[not (has_headings or has_labels) :])) for column in columns]
+    return Sheet(cells, list(range(len(cells))), list(range(1, len(cells[0]) + 1)), ",", "")
+
+
+def records_of_frame(frame: pd.DataFrame) -> Records:
+    flat = frame if frame.index.name in [None, *frame.columns] else frame.reset_index()
+    return Records(flat, list(map(cell_text, flat.columns)), row_noun="row")
+
+
+def records_of_sheet(sheet: Sheet) -> Records:
+    cells = {place: column[sheet.has_header :] for place, column in enumerate(sheet.columns)}
+    return _records(sheet, pd.DataFrame(cells, sheet.lines[sheet.has_header :], dtype=object))
+
+
+def records_of_text(text: str, opening: Sheet) -> Records | None:
+    """Parse a table whose first rows are `opening`. Return None unless every later line is one more row."""
+    first, content = opening.lines[opening.has_header], text.encode()
+    stream = io.BytesIO(content)
+    skipped = b"".join(stream.readline() for _ in range(first - 1))
+    start, stop = len(skipped), len(content) - len(content[-4096:]) + len(content[-4096:].rstrip())
+    has_comments = content.find(b"#", start) >= 0 and content.find(b"\n#", start) >= 0
+    if has_comments or b"\r" in skipped.replace(b"\r\n", b"") or b"\0" in content:
+        return None
+    dtypes: dict[Any, Any] = {
+        place: dtype
+        for place, column in zip(opening.places, opening.columns, strict=True)
+        if (
+            dtype := _dtype(
+                column[0], column[opening.has_header :], opening.delimiter, content.startswith(b'"', start)
+            )
+        )
+    }
+    plainly: dict[str, Any] = {
+        "header": None,
+        "na_filter": False,
+        "skipinitialspace": True,
+        "low_memory": False,
+    }
+    try:
+        frame = pd.read_csv(stream, sep=opening.delimiter, dtype=dtypes, **plainly, **_EXACT)[opening.places]
+    except (ValueError, KeyError):
+        return None
+    lines = np.count_nonzero(np.frombuffer(content, np.uint8)[start:stop] == ord("\n")) + 1
+    if len(frame) != lines or _has_bare_rows(frame):
+        return None
+    frame.index += first
+    return _records(opening, frame)
+
+
+def _records(sheet: Sheet, frame: pd.DataFrame) -> Records:
+    if not sheet.has_header:
+        sheet.require_no_header()
+    return Records(
+        frame, [label(cell) * sheet.has_header for cell in sheet.top], sheet.delimiter, sheet.title
+    )
+
+
+def _has_bare_rows(frame: pd.DataFrame) -> bool:
+    """Whether some row holds no more than a note does."""
+    later = frame.iloc[:, min(2, frame.shape[1] - 1) :]
+    return all(dtype.kind == "O" for dtype in later.dtypes) and bool((later == "").all(axis=1).any())
+
+
+def _dtype(heading: str, cells: list[str], delimiter: str, is_quoted: bool) -> str | None:
+    """Return the dtype that keeps a column as it is written, or None if pandas may turn it into numbers."""
+    repeats = 4 * len(set(cells)) < 3 * len(cells)
+    if mostly_words(cells):
+        return "category" if repeats else "object"
+    if all(map(_WHOLE.fullmatch, cells)) and not is_quoted and delimiter != ";":
+        return None
+    # Labels such as 0.10 must stay as they are, and 1.234 between semicolons may be a thousand and more.
+    return "object" if delimiter == ";" or (repeats and not PAYOFF.search(heading)) else None

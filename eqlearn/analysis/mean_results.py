@@ -5,6 +5,8 @@ import numpy as np
 from eqlearn.analysis.zero_sum import solve_zero_sum
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import InputError
+from eqlearn.core.spreads import unequal_totals
+from eqlearn.games.base import ROUNDING
 from eqlearn.games.finite import FiniteGame
 from eqlearn.queries.empirical import EmpiricalGame
 
@@ -13,8 +15,7 @@ _SAME_DIGITS = 10
 
 def is_opposed(game: EmpiricalGame) -> bool:
     """Whether these are observations of two players whose payoffs have a constant sum."""
-    means = game.observed.means
-    return game.players == 2 and bool(np.ptp(means.mean(axis=1)) <= 1e-9 * np.abs(means).max())
+    return game.players == 2 and not unequal_totals(game.observed.means.T, ROUNDING)
 
 
 def require_opposed(game: EmpiricalGame) -> None:

@@ -91,7 +91,7 @@ class _Herder(NamedTuple):
         independent = np.add.reduceat(marginals * (as_matrix(table) @ marginals), firsts)
         entries = _interactions(table, marginals)
         players = np.repeat(owners, np.diff(table.rows))
-        units = 1e-6 * game.loss_units
+        units = 1e-6 * np.where(moments.shortfalls > 0, moments.shortfalls, game.loss_units)
         np.maximum.at(units, players, np.abs(entries))
         units /= _EMPHASIS
         return cls(

@@ -15,11 +15,13 @@ from scipy.sparse import csr_array, diags_array, eye_array, hstack
 
 from eqlearn.core.arrays import Floats, frozen
 from eqlearn.core.errors import InputError, SolverError
+from eqlearn.core.spreads import usual_spread
 from eqlearn.games.edge_table import as_matrix, row_players
 from eqlearn.games.polymatrix import PolymatrixGame
 
 _ZERO = 1e-9
 """A probability, or a share of a payoff range, that counts as 0."""
+_LAST_BITS = 1e-14
 _ROOM = 1e-7
 _LINEAR: list[dict[str, Any]] = [
     {"solver": "HIGHS", "highs_options": {"solver": method}} for method in ("ipm", "simplex")
@@ -42,9 +44,12 @@ def require_constant_sum(game: PolymatrixGame) -> None:
     matrix, owners = as_matrix(table), row_players(table)
     actions, firsts = np.arange(len(owners)), table.first_actions[owners]
     moves = eye_array(len(owners)) - csr_array((np.ones(len(owners)), (actions, firsts)), shape=matrix.shape)
-    changes = moves @ (matrix + matrix.T)
-    alone, together = np.abs(changes @ (actions == firsts)), abs(changes @ moves.T).tocoo()
-    tolerance = _ZERO * game.ranges.max() + 1e-14 * np.abs(game.bounds).max()
+    changes, first_profile = moves @ (matrix + matrix.T), actions == firsts
+    # Each change may be out by the rounding of its own terms, so a huge penalty excuses nothing elsewhere.
+    errors = _LAST_BITS * abs(moves) @ (matrix + matrix.T)
+    alone = np.abs(changes @ first_profile) - errors @ first_profile
+    together = (abs(changes @ moves.T) - errors @ abs(moves).T).tocoo()
+    tolerance = _ZERO * usual_spread(table.entries) + _LAST_BITS * np.abs(game.bounds[:, 1]).max()
     if together.data.max(initial=0) > tolerance:
         i, j = (game.nodes[owners[side[together.data.argmax()]]] for side in together.coords)
         cause = f"how players {i!r} and {j!r} meet"

@@ -88,7 +88,13 @@ def lineup_gains(
     if needed > source.spare and source.price(np.vstack([profiles for profiles, _ in asked])) > source.spare:
         return None
     paid = [source.ask(profiles)[np.arange(len(seats)), seats] for profiles, seats in asked]
-    bases = np.array([payoffs[0] for payoffs in paid])  # Taken off first, so that an offset costs no digits.
+    # The likeliest payoff is taken off first, so that an offset costs no digits. Another may be a penalty.
+    bases = np.array(
+        [
+            payoffs.reshape(len(weights), -1)[weights.argmax(), strategies[player].argmax()]
+            for payoffs, weights, player in zip(paid, chances, seating.firsts, strict=True)
+        ]
+    )
     replies = np.concatenate(
         [
             weights @ (payoffs - base).reshape(len(weights), -1)

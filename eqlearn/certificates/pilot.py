@@ -7,8 +7,10 @@ import numpy as np
 
 from eqlearn.certificates.scale import PayoffScale
 from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.spreads import unequal_totals
 from eqlearn.distributions import JointDistribution, draw_independently
 from eqlearn.games.base import Game
+from eqlearn.queries.draws import row_keys
 from eqlearn.queries.source import PayoffSource
 
 _PAIRS = 32
@@ -24,6 +26,8 @@ class Noise(NamedTuple):
     """Variances, in shares of `scale`, as means over players. They are NaN if the budget allowed no pilot."""
 
     scale: PayoffScale
+    answers: Floats
+    """One answer [profile, player] for each profile that was asked about, in the game's units."""
     alone: float
     """Of a payoff at one profile."""
     paired: float
@@ -47,18 +51,18 @@ def measure_noise(source: PayoffSource, play: JointDistribution | list[Floats] |
     pairs, sizes = min(_PAIRS, int(_SHARE_OF_BUDGET * source.remaining) // 4), np.array(game.sizes)
     if pairs < _LEAST_PAIRS or sizes.max() == 1:
         few = 0 if np.isfinite(game.ranges).all() else min(_PAIRS, source.remaining // 4)
-        payoffs = source.ask(_draw(play, sizes, few, rng)) if few else None
-        return Noise(PayoffScale.of(game, payoffs), math.nan, math.nan, math.nan, math.nan)
-    payoffs, movers = _ask_pairs(source, play, pairs)
-    noise = _noise(game, payoffs, movers)
+        payoffs = source.ask(_draw(play, sizes, few, rng)) if few else np.zeros((0, game.players))
+        return Noise(PayoffScale.of(game, payoffs), payoffs, math.nan, math.nan, math.nan, math.nan)
+    payoffs, movers, answers = _ask_pairs(source, play, pairs)
+    noise = _noise(game, payoffs, movers, answers)
     if not (noise.scale.bounded or np.ptp(payoffs, axis=(0, 1, 2)).any()):  # No scale can be told from these.
         noise = noise._replace(scale=PayoffScale.of(game, ask_until_varied(source)))
     if (
         _DOUBTFUL[0] * noise.alone < noise.paired < _DOUBTFUL[1] * noise.alone
         and source.remaining > 200 * pairs
     ):
-        more, more_movers = _ask_pairs(source, play, 3 * pairs)
-        noise = _noise(game, np.concatenate([payoffs, more], axis=2), np.append(movers, more_movers))
+        more, more_movers, _ = _ask_pairs(source, play, 3 * pairs)
+        noise = _noise(game, np.concatenate([payoffs, more], axis=2), np.append(movers, more_movers), answers)
     return noise
 
 
@@ -74,8 +78,8 @@ def ask_until_varied(source: PayoffSource) -> Floats:
 
 def _ask_pairs(
     source: PayoffSource, play: JointDistribution | list[Floats] | None, pairs: int
-) -> tuple[Floats, Integers]:
-    """The payoffs [draw, moved or not, pair, player], and who moved in each pair."""
+) -> tuple[Floats, Integers, Floats]:
+    """The payoffs [draw, moved or not, pair, player], who moved in each pair, and `Noise.answers`."""
     game, rng, sizes, places = source.game, source.rng, np.array(source.game.sizes), np.arange(pairs)
     profiles, movers = (
         _draw(play, sizes, pairs, rng),
@@ -86,22 +90,24 @@ def _ask_pairs(
     rows = pairs if pairs <= (game.batch_size or 1) else math.gcd(pairs, game.batch_size or 1)
     calls = np.array([[profiles, moved]] * 2).reshape(-1, rows, game.players)
     draws = np.tile(np.arange(2 * pairs // rows).reshape(2, 1, -1), (1, 2, 1)).ravel()
-    return source.ask_in_common(calls, draws).reshape(2, 2, pairs, -1), movers
+    payoffs = source.ask_in_common(calls, draws).reshape(2, 2, pairs, -1)
+    firsts = np.unique(row_keys(np.vstack([profiles, moved])), return_index=True)[1]
+    return payoffs, movers, payoffs[0].reshape(2 * pairs, -1)[firsts]
 
 
-def _noise(game: Game, payoffs: Floats, movers: Integers) -> Noise:
+def _noise(game: Game, payoffs: Floats, movers: Integers, answers: Floats) -> Noise:
     scale = PayoffScale.of(game, payoffs.reshape(-1, game.players))
     shares = scale.shares(payoffs)
     gains = (shares[:, 1] - shares[:, 0])[:, np.arange(len(movers)), movers]
     alone, paired = (float(((values[0] - values[1]) ** 2).mean() / 2) for values in (shares, gains))
-    rounding = 1e-9 * np.ptp(payoffs, axis=(0, 1, 2)) + 8 * np.spacing(np.abs(payoffs).max(axis=(0, 1, 2)))
     return Noise(
         scale,
+        answers,
         alone,
         paired,
         float(shares.var(axis=(0, 1, 2)).mean()),
         float((gains**2).mean()),
-        bool(np.ptp(payoffs.sum(axis=-1)) <= rounding.sum()),
+        not unequal_totals(payoffs.reshape(-1, game.players).T),
     )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats
+from eqlearn.core.spreads import usual_spread
 from eqlearn.games.base import Game
 from eqlearn.games.roles import Seating
 
@@ -47,11 +48,11 @@ class PayoffScale(NamedTuple):
 
 
 def seen_spreads(game: Game, payoffs: Floats) -> Floats:
-    """How far each player's `payoffs[row, player]` are spread. Loose bounds do not widen that.
+    """How far each player's `payoffs[row, player]` are spread, whatever the bounds and penalties.
 
     The players of a role get the same. One whose payoffs do not vary is taken to be like the rest.
     """
-    spreads = np.ptp(payoffs, axis=0) if len(payoffs) else np.zeros(game.players)
+    spreads = np.array(list(map(usual_spread, payoffs.T)))
     for members in Seating.of(game).members:
         spreads[members] = spreads[members].max()
     usual = spreads.max() or np.abs(payoffs).max(initial=0) or 1

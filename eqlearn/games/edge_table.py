@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from eqlearn.core.arrays import Floats, Integers, offsets
+from eqlearn.core.arrays import Array, Floats, Integers, offsets
 from eqlearn.jit import compiled
 
 if TYPE_CHECKING:
@@ -94,3 +94,16 @@ def sums_at(table: EdgeTable, profiles: Integers) -> Iterator[tuple[slice, Float
         sums = np.zeros(some.shape)
         sums[:, paid] = np.add.reduceat(table.entries[cells], table.first_edges[paid], axis=1)
         yield slice(first, first + size), sums
+
+
+def worth_playing(shortfalls: EdgeTable) -> tuple[Array, Floats]:
+    """Say which actions are not beaten by another whatever the opponents do, and give the worst of each.
+
+    A huge penalty on one of the rest would dwarf all other differences.
+    """
+    (rows, _, starts), owners = segments(shortfalls), row_players(shortfalls)
+    least, most = (
+        np.bincount(rows, extreme.reduceat(shortfalls.entries, starts), len(owners)).astype(np.float64)
+        for extreme in (np.minimum, np.maximum)
+    )
+    return least <= np.minimum.reduceat(most, shortfalls.first_actions[:-1])[owners], most

@@ -13,7 +13,8 @@ from eqlearn.core.arrays import Floats, Integers, frozen
 from eqlearn.core.checks import finite_array
 from eqlearn.core.errors import InputError
 from eqlearn.core.limits import MAX_PAYOFFS, MAX_PLAYERS, check_shape
-from eqlearn.games.base import SHARED_ROLE, DiscreteGame
+from eqlearn.core.spreads import unequal_totals
+from eqlearn.games.base import ROUNDING, SHARED_ROLE, DiscreteGame
 from eqlearn.games.finite import FiniteGame
 from eqlearn.queries import seats
 from eqlearn.queries.records import Origin, ProfileSummary, summed_up
@@ -232,7 +233,7 @@ class EmpiricalGame(FiniteGame):
 
     def _even_payoffs(self, even: float) -> Floats:
         sums, (low, high) = self.observed.means.sum(axis=1), self.bounds[0]
-        if np.ptp(sums) > _SLACK * np.abs(self.observed.means).max():
+        if unequal_totals(self.observed.means.T, ROUNDING):
             raise InputError("in a league the two payoffs add up to a constant, but these do not")
         if np.isfinite(low) and not math.isclose(high - even, even - low):
             raise InputError(

@@ -37,8 +37,8 @@ from eqlearn.search.request import (
     require_equilibria,
 )
 from eqlearn.search.results import ApproximateCce
+from eqlearn.search.stakes import known_targets, noisy_targets
 from eqlearn.search.symmetric_cce import can_share_mixes, shared_mixes, symmetrised
-from eqlearn.search.targets import DEFAULT_SHARE, default_targets
 
 
 def approximate_cce(
@@ -73,8 +73,8 @@ def approximate_cce(
     game
         Any game but an adversary or a Bayesian one.
     epsilon
-        One target for all, or one for each player. By default, 1% of the payoffs at stake in a noisy
-        simulator, and 0, up to rounding, in a deterministic one or a known table.
+        One target for all, or one for each player. By default, 1% of each player's stake near the
+        equilibrium, whatever the bounds. A deterministic simulator or a known table is then solved exactly.
     confidence
         The probability with which the bound of a noisy simulator holds.
     max_queries
@@ -134,16 +134,10 @@ def approximate_cce(
         play = LazyPlay(job, learners, delays, device, wants=not refine)
         if not game.discrete:
             return continuous_cce(job, given, risk, play, own_learners)
-        targets = DEFAULT_SHARE * game.ranges if given is None else given
         if sampled:
             proposals = _simulated(job, play, given, risk, refine, own_learners, prefer_welfare)
-        elif game.empirical:
-            played = (
-                search(records_of_play(job, play(), targets), risk, job.budget).play if own_learners else None
-            )
-            proposals = from_log(game, Deviations.fixed_actions(game.sizes), targets, risk, played=played)
         else:
-            proposals = records_of_play(job, play(), targets) if own_learners else known_cce(job, play, given)
+            proposals = _known(job, play, given, risk, own_learners)
         bound = search(proposals, risk, job.budget)
         if seating.shared and refine and not game.empirical:
             bound = symmetrised(seating, bound)
@@ -152,6 +146,22 @@ def approximate_cce(
     return QueryJob(
         game, query_limit(game, max_queries), rng, progress, workers, store, checkpoint_every
     ).run(work)
+
+
+def _known(
+    job: QueryJob, play: LazyPlay, given: Floats | None, risk: float, own_learners: bool
+) -> Iterable[Proposal]:
+    game, targets = job.game, known_targets(job.game) if given is None else given
+    if game.empirical:
+        played = (
+            search(records_of_play(job, play(), targets), risk, job.budget).play if own_learners else None
+        )
+        return from_log(game, Deviations.fixed_actions(game.sizes), targets, risk, played=played)
+    return (
+        records_of_play(job, play(), targets)
+        if own_learners
+        else known_cce(job, play, targets, given is None)
+    )
 
 
 def _simulated(
@@ -171,7 +181,7 @@ def _simulated(
         yield from exact_cce(source, deviations, play, given, Pursuit() if welfare else None)
         return
     noise = measure_noise(source)
-    play.scale, targets = noise.scale, default_targets(source, noise.scale) if given is None else given
+    play.scale, targets = noise.scale, noisy_targets(source, noise) if given is None else given
     if (
         refine
         and not (game.deterministic or own_learners or noise.cancels)

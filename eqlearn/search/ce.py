@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
 from eqlearn.analysis.known_payoffs import as_table, is_enumerable
 from eqlearn.analysis.swaps import swap_deviations, swap_gains
+from eqlearn.analysis.zero_sum import is_zero_sum
 from eqlearn.certificates.evidence import KnownGains
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.archive import CHECKPOINT_SECONDS, File
@@ -27,7 +26,7 @@ from eqlearn.search.proposers.rewards import Pursuit
 from eqlearn.search.proposers.subgames import has_many_actions
 from eqlearn.search.request import given_targets, joint_fields, query_limit
 from eqlearn.search.results import ApproximateCe
-from eqlearn.search.targets import DEFAULT_SHARE
+from eqlearn.search.stakes import known_targets
 
 
 def approximate_ce(
@@ -87,19 +86,17 @@ def approximate_ce(
     workers, store = Workers(executor, in_flight, retries, timeout), as_samples(samples, checkpoint, game)
     # With many actions, one program over all swaps is far slower than generating the few that matter.
     listed = not (game.simulated or game.empirical) and is_enumerable(finite)
-    listed = listed and (prefer_welfare or not has_many_actions(deviations) or _is_constant_sum_pair(game))
+    # A Nash equilibrium is a quick way for `solve_ce` in a zero-sum table.
+    listed = listed and (prefer_welfare or not has_many_actions(deviations) or is_zero_sum(as_table(game)))
     queried, limit = (game, query_limit(game, max_queries)) if listed else by_queries(finite, max_queries)
 
     def work(job: QueryJob) -> ApproximateCe:
-        play, targets = (
-            LazyPlay(job, learners, delays),
-            DEFAULT_SHARE * game.ranges if given is None else given,
-        )
+        play = LazyPlay(job, learners, delays)
         proposals: Iterable[Proposal]
         if game.empirical:
-            proposals = from_log(game, deviations, targets, risk)
+            proposals = from_log(game, deviations, known_targets(game) if given is None else given, risk)
         elif listed:
-            proposals = [Proposal(_solved(game, deviations), targets)]
+            proposals = [Proposal(_solved(game, deviations), known_targets(game) if given is None else given)]
         elif prefer_welfare:
             proposals = simulated_proposals(job, deviations, play, given, Pursuit(), WIDE_AIM)
         else:
@@ -108,11 +105,6 @@ def approximate_ce(
         return ApproximateCe(observed_delays=play.observed_delays(), **joint_fields(job, bound, risk))
 
     return QueryJob(queried, limit, rng, progress, workers, store, checkpoint_every).run(work)
-
-
-def _is_constant_sum_pair(game: Game) -> bool:
-    """Whether `solve_ce` has a quick way, by a Nash equilibrium."""
-    return game.players == 2 and bool(np.ptp(as_table(game).payoffs.sum(axis=0)) <= 1e-15 * game.ranges.max())
 
 
 def _solved(game: Game, deviations: Deviations) -> KnownGains:

@@ -6,14 +6,11 @@ from typing import TypeVar
 import numpy as np
 
 from eqlearn.core.arrays import Array, Floats, Integers
+from eqlearn.core.spreads import unequal_totals
 from eqlearn.queries.source import PayoffSource
 
 _Offer = TypeVar("_Offer")
 
-_ROUNDING = 1e-6
-"""Of the largest payoff, which allows for single precision."""
-_OF_SPREAD, _DOUBLE_ROUNDING = 1e-4, 1e-14
-"""Under a large offset, totals must also agree to a share of how far the payoffs are spread."""
 _PROBES = 16
 _REPEATS = 64
 _MOST_RATIO = 3.5
@@ -21,7 +18,7 @@ _MOST_RATIO = 3.5
 
 
 class SumWatcher:
-    """Notes the lowest and the highest total payoff that the source of a two-player game gives.
+    """Watches the total payoffs that the source of a two-player game gives.
 
     Totals may vary by noise, as when each player's payoff is measured with its own error, so long as their
     mean is the same at every profile. This only chooses a method: bounds on gains do not rest on it.
@@ -29,17 +26,18 @@ class SumWatcher:
 
     def __init__(self, source: PayoffSource) -> None:
         self._source = source
-        self._lows, self._highs = np.full(2, np.inf), np.full(2, -np.inf)
+        self._profiles, self._payoffs = np.zeros((0, 2), np.int64), np.zeros((0, 2))
         self._verdict: bool | None = None
-        self._extremes: tuple[tuple[float, tuple[int, ...]], ...] = ()
         source.observers.append(self._observe)
         if count := min(_PROBES, source.remaining // 8):
             source.ask(self._random_profiles(count))
 
     def looks_constant(self) -> bool:
         """Judge by all answers so far. If their totals differ, more queries tell if noise is the cause."""
-        if self._verdict is None and self._extremes and self._totals_differ():
-            self._verdict = not self._source.game.deterministic and self._means_agree()
+        if self._verdict is None and (rows := unequal_totals(self._payoffs.T)):
+            self._verdict = not self._source.game.deterministic and self._means_agree(
+                self._profiles[list(rows)]
+            )
         return self._verdict is not False
 
     def while_constant(self, offers: Iterator[_Offer]) -> Iterator[_Offer]:
@@ -47,26 +45,21 @@ class SumWatcher:
         while self.looks_constant() and (offer := next(offers, None)) is not None:
             yield offer
 
-    def _totals_differ(self) -> bool:
-        largest, spread = np.abs([self._lows, self._highs]).max(), (self._highs - self._lows).max()
-        rounding = min(2 * _ROUNDING * largest, _OF_SPREAD * spread + _DOUBLE_ROUNDING * largest)
-        return bool(self._extremes[1][0] - self._extremes[0][0] > rounding)
-
-    def _means_agree(self) -> bool:
+    def _means_agree(self, unequal: Integers) -> bool:
         source = self._source
         if (count := min(_PROBES, source.remaining // (8 * _REPEATS))) < 2:
             return False
-        profiles = np.vstack([[profile for _, profile in self._extremes], self._random_profiles(count - 2)])
+        profiles = np.vstack([unequal, self._random_profiles(count - 2)])
         first, second = source.ask(profiles.repeat(_REPEATS, axis=0)).T.reshape(2, count, _REPEATS)
         # Heavy noise hides any difference, so the players' interests must be seen to be opposed.
         return _variance_ratio(first + second) <= _MOST_RATIO <= _variance_ratio(first - second) / _MOST_RATIO
 
     def _observe(self, profiles: Array, payoffs: Floats) -> None:
-        self._lows = np.minimum(self._lows, payoffs.min(axis=0))
-        self._highs = np.maximum(self._highs, payoffs.max(axis=0))
+        """Keep the first few answers, and those with the lowest and the highest total."""
+        profiles, payoffs = np.vstack([self._profiles, profiles]), np.vstack([self._payoffs, payoffs])
         totals = payoffs.sum(axis=1)
-        seen = [(float(totals[k]), tuple(profiles[k].tolist())) for k in (totals.argmin(), totals.argmax())]
-        self._extremes = min(*seen, *self._extremes), max(*seen, *self._extremes)
+        kept = [*range(min(len(totals), _PROBES)), totals.argmin(), totals.argmax()]
+        self._profiles, self._payoffs = profiles[kept], payoffs[kept]
 
     def _random_profiles(self, count: int) -> Integers:
         game = self._source.game

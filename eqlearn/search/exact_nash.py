@@ -10,11 +10,11 @@ from eqlearn.concepts.deviations import Deviations
 from eqlearn.games.roles import Seating
 from eqlearn.queries.memo import MemoSource
 from eqlearn.search.constant_sum import SumWatcher
-from eqlearn.search.exact_targets import exact_target, is_rounding
 from eqlearn.search.history import SUMMED_GAINS, Logbook
 from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.double_oracle import double_oracle
 from eqlearn.search.proposers.subgame_nash import subgame_equilibria
+from eqlearn.search.targets import exact_target, is_rounding
 
 
 def exact_equilibria(
@@ -22,23 +22,11 @@ def exact_equilibria(
 ) -> Generator[Proposal, None, bool]:
     """Offer strategies with their exact gains. Return whether no other method could do better."""
     solved = False
-    held: list[Proposal] = []
     for evidence in _candidates(memo, deviations, watcher, log):
         spreads = seen_spreads(memo.game, memo.known()[1])
         solved = solved or is_rounding(evidence, spreads)
-        proposal = Proposal(evidence, np.array([given or exact_target(evidence, spreads)]))
-        # One huge penalty widens the default target, so play that merely meets it waits for better.
-        if not (given or solved) and _gap(proposal) <= proposal.targets[0]:
-            held.append(proposal)
-        else:
-            yield proposal
-    if held:
-        yield min(held, key=_gap)
+        yield Proposal(evidence, np.array([given or exact_target(evidence, spreads)]))
     return solved or (bool(log.looks) and not memo.spare)
-
-
-def _gap(proposal: Proposal) -> float:
-    return float(proposal.evidence.upper_gaps(0)[0])
 
 
 def _candidates(

@@ -22,7 +22,7 @@ from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.learnt_nash import learnt_strategies
 from eqlearn.search.proposers.sparring import SeatSparring, TypeSparring
 from eqlearn.search.proposers.table_nash import modelled_strategies
-from eqlearn.search.targets import DEFAULT_SHARE
+from eqlearn.search.targets import DEFAULT_SHARE, summed_target
 
 _LEARNING_SHARE = 0.55
 _MOST_CELLS, _MOST_ROWS, _MOST_TABLE_PLAYERS = 2**17, 256, 12
@@ -69,7 +69,5 @@ def bayes_nash(
     game: BayesianGame, source: PayoffSource, given: float | None, log: Logbook
 ) -> Iterator[Proposal]:
     surveyor = TypeSurveyor(game, source, Seating.of(game))
-    target = given or DEFAULT_SHARE * float(
-        min(surveyor.units.min(), seen_spreads(game, surveyor.pilot).min())
-    )
+    target = given or summed_target(DEFAULT_SHARE * seen_spreads(game, surveyor.pilot))
     return learnt_strategies(TypeSparring(surveyor, target), np.array([target]), _LEARNING_SHARE, log)

@@ -15,7 +15,7 @@ from eqlearn.certificates.play_record import PlayRecord
 from eqlearn.certificates.summed import single_profile
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.archive import CHECKPOINT_SECONDS, File
-from eqlearn.core.arrays import Floats, Seed, frozen
+from eqlearn.core.arrays import Seed, frozen
 from eqlearn.core.checks import positive_number, risk_of
 from eqlearn.core.errors import InputError
 from eqlearn.core.progress import Progress
@@ -33,7 +33,6 @@ from eqlearn.queries.workers import ExecutorLike, Workers
 from eqlearn.search.constant_sum import SumWatcher
 from eqlearn.search.continuous import continuous_nash
 from eqlearn.search.exact_nash import exact_equilibria
-from eqlearn.search.exact_targets import EXACT_SHARE
 from eqlearn.search.general_sum import bayes_nash, sampled_mixes
 from eqlearn.search.history import SUMMED_GAINS, Logbook, Look, NashHistory
 from eqlearn.search.loop import Proposal, search
@@ -45,7 +44,8 @@ from eqlearn.search.proposers.simulated_nash import played_strategies
 from eqlearn.search.proposers.table import TableProposer
 from eqlearn.search.request import KNOWN_GAME_QUERIES, query_limit, require_equilibria, result_fields
 from eqlearn.search.results import ApproximateNash
-from eqlearn.search.targets import DEFAULT_SHARE, default_targets
+from eqlearn.search.stakes import known_spreads, known_targets, noisy_targets
+from eqlearn.search.targets import EXACT_SHARE, summed_target
 
 _VARYING_DELAY_ROUNDS = 10**7
 """Under d_t = t, ten times as many would keep gigabytes of feedback waiting."""
@@ -83,9 +83,8 @@ def approximate_nash(
     game
         Any game but an adversary. A continuous one must be monotone.
     epsilon
-        By default, 1% of the payoffs at stake in a noisy simulator, and 0, up to rounding, in a deterministic
-        one or a known table. For a log or bandit play in a known game, 1% of the smallest payoff range; for
-        a Bayesian game, of the smallest spread of payoffs under uniform play.
+        By default, 1% of the least stake of a player near the equilibrium, whatever the bounds. For a
+        deterministic simulator, or a known game without bandit play, it is 0 up to rounding.
     confidence
         The probability with which the bound of a noisy simulator holds.
     max_queries
@@ -139,11 +138,12 @@ def approximate_nash(
         play = lazy_play(job)
         if sampled:
             return _logged_search(_simulated(job, play, bandit, given, risk, log), job, risk, log)
-        target = given or (DEFAULT_SHARE if bandit or game.empirical else EXACT_SHARE) * _least(game.ranges)
-        if game.empirical:
-            return _search_log(job, play() if bandit else None, target, risk, log)
         if general and not bandit:
             return search(solved_strategies(job, given, log), risk, job.budget)
+        learnt = bandit or game.empirical
+        target = given or summed_target(known_targets(game) if learnt else EXACT_SHARE * known_spreads(game))
+        if game.empirical:
+            return _search_log(job, play() if bandit else None, target, risk, log)
         proposals = known_strategies(job, play() if bandit else None, target, log)
         return search(averaged_by_role(game, proposals, zero_sum=not general), risk, job.budget)
 
@@ -214,7 +214,7 @@ def _simulated(
     if exact and (yield from exact_equilibria(cast(MemoSource, source), deviations, watcher, given, log)):
         return
     noise = measure_noise(source)
-    play.scale, targets = noise.scale, np.array([given or _least(default_targets(source, noise.scale))])
+    play.scale, targets = noise.scale, np.array([given or summed_target(noisy_targets(source, noise))])
     if watcher and not game.deterministic and watcher.looks_constant():
         if has_small_table(deviations):
             log.method = "a table of sample means"
@@ -232,10 +232,6 @@ def _simulated(
         yield from played_strategies(source, deviations, noise, play(), targets, log)
     else:
         yield from sampled_mixes(source, deviations, noise, targets, log)
-
-
-def _least(sizes: Floats) -> float:
-    return float(min(sizes[sizes > 0], default=1))
 
 
 def _default_rounds(delays: DelaysLike, players: int) -> int:

@@ -6,7 +6,6 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from eqlearn.analysis.matrices.minimax import minimax
-from eqlearn.analysis.programs.scaling import half_deviation
 from eqlearn.analysis.zero_sum import (
     NORM_ORDERS,
     NashDistance,
@@ -17,6 +16,7 @@ from eqlearn.analysis.zero_sum import (
 )
 from eqlearn.core.arrays import frozen
 from eqlearn.core.errors import InputError
+from eqlearn.core.spreads import unequal_totals
 from eqlearn.distributions import as_strategies
 from eqlearn.games.finite import FiniteGame
 
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 _OPTIMAL: WeakKeyDictionary[FiniteGame, list["OptimalStrategies"]] = WeakKeyDictionary()
 """Tracking a run asks for many distances in one game."""
-_HALVES = np.full(2, 0.5)
 
 
 @require_zero_sum.register
@@ -35,16 +34,11 @@ def _require_constant_sum(game: FiniteGame) -> None:
             f"a zero-sum table needs two players, and this one has {game.players}; "
             "use solve_cce and nash_gap, or a PolymatrixGame"
         )
-    sums = _HALVES @ game.payoffs.reshape(2, -1)  # Whole payoffs could overflow.
-    # Win rates are often stored in single precision, whose rounding is allowed too.
-    first, second = game.payoffs.reshape(2, -1)
-    if np.ptp(sums) <= 2 * (single := 2e-7 * half_deviation(first)):
-        return
-    rounding = 0.5e-15 * np.abs(first) + 0.5e-15 * np.abs(second) + single
-    low, high = int((sums + rounding).argmin()), int((sums - rounding).argmax())
-    if sums.flat[high] - sums.flat[low] > rounding.flat[high] + rounding.flat[low]:
+    payoffs = game.payoffs.reshape(2, -1)
+    if cells := unequal_totals(payoffs):
         here, there = (
-            f"{2 * float(sums.flat[k]):.15g} at profile {divmod(k, game.shape[1])}" for k in (low, high)
+            f"{sum(payoffs[:, cell].tolist()):.15g} at profile {divmod(cell, game.shape[1])}"
+            for cell in cells
         )
         raise InputError(f"the game is not zero-sum or constant-sum: payoffs add up to {here}, but {there}")
 

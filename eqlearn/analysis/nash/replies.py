@@ -9,7 +9,7 @@ from eqlearn.analysis.nash.lineups import Lineups, multisets
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import InputError, kind_of
 from eqlearn.games.base import Game
-from eqlearn.games.edge_table import as_matrix
+from eqlearn.games.edge_table import as_matrix, worth_playing
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.games.roles import Seating
@@ -126,13 +126,16 @@ class RoleCells:
 class NetworkReplies:
     def __init__(self, game: PolymatrixGame) -> None:
         self.seating = Seating.apart(game)
-        self._losses, self._units = as_matrix(game.shortfalls), game.loss_units[self.seating.owners]
+        playable, worst = worth_playing(game.shortfalls)
+        units = np.maximum.reduceat(worst * playable, self.seating.starts)[self.seating.owners]
+        self._losses, self._beaten = as_matrix(game.shortfalls), 2.0 * ~playable
+        self._scales = playable / np.where(units > 0, units, 1)  # The others pay less than any of these.
 
     def payoffs(self, mixes: Floats) -> Floats:
-        return np.asarray(-(self._losses @ mixes) / self._units)
+        return np.asarray(-(self._losses @ mixes) * self._scales - self._beaten)
 
     def slopes(self, mixes: Floats) -> Floats:
-        return np.asarray(-self._losses.toarray() / self._units[:, None])
+        return np.asarray(-self._losses.toarray() * self._scales[:, None])
 
 
 @singledispatch

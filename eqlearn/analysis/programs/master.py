@@ -58,7 +58,7 @@ class Master:
         self._highs = with_rows(
             np.append(np.full(rows.count, -np.inf), 1), np.append(rows.limits, 1), **options
         )
-        owners = np.zeros(rows.count, np.int64) if margins is None else rows.owners
+        owners = np.minimum(rows.owners, 0) if margins is None else rows.owners
         relaxed, self._violations = np.flatnonzero(owners >= 0), np.arange(owners[-1] + 1)
         firsts = owners[relaxed].searchsorted(np.arange(owners[-1] + 2))
         relaxation = PackedColumns(-np.ones(len(relaxed)), relaxed, firsts)

@@ -3,35 +3,23 @@
 import numpy as np
 
 from eqlearn.core.arrays import Floats
+from eqlearn.core.spreads import sample_of
 
-_PLACES = np.arange(255) * 0.6180339887498949 % 1
-"""Where to sample an array. A fixed stride could fall in step with an axis."""
 _OUTLIER = 1000
 """An entry this many times the median does not set the unit: it would hide all the others."""
 _WIDEST = 1e13
 
 
-def _sample(values: Floats) -> Floats:
-    flat = values.ravel()
-    return flat[(_PLACES * len(flat)).astype(np.int64)] if len(flat) > len(_PLACES) else flat
-
-
 def rounding(payoffs: Floats, spread: float) -> float:
     """A difference this small is in the last bits of a usual payoff, and nothing beside their `spread`."""
-    sizes = np.abs(_sample(payoffs))
+    sizes = np.abs(sample_of(payoffs))
     return min(1e-15 * middle(sizes[sizes > 0]), 1e-12 * spread)
 
 
 def middle(values: Floats) -> float:
     """The lower median of a sample of `values`, or 0 if there are none."""
-    flat = _sample(values)
+    flat = sample_of(values)
     return float(np.sort(flat)[(len(flat) - 1) // 2]) if len(flat) else 0.0
-
-
-def half_deviation(values: Floats) -> float:
-    """Half the median distance of a sample of `values` from its median. Halves cannot overflow."""
-    halves = _sample(values) / 2
-    return middle(np.abs(halves - middle(halves)))
 
 
 def largest(values: Floats) -> float:
@@ -43,7 +31,7 @@ def unit(centred: Floats, coarse: bool = False) -> float:
     most = largest(centred)
     if coarse or not most:
         return most or 1.0
-    usual = middle(np.abs(_sample(centred[centred != 0])))
+    usual = middle(np.abs(sample_of(centred[centred != 0])))
     return most if most / _OUTLIER <= usual else max(usual, most / _WIDEST)
 
 

@@ -69,17 +69,16 @@ def _facts(game: Any) -> dict[str, Any]:
 
 
 def _constant_sum(game: Any) -> bool | None:
-    import numpy as np
-
     from eqlearn.analysis.mean_results import require_opposed
     from eqlearn.analysis.zero_sum import require_zero_sum
     from eqlearn.core.errors import InputError
+    from eqlearn.core.spreads import unequal_totals
 
     with suppress(InputError):
         (require_opposed if game.empirical else require_zero_sum)(game)
         return True
     if game.tabular and game.players > 2:
-        return bool(np.ptp((game.payoffs / game.players).sum(axis=0)) <= 1e-10 * game.ranges.max())
+        return not unequal_totals(game.payoffs.reshape(game.players, -1))
     return False if game.players > 1 and (game.tabular or hasattr(game, "edges")) else None
 
 

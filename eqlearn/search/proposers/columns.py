@@ -97,7 +97,7 @@ class ColumnGenerator:
         if len(stale := np.flatnonzero(changed[self._column_rows])):
             self.master.retire(stale)
             self._column_rows[stale] = -1
-        self.master.add(PackedColumns.of(self.table.select(rows).means()), self._costs(rows))
+        self.master.add(PackedColumns.of(self._columns(rows)), self._costs(rows))
         self._column_rows = np.concatenate([self._column_rows, rows])
 
     def maximise(self, reward: Reward) -> None:
@@ -156,6 +156,9 @@ class ColumnGenerator:
         # A profile may have its weight by luck, so its repeats grow step by step.
         due = np.clip(np.ceil(self.weights * repeats) - counts, 0, np.minimum(2 * counts, _MOST_REPEATS))
         return np.repeat(self.profiles[self.support], due.astype(np.int64), axis=0)
+
+    def _columns(self, rows: Integers) -> Floats:
+        return self.table.select(rows).means()
 
     def _costs(self, rows: Integers) -> Floats:
         return -self.reward(self.profiles[rows], self.payoffs[rows]) if self.reward else np.zeros(len(rows))

@@ -33,7 +33,8 @@ def double_oracle(memo: MemoSource, log: Logbook) -> Iterator[KnownGains]:
         strategies = [
             np.bincount(*parts).astype(np.float64) for parts in zip(chosen, mixtures, shape, strict=True)
         ]
-        base = faced[0][0, 0]  # Taken off before any sum, so that an offset costs no digits.
+        # The likeliest payoffs are taken off before any sum, so that an offset costs no digits.
+        base = faced[0][mixtures[0].argmax(), strategies[1].argmax()]
         replies = [
             mixtures[1 - player] @ (faced[1 - player][..., player] - base[player]) for player in (0, 1)
         ]

@@ -10,7 +10,7 @@ from eqlearn.analysis.network_moments import Moments
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import InputError, kind_of
 from eqlearn.games.base import Game
-from eqlearn.games.edge_table import as_matrix, row_players
+from eqlearn.games.edge_table import as_matrix, row_players, worth_playing
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.polymatrix import PolymatrixGame
 
@@ -71,7 +71,8 @@ class _NetworkLearning:
         self._owners, self._firsts = row_players(game.shortfalls), game.shortfalls.first_actions[:-1]
         self._unit = game.loss_units.max()
         self._losses = as_matrix(game.shortfalls) / self._unit
-        self._uniform = 1 / np.array(game.shape)[self._owners]
+        playable = 1.0 * worth_playing(game.shortfalls)[0]
+        self._uniform = playable / self._totals(playable)
         self._rounds = 0
 
     def _learn(self, strategies: Floats, regrets: Floats, against: Floats) -> Floats:

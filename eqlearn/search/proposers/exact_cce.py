@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import cast
 
 import numpy as np
@@ -19,12 +20,13 @@ from eqlearn.games.finite import FiniteGame
 from eqlearn.queries.memo import MemoSource
 from eqlearn.queries.tables import all_profiles
 from eqlearn.search.loop import Proposal
-from eqlearn.search.proposers.exact_pool import ROUNDING, ExactPool, UnitsTooSmallError
+from eqlearn.search.proposers.exact_pool import CUTOFFS, ROUNDING, ExactPool, UnitsTooSmallError
 from eqlearn.search.proposers.guesses import stored_support
 from eqlearn.search.proposers.learners import LazyPlay
 from eqlearn.search.proposers.rewards import Pursuit, raise_reward
 from eqlearn.search.proposers.subgames import Subgame, has_many_actions, mean_gains
-from eqlearn.search.targets import DEFAULT_SHARE
+from eqlearn.search.stakes import remembered_targets
+from eqlearn.search.targets import EXACT_SHARE
 
 _ROUNDS_PER_ACTION = 4
 _USUAL_SURVEYS = 16
@@ -33,8 +35,6 @@ _PURSUIT_SURVEYS = 256
 _MOST_CELLS = 2**22
 _FIRST_PROFILES = 4
 _LARGE_POOL = 256
-_USUAL_SPREADS = 10
-"""Payoffs at stake span at most this many of their usual distances from the median."""
 
 
 def exact_cce(
@@ -51,13 +51,12 @@ def exact_cce(
     game, cells = memo.game, math.prod(deviations.shape)
     learners.scale = measure_noise(memo).scale if np.isinf(game.ranges).any() else PayoffScale.of(game)
 
-    def in_units_of(payoffs: Floats) -> tuple[Surveyor, Floats]:
-        """A surveyor whose units, and so its tolerances, suit these payoffs; and what players may gain."""
-        units = seen_spreads(game, payoffs)
+    def in_units(units: Floats) -> tuple[Surveyor, Floats]:
+        """A surveyor whose tolerances suit these units, and what players may gain."""
         return Surveyor(memo, deviations, units), np.zeros(game.players) if given is None else given / units
 
     stored = memo.guidance()
-    surveyor, allowed = in_units_of(stored.means if stored else memo.known()[1])
+    surveyor, allowed = in_units(seen_spreads(game, stored.means if stored else memo.known()[1]))
     small = (_PURSUIT_SURVEYS if pursuit else _USUAL_SURVEYS) * sum(deviations.shape)
     if enumerated := cells <= min(small, memo.remaining, _MOST_CELLS // deviations.count):
         memo.ask(first := all_profiles(deviations.shape))
@@ -68,44 +67,59 @@ def exact_cce(
         )
         first = memo.known()[0][-_FIRST_PROFILES:].astype(np.int64)
     surveyor.survey(first[:1])
-    in_subgames, best = has_many_actions(deviations) and not enumerated, None
-    while best is None:
-        try:
-            best = _solve(memo, *in_units_of(memo.known()[1]), first, in_subgames, pursuit)
-        except UnitsTooSmallError as error:
-            first = np.vstack([first[:1], error.profiles])
-    if not enumerated:
-        memo.spot_check()
-    yield Proposal(best, _default_targets(memo) if given is None else given)
+    in_subgames = has_many_actions(deviations) and not enumerated
 
+    def attempts() -> Iterator[tuple[float, KnownGains]]:
+        """Let the program see ever larger gains, for as long as any were cut off and the gap is not 0."""
+        start, cutoffs = first, list(CUTOFFS)
+        while cutoffs:
+            surveyor, allowed = in_units(seen_spreads(game, memo.known()[1]))
+            try:
+                evidence = _solve(surveyor, allowed, cutoffs[0], start, in_subgames, pursuit)
+            except UnitsTooSmallError as error:
+                start = np.vstack([first[:1], error.profiles])
+                continue
+            except SolverError:
+                if len(cutoffs) == len(CUTOFFS):
+                    raise
+                return
+            yield (excess := (deviations.gaps(evidence.estimates / surveyor.units) - allowed).max()), evidence
+            if excess <= EXACT_SHARE or (whole_spreads() <= cutoffs.pop(0) * surveyor.scales).all():
+                return
 
-def _default_targets(memo: MemoSource) -> Floats:
-    """A share of each player's spread of payoffs, which a huge penalty or prize does not widen."""
-    game, payoffs = memo.game, memo.known()[1]
-    usual = np.full(game.players, np.inf)
-    for player, column in enumerate(payoffs.T):
-        if len(values := np.unique(column)) > 1:
-            usual[player] = np.median(np.abs(values - np.median(values)))
-    spreads = seen_spreads(game, payoffs) * (game.ranges > 0)
-    stakes = np.minimum(spreads, _USUAL_SPREADS * usual)
-    return np.asarray(np.maximum(DEFAULT_SHARE * stakes, ROUNDING * spreads))
+    def whole_spreads() -> Floats:
+        return np.asarray(np.maximum(np.ptp(payoffs := memo.known()[1], axis=0), seen_spreads(game, payoffs)))
+
+    def proposal(evidence: KnownGains) -> Proposal:
+        if not enumerated:
+            memo.spot_check()
+        play = cast(JointDistribution, evidence.play)
+        return Proposal(evidence, remembered_targets(memo, play) if given is None else given)
+
+    yield proposal(min(attempts(), key=lambda attempt: attempt[0])[1])
+    if (whole_spreads() > CUTOFFS[0] * seen_spreads(game, memo.known()[1])).any():
+        # What looked like rare prizes may be where the equilibria are.
+        richest = memo.known()[0][[memo.known()[1].sum(axis=1).argmax()]].astype(np.int64)
+        with suppress(SolverError, UnitsTooSmallError):
+            yield proposal(_solve(*in_units(whole_spreads()), CUTOFFS[0], richest, in_subgames, pursuit))
 
 
 def _solve(
-    memo: MemoSource,
     surveyor: Surveyor,
     allowed: Floats,
+    cutoff: float,
     first: Integers,
     in_subgames: bool,
     pursuit: Pursuit | None,
 ) -> KnownGains:
     """Start from the profiles `first`, of which the first has been surveyed."""
+    memo = cast(MemoSource, surveyor.source)
     if in_subgames:
-        best = _solve_by_subgames(memo, surveyor, allowed, first)
+        best = _solve_by_subgames(memo, surveyor, allowed, cutoff, first)
         if not pursuit:
             return best
         first = cast(JointDistribution, best.play).profiles
-    pool = ExactPool(surveyor, allowed)
+    pool = ExactPool(surveyor, allowed, cutoff)
     if not pool.extend(first):
         pool.survey(first[:1])
     memo.spot_check()
@@ -113,7 +127,9 @@ def _solve(
     return raise_reward(pool, pursuit, best) if pursuit and pool.settled else best
 
 
-def _solve_by_subgames(memo: MemoSource, surveyor: Surveyor, allowed: Floats, first: Integers) -> KnownGains:
+def _solve_by_subgames(
+    memo: MemoSource, surveyor: Surveyor, allowed: Floats, cutoff: float, first: Integers
+) -> KnownGains:
     """Candidates meet only the deviations of a subgame. Those that get weight then meet all the others."""
     whole, scales = surveyor.deviations, surveyor.scales
     lines = Surveyor(memo, Deviations.fixed_actions(whole.shape), scales)
@@ -131,7 +147,7 @@ def _solve_by_subgames(memo: MemoSource, surveyor: Surveyor, allowed: Floats, fi
             break
         if len(kept) > _LARGE_POOL and (solved := _solve_table(memo, whole)) is not None:
             return solved
-        pool = ExactPool(Surveyor(memo, subgame.deviations, scales), allowed)
+        pool = ExactPool(Surveyor(memo, subgame.deviations, scales), allowed, cutoff)
         pool.survey(play.profiles)
         pool.extend(kept)
         kept, play = pool.profiles[: pool.size].copy(), cast(JointDistribution, pool.reduce_gap().play)

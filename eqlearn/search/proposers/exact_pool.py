@@ -6,8 +6,10 @@ import numpy as np
 
 from eqlearn.analysis.programs.master import Optimum, generate
 from eqlearn.certificates.evidence import KnownGains
+from eqlearn.certificates.scale import seen_spreads
 from eqlearn.certificates.surveys import Surveyor
-from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.arrays import Array, Floats, Integers
+from eqlearn.core.spreads import OUTLIER
 from eqlearn.queries.memo import MemoSource
 from eqlearn.search.proposers.columns import ColumnGenerator
 
@@ -17,6 +19,8 @@ PATIENCE = 30
 
 _INSIDE = 1 - 1e-6
 _LARGEST_GAIN = 1e6
+CUTOFFS = 1e3, 1e6, 1e11
+"""Gains past the first are cut off there. The others are for games whose equilibria need them."""
 
 
 class UnitsTooSmallError(Exception):
@@ -28,14 +32,18 @@ class UnitsTooSmallError(Exception):
 
 
 class ExactPool(ColumnGenerator):
-    """`allowed` is what each group may gain, in the surveyor's units."""
+    """`allowed` is what each group may gain, in the surveyor's units.
 
-    def __init__(self, surveyor: Surveyor, allowed: Floats) -> None:
+    A huge penalty would hide all other gains from the program, which therefore sees none past `cutoff`. That
+    understates a loss, which is safe. A profile at which it understates a gain costs too much to be played.
+    """
+
+    def __init__(self, surveyor: Surveyor, allowed: Floats, cutoff: float = CUTOFFS[0]) -> None:
         slack = allowed * _INSIDE
         super().__init__(
             surveyor, slack if slack.any() else np.zeros(len(surveyor.deviations.block_starts)), slack
         )
-        self.allowed, self.memo = allowed, cast(MemoSource, surveyor.source)
+        self.allowed, self.cutoff, self.memo = allowed, cutoff, cast(MemoSource, surveyor.source)
 
     @property
     def gaps(self) -> Floats:
@@ -44,7 +52,9 @@ class ExactPool(ColumnGenerator):
     @property
     def settled(self) -> bool:
         """Whether the gains are as small as they need to be, or as rounding lets them be."""
-        return self.violation <= ROUNDING or self.allows(self.gaps)
+        return (self.violation <= ROUNDING and not self._understated(self.support).any()) or self.allows(
+            self.gaps
+        )
 
     def allows(self, gaps: Floats, rounding: float = ROUNDING / 100) -> bool:
         return bool((gaps <= np.maximum(self.allowed, rounding)).all())
@@ -52,7 +62,9 @@ class ExactPool(ColumnGenerator):
     def survey(self, profiles: Integers) -> None:
         payoffs, gains = self.surveyor.survey(profiles)
         if np.abs(gains).max(initial=0) > _LARGEST_GAIN:
-            raise UnitsTooSmallError(np.vstack([self.profiles[self.support], profiles]))
+            usual = seen_spreads(self.memo.game, self.memo.known()[1])
+            if (usual > OUTLIER * self.surveyor.scales).any():
+                raise UnitsTooSmallError(np.vstack([self.profiles[self.support], profiles]))
         self.record(profiles, payoffs, gains)
 
     def solve(self) -> Optimum | None:
@@ -90,6 +102,16 @@ class ExactPool(ColumnGenerator):
     def evidence(self) -> KnownGains:
         payoffs = self.weights @ self.payoffs[self.support]
         return KnownGains(self.deviations, self.distribution(), self.gains * self.surveyor.units, payoffs)
+
+    def _columns(self, rows: Integers) -> Floats:
+        return super()._columns(rows).clip(-self.cutoff, self.cutoff)
+
+    def _costs(self, rows: Integers) -> Floats:
+        dear = self.cutoff * len(self.deviations.block_starts)
+        return np.where(self._understated(rows), dear, super()._costs(rows).clip(-self.cutoff, self.cutoff))
+
+    def _understated(self, rows: Integers) -> Array:
+        return np.asarray(self.table.select(rows).means().max(axis=1) > self.cutoff)
 
     def _affords(self, profiles: Integers) -> bool:
         return self.memo.price(self.surveyor.neighbours(profiles)) <= self.memo.spare

@@ -10,17 +10,17 @@ from eqlearn.analysis.gaps import nash_gap
 from eqlearn.analysis.nash.attempts import QUICK_ROWS, attempts
 from eqlearn.analysis.nash.replies import Replies, replies_of
 from eqlearn.certificates.evidence import KnownGains
-from eqlearn.certificates.scale import seen_spreads
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats, offsets
 from eqlearn.games.base import ROUNDING, Game
 from eqlearn.games.roles import Seating
 from eqlearn.queries.opening import QueryJob
 from eqlearn.queries.source import Budget, BudgetSpentError
-from eqlearn.search.exact_targets import EXACT_SHARE, exact_target
 from eqlearn.search.history import Logbook, Look
 from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.known_nash import mean_payoffs
+from eqlearn.search.stakes import known_spreads
+from eqlearn.search.targets import EXACT_SHARE, exact_target, summed_target
 
 MOST_ATTEMPTS = 60
 WORK = 10**6
@@ -46,8 +46,8 @@ class _Charged:
 def solved_strategies(job: QueryJob, given: float | None, log: Logbook) -> Iterator[Proposal]:
     """Offer the best mixes that the budget pays for. In a small game an attempt runs on to a gap of 0."""
     game, replies, log.method = job.game, replies_of(job.game), "uniform play"
-    seating, spreads = replies.seating, seen_spreads(game, game.bounds.T)
-    target = given or EXACT_SHARE * float(spreads.min())
+    seating, spreads = replies.seating, known_spreads(game)
+    target = given or summed_target(EXACT_SHARE * spreads)
     enough = min(ROUNDING * spreads.max(), target) if len(seating.owners) <= QUICK_ROWS else target
 
     def measured(mixes: Floats) -> tuple[float, KnownGains]:

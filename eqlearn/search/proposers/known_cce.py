@@ -19,7 +19,6 @@ from eqlearn.queries.opening import QueryJob
 from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.known_network import largest_ratio, network_cce, network_record
 from eqlearn.search.proposers.learners import BanditPlay, LazyPlay
-from eqlearn.search.targets import DEFAULT_SHARE
 
 _LEAST_ROUNDS = 100
 _FIRST_HORIZON, _GROWTH = 1000, 3
@@ -27,33 +26,32 @@ _NEGLIGIBLE = 0.25
 """If gains are below this share of the target, the rest of a miss comes from condensing the record."""
 
 
-def known_cce(job: QueryJob, learners: LazyPlay, given: Floats | None) -> Iterator[Proposal]:
+def known_cce(job: QueryJob, learners: LazyPlay, targets: Floats, by_default: bool) -> Iterator[Proposal]:
     """An exact CCE if the table can be written out. Otherwise a nearly exact one, or the learners' record."""
     from eqlearn.analysis.solve import solve_cce
 
     game: Any = job.game
-    targets = DEFAULT_SHARE * game.ranges if given is None else given
     if is_enumerable(game):
         with suppress(SolverError):
             table = as_table(game)
             found = solve_cce(table)
             joint = found.distribution
             yield Proposal(KnownGains.from_gap(game, joint, cce_gap(table, joint), found.payoffs), targets)
-    yield from _without_table(game, job, learners, given, targets)
+    yield from _without_table(game, job, learners, targets, by_default)
 
 
 @singledispatch
 def _without_table(
-    game: Any, job: QueryJob, learners: LazyPlay, given: Floats | None, targets: Floats
+    game: Any, job: QueryJob, learners: LazyPlay, targets: Floats, by_default: bool
 ) -> Iterator[Proposal]:
     return records_of_play(job, learners(), targets)
 
 
 @_without_table.register
 def _learn_on_network(
-    game: PolymatrixGame, job: QueryJob, learners: LazyPlay, given: Floats | None, targets: Floats
+    game: PolymatrixGame, job: QueryJob, learners: LazyPlay, targets: Floats, by_default: bool
 ) -> Iterator[Proposal]:
-    yield Proposal(network_cce(game, job, given), targets)
+    yield Proposal(network_cce(game, job, targets, by_default), targets)
 
 
 def records_of_play(job: QueryJob, learners: BanditPlay, targets: Floats) -> Iterator[Proposal]:

@@ -14,17 +14,17 @@ from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.queries.opening import QueryJob
 from eqlearn.search.proposers.dynamics import SimultaneousRegretMatching
 
-_NEARLY_EXACT = 2e-4
-"""The aim when no target is given, as a share of each player's payoff range."""
+_NEARLY_EXACT = 0.1
+"""The aim, as a share of the default target."""
 _FIRST_ROUNDS, _USUAL_ROUNDS, _MOST_ROUNDS = 64, 2**14, 2**20
 _SAME = 1e-9
 
 
-def network_cce(game: PolymatrixGame, job: QueryJob, given: Floats | None) -> KnownGains:
+def network_cce(game: PolymatrixGame, job: QueryJob, targets: Floats, by_default: bool) -> KnownGains:
     """Learn with full information until half of the aim is met, and leave the other half for condensing."""
-    aims = _NEARLY_EXACT * game.ranges if given is None else given
+    aims = _NEARLY_EXACT * targets if by_default else targets
     dynamics, budget, played = SimultaneousRegretMatching(game), job.budget, 0
-    last = min(budget.remaining, _USUAL_ROUNDS if given is None else _MOST_ROUNDS)
+    last = min(budget.remaining, _USUAL_ROUNDS if by_default else _MOST_ROUNDS)
     while rounds := min(max(played, _FIRST_ROUNDS), last - played):
         budget.charge(rounds)
         dynamics.advance(rounds)

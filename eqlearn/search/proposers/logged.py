@@ -11,8 +11,11 @@ from eqlearn.analysis.mean_results import even_equilibrium, is_opposed
 from eqlearn.analysis.nash.attempts import equilibrium
 from eqlearn.analysis.nash.lineups import Lineups
 from eqlearn.analysis.nash.replies import RoleTables
+from eqlearn.analysis.programs.master import Master
+from eqlearn.analysis.programs.rows import ConstraintRows
 from eqlearn.certificates.evidence import Play
 from eqlearn.certificates.logged import LoggedGains, bounded_play, means_at
+from eqlearn.certificates.scale import seen_spreads
 from eqlearn.certificates.stored import MAX_TERMS, fits_stored
 from eqlearn.concepts.deviations import ALWAYS, Deviations
 from eqlearn.core.arrays import Floats, Integers
@@ -27,6 +30,7 @@ _Play = JointDistribution | list[Floats]
 
 _MOST_SPREAD_PROFILES = 4096
 _MOST_ENTRIES = 2**19
+_LEAST_UNIT = 1e-6
 _CAUTIOUS = 2.0
 """About how many times the range, over the root of its count, a mean may be out by."""
 
@@ -121,7 +125,6 @@ def _safest(
 ) -> JointDistribution:
     """Weigh the profiles that were played most so that the gap is least, if each mean errs the wrong way."""
     from scipy import sparse
-    from scipy.optimize import linprog
 
     most = min(MAX_TERMS // deviations.count, _MOST_ENTRIES // max(deviations.moves, 1))
     if not most:
@@ -133,25 +136,17 @@ def _safest(
     places, rows, moved = deviations.apply(profiles, deviations.rows)
     players = deviations.players[rows]
     gains = -_least(game, moved, players, caution, sign=-1) - _least(game, profiles[places], players, caution)
-    # The variables are the weights, each block's best gain, and the largest gap, all in shares of the range.
-    blocks, groups, unit = len(deviations.block_starts), len(targets), game.loss_units.max()
-    by_row = sparse.coo_array((gains / unit, (rows, places)), (deviations.count, len(profiles)))
-    in_block = sparse.coo_array((np.ones(deviations.count), (deviations.rows, deviations.blocks)))
-    in_group = sparse.coo_array(
-        (np.ones(blocks), (deviations.groups[deviations.block_starts], np.arange(blocks)))
+    # In units that follow the targets, the largest excess is that of the group furthest past its target.
+    units = (
+        np.maximum(targets / (targets.max() or 1), _LEAST_UNIT)
+        * seen_spreads(game, game.observed.means).max()
     )
-    allowed = sparse.coo_array(np.maximum(targets / (targets.max() or 1), 1e-6)[:, None])
-    costs = np.eye(1, len(profiles) + blocks + 1, len(profiles) + blocks)[0]
-    found = linprog(  # type: ignore[call-overload]
-        costs,
-        sparse.block_array([[by_row, -in_block, None], [None, in_group, -allowed]]),
-        np.zeros(deviations.count + groups),
-        1.0 * (np.arange(len(costs)) < len(profiles))[None],
-        np.ones(1),
-    )
-    if found.x is None:
-        raise SolverError(f"no play could be fitted to the observations: {found.message}")
-    weights = found.x[: len(profiles)]
+    constraints = ConstraintRows(deviations, np.full(len(targets), _LEAST_UNIT))
+    shape, master = (len(profiles), constraints.count), Master(constraints, 1, least_violation=-_LEAST_UNIT)
+    master.add(sparse.csr_array((gains / units[deviations.groups[rows]], (places, rows)), shape), 0)
+    if (optimum := master.solve()) is None:
+        raise SolverError("no play could be fitted to the observations")
+    weights = optimum.weights
     return JointDistribution(
         profiles[weights > 0], weights[weights > 0] / weights[weights > 0].sum(), game.shape
     )

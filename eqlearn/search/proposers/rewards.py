@@ -30,7 +30,9 @@ class Pursuit(NamedTuple):
         """The same, scaled to lie between about 0 and 1."""
         game, scales, statistic = pool.surveyor.game, pool.surveyor.scales, self.statistic
         if statistic is None:
-            lows = np.maximum(game.bounds[:, 0], pool.payoffs[0] - scales)
+            lows = np.maximum(
+                game.bounds[:, 0], pool.payoffs[pool.support[0] if len(pool.support) else 0] - scales
+            )
             low, spread = float(lows.sum()), float(scales.sum())
         else:
             probes = np.random.default_rng(0).integers(game.sizes, size=(_PROBES, game.players))

@@ -55,6 +55,6 @@ def _solved(source: MemoSource, seating: Seating, allowed: Array, reserve: int) 
     payoffs, mixes = source.ask(profiles), np.zeros(len(allowed))
     if lineups.count == 1:
         return mixes + allowed
-    shares = (payoffs - seating.role_means(payoffs.mean(axis=0))) / seen_spreads(source.game, payoffs)
+    shares = (payoffs - seating.role_means(np.median(payoffs, axis=0))) / seen_spreads(source.game, payoffs)
     mixes[allowed] = equilibrium(RoleTables.of_lineups(lineups, shares), source.rng)
     return mixes

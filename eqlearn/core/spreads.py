@@ -1,0 +1,65 @@
+"""Sizes of payoffs, and the test for a constant sum, which a huge penalty or prize does not distort."""
+
+import numpy as np
+
+from eqlearn.core.arrays import Floats
+
+OUTLIER = 100
+"""A change of payoff that is this many usual differences is a penalty or a prize."""
+
+_PLACES = np.arange(255) * 0.6180339887498949 % 1
+"""Where to sample an array. A fixed stride could fall in step with an axis."""
+_COMPARED = 32
+_LAST_BITS, _SINGLE_PRECISION = 1e-15, 2e-7
+
+
+def sample_of(values: Floats) -> Floats:
+    """Return a few hundred entries, from all over the array."""
+    flat = values.ravel()
+    return flat[(_PLACES * len(flat)).astype(np.int64)] if len(flat) > len(_PLACES) else flat
+
+
+def usual_difference(payoffs: Floats) -> float:
+    """Return the lower quartile of the differences between distinct payoffs, or 0 if all are equal.
+
+    However many payoffs carry one penalty, at least half of the pairs have it on both sides or on neither.
+    """
+    halves = _distinct_halves(payoffs)
+    differences = np.subtract.outer(halves, halves)
+    differences = np.sort(differences[differences > 0])
+    return 2 * float(differences[(len(differences) - 1) // 4]) if len(differences) else 0.0
+
+
+def usual_spread(payoffs: Floats) -> float:
+    """Return the highest payoff less the lowest, without those that lie far from the rest."""
+    if not (usual := usual_difference(payoffs)):
+        return 0.0
+    halves = _distinct_halves(payoffs)
+    centre, reach = 2 * float(halves[len(halves) // 2]), OUTLIER * usual
+    near = payoffs[(payoffs >= centre - reach) & (payoffs <= centre + reach)]
+    return max(float(near.max(initial=centre)) - float(near.min(initial=centre)), usual)
+
+
+def unequal_totals(payoffs: Floats, rounding: float = _LAST_BITS) -> tuple[int, int] | None:
+    """Find a profile of `payoffs[player, profile]` with a low total and one with a high, unless all agree.
+
+    Each total may be out by a share `rounding` of its own payoffs, and by single precision of the usual ones,
+    in which win rates are often stored. So a huge payoff excuses nothing at other profiles.
+    """
+    weights = np.full(len(payoffs), 1 / len(payoffs))
+    means = weights @ payoffs  # Totals could overflow.
+    if not len(means) or not np.ptp(means):
+        return None
+    single = _SINGLE_PRECISION * min(map(usual_spread, payoffs)) / len(payoffs)
+    errors = rounding * weights @ np.abs(payoffs) + single
+    low, high = int((means + errors).argmin()), int((means - errors).argmax())
+    return (low, high) if means[high] - means[low] > errors[high] + errors[low] else None
+
+
+def _distinct_halves(payoffs: Floats) -> Floats:
+    """Return a few payoffs of evenly spaced ranks, in order. They are halved, so no difference overflows."""
+    values = np.unique(sample_of(payoffs))
+    if len(values) == 1:
+        values = np.unique(payoffs)
+    values = values[np.diff(values / 2, prepend=-np.inf) > _LAST_BITS * np.abs(values)]
+    return values[:: -(-len(values) // _COMPARED) or 1] / 2

@@ -125,22 +125,25 @@ class ProfileSummary(NamedTuple):
         """One row for each profile that is in any of `parts`, or for the `most` that were played most."""
         profiles, counts = (np.concatenate([part[field] for part in parts]) for field in range(2))
         _, firsts, places = np.unique(row_keys(profiles), return_index=True, return_inverse=True)
+        totals, rows = np.bincount(places, counts), np.arange(len(counts))
+        if most is not None and most < len(totals):
+            rows = np.flatnonzero(np.isin(places, np.argsort(-totals, kind="stable")[:most]))
+            kept, firsts, places = np.unique(places[rows], return_index=True, return_inverse=True)
+            totals, counts = totals[kept], counts[rows]
 
         def sums(by_player: Array) -> Floats:
             return np.array([np.bincount(places, values, len(firsts)) for values in by_player])
 
-        totals, players = sums(counts[None])[0], parts[0].means.shape[1]
-        kept = slice(None) if most is None else np.argsort(-totals, kind="stable")[:most]
-        pooled_means, pooled_scatter = (np.empty((len(firsts[kept]), players)) for _ in range(2))
-        for some in row_slices(players, len(counts)):  # A few players at a time, to spare memory.
-            means = np.hstack([part.means[:, some].T for part in parts])
-            scatter = np.hstack([part.scatter[:, some].T for part in parts])
+        pooled, spread = np.empty((2, len(firsts), parts[0].means.shape[1]))
+        for some in row_slices(pooled.shape[1], len(profiles)):  # A few players at a time, to spare memory.
+            means = np.vstack([part.means[:, some] for part in parts]).take(rows, axis=0).T
+            scatter = np.vstack([part.scatter[:, some] for part in parts]).take(rows, axis=0).T
             # Measured from a profile's first answer, equal answers keep their exact value and no spread.
             centres = means[:, firsts]
             centres = centres + sums(counts * (means - centres[:, places])) / totals
-            pooled_means[:, some] = centres[:, kept].T
-            pooled_scatter[:, some] = sums(scatter + counts * (means - centres[:, places]) ** 2)[:, kept].T
-        return cls(profiles[firsts[kept]], totals[kept].astype(np.int64), pooled_means, pooled_scatter)
+            pooled[:, some] = centres.T
+            spread[:, some] = sums(scatter + counts * (means - centres[:, places]) ** 2).T
+        return cls(profiles[rows[firsts]], totals.astype(np.int64), pooled, spread)
 
 
 class Batch(NamedTuple):

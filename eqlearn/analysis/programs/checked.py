@@ -22,6 +22,7 @@ Method = Callable[[Constraints, Objective], Iterator[Candidate]]
 MAX_PLAIN_ENTRIES = 3 * 10**7
 
 _FEW_ROWS, _CELLS_PER_ROW = 80, 200
+_PROXIMAL_ROWS, _PROXIMAL_CELLS_PER_ROW = 500, 25
 _ROOMS = 1e-8, 2e-9, 1.6e-8
 
 
@@ -102,7 +103,7 @@ def methods(constraints: Constraints, objective: Objective) -> Iterator[Method]:
     rows = constraints.rows
     dense_fits = rows.count <= MAX_DENSE_ROWS
     plain_fits = constraints.size * sum(rows.shape) <= MAX_PLAIN_ENTRIES
-    moving = math.inf
+    moving = excess = math.inf
     if isinstance(objective, Metric):
         excess = rows.excess(constraints.gains(objective.target))
         if excess < 1e-13:
@@ -122,6 +123,10 @@ def methods(constraints: Constraints, objective: Objective) -> Iterator[Method]:
             f"this objective needs the whole constraint matrix, which is limited to {MAX_PLAIN_ENTRIES:,} "
             f"entries and would have {constraints.size * sum(rows.shape):,}; linear objectives have no limit"
         )
+    if isinstance(objective, Chebyshev) and excess > 0 and _suits_proximal_steps(constraints):
+        from eqlearn.analysis.programs.proximal import take_proximal_steps
+
+        yield take_proximal_steps
     if (
         isinstance(objective, Manhattan | Chebyshev)
         and moving > SMALL_SUPPORT
@@ -140,6 +145,12 @@ def methods(constraints: Constraints, objective: Objective) -> Iterator[Method]:
         yield follow_path
     if plain_fits and not plain_first:
         yield state_plainly
+
+
+def _suits_proximal_steps(constraints: Constraints) -> bool:
+    """Many cells under each row. Under swaps, so many rows tie that Newton's method seldom settles."""
+    rows = constraints.rows
+    return not rows.swaps and rows.count <= min(_PROXIMAL_ROWS, constraints.size / _PROXIMAL_CELLS_PER_ROW)
 
 
 def _suits_partitions(constraints: Constraints) -> bool:

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import solve_triangular
-from scipy.optimize import minimize, nnls
+from scipy.optimize import minimize
 
 from eqlearn.analysis.programs.candidates import Candidate
 from eqlearn.analysis.programs.constraints import MAX_DENSE_ROWS, Constraints
-from eqlearn.analysis.programs.linear_algebra import cholesky
+from eqlearn.analysis.programs.linear_algebra import non_negative_minimum
 from eqlearn.analysis.programs.objectives import Objective, Smooth
 from eqlearn.core.arrays import Floats
 
@@ -64,7 +63,9 @@ def ascend_dual(constraints: Constraints, objective: Objective) -> Iterator[Cand
             multipliers = point.multipliers.copy()
             damped = hessian + damping * residual * np.eye(len(working))
             try:
-                multipliers[working] = _newton_step(damped, point.gradient[working], multipliers[working])
+                multipliers[working] = non_negative_minimum(
+                    damped, point.gradient[working], multipliers[working]
+                )
             except (np.linalg.LinAlgError, RuntimeError):
                 return
             trial, step = evaluate(multipliers), multipliers - point.multipliers
@@ -78,10 +79,3 @@ def ascend_dual(constraints: Constraints, objective: Objective) -> Iterator[Cand
             return
         point, damping = trial, damping / 8
         yield Candidate(point.p, point.multipliers)
-
-
-def _newton_step(hessian: Floats, gradient: Floats, start: Floats) -> Floats:
-    """The non-negative point that minimises the quadratic model around `start`."""
-    lower = cholesky(hessian)
-    wanted = lower.T @ start - solve_triangular(lower, gradient, lower=True)
-    return np.asarray(nnls(lower.T, wanted, maxiter=10 * len(start) + 100)[0], np.float64)

@@ -17,3 +17,12 @@ def cholesky(matrix: Floats) -> Floats:
         except np.linalg.LinAlgError:
             continue
     raise np.linalg.LinAlgError("the matrix is not semidefinite")
+
+
+def non_negative_minimum(hessian: Floats, gradient: Floats, start: Floats) -> Floats:
+    """The non-negative point that minimises the quadratic model around `start`."""
+    from scipy.optimize import nnls  # SciPy's optimisers are slow to import.
+
+    lower = cholesky(hessian)
+    wanted = lower.T @ start - linalg.solve_triangular(lower, gradient, lower=True)
+    return np.asarray(nnls(lower.T, wanted, maxiter=10 * len(start) + 100)[0], np.float64)

@@ -17,8 +17,8 @@ from eqlearn.analysis.programs.objectives import Chebyshev, Manhattan, Objective
 from eqlearn.core.arrays import Floats, Integers
 
 _MOST_STEPS = 50
-_MANY_GROUPS = 250
-_PENALTY = 1e7
+_MANY_GROUPS, _MOST_GROUPS = 250, 1000
+_FIRST_PENALTY, _LAST_PENALTY = 1e7, 1e12
 """For gains, which the first, coarse groups cannot avoid."""
 _NEW_CELLS = 40
 _OPTIONS = {"presolve": False, "primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
@@ -27,18 +27,22 @@ _OPTIONS = {"presolve": False, "primal_feasibility_tolerance": 1e-10, "dual_feas
 def refine_partition(constraints: Constraints, objective: Objective) -> Iterator[Candidate]:
     assert isinstance(objective, Manhattan | Chebyshev)
     program = (_MovedMass if isinstance(objective, Manhattan) else _Radius)(constraints, objective.target)
-    groups = np.zeros(constraints.size, np.int64)
+    groups, last = np.zeros(constraints.size, np.int64), np.zeros(0)
     for _ in range(_MOST_STEPS):
         if (found := program.solve(groups)) is None:
             return
         yield found
+        if np.array_equal(last, last := found.p):  # No split helps, so gains must be too cheap.
+            if program.penalty >= _LAST_PENALTY:
+                return
+            program.penalty *= 30
         groups = program.split(groups, constraints.charges(found.multipliers) + found.level)
         groups = (np.cumsum(np.bincount(groups) > 0) - 1)[groups]
 
 
 class _GroupProgram:
     def __init__(self, constraints: Constraints, target: Floats) -> None:
-        self.target, self.limits = target, constraints.rows.limits
+        self.target, self.limits, self.penalty = target, constraints.rows.limits, _FIRST_PENALTY
         by_row = np.array([constraints.charges(row) for row in np.eye(constraints.rows.count)])
         self.gains = np.ascontiguousarray(by_row.T)
 
@@ -57,7 +61,7 @@ class _GroupProgram:
         if ties is not None:
             matrix = sparse.vstack([matrix, sparse.hstack([ties, sparse.csr_array((ties.shape[0], 1))])])
         found = linprog(  # type: ignore[call-overload]  # Its stubs leave out sparse matrices.
-            np.append(costs, _PENALTY),
+            np.append(costs, self.penalty),
             matrix,
             np.append(self.limits, np.zeros(matrix.shape[0] - rows)),
             np.append(np.ones(len(gains)), np.zeros(others + 1))[None],
@@ -111,7 +115,7 @@ class _Radius(_GroupProgram):
     radius = 0.0
 
     def solve(self, groups: Integers) -> Candidate | None:
-        if groups.max() > _MANY_GROUPS:  # Joining groups would make it slower than the interior-point method.
+        if groups.max() > _MOST_GROUPS:  # Joining groups would make it slower than the interior-point method.
             return None
         cells = len(groups)
         (masses, by_mass), (counts, by_count) = (

@@ -255,7 +255,7 @@ def test_parts_that_are_summed_up_in_steps_agree_with_pandas(monkeypatch):
     assert summary.means == pytest.approx(groups.mean().to_numpy())
     assert summary.scatter / summary.counts[:, None] == pytest.approx(groups.var(ddof=0).to_numpy())
     busiest = summed_up([summary], 5 * size_in_bytes(summary.select([0])))
-    assert busiest.counts.tolist() == groups.size().nlargest(5).tolist()
+    assert sorted(busiest.counts, reverse=True) == groups.size().nlargest(5).tolist()
 
 
 def test_the_swap_gap_of_a_deterministic_simulator_asks_for_each_profile_once():

@@ -30,13 +30,14 @@ class ByKind(Generic[_Result]):
         return method
 
     def __call__(self, game: Any, *arguments: Any) -> _Result:
-        _import_kinds()
+        _import_kinds(getattr(game, "discrete", False))
         if getattr(game, "empirical", False):
             game.to_finite()  # Unplayed profiles have no payoffs.
         return self._methods(game, *arguments)
 
 
 @cache
-def _import_kinds() -> None:
+def _import_kinds(discrete: bool) -> None:
     for module in pkgutil.iter_modules(kinds.__path__):
-        importlib.import_module(f"{kinds.__name__}.{module.name}")
+        if not (discrete and module.name == "convex"):  # Its methods take longest to load.
+            importlib.import_module(f"{kinds.__name__}.{module.name}")

@@ -118,7 +118,7 @@ def _walk(game: DiscreteGame, profiles: Integers, rng: np.random.Generator) -> I
 
 def _columns(game: DiscreteGame, rows: ConstraintRows, profiles: Integers) -> sparse.csr_array:
     scaled = [own / unit for own, unit in zip(differences(game, profiles), game.loss_units, strict=True)]
-    return rows.columns(profiles, scaled)
+    return rows.columns(profiles, scaled).as_matrix(rows.count)
 
 
 def _excess(game: DiscreteGame, rows: ConstraintRows, joint: JointDistribution) -> float:

@@ -18,7 +18,6 @@ import click
 from eqlearn.core.arrays import Integers
 from eqlearn.core.errors import InputError, SimulatorError
 from eqlearn.core.labels import printable
-from eqlearn.engine.game_kernels import kernels_for
 from eqlearn.games.base import Game
 
 _CONNECT_SECONDS = 10
@@ -34,7 +33,7 @@ def provided(
     if workers and scheduler:
         raise InputError("give --workers or --scheduler, not both; --in-flight limits the use of a cluster")
     with ExitStack() as stack:
-        if scheduler or (workers and game.simulated and kernels_for(game).calls_python):
+        if scheduler or (workers and game.simulated and _calls_python(game)):
             _send_by_value(source)
             settings["executor"] = stack.enter_context(
                 _cluster(scheduler) if scheduler else _Processes(workers or 1)
@@ -125,3 +124,9 @@ def _cluster(address: str) -> Any:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+
+
+def _calls_python(game: Game) -> bool:
+    from eqlearn.engine.game_kernels import kernels_for
+
+    return kernels_for(game).calls_python

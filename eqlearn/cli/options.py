@@ -27,17 +27,19 @@ class Count(click.ParamType):  # type: ignore[type-arg]
 
 
 def _delays(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
-    from eqlearn.io.specs import parse_delays
-
     if text is None or ctx.get_parameter_source(str(param.name)) is ParameterSource.DEFAULT:
         return 1  # With workers, this asks for the delays that occur.
+    from eqlearn.io.specs import parse_delays
+
     return parse_delays(text)
 
 
 def _learners(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
+    if text is None:
+        return None
     from eqlearn.io.specs import parse_learners
 
-    return None if text is None else parse_learners(text)
+    return parse_learners(text)
 
 
 def game(command: Command) -> Command:

@@ -1,4 +1,4 @@
-"""The largest payoff table that a file, the catalog or an adapter may ask for."""
+"""The longest run, and the largest payoff table that a file, the catalog or an adapter may ask for."""
 
 import math
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from eqlearn.core.memory import require_memory
 MAX_PLAYERS = 63
 """A NumPy array has at most 64 axes."""
 MAX_PAYOFFS = 250_000_000
+MAX_ROUNDS = 10**13
 
 _BYTES_PER_PAYOFF = 28
 """The table, and the copies that building and checking it make."""

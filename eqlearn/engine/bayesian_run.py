@@ -8,17 +8,17 @@ import numpy as np
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.checks import whole_number
 from eqlearn.core.errors import InputError
+from eqlearn.core.limits import MAX_ROUNDS
 from eqlearn.core.progress import Progress, reporting
 from eqlearn.distributions import JointDistribution
 from eqlearn.engine.agenda import checked_weights
 from eqlearn.engine.checkpoints.job import Job
-from eqlearn.engine.drivers.async_match import leaves_delays_open
 from eqlearn.engine.drivers.by_type import BayesianMatch
 from eqlearn.engine.game_kernels import kernels_for
 from eqlearn.engine.history import check_replica_history_fits, log_spaced
-from eqlearn.engine.match import MAX_REPLICAS, MAX_ROUNDS
+from eqlearn.engine.match import MAX_REPLICAS
 from eqlearn.engine.run import ByReplica, Curve, History, Run
-from eqlearn.feedback.delays import DelaysLike
+from eqlearn.feedback.delays import DelaysLike, leaves_delays_open
 from eqlearn.games.bayesian import BayesianGame
 from eqlearn.learners.base import LearnersLike
 from eqlearn.queries.draws import row_keys

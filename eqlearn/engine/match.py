@@ -10,6 +10,7 @@ import numpy as np
 from eqlearn.core.arrays import Floats, Integers, Seed
 from eqlearn.core.checks import generator, whole_number
 from eqlearn.core.errors import InputError
+from eqlearn.core.limits import MAX_ROUNDS
 from eqlearn.core.resources import usable_cores
 from eqlearn.engine.agenda import Agenda
 from eqlearn.engine.block import Block
@@ -26,7 +27,6 @@ from eqlearn.jit.streams import draw_seeds
 from eqlearn.queries.source import PayoffSource
 from eqlearn.queries.workers import Workers
 
-MAX_ROUNDS = 10**13
 MAX_REPLICAS = 2**20
 
 _LANES = 128

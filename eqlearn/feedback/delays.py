@@ -305,3 +305,8 @@ def _require(delays: Floats, valid: Array, first_round: int) -> None:
 DelayLike = int | Delay | Callable[[Any], Any] | NDArray[Any]
 DelaysLike = DelayLike | Sequence[DelayLike]
 """One delay for everyone, or a list with one for each player."""
+
+
+def leaves_delays_open(delays: Any) -> bool:
+    """Whether `delays` is the default, which asks for feedback as soon as there is any."""
+    return type(delays) is int and delays == 1

@@ -12,8 +12,7 @@ from eqlearn.core.arrays import Floats, Seed
 from eqlearn.core.checks import risk_of
 from eqlearn.core.errors import InputError
 from eqlearn.core.progress import Progress
-from eqlearn.engine.drivers.async_match import leaves_delays_open
-from eqlearn.feedback.delays import DelaysLike
+from eqlearn.feedback.delays import DelaysLike, leaves_delays_open
 from eqlearn.games.base import Game
 from eqlearn.games.roles import Seating
 from eqlearn.learners.base import LearnersLike
@@ -21,7 +20,6 @@ from eqlearn.queries.memo import MemoSource
 from eqlearn.queries.opening import QueryJob
 from eqlearn.queries.samples import Samples, as_samples
 from eqlearn.queries.workers import ExecutorLike, Workers
-from eqlearn.search.continuous import continuous_cce
 from eqlearn.search.loop import Proposal, search
 from eqlearn.search.proposers.exact_cce import exact_cce
 from eqlearn.search.proposers.known_cce import known_cce, records_of_play
@@ -133,6 +131,8 @@ def approximate_cce(
     def work(job: QueryJob) -> ApproximateCce:
         play = LazyPlay(job, learners, delays, device, wants=not refine)
         if not game.discrete:
+            from eqlearn.search.continuous import continuous_cce
+
             return continuous_cce(job, given, risk, play, own_learners)
         if sampled:
             proposals = _simulated(job, play, given, risk, refine, own_learners, prefer_welfare)

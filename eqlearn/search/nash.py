@@ -31,7 +31,6 @@ from eqlearn.queries.opening import QueryJob
 from eqlearn.queries.samples import Samples, as_samples
 from eqlearn.queries.workers import ExecutorLike, Workers
 from eqlearn.search.constant_sum import SumWatcher
-from eqlearn.search.continuous import continuous_nash
 from eqlearn.search.exact_nash import exact_equilibria
 from eqlearn.search.general_sum import bayes_nash, sampled_mixes
 from eqlearn.search.history import SUMMED_GAINS, Logbook, Look, NashHistory
@@ -149,6 +148,8 @@ def approximate_nash(
 
     job = QueryJob(game, limit, rng, progress, workers, store, checkpoint_every)
     if not game.discrete:
+        from eqlearn.search.continuous import continuous_nash
+
         return job.run(
             lambda job: continuous_nash(job, game, given, risk, lazy_play(job)() if bandit else None)
         )

@@ -12,8 +12,7 @@ from eqlearn.certificates.logged import log_advice
 from eqlearn.core.arrays import Floats, frozen
 from eqlearn.core.checks import one_per_player, positive_number, whole_number
 from eqlearn.core.errors import InputError
-from eqlearn.engine.game_kernels import kernels_for
-from eqlearn.engine.match import MAX_ROUNDS
+from eqlearn.core.limits import MAX_ROUNDS
 from eqlearn.games.base import ROUNDING, Game, require_game
 from eqlearn.queries.memo import memo_capacity
 from eqlearn.queries.opening import QueryJob
@@ -56,7 +55,11 @@ def _wanted_queries(game: Game, max_queries: int | None) -> int:
         return BAYESIAN_QUERIES
     if game.simulated and game.discrete:
         return DETERMINISTIC_QUERIES if game.deterministic else SIMULATOR_QUERIES
-    return SIMULATOR_QUERIES if not game.empirical and kernels_for(game).calls_python else KNOWN_GAME_QUERIES
+    if game.tabular or game.empirical:
+        return KNOWN_GAME_QUERIES
+    from eqlearn.engine.game_kernels import kernels_for
+
+    return SIMULATOR_QUERIES if kernels_for(game).calls_python else KNOWN_GAME_QUERIES
 
 
 def given_targets(epsilon: float | Sequence[float] | Floats | None, players: int) -> Floats | None:

@@ -45,7 +45,8 @@ def test_cce_of_a_small_file_loads_no_slow_solver():
 import sys
 from eqlearn.cli import cli
 cli(["cce", {str(SHAPLEY)!r}, "--json"], standalone_mode=False)
-assert not {{"scipy.optimize", "cvxpy", "numba"}} & set(sys.modules)
+slow = {{"scipy", "cvxpy", "numba", "eqlearn.engine.match", "eqlearn.search.continuous"}}
+assert not slow & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True, capture_output=True)
 

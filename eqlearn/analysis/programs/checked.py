@@ -114,7 +114,7 @@ def methods(constraints: Constraints, objective: Objective) -> Iterator[Method]:
         isinstance(objective, Manhattan) and (moving <= SMALL_SUPPORT or not dense_fits)
     ):
         yield generate_columns
-    elif isinstance(objective, Smooth) and not rows.auxiliary.shape[1]:
+    elif isinstance(objective, Smooth) and not rows.summed:
         from eqlearn.analysis.programs.dual import ascend_dual  # SciPy's optimisers are slow to import.
 
         yield ascend_dual
@@ -156,7 +156,7 @@ def _suits_proximal_steps(constraints: Constraints) -> bool:
 def _suits_partitions(constraints: Constraints) -> bool:
     """Many cells under few rows, whose dense matrix fits in memory."""
     rows = constraints.rows
-    few = rows.count <= min(_FEW_ROWS, constraints.size / _CELLS_PER_ROW) and not rows.auxiliary.shape[1]
+    few = rows.count <= min(_FEW_ROWS, constraints.size / _CELLS_PER_ROW) and not rows.summed
     return few and fits(16 * rows.count * constraints.size)
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import sparse
 
 from eqlearn.analysis.programs.candidates import Candidate
 from eqlearn.analysis.programs.constraints import MAX_DENSE_ROWS, Constraints
+from eqlearn.analysis.programs.highs import PackedColumns
 from eqlearn.analysis.programs.master import FIRST_PENALTY, NEGLIGIBLE, Master, Optimum, generate
 from eqlearn.analysis.programs.objectives import LinearCost, Manhattan, Objective
 from eqlearn.core.arrays import Floats, Integers
@@ -25,7 +25,7 @@ def generate_columns(constraints: Constraints, objective: Objective) -> Iterator
 
     def add(cells: Integers, cost: Floats | float, low: Floats | float, high: Floats | float) -> None:
         if len(cells):
-            master.add(constraints.columns(cells), cost, low, high)
+            master.add(constraints.packed(cells), cost, low, high)
             chosen.append(cells)
 
     if isinstance(objective, LinearCost):
@@ -37,7 +37,7 @@ def generate_columns(constraints: Constraints, objective: Objective) -> Iterator
             add(support, 0, 0, objective.target[support])
         else:  # The whole target is one fixed column, and cells are priced for removal too.
             removable, base = support, objective.target
-            master.add(sparse.csr_array(constraints.gains(base)[None]), 0, 1, 1)
+            master.add(PackedColumns.of(constraints.gains(base)[None]), 0, 1, 1)
 
     # Ties can make the simplex method crawl. It gives way once an interior point would have been cheaper.
     count = constraints.rows.count

@@ -1,13 +1,17 @@
 """What a method may ask of the matrix G."""
 
 from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import sparse
 
+from eqlearn.analysis.programs.highs import PackedColumns
 from eqlearn.analysis.programs.rows import ConstraintRows
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats, Integers
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 MAX_DENSE_ROWS = 6000
 """The most rows for which methods ask for a Gram matrix."""
@@ -37,12 +41,16 @@ class Constraints(ABC):
         """G' multipliers, in a new array."""
 
     @abstractmethod
-    def columns(self, cells: Integers) -> sparse.csr_array:
-        """A row for each of `cells`: its column of G."""
+    def packed(self, cells: Integers) -> PackedColumns:
+        """The columns of G at `cells`."""
 
     @abstractmethod
     def gram(self, weights: Floats) -> Floats:
         """G diag(weights) G', for non-negative weights."""
+
+    def columns(self, cells: Integers) -> "sparse.csr_array":
+        """A row for each of `cells`: its column of G."""
+        return self.packed(cells).as_matrix(self.rows.count)
 
 
 class Explicit(Constraints):
@@ -59,8 +67,8 @@ class Explicit(Constraints):
     def charges(self, multipliers: Floats) -> Floats:
         return self.matrix @ multipliers
 
-    def columns(self, cells: Integers) -> sparse.csr_array:
-        return sparse.csr_array(self.matrix[cells])
+    def packed(self, cells: Integers) -> PackedColumns:
+        return PackedColumns.of(self.matrix[cells])
 
     def gram(self, weights: Floats) -> Floats:
         return self.matrix.T * weights @ self.matrix
@@ -84,8 +92,8 @@ class Restricted(Constraints):
     def charges(self, multipliers: Floats) -> Floats:
         return self.whole.charges(multipliers)[self.cells]
 
-    def columns(self, cells: Integers) -> sparse.csr_array:
-        return self.whole.columns(self.cells[cells])
+    def packed(self, cells: Integers) -> PackedColumns:
+        return self.whole.packed(self.cells[cells])
 
     def gram(self, weights: Floats) -> Floats:
         return self.whole.gram(self.embed(weights))

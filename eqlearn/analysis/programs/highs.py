@@ -34,6 +34,11 @@ class PackedColumns(NamedTuple):
         columns, rows = np.nonzero(dense)
         return cls(dense[columns, rows], rows, columns.searchsorted(np.arange(len(dense) + 1)))
 
+    def as_matrix(self, rows: int) -> "sparse.csr_array":
+        from scipy import sparse  # Importing it takes longer than solving a small game.
+
+        return sparse.csr_array(tuple(self), shape=(len(self.indptr) - 1, rows))
+
 
 Columns: TypeAlias = "PackedColumns | sparse.csr_array"
 

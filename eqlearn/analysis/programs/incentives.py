@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import combinations_with_replacement
 
 import numpy as np
-from scipy import sparse
 
 from eqlearn.analysis.known_payoffs import table_differences
 from eqlearn.analysis.programs.constraints import Constraints
+from eqlearn.analysis.programs.highs import PackedColumns
 from eqlearn.analysis.programs.rows import ConstraintRows
 from eqlearn.analysis.programs.scaling import largest, rounding, unit
 from eqlearn.concepts.deviations import Deviations
@@ -83,7 +83,7 @@ class Incentives(Constraints):
                 view += _mix(block, self._around(self.tables[player], player))
         return charges
 
-    def columns(self, cells: Integers) -> sparse.csr_array:
+    def packed(self, cells: Integers) -> PackedColumns:
         profiles = np.column_stack(np.unravel_index(cells, self.shape))
         gains = [table_differences(table, profiles, player) for player, table in enumerate(self.tables)]
         return self.rows.columns(profiles, gains)

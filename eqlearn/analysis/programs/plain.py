@@ -23,7 +23,7 @@ def state_plainly(constraints: Constraints, objective: Objective) -> Iterator[Ca
     rows = constraints.rows
     p = cp.Variable(constraints.size, nonneg=True)
     gains = constraints.columns(np.arange(constraints.size)).T @ p
-    if rows.auxiliary.shape[1]:
+    if rows.summed:
         gains += rows.auxiliary @ cp.Variable(rows.auxiliary.shape[1], nonneg=True)
     stable, total = gains <= rows.limits, np.ones(constraints.size) @ p == 1
     problem = cp.Problem(cp.Minimize(objective.expression(cp, p)), [stable, total])

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from eqlearn.analysis.programs.highs import PackedColumns
 from eqlearn.concepts.deviations import ALWAYS, Deviations
 from eqlearn.core.arrays import Floats, Integers
 
@@ -81,12 +82,9 @@ class ConstraintRows:
         spans = zip(self.starts, self.starts[1:], self.shape, strict=False)
         return [by_row[start:stop].reshape(-1, actions) for start, stop, actions in spans]
 
-    def columns(self, profiles: Integers, differences: Sequence[Floats]) -> "sparse.csr_array":
-        """A row for each profile: its column of G. `differences[i][m, b]` is what i gains there by b."""
-        from scipy import sparse
-
+    def columns(self, profiles: Integers, differences: Sequence[Floats]) -> PackedColumns:
+        """Each profile's column of G. `differences[i][m, b]` is what i gains there by b."""
         firsts = self.starts[:-1] + profiles * self.shape * self.swaps
         places = np.hstack([firsts[:, [i]] + np.arange(actions) for i, actions in enumerate(self.shape)])
         ends = np.arange(len(profiles) + 1) * places.shape[1]
-        entries = np.hstack(differences).ravel()
-        return sparse.csr_array((entries, places.ravel(), ends), shape=(len(profiles), self.count))
+        return PackedColumns(np.hstack(differences).ravel(), places.ravel(), ends)

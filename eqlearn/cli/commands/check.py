@@ -62,7 +62,6 @@ def command(
       eqlearn check games/shapley.nfg games/shapley-play.csv --concept ce --metric l1
       eqlearn check games/shapley.nfg games/shapley-play.csv --epsilon 0.01
     """
-    from eqlearn.certificates.certify import certify
     from eqlearn.cli.rescue import Rescue
     from eqlearn.cli.searches import call_with_facilities
     from eqlearn.cli.sources import find_game
@@ -81,6 +80,8 @@ def command(
             distance = _distance(game, play, concept, metric) if metric else {}
             is_sampled = game.empirical or (game.simulated and not getattr(game, "known", False))
             if is_sampled:
+                from eqlearn.certificates.certify import certify
+
                 call = partial(certify, distribution=play, concept=concept)
                 certificate = call_with_facilities(call, game, source, samples, **settings)
                 rescue.unfinished = epsilon is not None and certificate.lower <= epsilon < certificate.upper

@@ -9,6 +9,7 @@ import numpy as np
 
 from eqlearn.core.arrays import Array, Floats
 from eqlearn.engine.drivers.by_round import ByRound, Round
+from eqlearn.feedback.delays import leaves_delays_open
 from eqlearn.games.base import Game
 from eqlearn.queries.draws import draw_key, states_by_round
 from eqlearn.queries.source import PayoffSource
@@ -104,8 +105,3 @@ class AsyncMatch(ByRound):
         if not self._lacking[chosen.number]:
             del self._lacking[chosen.number]
             self.settle(chosen)
-
-
-def leaves_delays_open(delays: Any) -> bool:
-    """Whether `delays` is the default, which asks for feedback as soon as there is any."""
-    return type(delays) is int and delays == 1

@@ -1,20 +1,21 @@
 """Bandit play, paid for from the job's budget."""
 
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from eqlearn.certificates.pilot import measure_noise
 from eqlearn.certificates.scale import PayoffScale
 from eqlearn.core.arrays import Floats, Integers
-from eqlearn.engine.drivers.async_match import AsyncMatch, leaves_delays_open
-from eqlearn.engine.match import Match
 from eqlearn.engine.tallies.base import WEIGHTED
-from eqlearn.feedback.delays import DelaysLike, for_players
+from eqlearn.feedback.delays import DelaysLike, for_players, leaves_delays_open
 from eqlearn.games.base import Game
 from eqlearn.learners.base import LearnersLike
 from eqlearn.queries.opening import QueryJob
+
+if TYPE_CHECKING:
+    from eqlearn.engine.match import Match
 
 _WARM_UP_DELAY = 16
 """Unlike delays that occur, it is the same on any workers."""
@@ -99,7 +100,10 @@ class BanditPlay:
         match, game = self.match, self.match.kernels.game
         return game.bounds[:, 1] - match.totals().losses[WEIGHTED, :, 0] / match.total_weight * game.ranges
 
-    def _open(self, horizon: int) -> Match:
+    def _open(self, horizon: int) -> "Match":
+        from eqlearn.engine.drivers.async_match import AsyncMatch  # Exact searches need no round loop.
+        from eqlearn.engine.match import Match
+
         game: Game = self._game
         if self._source and self._asynchronous:
             return AsyncMatch(game, self._source, horizon, **self._settings)

@@ -10,8 +10,9 @@ from eqlearn.core.checks import finite_array, whole_number
 from eqlearn.core.errors import InputError
 from eqlearn.core.limits import check_payoffs
 from eqlearn.games.finite import FiniteGame
+from eqlearn.io import observations
 from eqlearn.io.names import described
-from eqlearn.io.tables import TableOptions, observations
+from eqlearn.io.tables import TableOptions
 from eqlearn.queries.records import ProfileSummary
 
 MAX_SEATS = 1000

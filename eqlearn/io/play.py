@@ -15,8 +15,10 @@ from eqlearn.games.base import DiscreteGame, Game, is_discrete
 from eqlearn.io.documents import parse_json
 from eqlearn.io.files import read_text, reading
 from eqlearn.io.npy import read_array
+from eqlearn.io.tables.margins import sheet_of
 from eqlearn.io.tables.numerals import is_number
-from eqlearn.io.tables.sheet import Sheet, is_summary, label, label_key, read_sheet
+from eqlearn.io.tables.rows import read_rows
+from eqlearn.io.tables.sheet import Sheet, is_summary, label, label_key
 from eqlearn.point_clouds import PointCloud, as_cloud, as_profile
 
 Play = JointDistribution | PointCloud | list[Floats]
@@ -51,7 +53,7 @@ def load_play(path: str | PathLike[str], game: Game) -> Play:
             raise InputError("the points of a continuous game go in a .json file")
         if file.suffix.lower() == ".npy":
             return as_distribution(read_array(file), game.shape)
-        return _from_sheet(read_sheet(read_text(file)), game)
+        return _from_sheet(sheet_of(read_rows(read_text(file))), game)
 
 
 def _from_document(document: Any, game: Game) -> Play:

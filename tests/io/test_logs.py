@@ -259,6 +259,11 @@ def test_other_shapes_of_a_league():
     assert parse(";x;y\nx;5,0;6,5\ny;3,5;5,0").payoffs[0, 0, 1] == 6.5
 
 
+def test_cells_of_several_numbers_may_have_their_labels_last_or_notes_beside_them():
+    assert parse("y,x\n7-3,-,x\n-,3-7,y").payoffs[0, 0, 1] == 0.7
+    assert parse(",x,y,note\nx,3/3,0/5,ok\ny,5/0,1/1,ok", pairs=True).payoffs.tolist() == DILEMMA
+
+
 def test_separate_games_in_both_seats_all_count():
     assert parse("a,b,wins,games\nx,y,7,10\ny,x,4,10").counts[0, 1] == 20
     assert parse("a,b,wins,games\nx,y,7,10\ny,x,3,10").counts[0, 1] == 10

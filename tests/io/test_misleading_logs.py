@@ -139,3 +139,72 @@ def test_a_log_of_numbers_without_headings_is_not_a_matrix():
         parse_table(text(np.arange(90), FIRST, SECOND, HIGH, LOW))
     with pytest.warns(UserWarning, match="could be a log"):
         assert parse_table(text(*np.random.default_rng(1).integers(0, 9, (5, 90)))).shape == (90, 5)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "h,v,hg,vg\n2,3,1,1\n1,2,0,3\n3,1,2,2",
+        ",h,v,r\n0,7,8,1\n1,8,9,0\n2,9,7,1",
+        "1.0,2.0,1.0\n2.0,3.0,0.0\n3.0,1.0,0.5\n1.0,4.0,0.0",
+        "\n".join(f"{game},{(7 * game + 3) % 40},{game % 3}.5,2,0" for game in range(40)),
+    ],
+)
+def test_a_short_or_sparse_log_of_numbers_is_not_read_as_a_matrix_in_silence(text):
+    with pytest.raises((eq.InputError, UserWarning), match=r"could be a log.*actions=.*symmetric=False"):
+        parse_table(text)
+    assert not parse_table(text, TableOptions(symmetric=False)).empirical
+
+
+def test_an_outcome_of_0_or_1_may_number_the_winner():
+    with pytest.raises(eq.InputError, match=r"winner='outcome' if 0 means.*payoffs='outcome'"):
+        three_pairs("a,b,outcome", 1, 0, 1)
+    assert result(three_pairs("a,b,outcome", 1, 0, 1, winner="outcome")) == 0
+    assert result(three_pairs("a,b,outcome", 1, 0, 1, payoffs="outcome")) == 1
+    assert result(three_pairs("agent,opponent,outcome", 1, 0, 1)) == 1
+
+
+@pytest.mark.parametrize("results", ["u1,u2", "wins,losses"])
+def test_a_sweep_over_steps_is_not_averaged_even_within_another(results):
+    rows = [f"{tax},{step},{pair},{step + 1},3" for tax in "01" for step in (0, 8) for pair in ("X,Y", "X,Z")]
+    text = "\n".join([f"tax,step,a1,a2,{results}", *rows])
+    with pytest.raises(eq.InputError, match="depend on the column 'step'"):
+        parse_table(text, TableOptions(where={"tax": 0}))
+    last = parse_table(text, TableOptions(where={"tax": 0, "step": 8}, symmetric=False))
+    assert result(last) == (9 if results == "u1,u2" else 0.75)
+
+
+@pytest.mark.parametrize(("scores", "mark"), [(["winner_score", "loser_score"], ","), (["score"], "-")])
+def test_equal_scores_beside_a_winner_may_be_a_tie(scores, mark):
+    table = ",".join(["winner", "loser", *scores]), f"1{mark}1", f"2{mark}0", f"3{mark}1"
+    with pytest.raises(eq.InputError, match="line 2 has a winner, but equal scores"):
+        three_pairs(*table)
+    assert result(three_pairs(*table, winner="winner")) == 1
+    by_scores = three_pairs(*table, winner=scores)
+    assert (result(by_scores), result(by_scores, "X", "Z")) == (0.5, 1)
+
+
+@pytest.mark.parametrize("heading", ["score", "result", "FT"])
+def test_scorelines_are_read_as_the_argument_says(heading):
+    table = f"home,away,{heading}", "3-1", "0:0", "1 - 2"
+    with pytest.raises(eq.InputError, match=f"winner='{heading}'.*counts='{heading}'.*payoffs='{heading}'"):
+        three_pairs(*table)
+    readings = {"winner": heading}, {"counts": heading}, {"payoffs": heading, "counts": True}
+    assert [result(three_pairs(*table, **reading)) for reading in readings] == [1, 0.75, 3]
+
+
+def test_a_table_that_fits_two_forms_is_refused():
+    with pytest.raises(eq.InputError, match=r"several ways; pass winner=\['winner'\].*counts=\['wins'"):
+        three_pairs("a,b,winner,wins,losses", "X,3,1", "Z,0,2", "Y,5,4")
+
+
+@pytest.mark.parametrize("delimiter", ", ")
+@pytest.mark.parametrize("rows", ["X,.5,.7,.4/Y,.5,.8/Z,.5", "X,.7,.4/Y,.8/Z", "X/Y,.3/Z,.6,.2"])
+def test_a_triangle_may_leave_out_its_empty_cells(rows, delimiter):
+    game = parse_table(f",X,Y,Z/{rows}".replace("/", "\n").replace(",", delimiter))
+    np.testing.assert_allclose(game.payoffs[0], [[0.5, 0.7, 0.4], [0.3, 0.5, 0.8], [0.6, 0.2, 0.5]])
+
+
+def test_a_triangle_without_names_is_named_as_one():
+    with pytest.raises(eq.InputError, match="form a triangle"):
+        parse_table(".5,.7,.4\n.5,.8\n.5")

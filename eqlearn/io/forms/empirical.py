@@ -9,7 +9,7 @@ from eqlearn.core.errors import InputError
 from eqlearn.distributions import checked_profiles
 from eqlearn.games.base import DiscreteGame
 from eqlearn.io.documents import Fields
-from eqlearn.io.tables.observations import GameNames, empirical_game
+from eqlearn.io.observations import GameNames, empirical_game
 from eqlearn.queries.empirical import EmpiricalGame
 from eqlearn.queries.records import ProfileSummary
 

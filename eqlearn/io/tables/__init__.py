@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from eqlearn.games.finite import FiniteGame
 from eqlearn.io.names import described
 from eqlearn.io.tables import layouts
+from eqlearn.io.tables.margins import sheet_of
 from eqlearn.io.tables.matrix import read_blocks, read_matrix
 from eqlearn.io.tables.options import TableOptions
 from eqlearn.io.tables.rows import OPENING_LENGTH, Rows, read_rows
-from eqlearn.io.tables.sheet import sheet_of
 from eqlearn.io.tables.writing import is_own_table, written_table
 from eqlearn.io.tokens import with_line_feeds
 

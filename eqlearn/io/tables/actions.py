@@ -7,8 +7,8 @@ import warnings
 import numpy as np
 
 from eqlearn.core.arrays import Integers
+from eqlearn.io.observations import profile_numbers
 from eqlearn.io.tables.headings import RATE
-from eqlearn.io.tables.observations import profile_numbers
 from eqlearn.io.tables.records import LongColumns, Records
 from eqlearn.io.tables.sheet import label_key
 from eqlearn.io.tokens import to_number
@@ -28,15 +28,15 @@ def coded_actions(
     are_same = all(set(names) == set(found[0]) for names in found)
     if symmetric or are_same or (symmetric is None and _are_rivals(records, columns, found, profiles)):
         labels = [list(dict.fromkeys(name for names in found for name in names))] * len(found)
-    if not is_ordered:
-        labels = [
-            sorted(names, key=to_number) if np.isfinite(list(map(to_number, names))).all() else names
-            for names in labels
-        ]
+    labels = labels if is_ordered else list(map(_ascending, labels))
     for actions, names, wanted in zip(profiles.T, found, labels, strict=True):
         places = {name: place for place, name in enumerate(wanted)}
         actions[:] = np.take([places[name] for name in names], actions)
     return labels, profiles
+
+
+def _ascending(names: list[str]) -> list[str]:
+    return sorted(names, key=to_number) if np.isfinite(list(map(to_number, names))).all() else names
 
 
 def _are_rivals(records: Records, columns: LongColumns, found: list[list[str]], profiles: Integers) -> bool:
@@ -63,9 +63,8 @@ def warn_of_near_twins(records: Records, labels: list[list[str]], profiles: Inte
             twin = spellings.setdefault(label_key(unicodedata.normalize("NFKC", name)).rstrip("."), action)
             if twin != action:
                 seats = profiles[:, [others == names for others in labels]]
-                rarer = min(
-                    (np.flatnonzero((seats == which).any(axis=1)) for which in (twin, action)), key=len
-                )
+                uses = (np.flatnonzero((seats == which).any(axis=1)) for which in (twin, action))
+                rarer = min(uses, key=len)
                 where = f"; if they are one, see {records.line(rarer[0])}" if len(rarer) else ""
                 warnings.warn(f"{names[twin]!r} and {name!r} are read as two actions{where}", stacklevel=2)
                 return

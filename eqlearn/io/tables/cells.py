@@ -38,7 +38,8 @@ def holds_several(sheet: Sheet) -> bool:
 def split_cells(sheet: Sheet, options: TableOptions) -> tuple[list[Sheet], bool]:
     """Return a sheet for each number of a cell, if it has several, and whether they are tallies of games."""
     inner = [column[len(sheet.lines) > 1 :] for column in sheet.columns[len(sheet.columns) > 1 :]]
-    cells = (cell for column in inner for cell in column if not is_blank(cell))
+    numeric = (column for column in inner if re.search(r"\d", "".join(column)))
+    cells = (cell for column in numeric for cell in column if not is_blank(cell))
     first = next(cells, "")
     forms = [name for name, form in _FORMS.items() if form.fullmatch(first)]
     written = [first, *cells] if forms else []

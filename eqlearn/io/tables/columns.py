@@ -6,7 +6,7 @@ from itertools import chain, combinations
 from typing import NamedTuple
 
 from eqlearn.core.errors import InputError
-from eqlearn.io.tables import doubts
+from eqlearn.io.tables import doubts, scorelines
 from eqlearn.io.tables.headings import ACTION, LOSER, MEAN, POINTS, WINNER, Kind, saved_players, without
 from eqlearn.io.tables.options import TableOptions
 from eqlearn.io.tables.owners import seated
@@ -42,17 +42,7 @@ def find_columns(records: Records, options: TableOptions) -> LongColumns:
     if (half := len(saved_players(records.header))) and not options.names_columns:
         paid = list(range(half, 2 * half))
         return LongColumns(list(range(half)), paid, paid if options.costs else [], [], [])
-    named = LongColumns(*(records.find(getattr(options, name), name) for name in LongColumns._fields))
-    for column, count in Counter(named.actions + named.payoffs).items():
-        if count > 1:
-            raise InputError(f"the column {records.name(column)!r} is named twice")
-    most_counts = 1 if named.winner or named.payoffs or named.costs else 3
-    if len(named.winner) > 2 or len(named.counts) > most_counts:
-        raise InputError(
-            "winner names one column, or one for each side; counts names a column of games or, without "
-            "winner= and payoffs=, those of wins, losses and ties"
-        )
-    named = named._replace(payoffs=list(dict.fromkeys(named.payoffs + named.costs)))
+    named = _named(records, options)
     columns = named if named.has_results else _with_results(records, named)
     if not columns.actions:
         columns = columns._replace(actions=_actions(records, columns))
@@ -65,9 +55,8 @@ def find_columns(records: Records, options: TableOptions) -> LongColumns:
         raise _ambiguous(records, columns)
     if columns.payoffs and not named.payoffs:
         doubts.question_payoffs(records, columns, may_be_costs=not options.costs)
-    is_settled = len(named.payoffs) > 1 or (
-        named.actions and (options.winner, options.payoffs) != (None, None)
-    )
+    are_results_named = options.winner is not None or options.payoffs is not None
+    is_settled = len(named.payoffs) > 1 or (named.actions and are_results_named)
     if not (is_settled or columns.is_beside_loser or players == 1):
         columns = _seated(records, columns, keep_order=bool(named.actions))
     return columns._replace(costs=columns.payoffs) if options.costs is True else columns
@@ -83,7 +72,22 @@ def player_names(records: Records, columns: LongColumns) -> list[str] | None:
     return names if all(names) and len(set(names)) == len(names) and not is_sorted else None
 
 
+def _named(records: Records, options: TableOptions) -> LongColumns:
+    named = LongColumns(*(records.find(getattr(options, name), name) for name in LongColumns._fields))
+    for column, count in Counter(named.actions + named.payoffs).items():
+        if count > 1:
+            raise InputError(f"the column {records.name(column)!r} is named twice")
+    if len(named.winner) > 2 or len(named.counts) > (1 if named.winner + named.payoffs + named.costs else 3):
+        raise InputError(
+            "winner names one column, or one for each side; counts names a column of games or, without "
+            "winner= and payoffs=, those of wins, losses and ties"
+        )
+    return named._replace(payoffs=list(dict.fromkeys(named.payoffs + named.costs)))
+
+
 def _with_results(records: Records, named: LongColumns) -> LongColumns:
+    """Add the columns of the one form that fits, or else those that are headed as payoffs."""
+
     def free(kind: Kind) -> list[int]:
         return (kind == "games" and named.counts) or records.unused(named, kind)
 
@@ -103,11 +107,9 @@ def _with_results(records: Records, named: LongColumns) -> LongColumns:
         offers = (f"{form.argument}={records.names(columns_of(form))} for {form.meaning}" for form in fitting)
         raise InputError(f"the table says who won in several ways; pass {', or '.join(offers)}")
     if not fitting:
-        for column in [] if payoffs else free("words"):
-            if POINTS.search(records.header[column]) and records.holds_scorelines(column):
-                raise doubts.scorelines(records, column)
-        means = [column for column in free("numbers") if MEAN.search(records.header[column])]
-        return named._replace(payoffs=payoffs or (means if free("games") else []))
+        scorelines.refuse(records, [] if payoffs else records.headed(POINTS, free("words")))
+        means = records.headed(MEAN, free("numbers")) if free("games") else []
+        return named._replace(payoffs=payoffs or means)
     found = columns_of(fitting[0])
     if "games" in fitting[0].needs and _is_flag(records, found[0]):
         return named._replace(payoffs=found)
@@ -121,9 +123,8 @@ def _with_results(records: Records, named: LongColumns) -> LongColumns:
 
 def _is_flag(records: Records, column: int) -> bool:
     """Whether a column such as `won` says yes or no, so that it is a score and no tally."""
-    return (
-        "wins" not in records.header[column].lower() and {*map(str.lower, records.coded(column)[0])} <= FLAGS
-    )
+    cells = map(str.lower, records.coded(column)[0])
+    return "wins" not in records.header[column].lower() and FLAGS.issuperset(cells)
 
 
 def _games(records: Records, columns: LongColumns) -> list[int]:
@@ -146,9 +147,9 @@ def _numbers(records: Records, columns: LongColumns) -> list[int]:
 def _actions(records: Records, columns: LongColumns) -> list[int]:
     """Return the first set of columns that has one for each player."""
     for actions in _possible_actions(records, columns):
-        paid = (
-            columns.payoffs if columns.has_results else _numbers(records, columns._replace(actions=actions))
-        )
+        paid = columns.payoffs
+        if not columns.has_results:
+            paid = _numbers(records, columns._replace(actions=actions))
         if len(actions) == max(len(paid), 2) and (paid or columns.has_results):
             return actions
     raise _ambiguous(records, columns)
@@ -159,9 +160,7 @@ def _possible_actions(records: Records, columns: LongColumns) -> Iterator[list[i
     plain = records.unused(columns, *_PLAIN)
     worded = [column for column in plain if records.worded[column]]
     agents = {column: set(records.coded(column)[0]) - {""} for column in worded}
-    rivals = sorted(
-        {*chain(*(pair for pair in combinations(worded, 2) if agents[pair[0]] & agents[pair[1]]))}
-    )
+    rivals = sorted({*chain(*((a, b) for a, b in combinations(worded, 2) if agents[a] & agents[b]))})
     if not rivals and not columns.payoffs:
         winners = columns.winner if len(columns.winner) == 1 else records.unused(columns, "winner")
         losers = records.unused(columns, "loser")

@@ -4,8 +4,9 @@ import warnings
 
 import numpy as np
 
+from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import InputError
-from eqlearn.io.tables import headings
+from eqlearn.io.tables import headings, scorelines
 from eqlearn.io.tables.headings import GAIN, PAYOFF, RESULT, WINS
 from eqlearn.io.tables.leagues import ROUNDING
 from eqlearn.io.tables.numerals import obstacle, value
@@ -27,7 +28,8 @@ def question_payoffs(records: Records, columns: LongColumns, may_be_costs: bool)
     if may_be_costs and costly:
         raise InputError(f"the column {costly[0]!r} holds costs or losses, by its heading; {settle}")
     if len(names) == 1:
-        _question_lone_payoff(records, columns)
+        _question_codes(records, columns, results := records.numbers(columns.payoffs)[:, 0])
+        _question_unused(records, columns, results)
     are_mixed = len({bool(RESULT.search(name) or WINS.search(name)) for name in names}) > 1
     if are_mixed or (len(marks) > 1 and not all(headings.without(PAYOFF, name) for name in names)):
         raise two_measures(records, columns.payoffs)
@@ -36,24 +38,18 @@ def question_payoffs(records: Records, columns: LongColumns, may_be_costs: bool)
         warnings.warn(f"the columns {found} are read as payoffs, but may be costs; {settle}", stacklevel=2)
 
 
-def _question_lone_payoff(records: Records, columns: LongColumns) -> None:
-    (payoff,), players = columns.payoffs, player_words(records, columns.actions)
-    name, results = records.header[payoff], records.numbers([payoff])
-    if sorted(map(" ".join, players)) in (["", "player"], ["", "agent"]):
-        raise InputError("the table has a row for each player, not for each profile; give each a column")
-    codes = [code for code in (0, 1, 2) if (results == code).any()] * bool(np.isin(results, [0, 1, 2]).all())
-    if not (headings.KNOWN.search(name) or WINS.search(name)):
+def _question_codes(records: Records, columns: LongColumns, results: Floats) -> None:
+    """Refuse a single column of payoffs whose numbers may stand for the winning side, or add up games."""
+    name = records.header[columns.payoffs[0]]
+    if np.isin(results, [0, 1, 2]).all() and not (headings.KNOWN.search(name) or WINS.search(name)):
         # Beside an agent and its opponent, a result is the agent's.
-        is_own = not RESULT.search(name) or any(map(headings.OPPONENT.search, map(" ".join, players)))
-        is_score = PAYOFF.search(name) or (GAIN.search(name) and is_own) or not name
-        if (
-            codes == [1, 2]
-            or (codes == [0, 1, 2] and not PAYOFF.search(name))
-            or (codes == [0, 1] and not is_score)
-        ):
-            raise numbered_sides(records.name(payoff), list(map(str, codes)))
+        is_own = not RESULT.search(name) or records.headed(headings.OPPONENT, columns.actions)
+        is_gain = not name or (GAIN.search(name) and is_own)
+        doubtful = ["12"] if PAYOFF.search(name) else ["12", "012"] if is_gain else ["12", "012", "01"]
+        if (codes := "".join(code for code in "012" if int(code) in results)) in doubtful:
+            raise numbered_sides(records.name(columns.payoffs[0]), list(codes))
     may_add_up = columns.counts and headings.POINTS.search(name) and not headings.STATISTIC.search(name)
-    if may_add_up and results.max() > 1 and (results <= records.tallies(columns.counts[:1])).all():
+    if may_add_up and results.max() > 1 and (results <= records.games(columns)).all():
         raise InputError(
             f"the column {name!r} may add up the games or be their mean; pass winner={name!r} if it counts "
             f"wins, or payoffs={name!r} if it is the mean"
@@ -64,21 +60,24 @@ def _question_lone_payoff(records: Records, columns: LongColumns) -> None:
             f"winner={records.name(columns.actions[0])!r}, counts={name!r} if the losses are the wins of the "
             f"opposite rows, or payoffs={name!r} if these are payoffs"
         )
+
+
+def _question_unused(records: Records, columns: LongColumns, results: Floats) -> None:
+    """Refuse a single column of payoffs if another seems to hold the rest of the results."""
+    (payoff,), players = columns.payoffs, player_words(records, columns.actions)
+    name, rival = records.header[payoff], set(players[-1])
+    if sorted(map(" ".join, players)) in (["", "player"], ["", "agent"]):
+        raise InputError("the table has a row for each player, not for each profile; give each a column")
+    are_wins = headings.RATE.search(name) or WINS.search(name) or np.isin(results, [0, 1]).all()
     stems = {word[:3] for word in words_of(name) if word.isalpha()}
     for column in records.unused(columns, "numbers", "ties", "losses"):
         words = words_of(records.header[column])
-        if (codes == [0, 1] or headings.RATE.search(name) or WINS.search(name)) and _shows_ties(
-            records, payoff, column
-        ):
+        if are_wins and _shows_ties(records, payoff, column):
             raise InputError(
                 f"the column {records.name(column)!r} shows ties, which {name!r} would count as losses; add "
                 f"half of them to it, and then, or if it has them already, pass payoffs={name!r}"
             )
-        if (
-            players[-1]
-            and set(players[-1]) <= set(words)
-            and not stems.isdisjoint(word[:3] for word in words)
-        ):
+        if rival and rival <= set(words) and not stems.isdisjoint(word[:3] for word in words):
             raise InputError(
                 f"the column {records.name(column)!r} may hold the other player's payoffs; pass "
                 f"payoffs={records.names([payoff, column])} if so, and otherwise payoffs={name!r}"
@@ -126,21 +125,10 @@ def numbered_sides(name: str | int, cells: list[str]) -> InputError:
     )
 
 
-def scorelines(records: Records, column: int) -> InputError:
-    """Return the error for a column of cells such as 2-1."""
-    name = records.name(column)
-    return InputError(
-        f"the column {name!r} holds pairs of numbers, such as {records.sample(column)[0]!r}; pass "
-        f"winner={name!r} if each is the score of a match that the higher wins, counts={name!r} if it counts "
-        f"wins and losses, or payoffs={name!r} if it holds both players' payoffs"
-    )
-
-
 def no_payoffs(records: Records) -> InputError:
     """Return the error for a table without numbers, with the cause if that is plain."""
     everything = range(len(records.header))
-    if lined := list(filter(records.holds_scorelines, everything)):
-        return scorelines(records, lined[-1])
+    scorelines.refuse(records, list(reversed(everything)))
     cells = (cell for column in reversed(everything) for cell in records.sample(column)[:3])
     cause = next((f", and {cell[:40]!r} is none{obstacle(cell)}" for cell in cells if obstacle(cell)), "")
     return InputError(

@@ -14,9 +14,9 @@ from eqlearn.io.tables.rows import cell_text
 from eqlearn.io.tables.sheet import Sheet, label, mostly_words
 
 _WHOLE = re.compile(r"0|-?[1-9]\d*")
-_EXACT: dict[str, Any] = {}
-if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
-    _EXACT = {"float_precision": "round_trip"}
+_PARSING: dict[str, Any] = {"header": None, "na_filter": False, "skipinitialspace": True, "low_memory": False}
+if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):  # Later ones keep every digit unasked.
+    _PARSING["float_precision"] = "round_trip"
 
 
 def sheet_of_frame(frame: pd.DataFrame) -> Sheet:
@@ -53,23 +53,12 @@ def records_of_text(text: str, opening: Sheet) -> Records | None:
     has_comments = content.find(b"#", start) >= 0 and content.find(b"\n#", start) >= 0
     if has_comments or b"\r" in skipped.replace(b"\r\n", b"") or b"\0" in content:
         return None
-    dtypes: dict[Any, Any] = {
-        place: dtype
-        for place, column in zip(opening.places, opening.columns, strict=True)
-        if (
-            dtype := _dtype(
-                column[0], column[opening.has_header :], opening.delimiter, content.startswith(b'"', start)
-            )
-        )
-    }
-    plainly: dict[str, Any] = {
-        "header": None,
-        "na_filter": False,
-        "skipinitialspace": True,
-        "low_memory": False,
-    }
+    is_quoted, dtypes = content.startswith(b'"', start), dict[Any, Any]()
+    for place, column in zip(opening.places, opening.columns, strict=True):
+        if dtype := _dtype(column[0], column[opening.has_header :], opening.delimiter, is_quoted):
+            dtypes[place] = dtype
     try:
-        frame = pd.read_csv(stream, sep=opening.delimiter, dtype=dtypes, **plainly, **_EXACT)[opening.places]
+        frame = pd.read_csv(stream, sep=opening.delimiter, dtype=dtypes, **_PARSING)[opening.places]
     except (ValueError, KeyError):
         return None
     lines = np.count_nonzero(np.frombuffer(content, np.uint8)[start:stop] == ord("\n")) + 1
@@ -82,9 +71,8 @@ def records_of_text(text: str, opening: Sheet) -> Records | None:
 def _records(sheet: Sheet, frame: pd.DataFrame) -> Records:
     if not sheet.has_header:
         sheet.require_no_header()
-    return Records(
-        frame, [label(cell) * sheet.has_header for cell in sheet.top], sheet.delimiter, sheet.title
-    )
+    header = list(map(label, sheet.top)) if sheet.has_header else [""] * len(sheet.columns)
+    return Records(frame, header, sheet.delimiter, sheet.title)
 
 
 def _has_bare_rows(frame: pd.DataFrame) -> bool:

@@ -10,11 +10,11 @@ import numpy as np
 from eqlearn.core.arrays import Array, Floats
 from eqlearn.core.errors import InputError
 from eqlearn.io.names import counted
+from eqlearn.io.observations import GameNames
 from eqlearn.io.tables import sanity_checks
 from eqlearn.io.tables.cells import is_blank
 from eqlearn.io.tables.headings import CORNER
 from eqlearn.io.tables.numerals import is_number, is_word, value
-from eqlearn.io.tables.observations import GameNames
 from eqlearn.io.tables.sheet import Sheet, label, label_key, mostly_words
 
 _STANDING = re.compile(r"#|no\.?|rank|place|elo|rating|points|pts|wins|losses|draws|games|played", re.I)
@@ -38,9 +38,9 @@ class LabelledMatrix(NamedTuple):
 
     def names(self, shared: bool) -> GameNames:
         """Return the game's names. If labels are `shared`, those of either side serve for both."""
-        sides = (
-            [self.rows or self.columns] * 2 if shared and self.may_be_league else [self.rows, self.columns]
-        )
+        sides = [self.rows, self.columns]
+        if shared and self.may_be_league:
+            sides = [self.rows or self.columns] * 2
         labels = [names or counted(size, 0) for names, size in zip(sides, self.matrix.shape, strict=True)]
         return GameNames(None, labels, self.sheet.title)
 
@@ -69,9 +69,7 @@ def _with_blanks(sheet: Sheet, columns: list[int], rows: Sequence[str]) -> Float
     blanks = set(filter(is_blank, set().union(*sheet.columns)))
     # An error or an infinity in a spreadsheet is a result that went wrong, not a match that was not played.
     blanks = {cell for cell in blanks if not cell.endswith(("!", "∞")) and "inf" not in cell.lower()}
-    filled = [
-        [column[0], *("0" if cell in blanks else cell for cell in column[1:])] for column in sheet.columns
-    ]
+    filled = [[top, *("0" if cell in blanks else cell for cell in cells)] for top, *cells in sheet.columns]
     absent = [[cell in blanks for cell in sheet.columns[index][1:]] for index in columns]
     return np.where(np.transpose(absent), np.nan, replace(sheet, columns=filled).numbers(columns, True, rows))
 
@@ -92,11 +90,7 @@ def _layout(sheet: Sheet) -> tuple[bool, int | None]:
         if are_same or (has_words and (not corner or (CORNER.fullmatch(corner) and not has_words_next))):
             return True, 0
         if not has_words and (not corner or is_word(corner)):
-            if (
-                _could_be_labels(across)
-                and _could_be_labels(down)
-                and not any(map(is_number, corner.split()))
-            ):
+            if all(map(_could_be_labels, (across, down))) and not any(map(is_number, corner.split())):
                 return True, 0
             raise InputError(
                 f"line {sheet.lines[0]}, column 1: {repr(corner) if corner else 'an empty cell'} is not a "

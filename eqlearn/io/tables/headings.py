@@ -47,11 +47,7 @@ CORNER = re.compile(r".+\\.+|.*\bvs\b.*|actions?|strategy|policy|name|team|agent
 """What stands above the labels of a matrix's rows."""
 
 _KINDS: list[tuple[Kind, str, re.Pattern[str]]] = [
-    (
-        "repeat",
-        "any",
-        _just("seed|run|trial|episode|rep|replica|replicate|repeat|repetition|sample|match|game"),
-    ),
+    ("repeat", "any", _just("seed|run|trial|episode|rep(?:eat|etition|lica|licate)?|sample|match|game")),
     ("note", "any", _just("round|id|index|week|date|timestamp|tstamp")),
     ("note", "numbers", _just(r"|Unnamed: [\d.]+")),
     ("setting", "any", _just("iter|iteration|step|timestep|epoch|generation|checkpoint|time|weight")),

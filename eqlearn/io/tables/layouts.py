@@ -4,18 +4,18 @@ import math
 import warnings
 from collections import Counter
 from itertools import combinations
-from operator import eq
 
 import numpy as np
 
 from eqlearn.core.errors import InputError
 from eqlearn.io.tables import headings
 from eqlearn.io.tables.cells import holds_several
-from eqlearn.io.tables.leagues import even_result
+from eqlearn.io.tables.leagues import NOISE, even_result
 from eqlearn.io.tables.numerals import is_word
 from eqlearn.io.tables.options import TableOptions
 from eqlearn.io.tables.rows import Rows, numbers_in
 from eqlearn.io.tables.sheet import Sheet, label, label_key, mostly_words
+from eqlearn.io.tokens import to_number
 
 _RESULTS = {"payoff", "winner", "winner's", "wins", "losses", "ties"}
 _ASIDES = {"repeat", "note", "setting", "games", "spread"}
@@ -79,9 +79,12 @@ def question_matrix(sheet: Sheet) -> None:
             f"actions={names[:players]}, payoffs={names[players:]} for long form, or {matrix}"
         )
     # Agents that go by numbers fill two columns with whole ones, and some play more than once.
-    whole = [column for column, cells in enumerate(body[:_LOG_COLUMNS]) if all(map(str.isdecimal, cells))]
-    pairs = [(a, b) for a, b in combinations(whole, 2) if 2 < len({*body[a], *body[b]}) < 2 * rows]
-    rivals = [(a, b) for a, b in pairs if {*body[a]} & {*body[b]} and not any(map(eq, body[a], body[b]))]
+    numbers = np.array([list(map(to_number, cells)) for cells in body[:_LOG_COLUMNS]])
+    whole = {
+        column: set(ids) for column, ids in enumerate(numbers) if ((ids >= 0) & (ids == ids.round())).all()
+    }
+    pairs = [(a, b) for a, b in combinations(whole, 2) if 2 < len(whole[a] | whole[b]) < 2 * rows]
+    rivals = [(a, b) for a, b in pairs if whole[a] & whole[b] and (numbers[a] != numbers[b]).all()]
     agents = [names[column] for column in [*rivals, *pairs, (0, 1)][0]]
     message = (
         f"the table could be a log; pass the agents' columns, such as actions={agents}, with winner= or "
@@ -90,9 +93,13 @@ def question_matrix(sheet: Sheet) -> None:
     has_ids = 1 < len(list(filter(headings.IDENTIFIER.search, header))) < len(header)
     if has_ids or (rows > 2 * len(body) and (rivals or (pairs and (header or len(body) < 5)))):
         raise InputError(message)
-    is_league = len(whole) == len(body) == rows and even_result(np.array(body, np.float64)) is not None
-    if pairs and (header or rows > len(body)) and not is_league:
+    if pairs and (header or rows > len(body)) and not (rows == len(body) and _is_opposed(body)):
         warnings.warn(f"{message}. It is read as a matrix", stacklevel=2)
+
+
+def _is_opposed(columns: list[list[str]]) -> bool:
+    results = np.nan_to_num([list(map(to_number, cells)) for cells in columns])
+    return even_result(results, NOISE) is not None
 
 
 def _lists_profiles(columns: list[list[str]], players: int, headed: bool) -> bool:

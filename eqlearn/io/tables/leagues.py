@@ -6,6 +6,8 @@ from numpy.typing import ArrayLike
 from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import InputError
 from eqlearn.games.base import checked_bounds
+from eqlearn.io.observations import as_matrix
+from eqlearn.queries.records import ProfileSummary
 
 ROUNDING = 0.011
 """Two win rates, each rounded to whole percents, may miss their sum by a point."""
@@ -66,3 +68,20 @@ def completed(matrix: Floats, even: float) -> Floats:
     filled = np.where(np.isnan(matrix), 2 * even - matrix.T, matrix)
     filled[np.diag_indices_from(filled)] = np.nan_to_num(matrix.diagonal(), nan=even)
     return filled
+
+
+def listed_once(summary: ProfileSummary, size: int, even: float) -> ProfileSummary:
+    """Keep one of each pair's two rows, if they tell of the same games from either side."""
+    counts, means = as_matrix(summary, summary.counts, size, 0), as_matrix(summary, summary.means[:, 0], size)
+    twice = np.triu((counts > 0) & (counts.T > 0), 1)
+    excess = (means + means.T - 2 * even)[twice] / (2 * even or np.nanmax(np.abs(means)) or 1)
+    alike = (counts == counts.T)[twice]
+    # Wins that leave out ties fall short of the games in every pair, as separate games would not.
+    without_ties = len(excess) > 5 and alike.all() and (excess <= ROUNDING).all()
+    if not (without_ties or 2 * np.count_nonzero(alike & (np.abs(excess) <= ROUNDING)) > len(excess)):
+        return summary
+    first, second = summary.profiles.T
+    both = (twice | twice.T)[first, second]
+    means = np.where(both, (means - means.T)[first, second] / 2 + even, summary.means[:, 0])
+    scatter = np.where(both & without_ties, np.nan, summary.scatter[:, 0])
+    return summary._replace(means=means[:, None], scatter=scatter[:, None]).select(~both | (first < second))

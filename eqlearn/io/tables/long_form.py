@@ -13,11 +13,12 @@ from eqlearn.core.errors import InputError
 from eqlearn.core.limits import check_shape
 from eqlearn.games.base import SHARED_ROLE
 from eqlearn.games.finite import FiniteGame
+from eqlearn.io import observations
 from eqlearn.io.names import described
+from eqlearn.io.observations import against, as_matrix, opposed_bounds
 from eqlearn.io.profiles import mean_payoffs
-from eqlearn.io.tables import headings, leagues, observations
+from eqlearn.io.tables import headings, leagues
 from eqlearn.io.tables.long_table import LongTable
-from eqlearn.io.tables.observations import against, as_matrix, opposed_bounds
 from eqlearn.io.tables.options import TableOptions
 from eqlearn.io.tables.records import Records
 from eqlearn.queries.empirical import EmpiricalGame
@@ -93,24 +94,20 @@ def _league(table: LongTable, even: float) -> FiniteGame:
         matrix = matrix / 2 - matrix.T / 2 + even if table.options.symmetric else matrix
         game = FiniteGame([matrix, total - matrix], *table.names)
         return described(game, f"a league of known results ({table.sources}), in which {even:g} is even")
-    kept = observations.listed_once(first, size, even) if _may_list_both_sides(table) else first
-    once = ", in which games that are listed from both sides count once" * (
-        len(kept.counts) < len(first.counts)
-    )
-    return observations.league_log(
-        kept, table.names, even, table.scale.bounds, f"log ({table.sources}){once}", total
-    )
+    kept = leagues.listed_once(first, size, even) if _may_list_both_sides(table) else first
+    what = f"log ({table.sources})"
+    if len(kept.counts) < len(first.counts):
+        what += ", in which games that are listed from both sides count once"
+    return observations.league_log(kept, table.names, even, table.scale.bounds, what, total)
 
 
 def _may_list_both_sides(table: LongTable) -> bool:
     """Whether a table has tallies, an opponent, or two rows for each value of a column such as `match_id`."""
     records, columns = table.records, table.columns
-    if columns.counts or any(headings.OPPONENT.search(records.header[column]) for column in columns.actions):
+    if columns.counts or records.headed(headings.OPPONENT, columns.actions):
         return True
-    numbering = (
-        records.coded(column, most=len(records) // 2) for column in records.unused(columns, "repeat", "note")
-    )
-    return any(set(np.bincount(codes)) == {2} for _, codes in numbering)
+    numbering = records.unused(columns, "repeat", "note")
+    return any(set(np.bincount(records.coded(column, len(records) / 2)[1])) == {2} for column in numbering)
 
 
 def _seat_by_seat(table: LongTable) -> FiniteGame:

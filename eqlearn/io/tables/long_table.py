@@ -2,12 +2,12 @@
 
 import math
 import warnings
-from dataclasses import replace
 
 import numpy as np
 
 from eqlearn.core.errors import InputError
-from eqlearn.io.tables import doubts, headings, leagues, observations
+from eqlearn.io import observations
+from eqlearn.io.tables import doubts, headings, leagues, scorelines
 from eqlearn.io.tables.actions import coded_actions, warn_of_near_twins
 from eqlearn.io.tables.columns import find_columns, player_names
 from eqlearn.io.tables.options import TableOptions
@@ -32,7 +32,7 @@ class LongTable:
         options.allow_only([name for name in vars(options) if name != "pairs"], "a table in long form")
         if not len(records):
             raise InputError("the table has headings but no payoffs")
-        records, options = _with_scorelines_split(records.matching(options.where or {}), options)
+        records, options = scorelines.split(records.matching(options.where or {}), options)
         columns = find_columns(records, options)
         labels, profiles = coded_actions(records, columns, options.symmetric)
         if columns.counts:  # A pair that has not played may have no result.
@@ -60,17 +60,15 @@ class LongTable:
     def sources(self) -> str:
         """Which columns were read as what."""
         gains = [column for column in self.columns.payoffs if column not in self.columns.costs]
-        found = self.columns._replace(payoffs=gains)._asdict()
-        return "; ".join(
-            f"{use} {self.records.names(columns)[1:-1]}" for use, columns in found.items() if columns
-        )
+        uses = self.columns._replace(payoffs=gains)._asdict().items()
+        return "; ".join(f"{use} {self.records.names(columns)[1:-1]}" for use, columns in uses if columns)
 
     def _holds_games(self) -> bool:
         """Whether the rows are observations, by their repeats, their headings or their numbers."""
         records, columns, results = self.records, self.columns, self.summary.means[:, 0]
         if len(results) < len(records) or columns.counts or columns.winner or "repeat" in records.kinds:
             return True
-        if any(headings.KNOWN.search(records.header[column]) for column in columns.payoffs):
+        if records.headed(headings.KNOWN, columns.payoffs):
             return False
         if not self.shares_actions:
             return self.scale.are_outcomes
@@ -98,12 +96,3 @@ class LongTable:
         are_scores = len(columns.payoffs) == 2 and options.payoffs is None and not columns.costs
         if are_scores and self.is_observed and self.shares_actions and not np.equal(*self.profiles.T).any():
             doubts.question_sorted_seats(records, columns.payoffs)
-
-
-def _with_scorelines_split(records: Records, options: TableOptions) -> tuple[Records, TableOptions]:
-    """Where an argument names one column of cells such as 2-1, have it name a column for each number."""
-    for argument in "winner", "payoffs", "counts":
-        named, width = records.find(getattr(options, argument), argument), len(records.header)
-        if len(named) == 1 and records.holds_scorelines(named[0]):
-            return records.with_halves(named[0]), replace(options, **{argument: [width, width + 1]})  # type: ignore[arg-type]
-    return records, options

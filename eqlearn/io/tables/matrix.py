@@ -7,8 +7,9 @@ import numpy as np
 from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import InputError
 from eqlearn.games.finite import FiniteGame
+from eqlearn.io import observations
 from eqlearn.io.names import counted, described
-from eqlearn.io.tables import headings, layouts, leagues, observations
+from eqlearn.io.tables import headings, layouts, leagues
 from eqlearn.io.tables.cells import split_cells
 from eqlearn.io.tables.grid import LabelledMatrix, read_grid
 from eqlearn.io.tables.options import TableOptions
@@ -123,9 +124,8 @@ def _filled(grid: LabelledMatrix, options: TableOptions) -> Floats:
         raise InputError("the table holds no results")
     # A league leaves out whole parts. One empty cell among full rows is a slip.
     grid.full(but=np.where(apart, (blank | blank.T)[apart].all() | blank.T, blank.diagonal().all()))
-    even = (
-        leagues.even_result(grid.matrix) if options.bounds is None else leagues.even_of_bounds(options.bounds)
-    )
+    is_stated = options.bounds is not None
+    even = leagues.even_of_bounds(options.bounds) if is_stated else leagues.even_result(grid.matrix)
     if even is None:
         grid.full(but=~apart)
         raise InputError(

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import InputError
 from eqlearn.games.base import checked_bounds
-from eqlearn.io.tables import headings, leagues, observations
+from eqlearn.io import observations
+from eqlearn.io.tables import headings, leagues
 from eqlearn.io.tables.owners import words_of
 from eqlearn.io.tables.records import LongColumns, Records
 from eqlearn.queries.records import ProfileSummary
@@ -38,9 +39,8 @@ def paid_rows(
     if bounds is not None:
         pairs = checked_bounds(bounds, profiles.shape[1])
         for column, paid, (low, high) in zip(columns.payoffs, payoffs.T, pairs, strict=False):
-            records.forbid(
-                (paid < low) | (paid > high), [column], f"is outside the bounds ({low:g}, {high:g})"
-            )
+            fault = f"is outside the bounds ({low:g}, {high:g})"
+            records.forbid((paid < low) | (paid > high), [column], fault)
         bounds = np.where(np.resize(are_costs, len(pairs))[:, None], 0 - pairs[:, ::-1], pairs)
     if columns.costs:
         payoffs = np.where(are_costs, 0 - payoffs, payoffs)
@@ -75,15 +75,10 @@ def _scatter(records: Records, columns: LongColumns, games: Integers) -> Floats:
     scatter = np.zeros((len(games), len(columns.payoffs)))
 
     def stem(column: int) -> set[str]:
-        return set(
-            words_of(
-                headings.without(headings.MEAN, headings.without(headings.DEVIATION, records.header[column]))
-            )
-        )
+        heading = headings.without(headings.DEVIATION, records.header[column])
+        return set(words_of(headings.without(headings.MEAN, heading)))
 
-    deviations = [
-        column for column in records.unused(columns) if headings.DEVIATION.search(records.header[column])
-    ]
+    deviations = records.headed(headings.DEVIATION, records.unused(columns))
     for player, column in enumerate(columns.payoffs if columns.counts else []):
         found = [other for other in deviations if stem(other) == stem(column) or len(columns.payoffs) == 1]
         spreads = records.select(games > 1).numbers(found, "deviation")[:, 0] if len(found) == 1 else np.nan

@@ -19,9 +19,8 @@ from eqlearn.io.tables.rows import SAMPLE, cell_text
 from eqlearn.io.tables.sheet import is_summary, label, label_key, mostly_words
 
 _TRUTHS = {"true": "1", "false": "0"}
-_CHESS = {"1-0", "0-1", "0.5-0.5"}
-FLAGS = {"", "no", "false", "0", "yes", "true", "1"}
-SCORELINE = re.compile(r"^\s*(\d+(?:\.5)?) ?[-:\u2013\u2014] ?(\d+(?:\.5)?)\s*$")
+_NO = {"", "no", "false"}
+FLAGS = _NO | {"0", "yes", "true", "1"}
 
 
 class LongColumns(NamedTuple):
@@ -45,14 +44,17 @@ class LongColumns(NamedTuple):
 
 @dataclass(frozen=True)
 class Records:
-    """Columns go by position, and may have empty headings. The index is what messages call each row."""
+    """Columns go by position, and may have empty headings. The index is what messages call each row.
+
+    Columns that are `spent`, as on choosing rows, are neither actions nor results.
+    """
 
     frame: pd.DataFrame
     header: list[str]
     delimiter: str = ","
     title: str = ""
     row_noun: str = "line"
-    selectors: Sequence[int] = ()
+    spent: Sequence[int] = ()
     _coded: dict[int, tuple[list[str], Integers]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -69,12 +71,13 @@ class Records:
 
     def unused(self, columns: LongColumns, *kinds: Kind) -> list[int]:
         """Return the other columns of these kinds, or of any."""
-        used = {*chain(*columns), *self.selectors}
-        return [
-            column
-            for column, kind in enumerate(self.kinds)
-            if column not in used and kind in (kinds or [kind])
-        ]
+        used = {*chain(*columns), *self.spent}
+        others = [column for column in range(len(self.header)) if column not in used]
+        return [column for column in others if not kinds or self.kinds[column] in kinds]
+
+    def headed(self, words: re.Pattern[str], columns: Sequence[int]) -> list[int]:
+        """Return those of `columns` that have one of these words in their heading."""
+        return [column for column in columns if words.search(self.header[column])]
 
     def name(self, column: int) -> str | int:
         """Return what a user would call a column: its heading, or else its position."""
@@ -113,8 +116,8 @@ class Records:
 
     def matching(self, where: Mapping[str, object]) -> Self:
         """Keep the rows that have these values."""
-        records = replace(self, selectors=[self._position(str(heading), "where") for heading in where])
-        for column, text in zip(records.selectors, map(cell_text, where.values()), strict=True):
+        records = replace(self, spent=[self._position(str(heading), "where") for heading in where])
+        for column, text in zip(records.spent, map(cell_text, where.values()), strict=True):
             cells, codes = records.coded(column)
             fits = np.array([cell == text or value(cell, ".") == value(text, ".") for cell in cells], bool)
             if not fits.any():
@@ -158,27 +161,8 @@ class Records:
         return _merged(list(map(label, cells)), codes)
 
     def flags(self, column: int) -> Array:
-        return self.mapped(
-            column, lambda cell: cell.lower() not in {"", "no", "false"} and value(cell, ".") != 0
-        )
-
-    def holds_scorelines(self, column: int) -> bool:
-        """Whether most cells are such as 2-1, and not just the 1-0 and 0-1 of chess."""
-        lines = list(filter(SCORELINE.fullmatch, cells := self.sample(column)))
-        return (
-            2 * len(lines) > len(cells)
-            and not {*filter(SCORELINE.fullmatch, self.coded(column)[0])} <= _CHESS
-        )
-
-    def with_halves(self, column: int) -> Self:
-        """Add a column for each number of the scorelines in `column`."""
-        cells = self.frame.iloc[:, column].astype(str)
-        halves = cells.str.extract(SCORELINE).apply(lambda half: half.fillna(cells))
-        return replace(
-            self,
-            frame=pd.concat([self.frame, halves], axis=1),
-            header=self.header + [self.header[column]] * 2,
-        )
+        """Return which rows say anything but no or 0."""
+        return self.mapped(column, lambda cell: cell.lower() not in _NO and value(cell, ".") != 0)
 
     def numbers(self, columns: Sequence[int], what: str = "payoff") -> Floats:
         """Return the numbers in these columns, of shape (rows, columns). They share one decimal mark."""

@@ -101,7 +101,7 @@ def _is_comment(row: Row, delimiter: str) -> bool:
         return True
     if delimiter == " " and row[0].startswith("#") and row[0][1:3].isalpha():
         return True
-    return row[0].startswith(("# ", "```")) or row[0] == "#"
+    return row[0].startswith(("# ", "#\xa0", "```")) or row[0] == "#"
 
 
 def _delimiter(text: str) -> str:

@@ -28,20 +28,15 @@ def check_labels(rows: Sequence[str], headings: Sequence[str], lines: Sequence[i
                     f"{count} {kind}s are called {name!r}; give each its own label, or, for long form, "
                     "give every player a column of actions and one of payoffs"
                 )
-        if (
-            len(names) > 2
-            and is_summary(names[-1])
-            and label_key(names[-1]) not in map(label_key, others[:-1])
-        ):
+        is_total = len(names) > 2 and is_summary(names[-1])
+        if is_total and label_key(names[-1]) not in map(label_key, others[:-1]):
             raise _summary(kind, names[-1])
 
 
 def check_numbers(matrix: Floats, rows: Sequence[str], headings: Sequence[str]) -> None:
     is_league = len(matrix) == len(matrix.T) and not (rows and headings) and even_result(matrix) is not None
-    sides = (
-        ("row", rows, headings, np.nan_to_num(matrix)),
-        ("column", headings, rows, np.nan_to_num(matrix.T)),
-    )
+    matrix = np.nan_to_num(matrix)
+    sides = ("row", rows, headings, matrix), ("column", headings, rows, matrix.T)
     for kind, names, others, table in sides:
         # `All` or `Max` may be an action, so its numbers decide.
         for index in [index for index, name in enumerate(names) if STATISTIC.search(name)][:5]:

@@ -6,20 +6,18 @@ import numpy as np
 
 from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.core.errors import InputError
-from eqlearn.io.tables import doubts, headings, observations, owners
+from eqlearn.io import observations
+from eqlearn.io.tables import doubts, headings, owners, scorelines
 from eqlearn.io.tables.numerals import is_number, value
 from eqlearn.io.tables.options import TableOptions
-from eqlearn.io.tables.records import FLAGS, SCORELINE, LongColumns, Records
+from eqlearn.io.tables.records import FLAGS, LongColumns, Records
 from eqlearn.io.tables.rows import cell_text
 from eqlearn.io.tables.sheet import label_key
 from eqlearn.queries.records import ProfileSummary
 
-_TIE = re.compile(
-    r"(?:tie|tied|draw|drawn)\b.*|both(?:[ _]?(?:bad|good))?|neither|[dt=]|(1/2|½|0\.5)-\1", re.I
-)
-_RESULTS = dict.fromkeys(["win", "won", "w", "1-0"], 1.0) | dict.fromkeys(
-    ["loss", "lose", "lost", "l", "0-1"], 0.0
-)
+_TIE = re.compile(r"(?i)(?:tie|tied|draw|drawn)\b.*|both[ _]?(?:bad|good)?|neither|[dt=]|(1/2|½|0\.5)-\1")
+_RESULTS = dict.fromkeys(["win", "won", "w", "1-0"], 1.0)
+_RESULTS |= dict.fromkeys(["loss", "lose", "lost", "l", "0-1"], 0.0)
 
 
 def won_rows(
@@ -64,22 +62,19 @@ def _marked_ties(records: Records, columns: LongColumns) -> Array:
     for column in records.unused(columns, "result"):
         tied |= records.mapped(column, lambda cell: bool(_TIE.fullmatch(cell)))
     for column in records.unused(columns, "ties")[:1]:
-        records.forbid(
-            records.mapped(column, lambda cell: cell.lower() not in FLAGS), [column], "is not yes or no"
-        )
+        unknown = records.mapped(column, lambda cell: cell.lower() not in FLAGS)
+        records.forbid(unknown, [column], "is neither yes nor no")
         tied |= records.flags(column)
     return tied
 
 
 def _question_equal_scores(records: Records, columns: LongColumns, tied: Array) -> None:
     """Refuse a game with equal scores that is not marked as a tie. It may have been won on penalties."""
-    named = [column for column in records.unused(columns) if headings.POINTS.search(records.header[column])]
-    lined = list(filter(records.holds_scorelines, named + records.unused(columns, "result")))[:1]
-    scores = lined or [column for column in named if not records.worded[column]]
+    named = records.headed(headings.POINTS, records.unused(columns))
+    lined = [other for other in named + records.unused(columns, "result") if scorelines.fill(records, other)]
+    scores = lined[:1] or [column for column in named if not records.worded[column]]
     if lined:
-        equal = records.mapped(
-            lined[0], lambda cell: bool((line := SCORELINE.match(cell)) and line[1] == line[2])
-        )
+        equal = scorelines.are_level(records, lined[0])
     elif len(scores) == 2:
         first, second = (records.mapped(column, lambda cell: value(cell, ".")) for column in scores)
         equal = first == second
@@ -98,8 +93,7 @@ def _named_winners(
 ) -> Floats:
     """Read a column that names the winning agent, or else the winning side, in every row."""
     (column,) = columns.winner
-    if records.holds_scorelines(column):
-        raise doubts.scorelines(records, column)
+    scorelines.refuse(records, [column])
     cells, codes = records.labels(column, "winner")
     ties = np.array([0.5 if _TIE.fullmatch(cell) else np.nan for cell in cells])
     sides = _by_number(cells, options) or _by_side(records, columns.actions, cells)

@@ -14,7 +14,7 @@ from eqlearn.core.errors import InputError
 from eqlearn.games.finite import FiniteGame, long_header
 from eqlearn.io.names import given_names
 from eqlearn.io.safe_csv import csv_text, marked
-from eqlearn.io.tables.sheet import TITLE_MARK
+from eqlearn.io.tables.margins import TITLE_MARK
 
 _QUOTED = r'(?:"[^"]*+")++'
 _FLOAT = r"-?\d++(?:\.\d++(?:e[-+]\d++)?|e[-+]\d\d++)"
@@ -40,9 +40,8 @@ def written_table(game: FiniteGame, delimiter: str, parse: Callable[[str], Finit
     for layout in [_matrix_rows, _long_rows] if zero_sum else [_long_rows]:
         text = csv_text([*title, *layout(game)], delimiter)
         with suppress(InputError, UserWarning), warnings.catch_warnings(action="error"):
-            if given_names(found := parse(text)) == given_names(game) and np.array_equal(
-                found.payoffs, game.payoffs
-            ):
+            found = parse(text)
+            if given_names(found) == given_names(game) and np.array_equal(found.payoffs, game.payoffs):
                 return marked(text)
     cause = "its names would not read back as they are"
     for player, labels in zip(game.player_labels, game.action_labels, strict=True):
@@ -59,7 +58,6 @@ def _matrix_rows(game: FiniteGame) -> list[list[Any]]:
 
 
 def _long_rows(game: FiniteGame) -> list[list[Any]]:
-    rows = zip(
-        itertools.product(*game.action_labels), game.payoffs.reshape(game.players, -1).T.tolist(), strict=True
-    )
+    payoffs = game.payoffs.reshape(game.players, -1).T.tolist()
+    rows = zip(itertools.product(*game.action_labels), payoffs, strict=True)
     return [long_header(game.player_labels), *([*profile, *paid] for profile, paid in rows)]

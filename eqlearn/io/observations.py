@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.io.names import counted, described
-from eqlearn.io.tables.leagues import ROUNDING
 from eqlearn.queries.empirical import EmpiricalGame
 from eqlearn.queries.records import Batch, Origin, ProfileSummary
 from eqlearn.queries.samples import Samples
@@ -54,11 +53,8 @@ def by_profile(rows: ProfileSummary, shape: Sequence[int]) -> tuple[ProfileSumma
         means[player] += np.bincount(cells, weights * (payoffs - means[player][cells])) / counts
         residuals[player] = payoffs - means[player][cells]
         scatter[player] = np.bincount(cells, spreads + weights * residuals[player] ** 2)
-    return (
-        ProfileSummary(rows.profiles[some], counts.astype(np.int64), means.T, scatter.T),
-        cells,
-        residuals.T,
-    )
+    pooled = ProfileSummary(rows.profiles[some], counts.astype(np.int64), means.T, scatter.T)
+    return pooled, cells, residuals.T
 
 
 def as_matrix(
@@ -67,23 +63,6 @@ def as_matrix(
     matrix = np.full((size, size), unseen, np.float64)
     matrix[tuple(summary.profiles.T)] = values
     return matrix
-
-
-def listed_once(summary: ProfileSummary, size: int, even: float) -> ProfileSummary:
-    """Keep one of each pair's two rows, if they tell of the same games from either side."""
-    counts, means = as_matrix(summary, summary.counts, size, 0), as_matrix(summary, summary.means[:, 0], size)
-    twice = np.triu((counts > 0) & (counts.T > 0), 1)
-    excess = (means + means.T - 2 * even)[twice] / (2 * even or np.nanmax(np.abs(means)) or 1)
-    alike = (counts == counts.T)[twice]
-    # Wins that leave out ties fall short of the games in every pair, as separate games would not.
-    without_ties = len(excess) > 5 and alike.all() and (excess <= ROUNDING).all()
-    if not (without_ties or 2 * np.count_nonzero(alike & (np.abs(excess) <= ROUNDING)) > len(excess)):
-        return summary
-    first, second = summary.profiles.T
-    both = (twice | twice.T)[first, second]
-    means = np.where(both, (means - means.T)[first, second] / 2 + even, summary.means[:, 0])
-    scatter = np.where(both & without_ties, np.nan, summary.scatter[:, 0])
-    return summary._replace(means=means[:, None], scatter=scatter[:, None]).select(~both | (first < second))
 
 
 def of_first_player(summary: ProfileSummary) -> ProfileSummary:

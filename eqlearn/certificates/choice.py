@@ -25,6 +25,8 @@ from eqlearn.queries.source import PayoffSource
 MAX_TABLE_GAINS = 2**22
 """Cells times deviations, of a table that is small enough to be modelled."""
 _MOST_CELLS = 2**14
+_MOSTLY_CANCELS = 0.3
+"""With less than this share of the noise left in a gain, common random numbers are never given up."""
 
 
 def has_small_table(deviations: Deviations) -> bool:
@@ -38,10 +40,15 @@ def table_design(source: PayoffSource, deviations: Deviations, noise: Noise, pai
     """A design whose guesses start from the stored samples, and from all that this job has seen."""
     model = CellModel(deviations.shape, noise.scale, source.guidance())
     source.observe(model.observe)
+    apart = CellDesign(source, deviations, noise.scale, model)
     if not paired:
-        return CellDesign(source, deviations, noise.scale, model)
-    source.observers.remove(model.observe)
-    return PairedCellDesign(source, deviations, noise.scale, model, noise.paired + noise.gains / 16)
+        return apart
+    design = PairedCellDesign(source, deviations, noise.scale, model, noise.paired + noise.gains / 16)
+    if noise.paired > _MOSTLY_CANCELS * noise.alone:
+        design.apart = apart
+    else:
+        source.observers.remove(model.observe)
+    return design
 
 
 def evidence_for(

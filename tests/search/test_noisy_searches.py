@@ -52,6 +52,22 @@ def test_records_that_certify_themselves_cover_the_truth(search, large, kind, au
     assert misses <= 1
 
 
+@pytest.mark.parametrize(("shared_coin", "kind"), [(True, "NashRecord"), (False, "SharedGains")])
+def test_mixed_play_keeps_common_random_numbers_only_if_they_cancel_much(shared_coin, kind, audited):
+    chances = np.random.default_rng(0).uniform(0.2, 0.8, (12, 12))
+
+    def play(profile, rng):
+        mean, luck = chances[*profile], rng.random()
+        won = float(luck < mean) if shared_coin else mean + 0.4 * (luck - 0.5)
+        return won, 1 - won
+
+    found = eq.approximate_nash(eq.SimulatorGame(play, (12, 12)), 0.08, rng=0)
+    assert found.certified
+    assert eq.duality_gap(eq.FiniteGame.zero_sum(chances), found.strategies).value <= found.gap_bound
+    assert kind in audited
+    assert ("NashRecord" in audited) == shared_coin
+
+
 def test_a_game_that_is_rarely_not_constant_sum_gets_no_false_duality_gap():
     """Both players are paid a bonus when they match on the last action, which a short probe can miss."""
     from eqlearn.certificates.nash_record import NashRecord

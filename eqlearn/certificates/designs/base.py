@@ -51,6 +51,8 @@ class TableDesign(Design):
 
     serves_all = True
     """Whether a query is a sample for every player."""
+    apart: "TableDesign | None" = None
+    """If this one rests on common random numbers: a design that does not, and sees the same answers."""
 
     def __init__(self, source: PayoffSource, deviations: Deviations, scale: PayoffScale) -> None:
         super().__init__(source, deviations, scale)

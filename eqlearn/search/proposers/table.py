@@ -28,6 +28,10 @@ _DOUBT, _LEAST_ROOM = 0.8, 0.3
 """Play is audited once every row has this share of its goal as room, after so many standard errors."""
 _MIXED = 2.5
 """With this many actions in use for each player, a record is cheaper than finding and auditing apart."""
+_RECORD_WORTH = 0.6
+"""Times the root of the actions in use: how much dearer an audit a record makes up for, by finding play."""
+_STRAYING = 0.3
+"""The share of exploring under common random numbers that goes to play that may yet matter."""
 _LAST_AUDIT = 0.25
 """When the target is out of reach, the share of the budget that is worth a bound that says something."""
 _TELLING_RECORD, _TELLING_AUDIT = 0.5, 2
@@ -59,26 +63,28 @@ class TableProposer:
     ) -> None:
         self._design, self._source, self._deviations = design, design.source, design.deviations
         self._targets, self._risk, self._product = targets, risk, product
-        self._may_record = design.serves_all and (constant_sum or not product)
+        self._may_record = constant_sum or not product
         players, counts = self._deviations.players, self._deviations.block_counts[self._deviations.groups]
         goals = (targets[self._deviations.groups] / counts / design.scale.units[players]).clip(1e-12, 2)
         self._goals = np.where(self._source.game.ranges[players] > 0, goals, 1)
         self._evidence, self._loosening = math.log(1.5 * counts.max() / risk), 1.0
         self._answers: list[ProfileSummary] = []
+        self._failed_audits = 0
 
     def __iter__(self) -> Iterator[Proposal]:
-        source, design, goals, start = self._source, self._design, self._goals, 0
+        source, goals, start = self._source, self._goals, 0
         source.observers.append(self._keep)
         while True:
-            forecast, spent = self._aim(), source.used - start
+            forecast = self._choose_design(self._aim())
+            design, spent = self._design, source.used - start
             audit_cost = self._audit_cost(forecast, goals)
             record_cost = self._price_record(forecast)
-            mixed = self._may_record and _is_mixed(design, forecast, goals)
+            mixed = self._may_record and design.serves_all and _is_mixed(design, forecast, goals)
             if source.remaining <= 2 * (not design.serves_all):
                 yield Proposal(self._from_samples(), self._targets)
             elif audit_cost <= min(_FINDING * spent, source.remaining, record_cost if mixed else math.inf):
                 yield Proposal(SharedGains(design, self._offer()), self._targets, source.used / 2)
-                start = source.used // 2
+                start, self._failed_audits = source.used // 2, self._failed_audits + 1
             elif (
                 mixed
                 and spent >= _WARM_UP * record_cost
@@ -105,6 +111,23 @@ class TableProposer:
             play = reduce(np.multiply.outer, marginals).ravel()
         design.aim(play)
         return design.forecast()
+
+    def _choose_design(self, forecast: Forecast) -> Forecast:
+        """Give up common random numbers once mixed play proves slow to find, unless they save much."""
+        design, apart = self._design, self._design.apart
+        if apart is None or not self._may_record or (in_use := _actions_in_use(design, forecast)) < _MIXED:
+            return forecast
+        rooms = np.maximum(self._goals - forecast.gains, self._goals)
+        if self._source.used < (paired_cost := self._plan_audit(forecast, rooms)):
+            return forecast
+        apart.refresh()
+        apart.aim(design.play)
+        self._design = apart
+        worth = _RECORD_WORTH * math.sqrt(in_use * (1 + self._failed_audits / 2))
+        if self._plan_audit(apart.forecast(), rooms) < worth * paired_cost:
+            return self._aim()
+        self._design = design
+        return forecast
 
     def _offer(self) -> JointDistribution | list[Floats]:
         joint = JointDistribution.from_dense(self._design.play.reshape(self._deviations.shape))
@@ -140,6 +163,8 @@ class TableProposer:
 
     def _explore(self, forecast: Forecast, mixed: bool, size: float) -> None:
         """Sample the rows that could be the best, each as closely as the goal or the budget calls for."""
+        if not self._design.serves_all and _actions_in_use(self._design, forecast) >= _MIXED:
+            self._stray(forecast)
         if self._loosening > 1 or not mixed:
             goals = self._goals * max(self._loosening / _BOUND_OVER_ERROR, 1)
             self._plan_audit(forecast, np.maximum(goals - forecast.gains - forecast.errors / 2, goals))
@@ -149,6 +174,14 @@ class TableProposer:
         )
         if source.used == before:  # Too few queries remain for any plan.
             source.ask(self._design.profiles[np.full(source.remaining, self._design.play.argmax())])
+
+    def _stray(self, forecast: Forecast) -> None:
+        """Paired samples tell only of the profiles that are played, so play some that might enter, too."""
+        design = self._design
+        odds = np.exp(np.minimum(forecast.gains, 0) / (forecast.errors + self._goals)) + 1e-300
+        mixes = [part / part.sum() for part in np.split(odds, self._deviations.block_starts[1:])]
+        design.aim((1 - _STRAYING) * design.play + _STRAYING * reduce(np.multiply.outer, mixes).ravel())
+        design.forecast()
 
     def _keep(self, profiles: Array, payoffs: Floats) -> None:
         self._answers.append(Calls(profiles[:, None], payoffs[:, None], np.zeros(0), np.zeros(0)).summary())
@@ -165,5 +198,9 @@ class TableProposer:
 
 def _is_mixed(design: TableDesign, forecast: Forecast, goals: Floats) -> bool:
     """Whether several actions of each player must tie, so that any error in the table shows as a gain."""
-    supports = 1 / np.bincount(design.deviations.players, (1 - forecast.chances) ** 2)
-    return bool(supports.mean() >= _MIXED and (forecast.gains > -goals).any())
+    return _actions_in_use(design, forecast) >= _MIXED and bool((forecast.gains > -goals).any())
+
+
+def _actions_in_use(design: TableDesign, forecast: Forecast) -> float:
+    """The mean over players of the inverse of the chance that two of a player's draws agree."""
+    return float((1 / np.bincount(design.deviations.players, (1 - forecast.chances) ** 2)).mean())

@@ -19,10 +19,15 @@ def one_blas_thread() -> Iterator[None]:
     if not _first_caller.acquire(blocking=False):
         yield
         return
+    before = {}
     try:
-        with _libraries("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas"):
-            yield
+        before = {library: library.num_threads for library in _libraries("scipy.linalg" in sys.modules)}
+        for library in before:
+            library.set_num_threads(1)
+        yield
     finally:
+        for library, threads in before.items():
+            library.set_num_threads(threads)
         _first_caller.release()
 
 
@@ -31,4 +36,4 @@ def _libraries(scipy_loaded: bool) -> Any:
     """Those that are loaded. Finding them is slow, and only SciPy adds one that eqlearn uses."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas").lib_controllers

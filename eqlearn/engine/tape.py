@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eqlearn.core.arrays import Array, Floats, Integers
-from eqlearn.jit import Lanes, compiled
+from eqlearn.jit import Lanes, compiled, no_simd
 
 
 @compiled
@@ -18,12 +18,14 @@ class Tape(NamedTuple):
 
     def find_cells(self, lanes: Lanes, row: int, strides: Integers, cells: Array) -> None:
         """Write each lane's profile as an index into a flattened table."""
+        last = len(strides) - 1  # Its stride is 1.
         for lane in lanes:
-            cells[lane] = 0
-        for player in range(len(strides)):
+            cells[lane] = self.actions[np.uint32(row), np.uint32(last), lane]
+        for player in range(last):
+            no_simd()
             stride = np.uint32(strides[player])
             for lane in lanes:
-                cells[lane] += self.actions[row, player, lane] * stride
+                cells[lane] += self.actions[np.uint32(row), player, lane] * stride
 
 
 class BlockContext(NamedTuple):

@@ -71,7 +71,7 @@ def add_shared(array: Array, index: tuple[Any, ...], amount: float) -> None:
 
 
 def no_simd() -> None:
-    """Keep the enclosing loop scalar: a vector store to scattered addresses is slower than plain ones."""
+    """Keep the enclosing loop scalar. Vectors lose if addresses are scattered, or if the loop is short."""
 
 
 def methods(cls: type) -> dict[str, Callable[..., Any]]:

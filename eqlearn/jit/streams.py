@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from eqlearn.core.arrays import lengthened
 from eqlearn.jit.marks import compiled
 
+_TOP_BITS = np.uint64(2**64 - 2**11)
+
 
 @compiled
 class Streams(NamedTuple):
@@ -21,7 +23,8 @@ class Streams(NamedTuple):
         mixed = first ^ second
         self.first[lane] = (first << np.uint64(24) | first >> np.uint64(40)) ^ mixed ^ mixed << np.uint64(16)
         self.second[lane] = mixed << np.uint64(37) | mixed >> np.uint64(27)
-        return float(np.int64((first + second) >> np.uint64(11))) * 2.0**-53
+        # The top 53 bits, left in place: without AVX-512, only an unsigned word converts in vectors.
+        return float((first + second) & _TOP_BITS) * 2.0**-64
 
     def log_gamma(self, lane: int, shape: float) -> float:
         """The log of a Gamma variate (Marsaglia and Tsang 2000), which a small shape cannot underflow."""

@@ -10,10 +10,10 @@ import numpy as np
 
 from eqlearn.core.arrays import Array, Floats
 from eqlearn.feedback.timing import Timing
-from eqlearn.jit import Lanes, compiled, scratch
+from eqlearn.jit import Lanes, compiled
 from eqlearn.jit.streams import Streams
 from eqlearn.learners.base import Learner, Memory, Plan, Role, require_switches
-from eqlearn.learners.estimates import NOTE_SIZE, add_estimate, note_draw
+from eqlearn.learners.estimates import NOTE_SIZE, add_estimate, draw_and_note
 from eqlearn.learners.schedules import log_actions
 from eqlearn.learners.softmax import Softmax, uniform_softmax
 from eqlearn.learners.waiting import waited
@@ -26,9 +26,8 @@ class AdaptiveExp3State(NamedTuple):
     softmax: Softmax  # over the sums of loss estimates
 
     def act(self, lanes: Lanes, parameters: Floats, rng: Streams, action: Array, note: Floats) -> None:
-        arms, chances = scratch(lanes, np.uint32), scratch(lanes, np.float64)
-        self.softmax.draw(lanes, parameters[STEP], rng, arms, chances)
-        note_draw(lanes, arms, chances, parameters[EXPLORATION], action, note)
+        self.softmax.weigh(lanes, parameters[STEP])
+        draw_and_note(lanes, self.softmax.sampler, rng, 1.0, parameters[EXPLORATION], action, note)
 
     def update(self, lanes: Lanes, parameters: Floats, note: Floats, loss: Floats) -> None:
         add_estimate(lanes, note, loss, self.softmax.sums)

@@ -46,12 +46,12 @@ class CentredTsallisState(NamedTuple):
     def act(self, lanes: Lanes, parameters: Floats, rng: Streams, action: Array, note: Floats) -> None:
         if parameters[REFRESH]:
             self.refresh(lanes, parameters)
-        arms, chances = scratch(lanes, np.uint32), scratch(lanes, np.float64)
-        self.sampler.draw(lanes, rng, arms, chances)
+        found, totals = scratch(lanes, np.float64), scratch(lanes, np.float64)
+        self.sampler.draw(lanes, rng, note[ARM], found, totals)
         weight = parameters[WEIGHT]
         for lane in lanes:
-            note[ARM, lane] = action[0, lane] = arms[lane]
-            note[CHANCE, lane], note[IMPORTANCE, lane] = chances[lane], weight
+            action[0, lane] = np.int32(note[ARM, lane])
+            note[CHANCE, lane], note[IMPORTANCE, lane] = found[lane] / totals[lane], weight
 
     def update(self, lanes: Lanes, parameters: Floats, note: Floats, loss: Floats) -> None:
         arms, estimates = scratch(lanes, np.uint32), scratch(lanes, np.float64)

@@ -1,20 +1,32 @@
-"""Importance-weighted estimates of each action's loss, for learners that add them up unscaled."""
+"""Importance-weighted estimates of each action's loss."""
 
 import numpy as np
 
 from eqlearn.core.arrays import Array, Floats
-from eqlearn.jit import Lanes, kernel, no_simd
+from eqlearn.jit import Lanes, kernel, no_simd, scratch
+from eqlearn.jit.streams import Streams
+from eqlearn.learners.samplers import WeightedSampler
 
 ARM, WEIGHT = range(2)  # note
 NOTE_SIZE = 2
 
 
 @kernel
-def note_draw(lanes: Lanes, arms: Array, chances: Floats, bias: float, action: Array, note: Floats) -> None:
-    """Play `arms`, and note that their losses are to be divided by `chances + bias`."""
+def draw_and_note(
+    lanes: Lanes,
+    sampler: WeightedSampler,
+    rng: Streams,
+    step: float,
+    bias: float,
+    action: Array,
+    note: Floats,
+) -> None:
+    """Draw an action, and note that its loss is to be multiplied by `step / (its probability + bias)`."""
+    weights, totals = scratch(lanes, np.float64), scratch(lanes, np.float64)
+    sampler.draw(lanes, rng, note[ARM], weights, totals)
     for lane in lanes:
-        note[ARM, lane] = action[0, lane] = arms[lane]
-        note[WEIGHT, lane] = 1 / (chances[lane] + bias)
+        action[0, lane] = np.int32(note[ARM, lane])
+        note[WEIGHT, lane] = step * totals[lane] / (weights[lane] + bias * totals[lane])
 
 
 @kernel

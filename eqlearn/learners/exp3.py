@@ -12,10 +12,11 @@ import numpy as np
 
 from eqlearn.core.arrays import Array, Floats
 from eqlearn.feedback.timing import Timing
-from eqlearn.jit import Lanes, compiled, no_simd, scratch
+from eqlearn.jit import Lanes, compiled, scratch
 from eqlearn.jit.maths import decay, decay_all, logarithm
 from eqlearn.jit.streams import Streams
 from eqlearn.learners.base import Memory, Plan, Role
+from eqlearn.learners.estimates import ARM, NOTE_SIZE, WEIGHT, draw_and_note
 from eqlearn.learners.samplers import WeightedSampler, uniform_sampler
 from eqlearn.learners.schedules import (
     DelayAdaptive,
@@ -29,7 +30,6 @@ from eqlearn.learners.schedules import (
 from eqlearn.learners.tunable import RegretOrder, Tunable, refuse_own_step
 
 STEP, EXPLORATION = range(2)  # parameters
-ARM, RATE = range(2)  # note
 
 _DEPTH = 350.0
 _FLOOR = math.exp(-_DEPTH)
@@ -47,28 +47,31 @@ class Exp3State(NamedTuple):
     spare: Floats  # [action, lane]: working space of `rebase`
 
     def act(self, lanes: Lanes, parameters: Floats, rng: Streams, action: Array, note: Floats) -> None:
-        arms, chances = scratch(lanes, np.uint32), scratch(lanes, np.float64)
-        self.sampler.draw(lanes, rng, arms, chances)
-        step, exploration = parameters[STEP], parameters[EXPLORATION]
-        for lane in lanes:
-            note[ARM, lane] = action[0, lane] = arms[lane]
-            note[RATE, lane] = step / (chances[lane] + exploration)
+        draw_and_note(lanes, self.sampler, rng, parameters[STEP], parameters[EXPLORATION], action, note)
 
     def update(self, lanes: Lanes, parameters: Floats, note: Floats, loss: Floats) -> None:
-        arms = scratch(lanes, np.uint32)
         estimates, factors = scratch(lanes, np.float64), scratch(lanes, np.float64)
+        before = scratch(lanes, np.float64)
         for lane in lanes:
-            arms[lane], estimates[lane] = note[ARM, lane], note[RATE, lane] * loss[0, lane]
+            estimates[lane] = note[WEIGHT, lane] * loss[0, lane]
         decay_all(lanes, estimates, factors)
+        self.sampler.scale(lanes, note[ARM], factors, before)
+        low = 0
+        for lane in lanes:
+            low += before[lane] * factors[lane] < _FADED
+        if low:
+            self.keep_in_range(lanes, note[ARM], estimates, before)
+
+    def keep_in_range(self, lanes: Lanes, arms: Floats, estimates: Floats, before: Floats) -> None:
+        """Turn what an update took below the floor into debt, and rebase if a weight has just faded."""
         faded = False
         for lane in lanes:
-            no_simd()
-            before = self.sampler.weight(arms[lane], lane)
-            after = before * factors[lane]
+            arm = np.uint32(arms[lane])
+            after = self.sampler.weight(arm, lane)
             if after < _FADED:
-                self.debts[arms[lane], lane] += max(estimates[lane] - logarithm(before) - _DEPTH, 0.0)
-                after, faded = max(after, _FLOOR), faded or before >= _FADED
-            self.sampler.put(arms[lane], lane, after)
+                self.debts[arm, lane] += max(estimates[lane] - logarithm(before[lane]) - _DEPTH, 0.0)
+                self.sampler.put(arm, lane, max(after, _FLOOR))
+                faded |= before[lane] >= _FADED
         if faded:
             self.rebase(lanes)
 
@@ -154,7 +157,7 @@ class Exp3(Tunable):
         return cls(Table2(growth), implicit_exploration, discard_late=True)
 
     def note_size(self, role: Role) -> int:
-        return 2
+        return NOTE_SIZE
 
     def start(self, role: Role, lanes: int) -> Exp3State:
         shape = role.actions, lanes

@@ -27,10 +27,11 @@ class HedgeState(NamedTuple):
     softmax: Softmax  # over the step-weighted sums of losses
 
     def act(self, lanes: Lanes, parameters: Floats, rng: Streams, action: Array, note: Floats) -> None:
-        arms, step = scratch(lanes, np.uint32), parameters[STEP]
-        self.softmax.draw(lanes, 1.0, rng, arms, scratch(lanes, np.float64))
+        arms, step = scratch(lanes, np.float64), parameters[STEP]
+        self.softmax.weigh(lanes, 1.0)
+        self.softmax.sampler.draw(lanes, rng, arms, scratch(lanes, np.float64), scratch(lanes, np.float64))
         for lane in lanes:
-            action[0, lane], note[STEP, lane] = arms[lane], step
+            action[0, lane], note[STEP, lane] = np.int32(arms[lane]), step
 
     def update(self, lanes: Lanes, parameters: Floats, note: Floats, loss: Floats) -> None:
         sums = self.softmax.sums

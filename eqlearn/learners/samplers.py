@@ -4,14 +4,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eqlearn.core.arrays import Array, Floats, aligned_zeros
-from eqlearn.jit import Lanes, compiled, scratch
+from eqlearn.core.arrays import Floats, aligned_zeros
+from eqlearn.jit import Lanes, compiled, kernel, no_simd, scratch
 from eqlearn.jit.streams import Streams
 
 _MOST_IN_A_ROW = 32
 _FEWEST_LANES = 8
 _SHORT_OF_ONE = 1 - 2.0**-46
 """Keeps rounding from carrying a draw past the last action that has any weight."""
+
+
+@kernel
+def _less(target: float, amount: float, otherwise: float) -> float:
+    """`target - amount`, unless that is negative. Tested after subtracting, it compiles with no branch."""
+    rest = target - amount
+    return rest if rest >= 0 else otherwise
 
 
 @compiled
@@ -25,6 +32,24 @@ class RowSampler(NamedTuple):
 
     def put(self, action: Any, lane: int, weight: float) -> None:
         self.weights[action, lane] = weight
+
+    def scale(self, lanes: Lanes, actions: Floats, factors: Floats, before: Floats) -> None:
+        """Multiply the weight of each lane's action by its factor, and write what it was `before`."""
+        weights = self.weights
+        if len(weights) == 4:  # Passing over all four in vectors is quicker than looking up one.
+            for lane in lanes:
+                chosen, factor, found = actions[lane], factors[lane], 0.0
+                for action in range(4):
+                    weight = weights[action, lane]
+                    found += weight if chosen == action else 0.0
+                    weights[action, lane] = weight * (factor if chosen == action else 1.0)
+                before[lane] = found
+        else:
+            for lane in lanes:
+                no_simd()
+                row = np.uint32(actions[lane])
+                before[lane] = weight = weights[row, lane]
+                weights[row, lane] = weight * factors[lane]
 
     def fill(self, lanes: Lanes, weights: Floats) -> None:
         """Replace all weights by `weights[action, lane]`."""
@@ -42,24 +67,49 @@ class RowSampler(NamedTuple):
                 pair = weights[a, lane] + weights[a + 1, lane]
                 totals[lane] += pair + (weights[a + 2, lane] + weights[a + 3, lane])
 
-    def draw(self, lanes: Lanes, rng: Streams, drawn: Array, chances: Floats) -> None:
-        """Write each lane's action, and the probability that it had."""
-        totals, targets = scratch(lanes, np.float64), scratch(lanes, np.float64)
-        found, passed = scratch(lanes, np.float64), scratch(lanes, np.float64)
+    def draw(self, lanes: Lanes, rng: Streams, drawn: Floats, found: Floats, totals: Floats) -> None:
+        """Write each lane's action, its weight, and the total weight. A caller may need only one division."""
+        shares = scratch(lanes, np.float64)
+        for lane in lanes:
+            shares[lane] = rng.uniform(lane) * _SHORT_OF_ONE
+        if len(self.weights) == 4:
+            self.pick_from_four(lanes, shares, drawn, found, totals)
+        else:
+            self.scan(lanes, shares, drawn, found, totals)
+
+    def pick_from_four(
+        self, lanes: Lanes, shares: Floats, drawn: Floats, found: Floats, totals: Floats
+    ) -> None:
+        """What `scan` does, in one pass."""
+        weights = self.weights
+        for lane in lanes:
+            one, second = weights[0, lane], weights[1, lane]
+            third, fourth = weights[2, lane], weights[3, lane]
+            two = one + second
+            three, total = two + third, two + (third + fourth)
+            target = shares[lane] * total
+            weight, action = (second, 1.0) if target >= one else (one, 0.0)
+            weight, action = (third, 2.0) if target >= two else (weight, action)
+            weight, action = (fourth, 3.0) if target >= three else (weight, action)
+            drawn[lane], found[lane], totals[lane] = action, weight, total
+
+    def scan(self, lanes: Lanes, shares: Floats, drawn: Floats, found: Floats, totals: Floats) -> None:
+        """Find the action at which the weights so far pass each lane's share of their total."""
+        targets, passed = scratch(lanes, np.float64), scratch(lanes, np.float64)
         self.add_up(lanes, totals)
         for lane in lanes:
-            targets[lane] = rng.uniform(lane) * _SHORT_OF_ONE * totals[lane]
-            found[lane], passed[lane] = 0.0, -1.0
+            targets[lane], found[lane], passed[lane] = shares[lane] * totals[lane], 0.0, -1.0
         for four in range(len(self.weights) >> 2):
             for lane in lanes:
                 target, weight, count = targets[lane], found[lane], passed[lane]
                 for step in range(4):
                     candidate = self.weights[np.uint32(4 * four + step), lane]
-                    weight, count = (candidate, count + 1) if target >= 0 else (weight, count)
+                    weight = candidate if target >= 0 else weight
+                    count += 1.0 if target >= 0 else 0.0
                     target -= candidate
                 targets[lane], found[lane], passed[lane] = target, weight, count
         for lane in lanes:
-            drawn[lane], chances[lane] = passed[lane], found[lane] / totals[lane]
+            drawn[lane] = passed[lane]
 
     def chances(self, lanes: Lanes, out: Floats) -> None:
         totals = scratch(lanes, np.float64)
@@ -89,6 +139,13 @@ class TreeSampler(NamedTuple):
             node = np.uint32(node >> 2)
             sums[node, lane] = weight
 
+    def scale(self, lanes: Lanes, actions: Floats, factors: Floats, before: Floats) -> None:
+        for lane in lanes:
+            no_simd()
+            action = np.uint32(actions[lane])
+            before[lane] = weight = self.weight(action, lane)
+            self.put(action, lane, weight * factors[lane])
+
     def fill(self, lanes: Lanes, weights: Floats) -> None:
         sums, first, count = self.sums, self.first_leaf, len(weights)
         for action in range(count):
@@ -102,24 +159,21 @@ class TreeSampler(NamedTuple):
                     pair = sums[child, lane] + sums[child + 1, lane]
                     sums[np.uint32(node), lane] = pair + (sums[child + 2, lane] + sums[child + 3, lane])
 
-    def draw(self, lanes: Lanes, rng: Streams, drawn: Array, chances: Floats) -> None:
-        sums, targets = self.sums, scratch(lanes, np.float64)
+    def draw(self, lanes: Lanes, rng: Streams, drawn: Floats, found: Floats, totals: Floats) -> None:
+        sums, targets, nodes = self.sums, scratch(lanes, np.float64), scratch(lanes, np.uint32)
         for lane in lanes:
-            targets[lane], drawn[lane] = rng.uniform(lane) * _SHORT_OF_ONE * sums[1, lane], 1
-            chances[lane] = 1 / sums[1, lane]
+            totals[lane], nodes[lane] = sums[1, lane], 1
+            targets[lane] = rng.uniform(lane) * _SHORT_OF_ONE * totals[lane]
         for _ in range(self.depth):
             for lane in lanes:
-                child, target = np.uint32(4 * drawn[lane]), targets[lane]
+                child, target = np.uint32(4 * nodes[lane]), targets[lane]
                 one = sums[child, lane]
                 two = one + sums[child + 1, lane]
                 three = two + sums[child + 2, lane]
-                passed = one if target >= one else 0.0
-                passed = two if target >= two else passed
-                targets[lane] = target - (three if target >= three else passed)
-                drawn[lane] = child + (target >= one) + (target >= two) + (target >= three)
+                targets[lane] = _less(target, three, _less(target, two, _less(target, one, target)))
+                nodes[lane] = child + (target >= one) + (target >= two) + (target >= three)
         for lane in lanes:
-            chances[lane] *= sums[drawn[lane], lane]
-            drawn[lane] -= self.first_leaf
+            drawn[lane], found[lane] = nodes[lane] - self.first_leaf, sums[nodes[lane], lane]
 
     def chances(self, lanes: Lanes, out: Floats) -> None:
         for action in range(len(out)):

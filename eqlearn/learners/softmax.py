@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqlearn.core.arrays import Array, Floats, aligned_zeros
+from eqlearn.core.arrays import Floats, aligned_zeros
 from eqlearn.jit import Lanes, compiled, kernel, scratch
 from eqlearn.jit.maths import decay
-from eqlearn.jit.streams import Streams
 from eqlearn.learners.samplers import RowSampler, row_sampler
 
 
@@ -18,7 +17,7 @@ def find_least(lanes: Lanes, values: Floats, least: Floats) -> None:
         least[lane] = values[0, lane]
     for arm in range(1, len(values)):
         for lane in lanes:
-            least[lane] = values[arm, lane] if values[arm, lane] < least[lane] else least[lane]
+            least[lane] = min(least[lane], values[arm, lane])
 
 
 @compiled
@@ -26,14 +25,13 @@ class Softmax(NamedTuple):
     sums: Floats  # [action, lane]
     sampler: RowSampler
 
-    def draw(self, lanes: Lanes, step: float, rng: Streams, drawn: Array, chances: Floats) -> None:
-        """Draw in proportion to exp(-step * sums)."""
+    def weigh(self, lanes: Lanes, step: float) -> None:
+        """Give the sampler weights in proportion to exp(-step * sums)."""
         sums, weights, least = self.sums, self.sampler.weights, scratch(lanes, np.float64)
         find_least(lanes, sums, least)
         for arm in range(len(sums)):
             for lane in lanes:
                 weights[arm, lane] = decay(step * (sums[arm, lane] - least[lane]))
-        self.sampler.draw(lanes, rng, drawn, chances)
 
 
 def uniform_softmax(actions: int, lanes: int) -> Softmax:

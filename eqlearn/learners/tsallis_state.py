@@ -19,7 +19,7 @@ from eqlearn.core.arrays import Array, Floats
 from eqlearn.jit import Lanes, compiled, kernel, no_simd, scratch
 from eqlearn.jit.maths import logarithm
 from eqlearn.jit.streams import Streams
-from eqlearn.learners.estimates import ARM, add_estimate, note_draw
+from eqlearn.learners.estimates import ARM, add_estimate, draw_and_note
 from eqlearn.learners.samplers import RowSampler
 from eqlearn.learners.softmax import find_least
 
@@ -58,17 +58,15 @@ def _most(first: float, second: float) -> float:
 
 
 @kernel
-def _shift_moves(
-    lanes: Lanes, totals: Floats, rates: Floats, bends: Floats, steps: Floats, moves: Floats
-) -> int:
-    """Write how far each shift must move, and count the lanes where that, or a root's step, is far."""
+def _shift_moves(lanes: Lanes, totals: Floats, rates: Floats, bends: Floats, moves: Floats) -> int:
+    """Write how far each shift must move, and count the lanes where that is far."""
     unsettled = 0
     for lane in lanes:
         # The equation 1 / sqrt(sum p) = 1 is nearly linear in the shift.
         excess, give = math.sqrt(totals[lane]) - 1, totals[lane] / rates[lane]
         bend = excess * (bends[lane] * give / rates[lane] - 3) / 2 if abs(excess) < 0.1 else 0.0
         moves[lane] = excess * give * (1 + _most(_least(bend, 0.5), -0.5))
-        unsettled += _most(steps[lane], abs(excess)) > _SETTLED
+        unsettled += abs(excess) > _SETTLED
     return unsettled
 
 
@@ -82,10 +80,8 @@ class TsallisInfState(NamedTuple):
     sampler: RowSampler
 
     def act(self, lanes: Lanes, parameters: Floats, rng: Streams, action: Array, note: Floats) -> None:
-        arms, chances = scratch(lanes, np.uint32), scratch(lanes, np.float64)
         self.solve(lanes, parameters[TSALLIS], parameters[ENTROPY])
-        self.sampler.draw(lanes, rng, arms, chances)
-        note_draw(lanes, arms, chances, 0.0, action, note)
+        draw_and_note(lanes, self.sampler, rng, 1.0, 0.0, action, note)
 
     def solve(self, lanes: Lanes, tsallis: float, entropy: float) -> None:
         """Put the strategy in the sampler."""
@@ -95,10 +91,9 @@ class TsallisInfState(NamedTuple):
     def track(self, lanes: Lanes, tsallis: float, entropy: float) -> bool:
         """Move by series, with no logarithm, if the solution is near in every lane. Say whether it is."""
         totals, rates = scratch(lanes, np.float64), scratch(lanes, np.float64)
-        bends, steps = scratch(lanes, np.float64), scratch(lanes, np.float64)
-        weights = self.sampler.weights
+        bends, weights, far = scratch(lanes, np.float64), self.sampler.weights, 0
         for lane in lanes:
-            totals[lane] = rates[lane] = bends[lane] = steps[lane] = 0.0
+            totals[lane] = rates[lane] = bends[lane] = 0.0
         for arm in range(len(self.sums)):
             for lane in lanes:
                 root, weight = self.roots[arm, lane], weights[arm, lane]
@@ -113,10 +108,10 @@ class TsallisInfState(NamedTuple):
                 totals[lane] += weight * (1 + step * (curved * step - 2))
                 rates[lane] += rate * (1 - curved * step)
                 bends[lane] += rate * slope * curved
-                steps[lane] = _most(steps[lane], abs(step))
+                far += abs(step) > _SETTLED
                 self.slopes[arm, lane] = slope
         moves = scratch(lanes, np.float64)
-        if _shift_moves(lanes, totals, rates, bends, steps, moves):
+        if far or _shift_moves(lanes, totals, rates, bends, moves):
             return False
         for lane in lanes:
             self.shift[lane] += moves[lane]
@@ -155,18 +150,18 @@ class TsallisInfState(NamedTuple):
                 self.logs[arm, lane] = logarithm(self.roots[arm, lane])
 
     def sweep(self, lanes: Lanes, tsallis: float, entropy: float, moves: Floats) -> int:
-        """Step each root, write the `moves` that the shifts then need, and count the lanes that need more."""
+        """Step each root, write the `moves` that the shifts then need, and count the steps that were far."""
         totals, rates = scratch(lanes, np.float64), scratch(lanes, np.float64)
-        bends, steps = scratch(lanes, np.float64), scratch(lanes, np.float64)
+        bends, far = scratch(lanes, np.float64), 0
         for lane in lanes:
-            totals[lane] = rates[lane] = bends[lane] = steps[lane] = 0.0
+            totals[lane] = rates[lane] = bends[lane] = 0.0
         for arm in range(len(self.sums)):
             # Short loops let the processor overlap the long chains of operations of several lanes.
             if entropy > 0:
                 for lane in lanes:
                     target = self.sums[arm, lane] + self.shift[lane]
                     self.roots[arm, lane], step = _newton(self.roots[arm, lane], target, tsallis, entropy)
-                    steps[lane] = _most(steps[lane], step)
+                    far += step > _SETTLED
             else:
                 for lane in lanes:
                     self.roots[arm, lane] = (self.sums[arm, lane] + self.shift[lane]) * (1 / tsallis)
@@ -179,7 +174,7 @@ class TsallisInfState(NamedTuple):
                 totals[lane] += weight
                 rates[lane] += weight * slope
                 bends[lane] += weight * slope * slope * (3 - 2 * entropy * slope)
-        return _shift_moves(lanes, totals, rates, bends, steps, moves)
+        return far + _shift_moves(lanes, totals, rates, bends, moves)
 
     def follow_shift(self, lanes: Lanes, entropy: float, moves: Floats) -> None:
         for arm in range(len(self.sums)):

@@ -12,7 +12,7 @@ from eqlearn.engine.tallies.marginals import DeviationTally, MarginalTally
 from eqlearn.engine.tallies.table import BYTES_PER_CELL, MAX_CELLS, JointTable
 from eqlearn.engine.tape import BlockContext, Tape, table_strides
 from eqlearn.games.finite import FiniteGame
-from eqlearn.jit import Lanes, Span, Step, bind, kernel, scratch
+from eqlearn.jit import Lanes, Span, Step, bind, kernel, no_simd, scratch
 
 _BYTES_PER_PAYOFF = 20
 """The table of losses, and the copies that making it and looking at it take."""
@@ -26,8 +26,9 @@ def _score(span: Span, lanes: Lanes, tape: Tape, losses: Floats, strides: Intege
     for row in range(span.start, span.stop):
         tape.find_cells(lanes, row, strides, cells)
         for player in range(len(strides)):
+            no_simd()
             for lane in lanes:
-                tape.losses[row, player, lane] = losses[cells[lane], player]
+                tape.losses[np.uint32(row), player, lane] = losses[cells[lane], player]
 
 
 @kernel

@@ -30,7 +30,7 @@ def _add_profiles(
     cells = scratch(lanes, np.uint32)
     for row in range(span.start, span.stop):
         tape.find_cells(lanes, row, strides, cells)
-        weight = weights[span.offset + row]
+        weight = weights[np.uint32(span.offset + row)]
         for lane in lanes:
             cell, copy = cells[lane], np.uint32(lane & mask)
             add_shared(table, (cell, copy, PLAIN), 1.0)

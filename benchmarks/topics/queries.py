@@ -12,7 +12,7 @@ import time
 import numpy as np
 
 import eqlearn as eq
-from benchmarks.harness import Row, shared_module
+from benchmarks.harness import Row, seconds, shared_module
 from tests.simulators import NOISES, SOURCES, noisy_table
 
 SEEDS = range(100, 109)
@@ -46,6 +46,24 @@ def own_microseconds(function, actions):
     inside, began = 0.0, time.process_time()
     queries = sum(eq.approximate_cce(game, 0.01, rng=seed).queries for seed in SEEDS)
     return (time.process_time() - began - inside) / queries * 1e6
+
+
+def tiny_simulator_rows(queries=20_000):
+    """What a query costs in all, as a multiple of a bare call that takes about 3 µs."""
+    means = np.random.default_rng(0).uniform(0.2, 0.8, (5, 5, 2))
+
+    def tiny(profile, rng):
+        return means[profile[0], profile[1]] + 0.2 * (rng.random(2) - 0.5)
+
+    game, profile, rng = eq.SimulatorGame(tiny, (5, 5)), np.array([1, 2]), np.random.default_rng(0)
+    bare = seconds(lambda: [tiny(profile, rng) for _ in range(queries)])
+    for name, job in {
+        "simulate, delay 1": lambda: eq.simulate(game, queries, rng=0),
+        "simulate, delay 16": lambda: eq.simulate(game, queries, delays=16, rng=0),
+        "approximate_cce": lambda: eq.approximate_cce(game, 1e-4, max_queries=queries, rng=0),
+        "certify": lambda: eq.certify(game, np.full((5, 5), 0.04), max_queries=queries, rng=0),
+    }.items():
+        yield Row(f"a tiny simulator, {name}", seconds(job) / bare, "bare calls a query", 8, "the target")
 
 
 def suite_rows(suite):
@@ -83,4 +101,5 @@ def rows():
     for noise in "additive", "coin":
         game, _ = noisy_table(np.array([matrix, 1 - matrix]), noise)
         yield noisy_row(f"zero-sum 8 x 8, {noise} noise", game, SEEDS[:3], delays=16)
+    yield from tiny_simulator_rows()
     yield from coverage_rows()

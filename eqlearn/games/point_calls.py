@@ -31,7 +31,7 @@ def make_point_calls(
         with borrowed_rng() as (rng, state):
             answers = oracle.answers(calls, rng)
             for start, counter in zip(states, counters, strict=True):
-                state[:] = start
+                state[...] = start
                 values[done] = next(answers)
                 late = time.monotonic() > due
                 if watch and (

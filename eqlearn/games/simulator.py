@@ -109,7 +109,7 @@ class SimulatorGame(DiscreteGame, QueriedGame):
         if self.deterministic:
             return super().answer_call(profiles, state)
         random = take_rng()
-        random.state[:] = state
+        random.state[...] = state
         payoffs = np.array(
             self._call(profiles if self.vectorized else profiles[0], random.rng), np.float64, ndmin=2
         )
@@ -129,7 +129,7 @@ class SimulatorGame(DiscreteGame, QueriedGame):
         (rng, state), due = random, time.monotonic() + _TICK_SECONDS
         steady = self.deterministic and not getattr(self.function, "always_draws", False)
         for index in range(len(asked)):
-            state[:] = states[index]
+            state[...] = states[index]
             answer = self._call(asked[index], rng)
             if steady and state[COUNTER] != states[index, COUNTER]:
                 error = UnexpectedDrawError(

@@ -15,6 +15,8 @@ from eqlearn.games.simulator import SimulatorGame
 MAX_TABLE_PAYOFFS = 2 * 10**7
 """The most payoffs, profiles times players, of a game that analysers write out as a table."""
 
+_REMEMBERED_PAYOFFS = 2**23
+
 
 def require_known_payoffs(game: Any) -> DiscreteGame:
     require_game(game)
@@ -68,6 +70,8 @@ def _simulated_differences(game: SimulatorGame, profiles: Integers) -> list[Floa
 
     source, gains = plain_source(game), []
     for player, actions in enumerate(game.shape):
+        if source.used * game.players > _REMEMBERED_PAYOFFS:
+            source = plain_source(game)
         changed = np.repeat(profiles, actions, axis=0)
         changed[:, player] = np.tile(np.arange(actions), len(profiles))
         payoffs = source.ask(changed)[:, player].reshape(-1, actions)

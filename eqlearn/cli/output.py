@@ -15,7 +15,7 @@ DONE, NOT_REACHED, BAD_INPUT, FAILED = range(4)
 INTERRUPTED, PIPE_CLOSED, TERMINATED = 130, 141, 143
 
 _LIKELIEST = 8
-_MOST_PLAYERS = 20
+_MOST_PLAYERS, _MOST_ROWS = 20, 50
 
 
 def stdout_reserved() -> AbstractContextManager[Any]:
@@ -67,6 +67,13 @@ def print_first_players(game: Any, columns: Mapping[str, Iterable[Any]]) -> None
         click.echo(f"({game.players - _MOST_PLAYERS:,} more; --json lists all)")
 
 
+def print_first_rows(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """A table of any length, up to a screenful."""
+    print_table(header, rows[:_MOST_ROWS])
+    if len(rows) > _MOST_ROWS:
+        click.echo(f"({len(rows) - _MOST_ROWS:,} more; --json and --csv list all)")
+
+
 def print_game(game: Any) -> None:
     size = ""
     if hasattr(game, "profile_count"):
@@ -84,12 +91,13 @@ def print_reading(game: Any, err: bool = False) -> None:
 
 
 def print_likeliest(game: Any, distribution: Any) -> None:
-    """The heaviest profiles of a JointDistribution, by label."""
-    order = (-distribution.weights).argsort(kind="stable")
+    """The heaviest profiles of a JointDistribution, by the labels of the first players' actions."""
+    order, cut = (-distribution.weights).argsort(kind="stable"), game.players > _MOST_PLAYERS
     rows = []
     for index in order[:_LIKELIEST]:
-        actions = zip(game.action_labels, distribution.profiles[index], strict=True)
-        rows.append([f"{distribution.weights[index]:.4f}", ", ".join(labels[a] for labels, a in actions)])
+        actions = zip(game.action_labels[:_MOST_PLAYERS], distribution.profiles[index], strict=False)
+        profile = ", ".join(labels[action] for labels, action in actions) + ", ..." * cut
+        rows.append([f"{distribution.weights[index]:.4f}", profile])
     if len(rest := order[_LIKELIEST:]):
         rows.append([f"{distribution.weights[rest].sum():.4f}", f"({len(rest):,} more)"])
-    print_table(["probability", "profile"], rows)
+    print_table(["probability", "profile" + f" of the first {_MOST_PLAYERS} players" * cut], rows)

@@ -98,3 +98,15 @@ def test_bad_input_gets_one_line_and_status_2(arguments, message):
     result = run_cli("simulate", *arguments)
     assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (2, "", 1)
     assert message in result.stderr
+
+
+@pytest.mark.parametrize("command", ["simulate --rounds 50", "solve --concept nash", "cce --epsilon 1"])
+def test_the_summary_of_many_players_fits_a_screen_and_json_has_the_rest(command):
+    name, *settings = command.split()
+    arguments = name, "zero_sum_polymatrix:players=80:degree=2", *settings
+    lines = run_cli(*arguments).stdout.splitlines()
+    assert 20 < len(lines) < 60
+    assert max(map(len, lines)) < 150
+    assert any("more; --json" in line for line in lines)
+    found = json.loads(run_cli(*arguments, "--json").stdout)
+    assert len(found.get("strategies") or found["payoffs"]) == 80

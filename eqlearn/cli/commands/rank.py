@@ -5,7 +5,7 @@ import click
 from eqlearn.cli import exports, options, output
 from eqlearn.core.labels import printable
 
-_MOST_AGENTS, _MOST_PAIRINGS = 50, 5
+_MOST_PAIRINGS = 5
 
 
 @click.command("rank")
@@ -42,10 +42,8 @@ def command(source: str, save: exports.Save, confidence: float, seed: int | None
 
 def _summarise(game: Any, ranking: Any) -> None:
     output.print_game(game)
-    shown = (ranking if game.empirical else ranking[["probability", "rating"]]).head(_MOST_AGENTS)
-    output.print_table(["agent", *shown.columns], shown.itertuples())
-    if len(ranking) > len(shown):
-        click.echo(f"({len(ranking) - len(shown):,} more; --json and --csv list all)")
+    shown = ranking if game.empirical else ranking[["probability", "rating"]]
+    output.print_first_rows(["agent", *shown.columns], list(shown.itertuples()))
     click.echo(f"\nThe value of the game is {ranking.attrs['value']:.6g}.")
     click.echo(f"Intervals: {ranking.attrs['intervals']}.")
     if pairings := ranking.attrs["next_pairings"][:_MOST_PAIRINGS]:

@@ -64,11 +64,10 @@ def _print_run(game: Any, run: Any, as_json: bool) -> None:
         measured = "" if gap is None else f": CCE gap {gap:.4g}"
         click.echo(f"{run.rounds:,} rounds, {run.replicas:,} replica{'s' * (run.replicas > 1)}{measured}")
         print_delays(run.observed_delays)
-        columns = {"player": game.player_labels, "payoff": run.payoffs, **regrets, **vars(run.feedback)}
+        columns = {"payoff": run.payoffs, **regrets, **vars(run.feedback)}
         known = {name.replace("_", " "): column for name, column in columns.items() if column is not None}
-        output.print_table(list(known), zip(*known.values(), strict=True))
+        output.print_first_players(game, known)
         if game.discrete:
             output.print_likeliest(game, run.distribution)
         else:
-            points = zip(game.player_labels, map(brief, run.strategies), strict=True)
-            output.print_table(["player", "mean point"], points)
+            output.print_first_players(game, {"mean point": map(brief, run.strategies)})

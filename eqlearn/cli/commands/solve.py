@@ -69,7 +69,7 @@ def _correlated(game: Any, concept: str, objective: str, epsilon: float, as_json
         return found
     output.print_game(game)
     click.echo(f"{concept.upper()} with {objective}: welfare {found.welfare:.9g}, gap {found.gap:.3g}")
-    output.print_table(["player", "payoff"], zip(game.player_labels, found.payoffs.tolist(), strict=True))
+    output.print_first_players(game, {"payoff": found.payoffs.tolist()})
     output.print_likeliest(game, found.distribution)
     return found
 
@@ -87,8 +87,7 @@ def _nash(game: Any, max_entropy: bool, as_json: bool) -> Any:
     kind = "" if found.exact else " (estimated)"
     click.echo(f"Nash equilibrium: value {found.value:.9g}, duality gap {found.gap:.3g}{kind}")
     if not game.discrete:
-        points = zip(game.player_labels, map(brief, found.strategies), strict=True)
-        output.print_table(["player", "point"], points)
+        output.print_first_players(game, {"point": map(brief, found.strategies)})
         return found
     played = [
         (player, action, chance)
@@ -98,5 +97,5 @@ def _nash(game: Any, max_entropy: bool, as_json: bool) -> Any:
         for action, chance in zip(actions, strategy.tolist(), strict=True)
         if chance > 1e-9
     ]
-    output.print_table(["player", "action", "probability"], played)
+    output.print_first_rows(["player", "action", "probability"], played)
     return found

@@ -52,7 +52,7 @@ def _table_nash_gap(game: FiniteGame, strategies: Any) -> Gap:
         for later in reversed(mixed[player + 1 :]):
             replies = replies @ later
         for earlier in mixed[:player]:
-            replies = np.tensordot(earlier, replies, 1)
+            replies = (earlier @ replies.reshape(len(earlier), -1)).reshape(replies.shape[1:])
         gains.append((replies.max() - replies) @ mixed[player])
         by_action.append(gains[-1] - (replies.max() - replies))
     return Gap(frozen(np.array(gains)), by_action=frozen(np.concatenate(by_action)))

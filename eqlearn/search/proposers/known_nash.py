@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import reduce, singledispatch
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from eqlearn.analysis.gaps import nash_gap
+from eqlearn.analysis.gaps import Gap, nash_gap
 from eqlearn.analysis.zero_sum import find_solution
 from eqlearn.certificates.evidence import KnownGains
 from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import InputError, SolverError, kind_of
+from eqlearn.games.base import Game
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.queries.opening import QueryJob
@@ -38,51 +39,52 @@ def known_strategies(
     job: QueryJob, learners: BanditPlay | None, target: float, log: Logbook
 ) -> Iterator[Proposal]:
     """The averages of `learners`, or else the averages and iterates of dynamics with full information."""
-    targets = np.array([target])
-    growth = _GROWTH
-    stages = _informed(job, growth, log) if learners is None else _bandit(job, learners, growth, log)
-    if (
-        learners is None
-        and job.game.discrete
-        and job.budget.limit > _MOST_ROUNDS
-        and target <= _TIGHT_SHARE * job.game.ranges.max()
-    ):
+    game = job.game
+    stages = _informed(job, log) if learners is None else _bandit(job, learners, log)
+    tight = target <= _TIGHT_SHARE * game.ranges.max()
+    if learners is None and tight and job.budget.limit > _MOST_ROUNDS:
         stages = chain(_solved(job, log), stages)
+    best: _Measured | None = None
     with suppress(BudgetSpentError):
         for strategies, iterates in stages:
-            # The budget may end in the search for either gap, so each is recorded as it comes.
-            log.looks.append(Look(job.budget.spent, strategies, iterates))
-            gap, evidence = _measured(job, strategies)
-            log.amend(gap=gap)
-            if iterates is not None:
-                iterate_gap, last = _measured(job, iterates)
-                log.amend(iterate_gap=iterate_gap)
-                if learners is None and iterate_gap < gap:
-                    gap, evidence = iterate_gap, last
-            yield Proposal(evidence, targets)
-            if gap <= target:
-                return
-
-
-def _measured(job: QueryJob, strategies: list[Floats]) -> tuple[float, KnownGains]:
-    game: Any = job.game
-    gap, payoffs = nash_gap(game, strategies), mean_payoffs(game, strategies)
-    return max(float(gap.per_player.sum()), 0.0), KnownGains.from_gap(
-        game, strategies, gap, payoffs, summed=True
+            average, last = _measured(game, strategies), _measured(game, iterates) if iterates else None
+            log.looks.append(
+                Look(job.budget.spent, strategies, iterates, average.total, last.total if last else np.nan)
+            )
+            offers = average, last if learners is None else None, best
+            best = min(filter(None, offers), key=lambda offer: offer.total)
+            job.budget.note = f"gap at most {best.total:.3g}"
+            if best.total <= target:
+                break
+    assert best, "a budget allows at least one round"
+    payoffs = mean_payoffs(game, best.strategies)
+    yield Proposal(
+        KnownGains.from_gap(game, best.strategies, best.gap, payoffs, summed=True), np.array([target])
     )
 
 
-def _strides(last: int, growth: float, least: int = 1) -> Iterator[int]:
+class _Measured(NamedTuple):
+    strategies: list[Floats]
+    gap: Gap
+    total: float
+
+
+def _measured(game: Game, strategies: list[Floats]) -> _Measured:
+    gap = nash_gap(game, strategies)
+    return _Measured(strategies, gap, max(float(gap.per_player.sum()), 0.0))
+
+
+def _strides(last: int, least: int = 1) -> Iterator[int]:
     """Growing numbers of rounds that add up to `last`."""
     done = 0
     while done < last:
-        yield (stride := min(max(int(done * (growth - 1)), least if done else 1), last - done))
+        yield (stride := min(max(int(done * (_GROWTH - 1)), least if done else 1), last - done))
         done += stride
 
 
-def _bandit(job: QueryJob, learners: BanditPlay, growth: float, log: Logbook) -> Iterator[_Stage]:
+def _bandit(job: QueryJob, learners: BanditPlay, log: Logbook) -> Iterator[_Stage]:
     log.method = "bandit play"
-    for stride in _strides(job.budget.limit, growth):
+    for stride in _strides(job.budget.limit):
         if learners.can_play:
             learners.play(stride)
             yield learners.positions()
@@ -95,11 +97,11 @@ def _solved(job: QueryJob, log: Logbook) -> Iterator[_Stage]:
         yield solution.strategies, None
 
 
-def _informed(job: QueryJob, growth: float, log: Logbook) -> Iterator[_Stage]:
+def _informed(job: QueryJob, log: Logbook) -> Iterator[_Stage]:
     """After some rounds a solver is the quicker way on. A small budget keeps to the dynamics."""
     game, budget, dynamics = job.game, job.budget, dynamics_for(job.game)
     played, patience, log.method = 0, dynamics.patience, dynamics.name
-    for stride in _strides(min(_MOST_ROUNDS, budget.limit), growth, _LEAST_STRIDE):
+    for stride in _strides(min(_MOST_ROUNDS, budget.limit), _LEAST_STRIDE):
         budget.charge(stride)
         dynamics.advance(stride)
         budget.report()

@@ -92,8 +92,8 @@ def target(gap_name: str) -> Callable[[Command], Command]:
     epsilon = click.option(
         "--epsilon",
         type=float,
-        help=f"The {gap_name} to reach. By default exact for known games, and 1% of the payoffs at stake "
-        "for simulators.",
+        help=f"The {gap_name} to reach. By default 1% of the payoffs at stake near the equilibrium. "
+        "Known games are solved exactly.",
     )
     max_queries = click.option("--max-queries", type=Count(), help="The most plays of the game to spend.")
     return lambda command: epsilon(confidence(max_queries(command)))

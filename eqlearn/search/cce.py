@@ -35,7 +35,8 @@ from eqlearn.search.request import (
     require_equilibria,
 )
 from eqlearn.search.results import ApproximateCce
-from eqlearn.search.stakes import known_targets, noisy_targets
+from eqlearn.search.stakes.known import known_targets
+from eqlearn.search.stakes.simulated import noisy_targets
 from eqlearn.search.symmetric_cce import can_share_mixes, shared_mixes, symmetrised
 
 

@@ -26,7 +26,7 @@ from eqlearn.search.proposers.rewards import Pursuit
 from eqlearn.search.proposers.subgames import has_many_actions
 from eqlearn.search.request import given_targets, joint_fields, query_limit
 from eqlearn.search.results import ApproximateCe
-from eqlearn.search.stakes import known_targets
+from eqlearn.search.stakes.known import known_targets
 
 
 def approximate_ce(

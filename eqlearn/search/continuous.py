@@ -1,6 +1,7 @@
 """Searches in games on convex sets."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
@@ -19,15 +20,13 @@ from eqlearn.search.proposers.continuous.noise_free import NoiseFreeProposer
 from eqlearn.search.proposers.continuous.noisy import noisy_points
 from eqlearn.search.proposers.continuous.offers import Offers
 from eqlearn.search.proposers.continuous.records import learned_play
-from eqlearn.search.proposers.continuous.targets import (
-    NOISE_FREE_SHARE,
-    QUADRATIC_SHARE,
-    SAMPLED_SHARE,
-    Targets,
-)
+from eqlearn.search.proposers.continuous.targets import Targets
 from eqlearn.search.proposers.learners import BanditPlay
 from eqlearn.search.request import result_fields
 from eqlearn.search.results import ApproximateCce, ApproximateNash
+from eqlearn.search.targets import DEFAULT_SHARE, NOISE_FREE_SHARE, QUADRATIC_SHARE
+
+_FAR_TOO_WIDE = 0.1
 
 
 def continuous_cce(
@@ -43,12 +42,12 @@ def continuous_cce(
             plays.append(learners())
             yield from learned_play(offers, plays[0])
 
-    bound = search(proposals(), risk, job.budget)
+    bound = _within_reach(offers, search(proposals(), risk, job.budget))
     return ApproximateCce(
         distribution=cast(PointCloud, bound.play),
         epsilon=frozen(bound.targets),
         observed_delays=plays[0].match.observed_delays() if plays else None,
-        **_fields(job, bound, risk),
+        **_fields(offers, bound, risk),
     )
 
 
@@ -65,7 +64,8 @@ def continuous_nash(
         log.amend(queries=job.budget.spent, strategies=bound.play, gap=bound.upper)
 
     bound = search(learned_play(offers, learners) if learners else _found(offers), risk, job.budget, audited)
-    fields = _fields(job, bound, risk)
+    bound = _within_reach(offers, bound)
+    fields = _fields(offers, bound, risk)
     return ApproximateNash(
         strategies=[frozen(point.copy()) for point in cast(list[Floats], bound.play)],
         value=float(fields["payoffs"][int(offers.game.is_saddle)]),
@@ -81,7 +81,7 @@ def continuous_nash(
 def _offers(job: QueryJob, given: Floats | None, summed: bool, learned: bool, risk: float) -> Offers:
     payoffs = ExactPayoffs(job)
     exact_share = QUADRATIC_SHARE if payoffs.game.form else NOISE_FREE_SHARE
-    share = exact_share if ExactPayoffs.of(job) and not learned else SAMPLED_SHARE
+    share = exact_share if ExactPayoffs.of(job) and not learned else DEFAULT_SHARE
     return Offers(payoffs, Targets(payoffs, given, summed, share), risk, Logbook())
 
 
@@ -89,12 +89,27 @@ def _found(offers: Offers) -> Iterator[Proposal]:
     return iter(NoiseFreeProposer(offers)) if ExactPayoffs.of(offers.job) else noisy_points(offers)
 
 
-def _fields(job: QueryJob, bound: GapBound, risk: float) -> dict[str, Any]:
-    return result_fields(job, bound, risk) | {"advice": "" if bound.certified else _advice(job, bound)}
+def _within_reach(offers: Offers, bound: GapBound) -> GapBound:
+    """In very wide sets a sure bound may miss its default target. That of sampled play then applies."""
+    targets = offers.targets
+    if bound.certified or not bound.evidence.certain or targets.given is not None or targets.zooms.min() == 1:
+        return bound
+    looser = bound.targets * (DEFAULT_SHARE / targets.share)
+    return replace(bound, targets=looser, certified=bool((bound.evidence.upper_gaps(0) <= looser).all()))
 
 
-def _advice(job: QueryJob, bound: GapBound) -> str:
+def _fields(offers: Offers, bound: GapBound, risk: float) -> dict[str, Any]:
+    advice = "" if bound.certified else _advice(offers.job, bound, float(offers.targets.zooms.min()))
+    return result_fields(offers.job, bound, risk) | {"advice": advice}
+
+
+def _advice(job: QueryJob, bound: GapBound, zoom: float) -> str:
     game, evidence = cast(ConvexGame, job.game), bound.evidence
+    if zoom < _FAR_TOO_WIDE:
+        return (
+            f"The sets are about {float(f'{1 / zoom:.1g}'):,.0f} times wider than the play, which slows "
+            "the search and widens the bound: narrow them, or ask for a larger epsilon."
+        )
     if job.budget.remaining < 0.6 * job.budget.limit:
         narrower = ", or state tighter bounds" * (not evidence.certain)
         return f"Raise max_queries from {job.budget.limit:,}{narrower}, or ask for a larger epsilon."

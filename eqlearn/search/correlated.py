@@ -22,7 +22,7 @@ from eqlearn.search.proposers.learners import LazyPlay
 from eqlearn.search.proposers.noisy_columns import NoisyColumns
 from eqlearn.search.proposers.rewards import Pursuit
 from eqlearn.search.request import query_limit, require_equilibria
-from eqlearn.search.stakes import noisy_targets
+from eqlearn.search.stakes.simulated import noisy_targets
 
 NARROW_AIM, WIDE_AIM = 0.3, 0.6
 """The share of its target that noisy play may gain: to be near an exact equilibrium, or to use its leeway."""

@@ -10,7 +10,6 @@ from eqlearn.certificates.by_role import role_evidence
 from eqlearn.certificates.choice import evidence_for, has_small_table, sampled_evidence
 from eqlearn.certificates.evidence import Evidence
 from eqlearn.certificates.pilot import Noise
-from eqlearn.certificates.scale import seen_spreads
 from eqlearn.certificates.type_surveys import TypeSurveyor
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats
@@ -22,7 +21,8 @@ from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.learnt_nash import learnt_strategies
 from eqlearn.search.proposers.sparring import SeatSparring, TypeSparring
 from eqlearn.search.proposers.table_nash import modelled_strategies
-from eqlearn.search.targets import DEFAULT_SHARE, summed_target
+from eqlearn.search.stakes.simulated import bayesian_targets
+from eqlearn.search.targets import summed_target
 
 _LEARNING_SHARE = 0.55
 _MOST_CELLS, _MOST_ROWS, _MOST_TABLE_PLAYERS = 2**17, 256, 12
@@ -69,5 +69,5 @@ def bayes_nash(
     game: BayesianGame, source: PayoffSource, given: float | None, log: Logbook
 ) -> Iterator[Proposal]:
     surveyor = TypeSurveyor(game, source, Seating.of(game))
-    target = given or summed_target(DEFAULT_SHARE * seen_spreads(game, surveyor.pilot))
+    target = given or summed_target(bayesian_targets(surveyor))
     return learnt_strategies(TypeSparring(surveyor, target), np.array([target]), _LEARNING_SHARE, log)

@@ -43,7 +43,8 @@ from eqlearn.search.proposers.simulated_nash import played_strategies
 from eqlearn.search.proposers.table import TableProposer
 from eqlearn.search.request import KNOWN_GAME_QUERIES, query_limit, require_equilibria, result_fields
 from eqlearn.search.results import ApproximateNash
-from eqlearn.search.stakes import known_spreads, known_targets, noisy_targets
+from eqlearn.search.stakes.known import known_spreads, known_targets
+from eqlearn.search.stakes.simulated import noisy_targets
 from eqlearn.search.targets import EXACT_SHARE, summed_target
 
 _VARYING_DELAY_ROUNDS = 10**7

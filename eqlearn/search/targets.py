@@ -1,6 +1,6 @@
 """The one rule for default targets: a share of each player's stake near the equilibrium.
 
-`stakes.py` takes the measurements in finite games, and `proposers/continuous/targets.py` in continuous ones.
+`stakes/` takes the measurements in finite games, and `proposers/continuous/targets.py` in continuous ones.
 """
 
 import numpy as np

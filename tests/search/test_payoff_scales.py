@@ -69,18 +69,6 @@ def test_a_huge_penalty_does_not_end_the_search_early(make):
     assert nash_gains(payoffs, found).sum() < 1e-3
 
 
-@pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize(
-    ("search", "gap"), [(eq.approximate_cce, eq.cce_gap), (eq.approximate_ce, eq.ce_gap)]
-)
-def test_a_huge_penalty_does_not_loosen_the_default_target(search, gap, seed):
-    payoffs = np.random.default_rng(seed).random((2, 5, 5))
-    payoffs[0, 4, :] = payoffs[1, :, 4] = -1e9
-    found = search(deterministic(payoffs), max_queries=2000, rng=0)
-    assert found.epsilon.max() < 0.05
-    assert not found.certified or gap(eq.FiniteGame(payoffs), found.distribution).value < 0.05
-
-
 @pytest.mark.parametrize("make", [deterministic, eq.FiniteGame])
 @pytest.mark.parametrize("units", [(1e9, 1e-3), (1e-6, 1e9)])
 def test_each_player_is_solved_in_its_own_units(make, units):

@@ -25,10 +25,17 @@ _REPEATABLE = 1e-9
 
 
 class ExactPayoffs:
-    """A game's mean payoffs, from its form, from a function without noise, or from its expression."""
+    """A game's mean payoffs, from its form, from a function without noise, or from its expression.
+
+    Attributes
+    ----------
+    zooms
+        For each player, the share of its set's width that the steps suit.
+    """
 
     def __init__(self, job: QueryJob) -> None:
         self.job, self.game, self.rng = job, cast(ConvexGame, job.game), job.rng
+        self.zooms: Floats = np.ones(self.game.players)
 
     @classmethod
     def of(cls, job: QueryJob) -> Self | None:
@@ -77,12 +84,17 @@ class ExactPayoffs:
         return np.asarray(np.ptp(self._scattered[1], axis=0))
 
     @cached_property
+    def largest(self) -> Floats:
+        """About how large each player's payoff gets in the sets, whatever its sign."""
+        return np.asarray(np.abs(self._scattered[1]).max(axis=0))
+
+    @cached_property
     def roughness(self) -> Floats:
         """Each player's rounding error, from the precision of its payoffs and from how they lie on a line."""
         payoffs = self._scattered[1]
         with np.errstate(over="ignore"):
             single = (payoffs.astype(np.float32) == payoffs).all(axis=0) & (self.spreads > 0)
-        errors: Floats = np.where(single, _SINGLE, _LAST_BITS[0]) * np.abs(payoffs).max(axis=0)
+        errors: Floats = np.where(single, _SINGLE, _LAST_BITS[0]) * self.largest
         for player, region in enumerate(self.game.sets):
             if region.dimension and self.game.form is None:
                 errors[player] += region.grain * self.spreads[player] + _SAFETY * self._dent(player)

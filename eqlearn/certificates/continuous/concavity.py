@@ -58,7 +58,7 @@ class ConcavityCheck:
         if len(start) > 1:
             self._probe_flattest(start, allowed)
         elif len(beside := beside_rivals(self._movers)[:allowed]):
-            self._ask(beside)
+            self.ask(beside)
 
     def _probe_flattest(self, start: Floats, allowed: int) -> None:
         """Ask across the set where the payoff curves down least: along an axis, if a Hessian is too dear."""
@@ -66,18 +66,19 @@ class ConcavityCheck:
         if (spare := allowed - (2 * size + 1) - _ON_A_CHORD) < 0:
             return
         middle = region.inset(start, 1.5 * _WIDE_STEP)
-        values = self._ask(cross(middle, _WIDE_STEP))
+        values = self.ask(cross(middle, _WIDE_STEP))
         ahead, behind = (values[1:] - values[0]).reshape(2, size)
         hessian, (rows, columns) = np.diag(ahead + behind), np.triu_indices(size, 1)
         if len(rows) <= spare:
-            corners = self._ask(middle + _WIDE_STEP * (np.eye(size)[rows] + np.eye(size)[columns]))
+            corners = self.ask(middle + _WIDE_STEP * (np.eye(size)[rows] + np.eye(size)[columns]))
             hessian[columns, rows] = corners - values[0] - ahead[rows] - ahead[columns]
         direction = np.linalg.eigh(hessian)[1][:, -1]
         places = np.linspace(-region.room(middle, -direction), region.room(middle, direction), _ON_A_CHORD)
         line = middle + np.outer(JUST_INSIDE * places, direction)
-        self._refuse_dents(places, line, self._ask(line))
+        self._refuse_dents(places, line, self.ask(line))
 
-    def _ask(self, positions: Floats) -> Floats:
+    def ask(self, positions: Floats) -> Floats:
+        """Return the payoffs at `positions`, which must agree with every plane."""
         (values,) = self._payoffs.tried(self._movers, positions[0], [positions])
         self._keep(positions, values)
         return values

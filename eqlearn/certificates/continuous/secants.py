@@ -8,7 +8,7 @@ import numpy as np
 from eqlearn.analysis.continuous.ascent import Ascent
 from eqlearn.analysis.continuous.exact_payoffs import ExactPayoffs
 from eqlearn.analysis.continuous.fields import SecantField
-from eqlearn.analysis.continuous.movers import Movers
+from eqlearn.analysis.continuous.movers import Movers, cross
 from eqlearn.analysis.continuous.responses import SETTLED, follow_gradient
 from eqlearn.certificates.continuous.concavity import ConcavityCheck
 from eqlearn.certificates.evidence import Evidence
@@ -24,6 +24,8 @@ _SUSPECTS = 240
 _SUSPECTS_WITH_GRADIENT = 40
 """The most questions for each player that look for a payoff that is not concave, after the random lines."""
 _HOPELESS = 0.8
+_ENCLOSING_STEPS = 2e-2, 1e-3, 3e-5
+"""In shares of a window: for single precision, for a smooth peak, and for a kink."""
 
 
 class ReplyCeiling:
@@ -33,7 +35,7 @@ class ReplyCeiling:
         self._payoffs, self._movers, (self.player,) = payoffs, movers, movers.players
         self._follows_gradient, self._check = follows_gradient, ConcavityCheck(payoffs, movers)
         self._ascent: Ascent | None = None
-        self.lowest, self.highest = -np.inf, np.inf
+        self.lowest, self.highest, self._enclosed = -np.inf, np.inf, np.inf
 
     @property
     def cost(self) -> int:
@@ -55,6 +57,8 @@ class ReplyCeiling:
         cut = ascent.step()
         if first:
             check.probe(cut.position, cut.payoffs[0])
+            if self._movers.dimension == 1 and (zoom := payoffs.zooms[self.player]) < 1:
+                self._enclosed = min(self._enclose(cut.position, zoom * step) for step in _ENCLOSING_STEPS)
         check.add(cut, self._field.crosses[0])
         self._ascent = ascent
         self._bracket(ascent)
@@ -68,7 +72,21 @@ class ReplyCeiling:
 
     def _bracket(self, ascent: Ascent) -> None:
         self.lowest = float(self._check.values.max())
-        self.highest = max(ascent.ceiling + self._check.excess, self.lowest)
+        self.highest = max(min(ascent.ceiling, self._enclosed) + self._check.excess, self.lowest)
+
+    def _enclose(self, position: Floats, step: float) -> float:
+        """Bound the payoff on an interval by the two secants of one cross, each extended both ways.
+
+        A plane's error grows with the width of the set. Secants that fall on both sides leave none outside.
+        """
+        (region,), unit = self._movers.sets, np.ones(1)
+        trials = cross(region.inset(position, step), step)
+        values = self._check.ask(trials)
+        error = self._payoffs.rounding(self.player, values)
+        rises, rooms = values[1:] - values[0], [region.room(trials[1], unit), region.room(trials[2], -unit)]
+        inside = values[0] + max(2 * error - rises.min(), 0)
+        outside = values[1:] + np.maximum(rises + 2 * error, 0) * rooms / step
+        return float(max(inside, *outside) + error)
 
     def _start(self) -> Floats:
         payoffs, start = self._payoffs, self._movers.mean_position()

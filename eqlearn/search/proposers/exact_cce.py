@@ -1,8 +1,9 @@
 """The exact, sparse CCE or CE of a deterministic simulator, by generating columns and rows."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -25,7 +26,7 @@ from eqlearn.search.proposers.guesses import stored_support
 from eqlearn.search.proposers.learners import LazyPlay
 from eqlearn.search.proposers.rewards import Pursuit, raise_reward
 from eqlearn.search.proposers.subgames import Subgame, has_many_actions, mean_gains
-from eqlearn.search.stakes import remembered_targets
+from eqlearn.search.stakes.simulated import remembered_targets
 from eqlearn.search.targets import EXACT_SHARE
 
 _ROUNDS_PER_ACTION = 4
@@ -51,12 +52,10 @@ def exact_cce(
     game, cells = memo.game, math.prod(deviations.shape)
     learners.scale = measure_noise(memo).scale if np.isinf(game.ranges).any() else PayoffScale.of(game)
 
-    def in_units(units: Floats) -> tuple[Surveyor, Floats]:
-        """A surveyor whose tolerances suit these units, and what players may gain."""
-        return Surveyor(memo, deviations, units), np.zeros(game.players) if given is None else given / units
-
     stored = memo.guidance()
-    surveyor, allowed = in_units(seen_spreads(game, stored.means if stored else memo.known()[1]))
+    surveyor, allowed = _in_units(
+        memo, deviations, seen_spreads(game, stored.means if stored else memo.known()[1]), given
+    )
     small = (_PURSUIT_SURVEYS if pursuit else _USUAL_SURVEYS) * sum(deviations.shape)
     if enumerated := cells <= min(small, memo.remaining, _MOST_CELLS // deviations.count):
         memo.ask(first := all_profiles(deviations.shape))
@@ -67,41 +66,55 @@ def exact_cce(
         )
         first = memo.known()[0][-_FIRST_PROFILES:].astype(np.int64)
     surveyor.survey(first[:1])
-    in_subgames = has_many_actions(deviations) and not enumerated
-
-    def attempts() -> Iterator[tuple[float, KnownGains]]:
-        """Let the program see ever larger gains, for as long as any were cut off and the gap is not 0."""
-        start, cutoffs = first, list(CUTOFFS)
-        while cutoffs:
-            surveyor, allowed = in_units(seen_spreads(game, memo.known()[1]))
-            try:
-                evidence = _solve(surveyor, allowed, cutoffs[0], start, in_subgames, pursuit)
-            except UnitsTooSmallError as error:
-                start = np.vstack([first[:1], error.profiles])
-                continue
-            except SolverError:
-                if len(cutoffs) == len(CUTOFFS):
-                    raise
-                return
-            yield (excess := (deviations.gaps(evidence.estimates / surveyor.units) - allowed).max()), evidence
-            if excess <= EXACT_SHARE or (whole_spreads() <= cutoffs.pop(0) * surveyor.scales).all():
-                return
-
-    def whole_spreads() -> Floats:
-        return np.asarray(np.maximum(np.ptp(payoffs := memo.known()[1], axis=0), seen_spreads(game, payoffs)))
-
-    def proposal(evidence: KnownGains) -> Proposal:
+    solve = partial(_solve, in_subgames=has_many_actions(deviations) and not enumerated, pursuit=pursuit)
+    for evidence in _solutions(memo, deviations, given, first, solve):
         if not enumerated:
             memo.spot_check()
         play = cast(JointDistribution, evidence.play)
-        return Proposal(evidence, remembered_targets(memo, play) if given is None else given)
+        yield Proposal(evidence, remembered_targets(memo, play) if given is None else given)
 
-    yield proposal(min(attempts(), key=lambda attempt: attempt[0])[1])
-    if (whole_spreads() > CUTOFFS[0] * seen_spreads(game, memo.known()[1])).any():
+
+def _solutions(
+    memo: MemoSource,
+    deviations: Deviations,
+    given: Floats | None,
+    first: Integers,
+    solve: Callable[[Surveyor, Floats, float, Integers], KnownGains],
+) -> Iterator[KnownGains]:
+    """Solve in units of the usual payoffs. If some were cut off and the gap is not 0, let more of them in."""
+    cutoffs, found = list(CUTOFFS), list[tuple[float, KnownGains]]()
+    while cutoffs:
+        surveyor, allowed = _in_units(memo, deviations, seen_spreads(memo.game, memo.known()[1]), given)
+        try:
+            evidence = solve(surveyor, allowed, cutoffs[0], first)
+        except UnitsTooSmallError as error:
+            first = np.vstack([first[:1], error.profiles])
+            continue
+        except SolverError:
+            if not found:
+                raise
+            break
+        excess = (deviations.gaps(evidence.estimates / surveyor.units) - allowed).max()
+        found.append((excess, evidence))
+        if (
+            excess <= EXACT_SHARE
+            or (np.ptp(memo.known()[1], axis=0) <= cutoffs.pop(0) * surveyor.scales).all()
+        ):
+            break
+    yield min(found, key=lambda attempt: attempt[0])[1]
+    profiles, payoffs = memo.known()
+    if ((whole := np.maximum(np.ptp(payoffs, axis=0), surveyor.scales)) > CUTOFFS[0] * surveyor.scales).any():
         # What looked like rare prizes may be where the equilibria are.
-        richest = memo.known()[0][[memo.known()[1].sum(axis=1).argmax()]].astype(np.int64)
+        richest = profiles[[payoffs.sum(axis=1).argmax()]].astype(np.int64)
         with suppress(SolverError, UnitsTooSmallError):
-            yield proposal(_solve(*in_units(whole_spreads()), CUTOFFS[0], richest, in_subgames, pursuit))
+            yield solve(*_in_units(memo, deviations, whole, given), CUTOFFS[0], richest)
+
+
+def _in_units(
+    memo: MemoSource, deviations: Deviations, units: Floats, given: Floats | None
+) -> tuple[Surveyor, Floats]:
+    """Return a surveyor whose tolerances suit these units, and what players may gain in them."""
+    return Surveyor(memo, deviations, units), 0 * units if given is None else given / units
 
 
 def _solve(

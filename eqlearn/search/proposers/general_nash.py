@@ -19,7 +19,7 @@ from eqlearn.queries.source import Budget, BudgetSpentError
 from eqlearn.search.history import Logbook, Look
 from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.known_nash import mean_payoffs
-from eqlearn.search.stakes import known_spreads
+from eqlearn.search.stakes.known import known_spreads
 from eqlearn.search.targets import EXACT_SHARE, exact_target, summed_target
 
 MOST_ATTEMPTS = 60

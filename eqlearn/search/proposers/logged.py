@@ -13,9 +13,9 @@ from eqlearn.analysis.nash.lineups import Lineups
 from eqlearn.analysis.nash.replies import RoleTables
 from eqlearn.analysis.programs.master import Master
 from eqlearn.analysis.programs.rows import ConstraintRows
+from eqlearn.analysis.programs.scaling import unit
 from eqlearn.certificates.evidence import Play
 from eqlearn.certificates.logged import LoggedGains, bounded_play, means_at
-from eqlearn.certificates.scale import seen_spreads
 from eqlearn.certificates.stored import MAX_TERMS, fits_stored
 from eqlearn.concepts.deviations import ALWAYS, Deviations
 from eqlearn.core.arrays import Floats, Integers
@@ -30,7 +30,7 @@ _Play = JointDistribution | list[Floats]
 
 _MOST_SPREAD_PROFILES = 4096
 _MOST_ENTRIES = 2**19
-_LEAST_UNIT = 1e-6
+_LEAST_UNIT, _LARGEST_GAIN = 1e-6, 1e4
 _CAUTIOUS = 2.0
 """About how many times the range, over the root of its count, a mean may be out by."""
 
@@ -137,13 +137,11 @@ def _safest(
     players = deviations.players[rows]
     gains = -_least(game, moved, players, caution, sign=-1) - _least(game, profiles[places], players, caution)
     # In units that follow the targets, the largest excess is that of the group furthest past its target.
-    units = (
-        np.maximum(targets / (targets.max() or 1), _LEAST_UNIT)
-        * seen_spreads(game, game.observed.means).max()
-    )
+    gains /= np.maximum(targets / (targets.max() or 1), _LEAST_UNIT)[deviations.groups[rows]]
+    gains = (gains / unit(gains)).clip(-_LARGEST_GAIN, _LARGEST_GAIN) if len(gains) else gains
     constraints = ConstraintRows(deviations, np.full(len(targets), _LEAST_UNIT))
     shape, master = (len(profiles), constraints.count), Master(constraints, 1, least_violation=-_LEAST_UNIT)
-    master.add(sparse.csr_array((gains / units[deviations.groups[rows]], (places, rows)), shape), 0)
+    master.add(sparse.csr_array((gains, (places, rows)), shape), 0)
     if (optimum := master.solve()) is None:
         raise SolverError("no play could be fitted to the observations")
     weights = optimum.weights

@@ -1,7 +1,7 @@
 """Equilibria where there is no noise: a point if one can be found, and for a CCE otherwise a mixture."""
 
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -16,7 +16,7 @@ from eqlearn.point_clouds import PointCloud
 from eqlearn.queries.source import BudgetSpentError
 from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.continuous.offers import Offers
-from eqlearn.search.proposers.continuous.targets import NOISE_FREE_SHARE
+from eqlearn.search.targets import NOISE_FREE_SHARE
 
 _ROUGH = 1e-3
 _POLISHED = 1e-12
@@ -29,33 +29,48 @@ class NoiseFreeProposer:
     """Follows the game's gradient while that works, and then its differences."""
 
     def __init__(self, offers: Offers) -> None:
-        self._offers, self._movers, self._budget = offers, offers.movers, offers.job.budget
+        self._offers, self._budget = offers, offers.job.budget
         self._position, self._offered = offers.start(), False
         self._audit_cost = 0 if offers.game.known else first_cost(offers.payoffs, offers.movers.cloud)
-        self._measured = offers.targets.given is not None
+        self._measured = False
 
     def __iter__(self) -> Iterator[Proposal]:
-        offers, game, movers = self._offers, self._offers.game, self._movers
+        offers, movers = self._offers, self._offers.movers
         with suppress(BudgetSpentError):
-            field: Field
-            if game.form is not None:
-                field = AffineField(movers, game.form, self._budget)
-            else:
-                field = SecantField(movers, offers.payoffs)
             if movers.dimension and (gradients := gradient_source(offers.job, movers)):
-                yield from self._follow(steered := GradientField(movers, gradients), "the gradient")
-                self._doubt(steered, field)
+                steered = yield from self._follow(
+                    lambda: GradientField(offers.movers, gradients), "the gradient"
+                )
+                self._doubt(steered.field, self._slopes())
             if movers.dimension:
-                ascent = yield from self._follow(field, "differences" if game.form is None else "the slopes")
+                name = "differences" if offers.game.form is None else "the slopes"
+                ascent = yield from self._follow(self._slopes, name)
                 if not offers.targets.summed and len(movers.players) > 1:
                     yield from self._mixtures(ascent)
+                    # Play that circles may need more room than any one of its profiles shows.
+                    if not ascent.smooth and (position := offers.leave_windows(self._position)) is not None:
+                        self._position = position
+                        yield from self._mixtures((yield from self._follow(self._slopes, name)))
         if not self._offered:
             yield self._proposal(math.inf)
 
-    def _follow(self, field: Field, name: str) -> Generator[Proposal, None, Ascent]:
-        offers, polishes, spread = self._offers, True, self._offers.payoffs.spreads.sum()
+    def _slopes(self) -> Field:
+        offers = self._offers
+        if offers.game.form is None:
+            return SecantField(offers.movers, offers.local)
+        return AffineField(offers.movers, offers.game.form, self._budget)
+
+    def _follow(self, new_field: Callable[[], Field], name: str) -> Generator[Proposal, None, Ascent]:
+        """Ascend, and start afresh whenever the play turns out to need other windows."""
+        while (ascent := (yield from self._ascend(new_field(), name))) is None:
+            self._measured = False
+        return ascent
+
+    def _ascend(self, field: Field, name: str) -> Generator[Proposal, None, Ascent | None]:
+        offers, polishes, spread = self._offers, True, self._offers.local.spreads.sum()
         ascent, steps = Ascent(field, self._position, offers.job.rng), 0
-        tolerance = self._tolerance() if self._measured else _ROUGH * spread
+        has_target = self._measured or offers.targets.given is not None
+        tolerance = self._tolerance() if has_target else _ROUGH * spread
         while True:
             while not ascent.settled(self._aim(ascent, tolerance, polishes)) and self._can_step(ascent):
                 ascent.step()
@@ -73,6 +88,9 @@ class NoiseFreeProposer:
             ended = ascent.settled(0) or not self._can_step(ascent)
             if not self._measured:
                 self._measure()
+                if self._can_step(ascent) and (position := offers.zoom(self._position)) is not None:
+                    self._position = position
+                    return None
                 if not ended and ascent.gap > (tolerance := self._tolerance()):
                     continue
             if not self._offered and (
@@ -84,14 +102,11 @@ class NoiseFreeProposer:
             tolerance, polishes = min(tolerance, ascent.gap) / 8, False
 
     def _aim(self, ascent: Ascent, tolerance: float, polishes: bool) -> float:
-        """The gap to stop at. Smooth steps are cheap, so they may go on past `tolerance`.
-
-        A default target grows with the sets, and in very wide ones it would accept poor play.
-        """
+        """The gap to stop at. Smooth steps are cheap, so they may go on past `tolerance`."""
         offers = self._offers
         if not (polishes and ascent.smooth and ascent.cuts):
             return tolerance
-        finest = _POLISHED * float(offers.payoffs.spreads.sum())
+        finest = _POLISHED * float(offers.local.spreads.sum())
         if offers.game.known:
             return finest
         if offers.targets.given is not None:
@@ -108,7 +123,7 @@ class NoiseFreeProposer:
         step = (
             1
             if isinstance(ascent.field, GradientField)
-            else 2 * (self._movers.dimension + len(self._movers.players))
+            else 2 * (self._offers.movers.dimension + len(self._offers.movers.players))
         )
         kept = self._audit_cost if self._audit_cost < self._budget.limit * 0.9 else 0
         if not ascent.smooth and not self._offers.game.known:
@@ -116,20 +131,22 @@ class NoiseFreeProposer:
         return self._budget.remaining >= step + kept
 
     def _measure(self) -> None:
-        self._offers.targets.near(self._movers.standing(self._position)[0])
+        self._offers.targets.near(self._offers.movers.standing(self._position)[0])
         self._measured = True
 
     def _proposal(self, next_cost: float) -> Proposal:
         if not self._measured:
             self._measure()
         self._offered = True
+        with suppress(BudgetSpentError):
+            self._offers.check_windows(self._position)
         return self._offers.proposal(self._offers.play_at(self._position), next_cost)
 
     def _solve_program(self) -> bool:
-        if program := MonotoneProgram.of(self._movers):
+        if program := MonotoneProgram.of(self._offers.movers):
             with suppress(SolverError):
                 self._position, self._offers.log.method = program.solve(), "a convex program"
-                self._measured = self._offers.targets.given is not None
+                self._measured = False
                 return True
         return False
 
@@ -139,11 +156,11 @@ class NoiseFreeProposer:
         errors = np.abs(gradients.cut(cut.position, careful=True).slopes - cut.slopes) - cut.widths
         if errors.max() > 1e-3 * np.abs(cut.slopes).max():
             self._offers.distrust_gradient(cut.position)
-            self._measured = self._offers.targets.given is not None
+            self._measured = False
 
     def _mixtures(self, ascent: Ascent) -> Iterator[Proposal]:
         """Weigh the cuts so that no plane promises a gain, and cut again where the best deviations lie."""
-        offers, movers, field = self._offers, self._movers, ascent.field
+        offers, movers, field = self._offers, ascent.field.movers, ascent.field
         if ascent.smooth or not ascent.cuts or not offers.targets.latest.all():
             return
         units, cuts = offers.targets.latest[movers.players], list(ascent.cuts)

@@ -19,7 +19,7 @@ _SEARCHING_SHARE = 0.4
 def noisy_points(offers: Offers) -> Generator[Proposal, None, None]:
     """A search for a CCE ends early if the points do not settle, as in a game that is not monotone."""
     job, movers, budget = offers.job, offers.movers, offers.job.budget
-    ascent = NoisyAscent(movers, offers.start(), job.source, gradient_source(job, movers))
+    ascent = NoisyAscent(movers, offers.start(), job.source, gradients := gradient_source(job, movers))
     offers.log.method = "extragradient under noise"
     stages, idle, least = 0, 0, math.inf
     while True:
@@ -33,10 +33,16 @@ def noisy_points(offers: Offers) -> Generator[Proposal, None, None]:
         if stages <= _UNSCREENED_STAGES and not ending:
             continue
         effort = min(max(cost, job.source.used // 3), budget.remaining // 4)
-        offers.targets.near(movers.standing(ascent.position)[0], int(_STAKES_SHARE * effort))
+        offers.targets.near(offers.movers.standing(ascent.position)[0], int(_STAKES_SHARE * effort))
         if ending:
             yield offers.proposal(offers.play_at(ascent.position))
             return
+        if (position := offers.zoom(ascent.position)) is not None:
+            ascent = NoisyAscent(
+                offers.movers, position, job.source, gradients if ascent.uses_gradient else None
+            )
+            stages, idle, least = 0, 0, math.inf
+            continue
         proposal = offers.proposal(offers.play_at(ascent.position), ascent.cost)
         promising, excess = offers.screened(proposal, int(_PILOT_SHARE * effort))
         if promising:

@@ -7,7 +7,9 @@ import numpy as np
 
 from eqlearn.analysis.continuous.exact_payoffs import ExactPayoffs
 from eqlearn.analysis.continuous.movers import Movers
+from eqlearn.analysis.continuous.windows import FocusedPayoffs, in_windows
 from eqlearn.certificates.continuous.choice import evidence_for
+from eqlearn.certificates.continuous.concavity import ConcavityCheck
 from eqlearn.certificates.continuous.sampled import SampledSecants
 from eqlearn.core.arrays import Floats, offsets
 from eqlearn.point_clouds import PointCloud
@@ -22,14 +24,22 @@ PROMISING = 0.3
 """Of the target. Play that surely has a larger gap is dearer to audit than to improve."""
 _AUDITS_IN_HAND = 3.5
 _GUIDING_ROWS = 1000
+_ZOOM_IN, _ZOOM_OUT, _MOST_ZOOMS = 4, 2, 8
 
 
 class Offers:
-    """Turns play into proposals. A Nash search gets each player's point, and a CCE search a PointCloud."""
+    """Turns play into proposals. A Nash search gets each player's point, and a CCE search a PointCloud.
+
+    Attributes
+    ----------
+    local, movers
+        The payoffs and the players in the sets that are searched, which may be windows. Positions are theirs.
+    """
 
     def __init__(self, payoffs: ExactPayoffs, targets: Targets, risk: float, log: Logbook) -> None:
         self.payoffs, self.targets, self.log, self._risk = payoffs, targets, log, risk
         self.job, self.game, self.movers = payoffs.job, payoffs.game, Movers.everyone(payoffs.game)
+        self.local, self._audited, self._zoomed = payoffs, payoffs, 0
 
     def start(self) -> Floats:
         """The middle of the last stored answers. Under a version, only the old way reuses them."""
@@ -44,6 +54,36 @@ class Offers:
         if not stored or stored[-1].queries < 50:
             return np.zeros(movers.dimension)
         return movers.position_of(np.median(stored[-1].summary().profiles[-_GUIDING_ROWS:], axis=0))
+
+    def zoom(self, position: Floats) -> Floats | None:
+        """Move to windows that suit the latest `targets`, if these do not, and give the new position."""
+        zooms, present = self.targets.zooms, self._audited.zooms
+        suited = (zooms > present / _ZOOM_IN) & (zooms < _ZOOM_OUT * present)
+        if suited.all() or self.game.known or self._zoomed == _MOST_ZOOMS:
+            return None
+        self._zoomed += 1
+        return self._move(position, zooms)
+
+    def leave_windows(self, position: Floats) -> Floats | None:
+        """Go back to the whole sets for good, if the search has left them, and give the new position."""
+        self._zoomed, zooms = _MOST_ZOOMS, self._audited.zooms
+        return self._move(position, np.ones(len(zooms))) if zooms.min() < 1 else None
+
+    def _move(self, position: Floats, zooms: Floats) -> Floats:
+        profile = self.movers.standing(position)[0]
+        self.local = in_windows(self.payoffs, profile, zooms)
+        self._audited, self.movers = (
+            FocusedPayoffs(self.payoffs, self.local, zooms),
+            Movers.everyone(self.local.game),
+        )
+        return self.movers.position_of(profile)
+
+    def check_windows(self, position: Floats) -> None:
+        """Look for dents in the windows, which an audit's lines across the whole sets would step over."""
+        game, profile = self.local.game, self.movers.standing(position)[0]
+        for player in np.flatnonzero(self._audited.zooms < 1).tolist():
+            movers = Movers.against(game, player, profile)
+            ConcavityCheck(self.local, movers).probe(movers.mean_position(), self.local.ask(profile)[player])
 
     def note(self, position: Floats, gap: float = np.nan) -> None:
         """Put the state of the search in the history."""
@@ -62,7 +102,9 @@ class Offers:
         return PointCloud(profile, [1], self.game.sizes)
 
     def proposal(self, play: PointCloud | list[Floats], next_cost: float = math.inf) -> Proposal:
-        return Proposal(evidence_for(self.payoffs, play, self.targets.summed), self.targets.latest, next_cost)
+        return Proposal(
+            evidence_for(self._audited, play, self.targets.summed), self.targets.latest, next_cost
+        )
 
     def screened(self, proposal: Proposal, queries: int) -> tuple[Proposal | None, float]:
         """By a pilot of `queries`: the proposal, if it is worth any risk, and its sure gap over its target.

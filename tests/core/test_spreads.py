@@ -1,0 +1,34 @@
+"""Spreads and totals of payoffs, beside huge penalties."""
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from eqlearn.core.spreads import unequal_totals, usual_spread
+
+SEEDS = st.integers(0, 10**6)
+
+
+@settings(max_examples=30, derandomize=True, deadline=None)
+@given(SEEDS, st.integers(0, 40), st.sampled_from([1e3, 1e9]), st.booleans())
+def test_penalties_do_not_widen_the_usual_spread(seed, count, penalty, added):
+    rng = np.random.default_rng(seed)
+    payoffs = rng.random(20)
+    assert usual_spread(payoffs) == np.ptp(payoffs)
+    assert 0.5 < usual_spread(np.append(payoffs, added * rng.random(count) - penalty)) < 1
+
+
+@settings(max_examples=30, derandomize=True, deadline=None)
+@given(SEEDS, st.integers(2, 4), st.integers(0, 8))
+def test_huge_payoffs_excuse_no_unequal_totals_elsewhere(seed, players, huge):
+    payoffs = np.random.default_rng(seed).random((players, 10))
+    payoffs[0, :huge] -= 1e12
+    payoffs[-1] = 1 - payoffs[:-1].sum(axis=0)
+    assert unequal_totals(payoffs) is None
+    payoffs[0, 9] += 1e-4
+    assert unequal_totals(payoffs)[1] == 9
+
+
+def test_single_precision_is_no_difference():
+    wins = np.random.default_rng(0).random(100)
+    assert unequal_totals(np.array([wins, 1 - wins], np.float32).astype(float)) is None

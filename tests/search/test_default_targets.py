@@ -1,0 +1,221 @@
+"""Every default target follows the stakes near the equilibrium: not bounds, penalties or wide sets."""
+
+import json
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import eqlearn as eq
+from eqlearn.analysis.zero_sum import is_zero_sum
+from eqlearn.cli.commands import info
+from eqlearn.sets import Box
+
+PLAIN = np.random.default_rng(1).random((2, 4, 4))
+PENALISED = PLAIN - 1e9 * (np.indices((4, 4)) == 3)
+
+
+def noisy(payoffs, bounds, units):
+    def paid(actions, rng):
+        return payoffs[:, *actions.T].T + units * rng.uniform(-0.1, 0.1, actions.shape)
+
+    return eq.SimulatorGame(paid, [4, 4], bounds, True, batch_size=1024)
+
+
+def deterministic(payoffs, bounds=None, units=None):
+    return eq.SimulatorGame(
+        lambda actions, rng: payoffs[:, *actions.T].T, payoffs.shape[1:], bounds, True, True
+    )
+
+
+def bayesian(payoffs, bounds, units):
+    def paid(actions, types, rng):
+        return payoffs[:, *actions.T].T + units * (types - 0.5) / 10
+
+    return eq.BayesianGame(paid, [4, 4], [2, 2], bounds=bounds, vectorized=True, batch_size=1024)
+
+
+def log(payoffs, bounds, units):
+    profiles = np.indices((4, 4)).reshape(2, -1).T[1:].repeat(5, axis=0)
+    paid = noisy(payoffs, bounds, units).function(profiles, np.random.default_rng(0))
+    frame = pd.DataFrame({"a": profiles[:, 0], "b": profiles[:, 1] + 10, "u": paid[:, 0], "v": paid[:, 1]})
+    return eq.load_game(frame, actions=["a", "b"], payoffs=["u", "v"], bounds=bounds)
+
+
+def table(payoffs, bounds=None, units=None):
+    return eq.FiniteGame(payoffs)
+
+
+def network(payoffs, pairs):
+    graph = nx.DiGraph()
+    for first in range(0, 2 * pairs, 2):
+        graph.add_edge(first, first + 1, payoff=payoffs[0])
+        graph.add_edge(first + 1, first, payoff=payoffs[1].T)
+    return eq.PolymatrixGame(graph)
+
+
+@pytest.mark.parametrize(
+    ("make", "search", "options"),
+    [
+        (noisy, eq.approximate_cce, {"max_queries": 3000}),
+        (bayesian, eq.approximate_nash, {"max_queries": 3000}),
+        (deterministic, eq.approximate_ce, {}),
+        (log, eq.approximate_cce, {}),
+        (log, eq.approximate_ce, {}),
+        (table, eq.approximate_ce, {}),
+        (table, eq.approximate_cce, {"refine": False, "max_queries": 100}),
+        (table, eq.approximate_nash, {"bandit": True, "max_queries": 10}),
+    ],
+)
+def test_a_default_target_is_a_hundredth_of_the_stake(make, search, options):
+    same, apart = np.ones(2), np.array([1e-6, 1e3])
+    rescaled = PLAIN * apart[:, None, None]
+    for payoffs, room, units in (
+        (PLAIN, 600, same),
+        (PENALISED, 1, same),
+        (PLAIN + 1e6, 1, same),
+        (rescaled, 1, apart),
+    ):
+        bounds = np.column_stack(
+            [payoffs.min(axis=(1, 2)) - room * units, payoffs.max(axis=(1, 2)) + room * units]
+        )
+        targets = np.atleast_1d(search(make(payoffs, bounds, units), rng=0, **options).epsilon)
+        shares = targets / units[: len(targets)]
+        assert 0.003 < shares.min() <= shares.max() < 0.013
+
+
+def with_penalties(kind, shape):
+    rng = np.random.default_rng(2)
+    payoffs = rng.random((len(shape), *shape))
+    hit = {
+        "one action": np.indices(shape) == 0,
+        "most": np.indices(shape) < 3,
+        "cells": rng.random(payoffs.shape) < 0.1,
+    }
+    return payoffs - 1e9 * hit[kind]
+
+
+@pytest.mark.parametrize("shape", [(5, 5), (6, 6, 6, 6)])
+@pytest.mark.parametrize("kind", ["one action", "most", "cells"])
+@pytest.mark.parametrize(
+    ("search", "gap"), [(eq.approximate_cce, eq.cce_gap), (eq.approximate_ce, eq.ce_gap)]
+)
+def test_a_deterministic_simulator_is_solved_exactly_beside_penalties(search, gap, kind, shape):
+    payoffs = with_penalties(kind, shape)
+    found = search(deterministic(payoffs), max_queries=2000, rng=0)
+    assert (found.certified, found.epsilon.max() < 0.011) == (True, True)
+    assert gap(table(payoffs), found.distribution).value < 1e-9
+
+
+def test_an_equilibrium_that_needs_a_huge_fine_is_found():
+    inspection = np.array([[[0, 0], [1, -1e5]], [[0, -0.1], [-1, 0.5]]])
+    found = eq.approximate_ce(deterministic(inspection), rng=0)
+    assert found.distribution.marginals()[1][1] == pytest.approx(1 / (1e5 + 1), rel=1e-4)
+
+
+def test_a_penalty_on_the_first_action_costs_a_nash_gap_no_digits():
+    payoffs = PLAIN - 1e18 * (np.indices((4, 4)) == 0)
+    found = eq.approximate_nash(deterministic(payoffs), rng=0)
+    assert found.certified
+    assert eq.nash_gap(table(payoffs), found.strategies).per_player.sum() <= found.epsilon < 1e-9
+
+
+def test_a_network_is_solved_beside_penalties():
+    found = eq.approximate_cce(game := network(PENALISED, 8), rng=0)
+    assert eq.cce_gap(game, found.distribution).value <= found.epsilon.min() < 0.01
+    found = eq.approximate_nash(game, max_queries=5000, rng=0)
+    assert eq.nash_gap(game, found.strategies).per_player.sum() <= found.epsilon < 1e-9
+
+
+def test_a_huge_transfer_does_not_make_a_game_zero_sum(tmp_path):
+    transfers = 1e12 * np.reshape([1, -1], (2, 1, 1)) * (np.arange(4) > 1)
+    for payoffs, opposed in (PLAIN + transfers, False), (np.stack([PLAIN[0], -PLAIN[0]]) + transfers, True):
+        assert is_zero_sum(table(payoffs)) == opposed
+        assert is_zero_sum(network(payoffs, 2)) == opposed
+        three = np.stack([*payoffs, 0 * payoffs[0]])[..., None]
+        eq.save_game(table(three), path := tmp_path / f"{opposed}.json")
+        assert (
+            json.loads(CliRunner().invoke(info.command, [str(path), "--json"]).stdout)["constant_sum"]
+            == opposed
+        )
+    with pytest.raises(eq.InputError, match="not zero-sum"):
+        eq.rank(log(PLAIN + transfers, None, 0))
+
+
+def cournot(points, rng):
+    quantities = np.hstack(points)
+    return quantities * (1 - quantities.sum(axis=-1, keepdims=True))
+
+
+def cournot_gains(quantities):
+    return ((1 - quantities[::-1]) / 2 - quantities) ** 2
+
+
+def tullock(points, rng):
+    efforts = np.hstack(points)
+    return (efforts / efforts.sum() if efforts.any() else 0.5) - efforts
+
+
+def tullock_gains(efforts):
+    return (1 - np.sqrt(efforts[::-1])) ** 2 - tullock(efforts, None)
+
+
+@pytest.mark.parametrize(
+    ("payoffs", "gains", "low", "high", "earned"),
+    [
+        (cournot, cournot_gains, 0, 100, 1 / 9),
+        (cournot, cournot_gains, -1e4, 1e4, 1 / 9),
+        (tullock, tullock_gains, 0, 1e4, 1 / 4),
+    ],
+)
+def test_wide_sets_loosen_neither_the_target_nor_the_bound(payoffs, gains, low, high, earned):
+    found = eq.approximate_cce(eq.ConvexGame(payoffs, [Box(low, high)] * 2, (-1e9, 1e9)), rng=0)
+    assert found.certified
+    assert (
+        gains(found.distribution.profiles[0]).max() <= found.gap_bound <= found.epsilon.max() < 3e-4 * earned
+    )
+
+
+def test_the_bound_of_an_unfinished_search_in_wide_sets_holds():
+    game = eq.ConvexGame(tullock, [Box(0, 1e3)] * 2, (-1e3, 1))
+    for epsilon in 0.3, 0.03, 0.003:
+        found = eq.approximate_nash(game, epsilon, rng=0)
+        assert tullock_gains(np.concatenate(found.strategies)).sum() <= found.gap_bound <= epsilon
+
+
+def test_noise_in_wide_sets_gets_a_tight_target_and_advice_to_narrow_them():
+    def sales(points, rng):
+        return cournot(points, rng) + np.hstack(points) * rng.uniform(-0.1, 0.1, (len(points[0]), 2))
+
+    game = eq.ConvexGame(sales, [Box(0, 1e3)] * 2, (-3e6, 1), vectorized=True, batch_size=1024)
+    found = eq.approximate_nash(game, max_queries=20_000, rng=0)
+    assert (found.certified, "narrow" in found.advice) == (False, True)
+    assert cournot_gains(np.concatenate(found.strategies)).sum() < found.epsilon < 0.005
+
+
+def test_a_peak_near_the_play_is_seen_in_a_wide_set():
+    def peaked(points, rng):
+        return cournot(points, rng) + 0.5 * np.exp(-(((np.hstack(points) - 0.9) / 0.1) ** 2))
+
+    with pytest.raises(eq.SimulatorError, match="not concave"):
+        eq.approximate_nash(eq.ConvexGame(peaked, [Box(0, 1e3)] * 2, (-3e6, 1)), rng=0)
+
+
+@pytest.mark.parametrize("cost", [lambda x, y: x @ y, lambda x, y: x @ x + x @ y - y @ y])
+def test_an_equilibrium_at_the_origin_keeps_the_scale_of_its_sets(cost):
+    found = eq.approximate_nash(eq.SaddleGame(cost, [Box(-1, [2, 2])] * 2, (-30, 30)), rng=0)
+    assert (found.certified, 1e-6 < found.epsilon < 1e-3) == (True, True)
+
+
+def test_a_penalty_in_part_of_a_set_does_not_loosen_the_target():
+    def fined(points, rng):
+        return cournot(points, rng) - 1e9 * np.maximum(np.hstack(points) - 0.45, 0)
+
+    assert (
+        eq.approximate_cce(
+            eq.ConvexGame(fined, [Box(0, 1)] * 2, (-2e9, 1)), max_queries=1000, rng=0
+        ).epsilon.max()
+        < 1e-4
+    )

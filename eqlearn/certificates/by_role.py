@@ -85,10 +85,11 @@ def lineup_gains(
             for other in seats[lineups.seating.firsts]
         ]
         chances.append(lineups.chances(np.concatenate(played)))
-    if needed > source.spare and source.price(np.vstack([profiles for profiles, _ in asked])) > source.spare:
+    profiles, seats = map(np.concatenate, zip(*asked, strict=True))
+    if needed > source.spare and source.price(profiles) > source.spare:
         return None
-    paid = [source.ask(profiles)[np.arange(len(seats)), seats] for profiles, seats in asked]
-    # The likeliest payoff is taken off first, so that an offset costs no digits. Another may be a penalty.
+    ends = np.cumsum([len(part) for part, _ in asked])
+    paid = np.split(source.ask(profiles)[np.arange(len(seats)), seats], ends[:-1])
     bases = np.array(
         [
             payoffs.reshape(len(weights), -1)[weights.argmax(), strategies[player].argmax()]

@@ -52,7 +52,7 @@ def seen_spreads(game: Game, payoffs: Floats) -> Floats:
 
     The players of a role get the same. One whose payoffs do not vary is taken to be like the rest.
     """
-    spreads = np.array(list(map(usual_spread, payoffs.T)))
+    spreads = np.array([usual_spread(np.ascontiguousarray(column)) for column in payoffs.T])
     for members in Seating.of(game).members:
         spreads[members] = spreads[members].max()
     usual = spreads.max() or np.abs(payoffs).max(initial=0) or 1

@@ -39,6 +39,13 @@ class TypeSurveyor:
         self.deviations = Deviations.by_type(game.shape, game.types, seating.firsts)
         self.scale = PayoffScale.of(game, None if np.isfinite(game.ranges).all() else self.pilot)
         self.units = self.scale.units[seating.firsts]
+        # Each player's moves, a type with an action, fill the start of a row.
+        self._move_counts = np.multiply(game.types, game.shape)
+        self._is_move = np.arange(self._move_counts.max()) < self._move_counts[:, None]
+        self._type_chances = np.zeros(self._is_move.shape)
+        self._type_chances[self._is_move] = np.concatenate(
+            list(map(np.repeat, game.prior.marginals, game.shape))
+        )
 
     @cached_property
     def pilot(self) -> Floats:
@@ -99,9 +106,10 @@ class TypeSurveyor:
         points = _even_points(len(types), depth, len(others) + (joint is not None), self.source.rng)
         moves = np.zeros((len(types), depth, game.players), np.int64)
         if joint is None:
-            for other, uniforms in zip(others, points, strict=True):
-                chances = game.prior.marginals[other][:, None] * strategies[other]
-                moves[..., other] = _quantiles(chances.reshape(1, -1), np.zeros(1, np.int64), uniforms)
+            chances = self._type_chances.copy()
+            chances[self._is_move] *= np.concatenate(strategies, axis=None)
+            drawn = _quantiles(chances[others], np.arange(len(others))[:, None, None], points)
+            moves[..., others] = np.minimum(np.moveaxis(drawn, 0, -1), self._move_counts[others] - 1)
         elif others:
             given = np.moveaxis(joint, player, 0)
             cells = _quantiles(given.reshape(len(given), -1), types[:, None], points[0])

@@ -85,3 +85,21 @@ def test_heavy_noise_does_not_pass_for_a_constant_sum():
     found = eq.approximate_nash(coins(looked_up(table.payoffs), (6, 6)), 0.02, max_queries=200_000, rng=0)
     assert (found.certified, found.gap_name) == (True, "sum of best gains")
     assert eq.nash_gap(table, found.strategies).per_player.sum() <= found.gap_bound
+
+
+def test_many_players_reach_a_pure_equilibrium_in_a_few_queries_for_each_action():
+    players, actions, rng = 60, 4, np.random.default_rng(0)
+    tastes, links = rng.random((players, actions)), rng.random((actions, actions))
+
+    def ring(profiles, rng):
+        left, right = np.roll(profiles, 1, axis=-1), np.roll(profiles, -1, axis=-1)
+        return tastes[np.arange(players), profiles] + links[left, profiles] + links[profiles, right]
+
+    game = eq.SimulatorGame(ring, [actions] * players, (0, 3), vectorized=True, deterministic=True)
+    found = eq.approximate_nash(game, rng=0)
+    profile = np.argmax(found.strategies, axis=1)
+    for player, action in np.ndindex(players, actions):
+        moved = np.where(np.arange(players) == player, action, profile)
+        assert ring(moved, None)[player] <= ring(profile, None)[player]
+    assert found.certified
+    assert found.queries < 10 * players * actions

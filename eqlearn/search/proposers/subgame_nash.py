@@ -20,6 +20,8 @@ from eqlearn.search.history import Logbook, Look
 _MOST_ENTRIES = 2**20
 _WALKS = 3
 """For so many steps for each role, a best reply replaces its player's actions: pure play is cheapest."""
+_MANY_PLAYERS, _SWEEPS = 16, 100
+"""With more players, all who gain move in each of the first steps: a look asks for every action."""
 
 
 def subgame_equilibria(
@@ -39,9 +41,26 @@ def subgame_equilibria(
         shares = evidence.estimates / seen_spreads(source.game, source.known()[1])[deviations.players]
         if shares[best := shares.argmax()] <= 0 or allowed[best]:
             return
+        if len(seating.sizes) > _MANY_PLAYERS and not seating.shared and step < _SWEEPS:
+            allowed = _swept(source, seating, allowed, deviations.by_block(shares))
+            continue
         if step < _WALKS * len(seating.sizes) and seating.counts[role := seating.owners[best]] == 1:
             allowed = (mixes > 0) & (seating.owners != role)
         allowed |= rows == best
+
+
+def _swept(source: MemoSource, seating: Seating, pure: Array, gains: Floats) -> Array:
+    """The rows played once all with `gains` over `pure` play have replied in turn, the keenest first."""
+    profile = np.flatnonzero(pure) - seating.starts
+    for player in np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > 0)]:
+        options = np.tile(profile, (seating.shape[player], 1))
+        options[:, player] = np.arange(len(options))
+        if len(options) > source.spare:
+            break
+        payoffs = source.ask(options)[:, player]
+        if payoffs.max() > payoffs[profile[player]]:
+            profile[player] = payoffs.argmax()
+    return np.isin(np.arange(len(pure)), seating.rows(profile))
 
 
 def _solved(source: MemoSource, seating: Seating, allowed: Array, reserve: int) -> Floats | None:

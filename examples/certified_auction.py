@@ -1,10 +1,11 @@
 """A certified equilibrium of a noisy auction with 100 million profiles, and an independent check of it.
 
-Pass --quick for a short run.
+Saves certified_auction.png. Pass --quick for a short run.
 """
 
 import sys
 
+import matplotlib.pyplot as plt
 import numpy as np
 
 import eqlearn as eq
@@ -21,14 +22,24 @@ def profits(actions, rng):
     return highest / highest.sum(axis=1, keepdims=True) * (values - bids)
 
 
-game = eq.SimulatorGame(profits, [len(BIDS)] * BIDDERS, bounds=(-0.5, 1), vectorized=True)
+names = {
+    "player_labels": [f"Value {value:.2f}" for value in USUAL_VALUES],
+    "action_labels": [[f"bid {bid}" for bid in BIDS]] * BIDDERS,
+}
+game = eq.SimulatorGame(profits, [len(BIDS)] * BIDDERS, bounds=(-0.5, 1), vectorized=True, **names)
 result = eq.approximate_cce(game, EPSILON, confidence=0.95, rng=0)
 print(f"After {result.queries:,} queries, no bidder gains more than {result.gap_bound:.4f} (95% confidence).")
 winning_bids = BIDS[result.distribution.profiles].max(axis=1)
 print(f"The seller earns {result.distribution.weights @ winning_bids:.3f} on average.")
 
 # Any distribution, or one mixed strategy for each player, can be checked on its own.
-print("The result, checked again:", eq.certify(game, result.distribution, max_queries=result.queries, rng=1))
 at_random = [np.full(len(BIDS), 1 / len(BIDS))] * BIDDERS
-print("Bidding at random:        ", eq.certify(game, at_random, max_queries=result.queries, rng=1))
-eq.plots.strategies(game, result).figure.savefig("certified_auction.png")
+plays = {"Bidding at random": at_random, "The result, checked again": result.distribution}
+figure, panels = plt.subplots(1, 2, figsize=(10, 4), sharex=True, layout="constrained")
+for axes, (name, play) in zip(panels, plays.items(), strict=True):
+    check = eq.certify(game, play, max_queries=4 * result.queries, rng=1)
+    print(f"{name}: {check}")
+    eq.plots.deviations(check, axes).set(title=name, xlim=(-0.01, 0.05))
+    axes.axvline(EPSILON, color="grey", linestyle="--")
+figure.suptitle("The best deviations, with 95% bounds. The dashed line is the target.")
+figure.savefig("certified_auction.png")

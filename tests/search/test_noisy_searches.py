@@ -4,6 +4,7 @@ import pytest
 import eqlearn as eq
 from eqlearn.certificates import choice
 from eqlearn.search import loop
+from eqlearn.search.proposers import table
 from tests.simulators import episodes
 
 RPS = np.array([[0.5, 0.2, 0.9], [0.8, 0.5, 0.3], [0.1, 0.7, 0.5]])
@@ -25,8 +26,8 @@ def audited(monkeypatch):
 
 
 def covers(found, gains):
-    table = found.deviations().sort_values(["player", "action"])
-    return np.all((table["low"] <= gains + 1e-12) & (gains <= table["high"] + 1e-12))
+    rows = found.deviations().sort_values(["player", "action"])
+    return np.all((rows["low"] <= gains + 1e-12) & (gains <= rows["high"] + 1e-12))
 
 
 @pytest.mark.parametrize(
@@ -66,6 +67,22 @@ def test_mixed_play_keeps_common_random_numbers_only_if_they_cancel_much(shared_
     assert eq.duality_gap(eq.FiniteGame.zero_sum(chances), found.strategies).value <= found.gap_bound
     assert kind in audited
     assert ("NashRecord" in audited) == shared_coin
+
+
+def test_answers_that_shared_their_luck_are_never_taken_for_independent(monkeypatch):
+    """This budget ends after common random numbers are given up, with a bound from the samples in hand."""
+    chances, claims, stored = np.random.default_rng(0).uniform(0.2, 0.8, (8, 8)), [], table.StoredGains
+    monkeypatch.setattr(table, "StoredGains", lambda *given: claims.append(given[-1]) or stored(*given))
+    monkeypatch.setattr(table.TableProposer, "_is_telling", lambda self, share: False)
+    monkeypatch.setattr(table.TableProposer, "_choose_design", _give_up_at_once)
+    game = eq.SimulatorGame(lambda cell, rng: (won := rng.random() < chances[*cell], 1 - won), (8, 8))
+    eq.approximate_nash(game, 0.001, max_queries=3000, rng=0)
+    assert claims == [False]
+
+
+def _give_up_at_once(proposer, forecast):
+    proposer._design = proposer._design.apart or proposer._design
+    return proposer._aim()
 
 
 def test_a_game_that_is_rarely_not_constant_sum_gets_no_false_duality_gap():

@@ -69,7 +69,7 @@ class TableProposer:
         self._goals = np.where(self._source.game.ranges[players] > 0, goals, 1)
         self._evidence, self._loosening = math.log(1.5 * counts.max() / risk), 1.0
         self._answers: list[ProfileSummary] = []
-        self._failed_audits = 0
+        self._failed_audits, self._always_apart = 0, design.serves_all
 
     def __iter__(self) -> Iterator[Proposal]:
         source, goals, start = self._source, self._goals, 0
@@ -193,7 +193,7 @@ class TableProposer:
         if not self._answers or not fits_stored(self._deviations, play):
             return SharedGains(design, play)
         summary = ProfileSummary.pooled(self._answers)
-        return StoredGains(self._deviations, play, summary, self._source.game.bounds, design.serves_all)
+        return StoredGains(self._deviations, play, summary, self._source.game.bounds, self._always_apart)
 
 
 def _is_mixed(design: TableDesign, forecast: Forecast, goals: Floats) -> bool:

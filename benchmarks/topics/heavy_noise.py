@@ -139,7 +139,25 @@ def version_rows(noisy):
         yield Row("eight iterations of PSRO on Kuhn poker", np.median(totals), "queries", 431_000, "0.1.0")
 
 
+def loose_bounds_rows():
+    """The worst of five random games of three players, whose bounds are widened 1,000-fold."""
+    ratios, gaps = [], []
+    for seed in SEEDS:
+        means = np.random.default_rng(seed).random((3, 4, 4, 4))
+
+        def play(profiles, rng, means=means):
+            return means[:, *profiles.T].T + rng.uniform(-0.1, 0.1, profiles.shape)
+
+        games = (eq.SimulatorGame(play, [4] * 3, (0.5 - half, 0.5 + half), True) for half in (0.6, 600))
+        tight, loose = (eq.approximate_cce(game, max_queries=200_000, rng=seed) for game in games)
+        ratios.append((loose.epsilon / tight.epsilon).max())
+        gaps.append(100 * eq.cce_gap(eq.FiniteGame(means), loose.distribution).value / np.ptp(means))
+    yield Row("bounds 1,000 times wider: default target", max(ratios), "times", 2, "allowed")
+    yield Row("bounds 1,000 times wider: true gap", max(gaps), "% of the spread", 2, "allowed")
+
+
 def rows():
+    yield from loose_bounds_rows()
     if noisy := shared_module("noisy"):
         names = list(noisy.CASES)[: None if installed("pyspiel") else 7]
         cases = {name: noisy.CASES[name]() for name in names}

@@ -140,7 +140,7 @@ def _safest(
     gains /= np.maximum(targets / (targets.max() or 1), _LEAST_UNIT)[deviations.groups[rows]]
     gains = (gains / unit(gains)).clip(-_LARGEST_GAIN, _LARGEST_GAIN) if len(gains) else gains
     constraints = ConstraintRows(deviations, np.full(len(targets), _LEAST_UNIT))
-    shape, master = (len(profiles), constraints.count), Master(constraints, 1, least_violation=-_LEAST_UNIT)
+    shape, master = (len(profiles), constraints.count), Master(constraints, 1, least_violation=-_LARGEST_GAIN)
     master.add(sparse.csr_array((gains, (places, rows)), shape), 0)
     if (optimum := master.solve()) is None:
         raise SolverError("no play could be fitted to the observations")

@@ -22,6 +22,7 @@ from eqlearn.queries.samples import Samples, as_samples
 from eqlearn.queries.workers import ExecutorLike, Workers
 from eqlearn.search.loop import Proposal, search
 from eqlearn.search.proposers.exact_cce import exact_cce
+from eqlearn.search.proposers.filled import beside_penalties
 from eqlearn.search.proposers.known_cce import known_cce, records_of_play
 from eqlearn.search.proposers.learners import LazyPlay
 from eqlearn.search.proposers.logged import from_log
@@ -183,6 +184,8 @@ def _simulated(
         return
     noise = measure_noise(source)
     play.scale, targets = noise.scale, noisy_targets(source, noise) if given is None else given
+    if refine and not (game.deterministic or own_learners):
+        yield from beside_penalties(source, deviations, noise, targets)
     if (
         refine
         and not (game.deterministic or own_learners or noise.cancels)

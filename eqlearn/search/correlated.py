@@ -18,6 +18,7 @@ from eqlearn.queries.memo import MemoSource
 from eqlearn.queries.opening import QueryJob
 from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.exact_cce import exact_cce
+from eqlearn.search.proposers.filled import beside_penalties
 from eqlearn.search.proposers.learners import LazyPlay
 from eqlearn.search.proposers.noisy_columns import NoisyColumns
 from eqlearn.search.proposers.rewards import Pursuit
@@ -74,4 +75,6 @@ def simulated_proposals(
         noise = measure_noise(source)
         learners.scale = noise.scale
         targets = noisy_targets(source, noise) if given is None else given
+        if not (pursuit or job.game.deterministic):
+            yield from beside_penalties(source, deviations, noise, targets)
         yield from NoisyColumns(source, deviations, noise, learners, targets, aim, pursuit)

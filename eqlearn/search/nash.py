@@ -35,6 +35,7 @@ from eqlearn.search.exact_nash import exact_equilibria
 from eqlearn.search.general_sum import bayes_nash, sampled_mixes
 from eqlearn.search.history import SUMMED_GAINS, Logbook, Look, NashHistory
 from eqlearn.search.loop import Proposal, search
+from eqlearn.search.proposers.filled import beside_penalties
 from eqlearn.search.proposers.general_nash import WORK, averaged_by_role, solved_strategies
 from eqlearn.search.proposers.known_nash import known_strategies
 from eqlearn.search.proposers.learners import BanditPlay, LazyPlay
@@ -217,6 +218,11 @@ def _simulated(
         return
     noise = measure_noise(source)
     play.scale, targets = noise.scale, np.array([given or summed_target(noisy_targets(source, noise))])
+    if not (bandit or game.deterministic or seating.shared):
+        for proposal in beside_penalties(source, deviations, noise, targets, independent=True):
+            log.method = "a table of sample means"
+            log.gap_name = log.gap_name if noise.constant_sum else SUMMED_GAINS
+            yield proposal
     if watcher and not game.deterministic and watcher.looks_constant():
         if has_small_table(deviations):
             log.method = "a table of sample means"

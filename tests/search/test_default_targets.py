@@ -9,7 +9,12 @@ import pytest
 from click.testing import CliRunner
 
 import eqlearn as eq
+from eqlearn.analysis.allowance import Allowance
+from eqlearn.analysis.continuous.exact_payoffs import ExactPayoffs
+from eqlearn.analysis.continuous.windows import FocusedPayoffs, in_windows
 from eqlearn.analysis.zero_sum import is_zero_sum
+from eqlearn.certificates.audit import audit
+from eqlearn.certificates.continuous.choice import evidence_for
 from eqlearn.cli.commands import info
 from eqlearn.sets import Box
 
@@ -122,6 +127,16 @@ def test_a_penalty_on_the_first_action_costs_a_nash_gap_no_digits():
     assert eq.nash_gap(table(payoffs), found.strategies).per_player.sum() <= found.epsilon < 1e-9
 
 
+@pytest.mark.parametrize(
+    ("search", "gap"),
+    [(eq.approximate_cce, eq.cce_gap), (eq.approximate_ce, eq.ce_gap), (eq.approximate_nash, eq.nash_gap)],
+)
+def test_a_noisy_simulator_gets_a_good_answer_beside_penalties(search, gap):
+    found = search(noisy(PENALISED, (-2e9, 2), 1), max_queries=6000, rng=0)
+    play = found.strategies if search is eq.approximate_nash else found.distribution
+    assert gap(table(PENALISED), play).value < 0.02
+
+
 def test_a_network_is_solved_beside_penalties():
     found = eq.approximate_cce(game := network(PENALISED, 8), rng=0)
     assert eq.cce_gap(game, found.distribution).value <= found.epsilon.min() < 0.01
@@ -183,6 +198,17 @@ def test_the_bound_of_an_unfinished_search_in_wide_sets_holds():
     for epsilon in 0.3, 0.03, 0.003:
         found = eq.approximate_nash(game, epsilon, rng=0)
         assert tullock_gains(np.concatenate(found.strategies)).sum() <= found.gap_bound <= epsilon
+
+
+@pytest.mark.parametrize("quantity", [0.3333, 0.33, 0.3, 0.5])
+def test_secants_bound_the_gain_of_any_play_in_a_wide_set(quantity):
+    def work(job):
+        whole, profile, zooms = ExactPayoffs(job), np.full(2, quantity), np.full(2, 1e-4)
+        focused = FocusedPayoffs(whole, in_windows(whole, profile, zooms), zooms)
+        return audit(evidence_for(focused, list(profile[:, None])), np.ones(2), 0.05, job.budget).upper
+
+    upper = Allowance(None, 0).spend(eq.ConvexGame(cournot, [Box(0, 1e4)] * 2, (-3e8, 1)), 1, work)
+    assert cournot_gains(np.full(2, quantity)).max() <= upper <= 1
 
 
 def test_noise_in_wide_sets_gets_a_tight_target_and_advice_to_narrow_them():

@@ -60,6 +60,8 @@ def loading_rows():
         "language": rng.choice(["en", "de", "zh"], MATCHES),
         "turns": rng.integers(1, 9, MATCHES),
     }
+    judges = np.char.add("user-", rng.integers(0, MATCHES // 5, MATCHES).astype(str))
+    arena = {"tstamp": 1e9 + 1e6 * rng.random(MATCHES), "judge": judges}
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "log.csv"
         for kind, write in {
@@ -67,6 +69,7 @@ def loading_rows():
             "matches with three more columns": lambda: (
                 match_log(1, 0.1).assign(**extras).to_csv(file, index=False)
             ),
+            "matches with a time and a judge": lambda: match_log(1, 0.1).assign(**arena).to_csv(file),
             "observations of three players": lambda: numbered.to_csv(file, index=False),
             "profiles from save_game": lambda: eq.save_game(
                 eq.FiniteGame(rng.random((2, 1000, 1000)), ["A", "B"]), file

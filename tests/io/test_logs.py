@@ -7,6 +7,7 @@ import json
 import re
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -314,6 +315,19 @@ def test_a_noisy_sweep_is_told_from_an_idle_column():
     assert len(eq.load_game(log, where={"tax": 1}).samples) == log.tax.sum()
 
 
+def test_a_column_with_a_value_for_most_rows_takes_little_memory():
+    rng = np.random.default_rng(0)
+    log = pd.DataFrame(rng.integers(0, [50, 50, 9000], (9000, 3)), columns=["a", "b", "judge"])
+    log = log.map("n{}".format).assign(judge=log.judge.map("j{}".format), winner=rng.choice(["a", "b"], 9000))
+    eq.load_game(log[:9])  # It imports modules.
+    tracemalloc.start()
+    try:
+        assert eq.load_game(log).observed.queries == 9000
+        assert tracemalloc.get_traced_memory()[1] < 2e7
+    finally:
+        tracemalloc.stop()
+
+
 def test_data_frames_in_and_out():
     league = pd.DataFrame(LEAGUE, AGENTS, AGENTS)
     for frame in league[AGENTS[::-1]], league.reset_index(), league.stack().rename("win rate").to_frame():
@@ -340,6 +354,11 @@ def test_a_zero_sum_game_that_we_saved_is_never_questioned(tmp_path, matrix):
         eq.save_game(eq.FiniteGame.zero_sum(matrix, None, [["x", "y"]] * 2, "T"), tmp_path / f"a{suffix}")
         assert "payoff" not in (tmp_path / f"a{suffix}").read_text()
         assert eq.load_game(tmp_path / f"a{suffix}").payoffs[1].tolist() == (-np.array(matrix)).tolist()
+
+
+def test_a_saved_matrix_with_numbered_rows_is_no_log_whatever_its_columns_are_called():
+    game = parse('"","loser","winner"\r\n"0",0.0,1.0\r\n"1",1.0,0.0\r\n"2",2.0,0.0\r\n')
+    assert (game.payoffs[0].tolist(), game.reading) == ([[0, 1], [1, 0], [2, 0]], "")
 
 
 @pytest.mark.parametrize("suffix", [".json", ".toml"])

@@ -145,6 +145,7 @@ def test_a_log_of_numbers_without_headings_is_not_a_matrix():
     "text",
     [
         "h,v,hg,vg\n2,3,1,1\n1,2,0,3\n3,1,2,2",
+        "1,2\n2,3\n1,3\n3,2\n1,2",
         ",h,v,r\n0,7,8,1\n1,8,9,0\n2,9,7,1",
         "1.0,2.0,1.0\n2.0,3.0,0.0\n3.0,1.0,0.5\n1.0,4.0,0.0",
         "\n".join(f"{game},{(7 * game + 3) % 40},{game % 3}.5,2,0" for game in range(40)),
@@ -191,6 +192,18 @@ def test_scorelines_are_read_as_the_argument_says(heading):
         three_pairs(*table)
     readings = {"winner": heading}, {"counts": heading}, {"payoffs": heading, "counts": True}
     assert [result(three_pairs(*table, **reading)) for reading in readings] == [1, 0.75, 3]
+
+
+def test_two_scores_go_with_the_agents_by_name_or_else_in_order():
+    assert result(three_pairs("away,home,score", "2-1", "0-2", "3-1", winner="score")) == 1
+    scores = ["loser_score", "winner_score"]
+    assert result(three_pairs(f"loser,winner,{','.join(scores)}", "0,1", "1,1", "0,2", winner=scores)) == 0
+
+
+def test_a_flag_marks_ties_but_a_tie_break_does_not():
+    assert result(three_pairs("a,b,winner,tie", "a,1", "b,0", "a,0")) == 0.5
+    assert result(three_pairs("home,away,home_win,draw,away_win", "0,1,0", "1,0,0", "0,0,1")) == 0.5
+    assert result(three_pairs("winner,loser,tie_break,draw_size", "1,32", "0,32", "0,64")) == 1
 
 
 def test_a_table_that_fits_two_forms_is_refused():

@@ -30,23 +30,28 @@ _UNSTATED = TableOptions()
 def parse_table(text: str, options: TableOptions = _UNSTATED) -> FiniteGame:
     start = with_line_feeds(text[:OPENING_LENGTH])
     if is_own_table(start, "\r\n" in text[:OPENING_LENGTH]) and options.is_empty:
-        return described(parse_table(text, TableOptions(symmetric=False)), "")
+        return described(_parse(text, start, TableOptions(symmetric=False), is_saved=True), "")
+    return _parse(text, start, options, is_saved=False)
+
+
+def _parse(text: str, start: str, options: TableOptions, is_saved: bool) -> FiniteGame:
+    """Leave a long table to pandas if it is plain, after telling its layout from the `start` of its text."""
     rows = read_rows(start, _OPENING_ROWS)
     if len(rows.cells) == _OPENING_ROWS and rows.delimiter in ",;\t":
         opening = sheet_of(rows).without_row_numbers(options.names_columns)
-        if layouts.is_long(opening, options):
+        if layouts.is_long(opening, options, is_saved):
             from eqlearn.io.tables import frames, long_form
 
             if records := frames.records_of_text(text, opening):
                 return long_form.read_long_form(records, options)
-    return read_table(read_rows(with_line_feeds(text)), options)
+    return read_table(read_rows(with_line_feeds(text)), options, is_saved)
 
 
-def read_table(rows: Rows, options: TableOptions) -> FiniteGame:
+def read_table(rows: Rows, options: TableOptions, is_saved: bool = False) -> FiniteGame:
     if not options.names_columns and options.symmetric is not False and (blocks := layouts.two_blocks(rows)):
         return read_blocks(list(map(sheet_of, blocks)), options)
     sheet = sheet_of(rows).without_row_numbers(options.names_columns)
-    if not layouts.is_long(sheet, options):
+    if not layouts.is_long(sheet, options, is_saved):
         return read_matrix(sheet, options)
     from eqlearn.io.tables import frames, long_form
 

@@ -33,6 +33,8 @@ _FORMS = [
 ]
 """The ways to say who won. A table that fits none has payoffs, and one that fits several is refused."""
 
+_MOST_AGENTS = 12_000
+"""No table within the limit on payoffs has more for both of two players."""
 _PLAIN: tuple[Kind, ...] = "words", "numbers", "action", "wins", "losses", "result"
 """Columns of these kinds may be actions or payoffs, if the form has no other use for them."""
 
@@ -159,7 +161,7 @@ def _possible_actions(records: Records, columns: LongColumns) -> Iterator[list[i
     yield records.unused(columns, "action")
     plain = records.unused(columns, *_PLAIN)
     worded = [column for column in plain if records.worded[column]]
-    agents = {column: set(records.coded(column)[0]) - {""} for column in worded}
+    agents = {column: set(records.distinct(column, _MOST_AGENTS)) - {""} for column in worded}
     rivals = sorted({*chain(*((a, b) for a, b in combinations(worded, 2) if agents[a] & agents[b]))})
     if not rivals and not columns.payoffs:
         winners = columns.winner if len(columns.winner) == 1 else records.unused(columns, "winner")

@@ -26,6 +26,7 @@ def _just(words: str) -> re.Pattern[str]:
 _RATE = r"win.?(?:rate|ratio|pct|percent(?:age)?|prob(?:ability)?)|win ?%"
 _KNOWN = rf"payoffs?|utility|util|{_RATE}|^u(?=\d+$|_)"
 _WINNER = r"winner|victor|won.by|who.won|winning|preferred|preference"
+_TIES = r"(?:ties?|tied|draws?|drawn)(?![ _-]?(?:size|break))"
 _GAMES = "games|matches|samples|episodes|runs|battles|observations|trials|rollouts|comparisons"
 
 ACTION = _any_of(r"actions?|strategy|strategies|strat|policy|move|choice|^[as](?=_?\d+$)")
@@ -37,7 +38,7 @@ GAIN = _any_of(r"results?|outcome|goals|points|values?|gains?|revenue|margin|mea
 COST = _any_of(r"costs?|loss|losses|lost|regret|latency|delay|errors?|penalty|rank|place|placement")
 DURATION = _any_of(r"duration|time|seconds|minutes")
 RATE, LOSS_RATE = _any_of(_RATE), _any_of(_RATE.replace("win", "los[es]"))
-WINNER, LOSER, WINS = _any_of(_WINNER), _any_of(r"loser|losing"), _any_of(r"wins|won|^w$")
+WINNER, LOSER, WINS = _any_of(_WINNER), _any_of(r"loser|losing"), _any_of(r"wins|won|win$|^w$")
 POINTS, RESULT = _any_of(r"points|pts|scores?|goals"), _any_of(r"result|outcome|^ftr$")
 OPPONENT, IDENTIFIER = _any_of(r"opponent|opp|rival|enemy|versus|vs|against"), _any_of(r"id")
 MEAN, DEVIATION = _any_of(r"mean|avg"), _any_of(r"std|stdev|stddev|sd")
@@ -56,13 +57,13 @@ _KINDS: list[tuple[Kind, str, re.Pattern[str]]] = [
     ("spread", "numbers", _any_of(r"std|stdev|stddev|stderr|sd|sem|variance|(?<=.)var$|(?:se|ci)$")),
     ("payoff", "numbers", PAYOFF),
     ("winner", "any", re.compile(rf"^(?:{_WINNER})(?:[ _]?name)?$", re.I)),
-    ("ties", "numbers", _any_of(r"ties?|tied|draws?|drawn|^[dt]$")),
-    ("ties", "words", _any_of(r"ties?|tied|draws?|drawn")),
+    ("ties", "numbers", _any_of(f"{_TIES}|^[dt]$")),
+    ("ties", "words", _any_of(_TIES)),
     ("winner's", "any", WINNER),
     ("loser", "any", LOSER),
     ("result", "words", RESULT),
     ("wins", "numbers", WINS),
-    ("losses", "numbers", _any_of(r"losses|lost|^l$")),
+    ("losses", "numbers", _any_of(r"losses|lost|^loss$|^l$")),
     ("action", "any", ACTION),
 ]
 """Each kind of column, what it holds, and its headings. The narrower kinds come first."""

@@ -22,8 +22,11 @@ _ASIDES = {"repeat", "note", "setting", "games", "spread"}
 _LOG_COLUMNS = 8
 
 
-def is_long(sheet: Sheet, options: TableOptions) -> bool:
-    """Whether a table has columns of actions. A matrix has at most one, in which no label recurs."""
+def is_long(sheet: Sheet, options: TableOptions, is_saved: bool = False) -> bool:
+    """Whether a table has columns of actions. A matrix has at most one, in which no label recurs.
+
+    If it looks as if `save_game` wrote it, numbers under an empty corner are labels, and not row numbers.
+    """
     header = list(map(label, sheet.top))
     if options.names_columns or headings.saved_players(header):
         return True
@@ -45,6 +48,8 @@ def is_long(sheet: Sheet, options: TableOptions) -> bool:
     others = {column for column, kind in enumerate(kinds) if header[column] and kind not in _ASIDES} - results
     recurring = {column for column in others if len(set(body[column])) < len(body[column])}
     has_actions = sum(kinds[column] == "action" for column in recurring) > 1
+    if is_saved and not header[0]:  # Unless R saved a log.
+        return has_actions and "payoff" in kinds and not worded[0]
     if worded[0] and not header[0]:
         return has_actions and bool(results)
     has_loser = "loser" in kinds and any(map(headings.WINNER.search, header))
@@ -68,7 +73,7 @@ def question_matrix(sheet: Sheet) -> None:
     if header[:1] == [""] and body[0] == list(map(str, range(len(body[0])))):  # As pandas saves a log.
         header, body = header[1:], body[1:]
     worded, names = list(map(mostly_words, body)), [*(header or range(len(body)))]
-    if len(body) < 3 or (header and (not header[0] or headings.CORNER.fullmatch(header[0]))):
+    if len(body) < 2 or (header and (not header[0] or headings.CORNER.fullmatch(header[0]))):
         return
     if {"words", "action"} & set(headings.kinds_of(header or [""] * len(body), worded)):
         return
@@ -85,13 +90,15 @@ def question_matrix(sheet: Sheet) -> None:
     }
     pairs = [(a, b) for a, b in combinations(whole, 2) if 2 < len(whole[a] | whole[b]) < 2 * rows]
     rivals = [(a, b) for a, b in pairs if whole[a] & whole[b] and (numbers[a] != numbers[b]).all()]
+    if len(body) == 2:  # Winners and losers.
+        pairs, rivals = rivals * (rows > 4), []
     agents = [names[column] for column in [*rivals, *pairs, (0, 1)][0]]
     message = (
         f"the table could be a log; pass the agents' columns, such as actions={agents}, with winner= or "
         f"payoffs= for the results, or {matrix}"
     )
     has_ids = 1 < len(list(filter(headings.IDENTIFIER.search, header))) < len(header)
-    if has_ids or (rows > 2 * len(body) and (rivals or (pairs and (header or len(body) < 5)))):
+    if has_ids or (rows > 2 * len(body) and (rivals or (pairs and (header or len(body) in {3, 4})))):
         raise InputError(message)
     if pairs and (header or rows > len(body)) and not (rows == len(body) and _is_opposed(body)):
         warnings.warn(f"{message}. It is read as a matrix", stacklevel=2)

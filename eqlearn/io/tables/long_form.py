@@ -106,8 +106,8 @@ def _may_list_both_sides(table: LongTable) -> bool:
     records, columns = table.records, table.columns
     if columns.counts or records.headed(headings.OPPONENT, columns.actions):
         return True
-    numbering = records.unused(columns, "repeat", "note")
-    return any(set(np.bincount(records.coded(column, len(records) / 2)[1])) == {2} for column in numbering)
+    numbering = (records.frame.iloc[:, column] for column in records.unused(columns, "repeat", "note"))
+    return any(ids.isin(ids[:1]).sum() == 2 and (ids.value_counts() == 2).all() for ids in numbering)
 
 
 def _seat_by_seat(table: LongTable) -> FiniteGame:

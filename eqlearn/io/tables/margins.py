@@ -68,10 +68,10 @@ def _with_league_squared(rows: list[Row]) -> list[Row]:
             gaps = [(row, ("",) * (len(body) + 1 - len(row))) for row in body]
             padded = [row + gap if step > 0 else (row[0], *gap, *row[1:]) for row, gap in gaps]
             return [*rows[:top], ("", *names), *padded]
-    if len(rows) > 2 and _step(rows[:SAMPLE]) and numbers_in(rows[1]):
+    if len(rows) > 2 and _step(rows[len(rows) > 3 : SAMPLE]) and all(map(numbers_in, rows[1:3])):
         raise InputError(
-            "the rows form a triangle, but nothing says whose results they are; name the agents above the "
-            "columns, and in the same order before the rows"
+            "the rows form a triangle, but nothing says whose results they are; name every agent above a "
+            "column, and in the same order before a row"
         )
     return list(rows)
 

@@ -107,11 +107,12 @@ def _with_zeros_settled(grid: LabelledMatrix) -> LabelledMatrix:
             "the cells could count wins or be payoffs; pass counts=True if each counts the row's wins "
             f"against the column, {leagues.TWO_ARGUMENTS}"
         )
-    if np.isnan(apart + apart.T).all() or (even := leagues.even_result(apart)) not in (0.5, 50):
+    is_unscaled = results.max() > 1 and np.isnan(apart + apart.T).all()
+    if is_unscaled or (even := leagues.even_result(apart)) not in (0.5, 50):
         return grid
     warnings.warn(
-        f"these are win rates, but the diagonal holds 0; it is taken as {even:g}, an even result. To read it "
-        "as a sure loss, pass symmetric=False",
+        f"these look like win rates, but the diagonal holds 0; it is taken as {even:g}, an even result. Pass "
+        "symmetric=False if it is a sure loss, or bounds=(-1, 1) or the like if these are margins",
         stacklevel=2,
     )
     return grid._replace(matrix=apart)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from eqlearn.core.errors import InputError
-from eqlearn.io.tables.headings import ACTION, CAPITAL, OPPONENT, PAYOFF, WINNER, WINS, without
+from eqlearn.io.tables.headings import ACTION, CAPITAL, OPPONENT, PAYOFF, WINS, without
 from eqlearn.io.tables.records import Records
 
 Words = list[str]
@@ -79,50 +79,58 @@ def seated(
 ) -> tuple[list[int], list[int]]:
     """Return both lists of columns in the players' order, pairing them by the players that they name.
 
-    A single column of results is the first player's, so a player whom it names comes first.
+    A single column of results is the first player's, so a player whom it names comes first. Columns that name
+    nobody pair in order, unless a hint speaks against it.
     """
     players, order = player_words(records, actions), list(range(len(actions)))
-    marks = PAYOFF if are_payoffs else re.compile(f"{WINNER.pattern}|{WINS.pattern}")
+    marks = PAYOFF if are_payoffs else WINS
     paid = _telling_words(without(marks, records.header[column]) for column in results)
-    is_each_paid, rival = are_payoffs and len(results) > 1, None
-    if len(paid) == 1 and (cuts := [cut for cut, word in enumerate(paid[0][:-1]) if word in _VERSUS]):
-        paid, rival = [paid[0][: cuts[0]]], _by_name(paid[0][cuts[0] + 1 :], players)  # `score vs b`.
-    owners = [_by_name(words, players) if words else None for words in paid]
-    if owners == [None] and rival is not None:
-        owners = [1 - rival]
-    if is_each_paid and owners.count(None) == 1 and not paid[owners.index(None)]:
-        owners[owners.index(None)] = min(set(order) - set(owners))  # `score` beside `opponent score`.
+    is_one_sided = len(paid) == 1 or (not are_payoffs and paid[0] == [] != paid[1])  # Or wins beside losses.
+    owners = _owners(paid, players, are_payoffs)
     usual = order
     if not keep_order and all(len(words) == 1 and words[0].isdecimal() for words in players):
         usual = sorted(order, key=lambda player: players[player][0].zfill(9))
-    elif not (keep_order or is_each_paid):
+    elif not keep_order and is_one_sided:
         usual = sorted(order, key=lambda player: usual_seat(players[player]) == 1)
     if None not in owners and len(set(owners)) == len(owners):
         usual = sorted(usual, key=lambda player: player not in owners)
         return [actions[p] for p in usual], [results[owners.index(p)] for p in usual if p in owners]
-
-    # Columns that do not plainly name their players pair in order, unless a hint speaks against it.
+    usual = usual if is_one_sided else order
     hints = [
         {owner, by_initial(words, players), _by_seat(words, players)} - {None}
         for owner, words in zip(owners, _from_one(paid), strict=True)
     ]
-    if not is_each_paid:
-        if usual[1] in hints[0] and not keep_order:
-            raise InputError(
-                f"the column {records.name(results[0])!r} may be about the second player; pass "
-                f"actions={records.names([actions[player] for player in usual[::-1]])}, or the other way "
-                "round, with the player whom it is about first"
-            )
-        return [actions[player] for player in usual], results
-    if any(paid) and not all(paid):
-        raise two_measures(records, results)
-    if any(hint - {player} for player, hint in enumerate(hints)):
-        offer = f"payoffs={records.names(results[::-1])}" if len(results) == 2 else "payoffs= in their order"
+    if are_payoffs and not is_one_sided:
+        if any(paid) and not all(paid):
+            raise two_measures(records, results)
+        if any(hint - {player} for player, hint in enumerate(hints)):
+            raise _other_order(records, actions, results)
+    elif usual[1] in hints[0] and not keep_order:
         raise InputError(
-            f"the payoffs seem to name the players in another order than {records.names(actions)}; pass "
-            f"{offer} to go by their names, or payoffs={records.names(results)} to go by their order"
+            f"the column {records.name(results[0])!r} may be about the second player; pass "
+            f"actions={records.names([actions[player] for player in usual[::-1]])}, or the other way round, "
+            "with the player whom it is about first"
         )
-    return actions, results
+    return [actions[player] for player in usual], results
+
+
+def _owners(paid: list[Words], players: list[Words], are_payoffs: bool) -> list[int | None]:
+    """Return the player whom each heading names, if any."""
+    if len(paid) == 1 and (cuts := [cut for cut, word in enumerate(paid[0][:-1]) if word in _VERSUS]):
+        subject, rival = _by_name(paid[0][: cuts[0]], players), _by_name(paid[0][cuts[0] + 1 :], players)
+        return [1 - rival if subject is None and rival is not None else subject]  # `score vs b` is not b's.
+    owners = [_by_name(words, players) if words else None for words in paid]
+    if are_payoffs and len(paid) > 1 and owners.count(None) == 1 and not paid[owners.index(None)]:
+        owners[owners.index(None)] = min({*range(len(players))} - {*owners})  # `score`, `opponent score`.
+    return owners
+
+
+def _other_order(records: Records, actions: list[int], payoffs: list[int]) -> InputError:
+    offer = f"payoffs={records.names(payoffs[::-1])}" if len(payoffs) == 2 else "payoffs= in that order"
+    return InputError(
+        f"the payoffs seem to name the players in another order than {records.names(actions)}; pass {offer} "
+        f"to go by their names, or payoffs={records.names(payoffs)} to go by their order"
+    )
 
 
 def two_measures(records: Records, results: list[int]) -> InputError:

@@ -128,19 +128,19 @@ class Records:
     def sample(self, column: int) -> list[str]:
         return list(filter(None, map(cell_text, self.frame.iloc[:: len(self) // SAMPLE + 1, column])))
 
-    def coded(self, column: int, most: float = np.inf) -> tuple[list[str], Integers]:
-        """Return a column's distinct cells in order of appearance, and which of them each row has.
+    def distinct(self, column: int, most: int) -> list[str]:
+        """Return a column's distinct cells, or none if there are more than `most`, as its start may show."""
+        is_varied = self.frame.iloc[: 2 * most, column].astype(str).nunique() > most
+        return [] if is_varied or len(self.coded(column)[0]) > most else self.coded(column)[0]
 
-        If there are more than `most`, both are empty.
-        """
+    def coded(self, column: int) -> tuple[list[str], Integers]:
+        """Return a column's distinct cells in order of appearance, and which of them each row has."""
         if column not in self._coded:
             series = self.frame.iloc[:, column]
             try:
                 codes, cells = pd.factorize(series, use_na_sentinel=False)
             except TypeError:  # Lists cannot be hashed.
                 codes, cells = pd.factorize(series.astype(str), use_na_sentinel=False)
-            if len(cells) > most:
-                return [], codes[:0]
             self._coded[column] = _merged(list(map(cell_text, cells)), codes)
         return self._coded[column]
 

@@ -19,13 +19,13 @@ def refuse_sweep(records: Records, columns: LongColumns, cells: Integers, residu
     if not residuals.any():
         return
     profiles = cells.max() + 1
+    most = int(len(records) / max(_COVERED * profiles, 2))
     for column in records.unused(columns, "setting", "words", "numbers", "action"):
         if not (name := records.header[column]) or (RESULT.search(name) and not columns.payoffs):
             continue
-        values, codes = records.coded(column, most=min(len(records) / _COVERED / profiles, len(records) / 2))
-        if len(values) < 2:
+        if len(values := records.distinct(column, most)) < 2:
             continue
-        sizes = np.bincount(parts := cells * len(values) + codes)
+        sizes = np.bincount(parts := cells * len(values) + records.coded(column)[1])
         if (played := int(np.count_nonzero(sizes))) < _COVERED * profiles * len(values):
             continue
         if played == len(records):  # With no repeats, noise cannot be told from an effect.

@@ -43,7 +43,8 @@ def won_rows(
             raise InputError(f"{records.line(row)}: {wins[row]:g} wins cannot come from {games[row]:,} games")
         return observations.tallied(profiles, wins, games - wins - ties, ties)
     else:
-        results = _named_winners(records, columns, options, labels, profiles)
+        named = _named_winners(records, columns, options, labels, profiles)
+        results = np.where(_marked_ties(records, columns), 0.5, named)
     return ProfileSummary(profiles, games, results[:, None], np.zeros((len(results), 1)))
 
 
@@ -57,7 +58,7 @@ def _counts_wins(records: Records, column: int) -> bool:
 
 
 def _marked_ties(records: Records, columns: LongColumns) -> Array:
-    """Beside its loser, every game is a win, unless a column of flags or of results marks it as a tie."""
+    """Return the games that a column of flags or of results marks as ties, whoever is named the winner."""
     tied = np.zeros(len(records), bool)
     for column in records.unused(columns, "result"):
         tied |= records.mapped(column, lambda cell: bool(_TIE.fullmatch(cell)))

@@ -195,7 +195,11 @@ def test_scorelines_are_read_as_the_argument_says(heading):
 
 
 def test_two_scores_go_with_the_agents_by_name_or_else_in_order():
-    assert result(three_pairs("away,home,score", "2-1", "0-2", "3-1", winner="score")) == 1
+    table = "away,home,score", "2-1", "0-2", "3-1"
+    with pytest.raises(eq.InputError, match=r"actions=\['home', 'away'\], or the other way round"):
+        three_pairs(*table, winner="score")
+    assert result(three_pairs(*table, winner="score", actions=["away", "home"])) == 1
+    assert result(three_pairs(*table, winner="score", actions=["home", "away"])) == 0
     scores = ["loser_score", "winner_score"]
     assert result(three_pairs(f"loser,winner,{','.join(scores)}", "0,1", "1,1", "0,2", winner=scores)) == 0
 

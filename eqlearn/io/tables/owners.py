@@ -100,6 +100,8 @@ def seated(
         {owner, by_initial(words, players), _by_seat(words, players)} - {None}
         for owner, words in zip(owners, _from_one(paid), strict=True)
     ]
+    if len(paid) == 2 and records.name(results[0]) == records.name(results[1]) and usual_seat(players[0]):
+        hints[0].add(1)  # The 2-1 beside `away` and `home` may still start with the home score.
     if are_payoffs and not is_one_sided:
         if any(paid) and not all(paid):
             raise two_measures(records, results)

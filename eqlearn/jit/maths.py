@@ -53,6 +53,12 @@ def decay_all(lanes: Lanes, values: Floats, out: Floats) -> None:
 
 
 @kernel
+def keep_least(least: Floats, lane: int, value: float) -> None:
+    """Lower `least[lane]` to `value`. Adding zero averts a masked store, which is slow on AMD processors."""
+    least[lane] = min(least[lane], value) + 0.0
+
+
+@kernel
 def logarithm(x: float) -> float:
     """ln x for a positive, finite, normal x, to a relative 1e-14. `math.log` does not vectorise."""
     # Split x into 2^exponent times a mantissa between sqrt(1/2) and sqrt(2).

@@ -18,6 +18,8 @@ from eqlearn.jit.packing import Layout, NotCompilableError, pack
 Step = Callable[[Span], None]
 
 _INTERPRETED = os.environ.get("NUMBA_DISABLE_JIT", "0") != "0"
+_Entry = ctypes.CFUNCTYPE(ctypes.c_int64)
+"""With no types of arguments to convert to, a call takes half the time. An int is passed as 32 bits."""
 
 
 class NativeStep:
@@ -29,12 +31,13 @@ class NativeStep:
         words[0] = entry.address
         self.words = np.array(words, np.int64)
         self.address = self.words.ctypes.data
-        self._call = entry.ctypes
+        self._call = _Entry(entry.address)
         self._pointer = ctypes.c_void_p(self.address)
         self.keep_alive: list[Any] = [arguments]
 
     def __call__(self, span: Span) -> None:
-        if not self._call(self._pointer, *span):
+        start, stop, offset = span
+        if not self._call(self._pointer, int(start), int(stop), int(offset)):
             raise SimulatorError("compiled code raised an exception, which is printed above")
 
 
@@ -73,8 +76,8 @@ def invoke(step: Any, span: Span) -> None:
 
 @kernel
 def each(span: Span, steps: Sequence[Any]) -> None:
-    for index in range(len(steps)):
-        invoke(steps[index], span)
+    for step in steps:
+        invoke(step, span)
 
 
 @kernel

@@ -15,6 +15,7 @@ from eqlearn.core.arrays import Array, Floats, aligned_zeros
 from eqlearn.feedback.delays import NEVER
 from eqlearn.feedback.timing import Timing
 from eqlearn.jit import Lanes, compiled, no_simd, scratch
+from eqlearn.jit.maths import keep_least
 from eqlearn.jit.streams import Streams
 from eqlearn.learners.base import Learner, Memory, Plan, Role
 from eqlearn.learners.samplers import WeightedSampler, uniform_sampler
@@ -54,7 +55,7 @@ class CentredTsallisState(NamedTuple):
             note[CHANCE, lane], note[IMPORTANCE, lane] = found[lane] / totals[lane], weight
 
     def update(self, lanes: Lanes, parameters: Floats, note: Floats, loss: Floats) -> None:
-        arms, estimates = scratch(lanes, np.uint32), scratch(lanes, np.float64)
+        estimates = scratch(lanes, np.float64)
         exploration, caution, reach = parameters[EXPLORATION], parameters[CAUTION], 1 / self.scale
         for lane in lanes:
             self.heard[lane] = heard = min(self.heard[lane] + 1, _BASELINE_MEMORY)
@@ -65,10 +66,9 @@ class CentredTsallisState(NamedTuple):
             self.squares[lane] = squares = self.squares[lane] + caution * residual * residual
             # Unclipped, one lucky draw of a rare action would hand it all the probability.
             estimates[lane] = max(residual / (chance + exploration), -reach * math.sqrt(squares / chance))
-            arms[lane] = note[ARM, lane]
         for lane in lanes:
             no_simd()
-            self.sums[arms[lane], lane] += estimates[lane]
+            self.sums[np.uint32(note[ARM, lane]), lane] += estimates[lane]
 
     def refresh(self, lanes: Lanes, parameters: Floats) -> None:
         """Give each action the weight 1 / (step * (score - least score) + shift)^2, plus a floor."""
@@ -84,7 +84,7 @@ class CentredTsallisState(NamedTuple):
                 trend = self.sums[arm, lane] - self.lagging[arm, lane]
                 scores[arm, lane] = score = self.sums[arm, lane] + _LOOK_AHEAD * trend
                 self.lagging[arm, lane] += catch_up * trend
-                least[lane] = min(least[lane], score)
+                keep_least(least, lane, score)
         for arm in range(actions):
             for lane in lanes:
                 scores[arm, lane] = score = steps[lane] * (scores[arm, lane] - least[lane])

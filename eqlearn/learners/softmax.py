@@ -6,7 +6,7 @@ import numpy as np
 
 from eqlearn.core.arrays import Floats, aligned_zeros
 from eqlearn.jit import Lanes, compiled, kernel, scratch
-from eqlearn.jit.maths import decay
+from eqlearn.jit.maths import decay, keep_least
 from eqlearn.learners.samplers import RowSampler, row_sampler
 
 
@@ -17,7 +17,7 @@ def find_least(lanes: Lanes, values: Floats, least: Floats) -> None:
         least[lane] = values[0, lane]
     for arm in range(1, len(values)):
         for lane in lanes:
-            least[lane] = min(least[lane], values[arm, lane])
+            keep_least(least, lane, values[arm, lane])
 
 
 @compiled

@@ -14,7 +14,7 @@ from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.queries.opening import QueryJob
 from eqlearn.search.proposers.dynamics import SimultaneousRegretMatching
 
-_NEARLY_EXACT = 0.1
+_NEARLY_EXACT = 0.02
 """The aim, as a share of the default target."""
 _FIRST_ROUNDS, _USUAL_ROUNDS, _MOST_ROUNDS = 64, 2**14, 2**20
 _SAME = 1e-9

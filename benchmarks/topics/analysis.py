@@ -21,7 +21,7 @@ import eqlearn as eq
 from benchmarks.harness import Row, installed, peak_megabytes, seconds
 from eqlearn.analysis.programs.incentives import Incentives
 
-SHORTEST, LONGEST = 2, 20
+SHORTEST, LONGEST = 1.5, 3
 """Bounds on the seconds that a direct solve is given."""
 FACTORS = {"max_welfare": 1000, "l2": 250}
 """How many times eqlearn's time it is given, in the CCE programs of random games. Elsewhere, `FACTOR`."""
@@ -67,6 +67,10 @@ def within(limit, job, warm_up=None):
     finally:
         child.kill()
         child.join()
+
+
+def time_limit(taken, factor=FACTOR):
+    return min(max(factor * taken, SHORTEST), LONGEST)
 
 
 def marked(label, answer):
@@ -131,8 +135,8 @@ def compared(name, game, jobs, swaps=False, direct=True, factors=()):
             yield Row(case, taken, "s")
             continue
         peer, label = (highs, "HiGHS") if job in {"max_welfare", "l1", "linf"} else (clarabel, "Clarabel")
-        limit = np.clip(dict(factors).get(job, FACTOR) * taken, SHORTEST, LONGEST)
-        baseline, theirs = within(float(limit), partial(peer, game, job, gains, q))
+        limit = time_limit(taken, dict(factors).get(job, FACTOR))
+        baseline, theirs = within(limit, partial(peer, game, job, gains, q))
         assert theirs is None or abs(theirs - value) < 1e-4 * abs(value) + 1e-7, (case, value, theirs)
         yield Row(case, taken, "s", baseline, marked(label, theirs))
 
@@ -151,7 +155,7 @@ def open_spiel_rows():
         ("mwce", eq.solve_ce, "max_welfare"),
     ]:
         baseline, theirs = within(
-            LONGEST / 4, partial(open_spiel, flag, game), partial(open_spiel, flag, random_game(2, 2))
+            SHORTEST, partial(open_spiel, flag, game), partial(open_spiel, flag, random_game(2, 2))
         )
         case = f"random, 4 players, {flag[2:].upper()}, {job}"
         yield Row(case, seconds(partial(solve, game, job)), "s", baseline, marked("OpenSpiel", theirs))
@@ -175,17 +179,25 @@ def quantecon(matrix):
     return minmax(matrix)
 
 
+def peer_seconds(label, peer, matrix, limit):
+    """The time of a solver of matrix games, and its label. It is stopped at `limit` on a large matrix."""
+    job, warm_up = partial(peer, matrix), partial(peer, np.eye(2) + 1)
+    if len(matrix) <= 100:
+        warm_up()
+        return seconds(job, 100, budget=0.5), label
+    taken, answer = within(limit, job, warm_up)
+    return taken, marked(label, answer)
+
+
 def zero_sum_rows():
     for name, matrix in matrices():
         game, size = eq.FiniteGame.zero_sum(matrix), len(matrix)
         assert eq.solve_zero_sum(game).gap < 1e-9
         peers = {"HiGHS": matrix_program} | ({"QuantEcon": quantecon} if installed("quantecon") else {})
-        repeats = 3 if size > 100 else 100
-        taken = seconds(partial(eq.solve_zero_sum, game), repeats)
+        taken = seconds(partial(eq.solve_zero_sum, game), 100, budget=0.5)
         for label, peer in peers.items():
-            job, warm_up = partial(peer, matrix), partial(peer, np.eye(2) + 1)
-            baseline, theirs = within(LONGEST / 3, job, warm_up) if size > 100 else (seconds(job, repeats), 0)
-            yield Row(f"zero-sum, {name} {size} x {size}, Nash", taken, "s", baseline, marked(label, theirs))
+            baseline = peer_seconds(label, peer, matrix, time_limit(taken))
+            yield Row(f"zero-sum, {name} {size} x {size}, Nash", taken, "s", *baseline)
 
 
 def large_rows():

@@ -18,21 +18,23 @@ import numpy as np
 
 import eqlearn as eq
 from benchmarks.harness import Row, installed, seconds
+from benchmarks.topics.analysis import peer_seconds, quantecon
 
-LIMIT = 1.5
+LIMIT, EXACT_LIMIT = 1.5, 30
 LOOSE, TIGHT = 0.02, 1e-6
 
 
-def exact_peers(matrix):
+def nashpy_program(matrix):
+    import nashpy
+
+    return nashpy.Game(matrix).linear_program()
+
+
+def exact_peers():
     if installed("nashpy"):
-        import nashpy
-
-        yield "Nashpy linear_program", nashpy.Game(matrix).linear_program
+        yield "Nashpy linear_program", nashpy_program
     if installed("quantecon"):
-        from quantecon.optimize import minmax
-
-        minmax(np.eye(2))  # Compiles it.
-        yield "QuantEcon minmax", partial(minmax, matrix)
+        yield "QuantEcon minmax", quantecon
 
 
 def learning_peers(matrix):
@@ -68,8 +70,8 @@ def matrix_rows(size):
     for target in LOOSE, TIGHT:
         assert eq.approximate_nash(game, target).certified
         ours[target] = seconds(partial(eq.approximate_nash, game, target), budget=1)
-    for label, solve in exact_peers(matrix):
-        baseline = seconds(solve, budget=1)
+    for label, solve in exact_peers():
+        baseline, label = peer_seconds(label, solve, matrix, EXACT_LIMIT)
         for target, taken in ours.items():
             yield Row(f"{size} x {size}, gap {target:g}", taken, "s", baseline, label)
     for label, learn in learning_peers(matrix):

@@ -2,11 +2,18 @@
 
 Times are CPU seconds with one BLAS thread, and the least of a few runs. Matrices are about 1000 x 1000.
 Networks are 4-regular and zero-sum, with 3 actions and payoffs uniform in [-1, 1] on each edge.
+
+Rows of growth start from the usual size: 10 players with 10 actions, and 50,000 queries. One of those is
+multiplied by ten. Time and peak memory are for each payoff that was asked for, so a ratio of 1 or more means
+that they grow no faster than the answers do.
 """
 
 import itertools
+import tempfile
 import time
+import tracemalloc
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from scipy.optimize import linprog
@@ -20,8 +27,10 @@ from eqlearn.analysis.programs.incentives import Incentives
 from eqlearn.analysis.programs.interior import follow_path
 from eqlearn.analysis.programs.objectives import NORMS
 from eqlearn.core.blas import one_blas_thread
+from eqlearn.queries.source import PayoffSource
 
 SIZE = 1000
+USUAL = {"players": 10, "actions": 10, "queries": 50_000}
 
 
 def cpu_seconds(job, repeats=3):
@@ -111,9 +120,106 @@ def network_rows():
     yield Row(case, found.gap_bound, "gap", eq.cce_gap(game, thinned).value, "the thinned record")
 
 
+def ring(players, actions, noise=0.2):
+    """Each player is paid for its own action, and for how that suits its neighbour's."""
+    rng = np.random.default_rng(23)
+    tastes, links = 0.3 * rng.random((players, actions)), 0.5 * rng.random((actions, actions))
+
+    def payoffs(profiles, rng):
+        means = tastes[np.arange(players), profiles] + links[profiles, np.roll(profiles, 1, axis=1)]
+        return means + noise * rng.random(means.shape) if noise else means
+
+    batches = {"batch_size": 1024} if noise else {"deterministic": True}
+    return eq.SimulatorGame(payoffs, [actions] * players, vectorized=True, **batches)
+
+
+def crowd(players, actions):
+    def payoffs(profiles, rng):
+        places = profiles + actions * np.arange(len(profiles))[:, None]
+        room = 1 - np.bincount(places.ravel())[places] / players
+        return (room * np.linspace(0.5, 1, actions)[profiles] + rng.random(profiles.shape)) / 2
+
+    return eq.SimulatorGame(payoffs, [actions] * players, vectorized=True, symmetric=True, batch_size=1024)
+
+
+def private_values(players, actions):
+    def payoffs(bids, types, rng):
+        highest = bids == bids.max(axis=1, keepdims=True)
+        return highest / highest.sum(axis=1, keepdims=True) * (types / 8 - bids / actions)
+
+    return eq.BayesianGame(payoffs, [actions] * players, [8] * players, bounds=(-1, 1), vectorized=True)
+
+
+def searched(search, make_game, players, actions, queries):
+    game = make_game(players, actions)
+    return lambda: search(game, None if game.deterministic else 1e-4, max_queries=queries, rng=0).queries
+
+
+def certified(make_game, players, actions, queries):
+    game = make_game(players, actions)
+    uniform = np.full((*getattr(game, "types", ())[:1], actions), 1 / actions)
+    return lambda: eq.certify(game, [uniform] * players, max_queries=queries, rng=0).queries
+
+
+def stored(step, file, players, actions, queries):
+    def filled(path=None):
+        file.unlink(missing_ok=True)
+        samples, rng = eq.Samples(path), np.random.default_rng(0)
+        source = PayoffSource(ring(players, actions), rng, samples=samples)
+        with samples.writing():
+            for _ in range(queries // 1000):
+                source.ask(rng.integers(actions, size=(1000, players)))
+        return samples
+
+    steps = {
+        "adding": filled,
+        "adding on disk": partial(filled, file),
+        "reopening": partial(eq.Samples, file),
+    }
+    job = steps[step] if step in steps else filled().to_frame
+    if step == "reopening":
+        filled(file)
+
+    def run():
+        job()
+        return queries
+
+    return run
+
+
+def costs(prepare, sizes):
+    """Nanoseconds and bytes for each payoff. `prepare` gives a job that returns its number of queries."""
+    job = prepare(**sizes)
+    tracemalloc.start()
+    payoffs, peak = job() * sizes["players"], tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return {"ns": 1e9 * cpu_seconds(job, 1) / payoffs, "bytes": peak / payoffs}
+
+
+def growing_jobs(folder):
+    games = {"deterministic": partial(ring, noise=0), "noisy": ring, "symmetric": crowd}
+    for kind, game in (games | {"Bayesian": private_values}).items():
+        for search in [eq.approximate_cce, eq.approximate_ce] * (kind in games) + [eq.approximate_nash]:
+            yield f"`{search.__name__}`, {kind}", partial(searched, search, game)
+        yield f"`certify`, {kind}", partial(certified, game)
+    for step in "adding", "adding on disk", "reopening", "to_frame":
+        yield f"`Samples`, {step}", partial(stored, step, folder / "growth.samples")
+
+
+def growth_rows():
+    with tempfile.TemporaryDirectory() as folder:
+        for case, prepare in growing_jobs(Path(folder)):
+            prepare(**USUAL)()  # Imports and compiles what it needs.
+            usual = costs(prepare, USUAL)
+            for size, count in USUAL.items():
+                for unit, cost in costs(prepare, USUAL | {size: 10 * count}).items():
+                    yield Row(f"{case}, {10 * count:,} {size}", cost, unit, usual[unit], "the usual size")
+
+
 def rows():
     with one_blas_thread():
         yield from matrix_rows()
         yield from table_rows()
         yield from distance_rows()
         yield from network_rows()
+        yield from growth_rows()

@@ -40,7 +40,10 @@ class Surveyor:
 
     def most_profiles(self, chosen: int) -> int:
         """How many profiles fit in memory at once, with `chosen` deviations each."""
-        return max(_ENTRIES_AT_ONCE // ((chosen + 1) * self.game.players), 1)
+        payoffs = (
+            min(chosen, sum(self.deviations.shape)) + 1
+        ) * self.game.players  # Most swaps do not apply.
+        return max(_ENTRIES_AT_ONCE // max(payoffs, chosen), 1)
 
     def neighbours(self, profiles: Integers) -> Integers:
         """The profiles, and all that their deviations lead to."""

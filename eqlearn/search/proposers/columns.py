@@ -82,7 +82,7 @@ class ColumnGenerator:
         """Take in surveys, each of which is the mean of so many `draws`."""
         rows = np.array([self._rows.setdefault(profile.tobytes(), len(self._rows)) for profile in profiles])
         if self.size > len(self.profiles):
-            size = 3 * self.size // 2 + 16
+            size = self.size + min(self.size // 2 + 16, self.room)
             self.profiles, self.payoffs = lengthened(self.profiles, size), lengthened(self.payoffs, size)
             self.table = GainTable(*(lengthened(field, size) for field in self.table))
         self.profiles[rows] = profiles

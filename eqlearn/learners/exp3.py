@@ -59,11 +59,11 @@ class Exp3State(NamedTuple):
         low = 0
         for lane in lanes:
             low += before[lane] * factors[lane] < _FADED
-        if low:
-            self.keep_in_range(lanes, note[ARM], estimates, before)
+        if low and self.hold_at_floor(lanes, note[ARM], estimates, before):
+            self.rebase(lanes)
 
-    def keep_in_range(self, lanes: Lanes, arms: Floats, estimates: Floats, before: Floats) -> None:
-        """Turn what an update took below the floor into debt, and rebase if a weight has just faded."""
+    def hold_at_floor(self, lanes: Lanes, arms: Floats, estimates: Floats, before: Floats) -> bool:
+        """Turn what an update took below the floor into debt, and say whether a weight has just faded."""
         faded = False
         for lane in lanes:
             arm = np.uint32(arms[lane])
@@ -72,8 +72,7 @@ class Exp3State(NamedTuple):
                 self.debts[arm, lane] += max(estimates[lane] - logarithm(before[lane]) - _DEPTH, 0.0)
                 self.sampler.put(arm, lane, max(after, _FLOOR))
                 faded |= before[lane] >= _FADED
-        if faded:
-            self.rebase(lanes)
+        return faded
 
     def rebase(self, lanes: Lanes) -> None:
         """Scale the weights so that the largest is 1."""

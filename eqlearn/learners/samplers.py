@@ -15,6 +15,12 @@ _SHORT_OF_ONE = 1 - 2.0**-46
 
 
 @kernel
+def _four_by_many(weights: Floats) -> bool:
+    """Whether one loop can take all actions. In fewer lanes, the compiler would leave it scalar."""
+    return len(weights) == 4 and len(weights[0]) >= 32
+
+
+@kernel
 def _less(target: float, amount: float, otherwise: float) -> float:
     """`target - amount`, unless that is negative. Tested after subtracting, it compiles with no branch."""
     rest = target - amount
@@ -36,7 +42,7 @@ class RowSampler(NamedTuple):
     def scale(self, lanes: Lanes, actions: Floats, factors: Floats, before: Floats) -> None:
         """Multiply the weight of each lane's action by its factor, and write what it was `before`."""
         weights = self.weights
-        if len(weights) == 4:  # Passing over all four in vectors is quicker than looking up one.
+        if _four_by_many(weights):  # Passing over all four in vectors is quicker than looking up one.
             for lane in lanes:
                 chosen, factor, found = actions[lane], factors[lane], 0.0
                 for action in range(4):
@@ -72,7 +78,7 @@ class RowSampler(NamedTuple):
         shares = scratch(lanes, np.float64)
         for lane in lanes:
             shares[lane] = rng.uniform(lane) * _SHORT_OF_ONE
-        if len(self.weights) == 4:
+        if _four_by_many(self.weights):
             self.pick_from_four(lanes, shares, drawn, found, totals)
         else:
             self.scan(lanes, shares, drawn, found, totals)

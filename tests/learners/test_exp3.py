@@ -60,7 +60,7 @@ def test_tiny_steps_still_move_the_strategy():
     assert run.strategies[0][1] - 0.5 == pytest.approx(1e-8 * 10**6 / 8, rel=0.01)
 
 
-@pytest.mark.parametrize("replicas", [1, 8])
+@pytest.mark.parametrize("replicas", [1, 8, 32])
 def test_an_action_comes_back_after_its_weight_underflows(replicas):
     """Action 0 is bad at first, and most of the news lands at once. Then action 1 turns bad."""
     rounds, turn, played = 3000, 1000, []

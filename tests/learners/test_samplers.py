@@ -17,7 +17,7 @@ def scale_and_draw(span, lanes, sampler, rng, weights, actions, factors, out):
     sampler.draw(lanes, rng, out[1], out[2], out[3])
 
 
-@pytest.mark.parametrize("lanes", [3, 37])
+@pytest.mark.parametrize("lanes", [3, 9, 37])
 @given(seeds, st.sampled_from([1, 2, 3, 4, 5, 16, 17, 32, 70]))
 def test_a_sampler_scales_and_draws_like_a_cumulative_sum(lanes, seed, actions):
     rng, every_lane = np.random.default_rng(seed), np.arange(lanes)

@@ -31,7 +31,8 @@ class LoggedGains(StoredGains):
         if joint is None or not fits_stored(deviations, joint):
             raise InputError(
                 f"a bound from observations is limited to {MAX_TERMS:,} pairs of a deviation and a profile "
-                f"that is played, and this game has {deviations.count:,} deviations; use sparser play"
+                f"that is played, or fewer past 8 players, and this game has {deviations.count:,} "
+                "deviations; use sparser play"
             )
         summary, bounds = game.summary, game.observation_bounds
         if game.even is not None:

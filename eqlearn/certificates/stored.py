@@ -23,6 +23,8 @@ from eqlearn.queries.records import ProfileSummary
 MAX_TERMS = 2**22
 """Profiles in the support, times deviations."""
 
+_MOST_ENTRIES = 2**25
+"""In all the profiles that deviations lead to."""
 _MEAN_BETS = 4.0 / 2.0 ** np.arange(12)
 _VARIANCE_BETS = 0.9 / 2.0 ** np.arange(12)
 _PRIOR_COUNTS = 16.0 ** np.arange(4)
@@ -30,8 +32,11 @@ LEAST_ASYMPTOTIC = 30
 
 
 def fits_stored(deviations: Deviations, play: JointDistribution | list[Floats]) -> bool:
-    joint = listed(play)
-    return joint is not None and int(np.count_nonzero(joint.weights)) * deviations.count <= MAX_TERMS
+    if (joint := listed(play)) is None:
+        return False
+    support = int(np.count_nonzero(joint.weights))
+    entries = min(deviations.moves, deviations.count) * len(deviations.shape)
+    return support * deviations.count <= MAX_TERMS and support * entries <= _MOST_ENTRIES
 
 
 def find_profiles(summary: ProfileSummary, profiles: Integers) -> Integers:

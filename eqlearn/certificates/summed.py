@@ -10,7 +10,7 @@ from eqlearn.certificates.evidence import KnownGains
 from eqlearn.certificates.means import MeanPayoffs
 from eqlearn.certificates.surveys import Surveyor
 from eqlearn.concepts.deviations import ALWAYS, Deviations
-from eqlearn.core.arrays import Floats
+from eqlearn.core.arrays import Floats, row_slices
 from eqlearn.distributions import JointDistribution
 from eqlearn.games.finite import FiniteGame
 from eqlearn.queries.memo import MemoSource
@@ -42,7 +42,8 @@ def summed_gains(surveyor: Surveyor, play: JointDistribution | list[Floats]) -> 
     ):
         return None
     else:
-        gains = weights @ surveyor.survey(profiles)[1] * surveyor.units
+        parts = row_slices(len(profiles), deviations.count)
+        gains = sum(weights[some] @ surveyor.survey(profiles[some])[1] for some in parts) * surveyor.units
     assert gains is not None
     return KnownGains(deviations, play, gains, weights @ memo.ask(profiles))
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import eqlearn as eq
-from eqlearn.certificates.stored import StoredGains
+from eqlearn.certificates.stored import StoredGains, fits_stored
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.queries.records import ProfileSummary
 from eqlearn.queries.tables import all_profiles
@@ -45,3 +45,10 @@ def test_many_samples_give_the_exact_gap_and_missing_ones_the_worst_case(concept
         lows, highs = deviations.gaps(found.lower(0.01)), deviations.gaps(found.upper(0.01))
         assert np.all((lows <= gains) & (gains <= highs) & (highs - lows < width))
         assert ((highs - lows).max() > 0.01) == missing
+
+
+def test_stored_bounds_are_not_built_where_the_deviations_of_many_players_would_fill_memory():
+    for players, fits in (20, True), (400, False):
+        shape, profiles = (10,) * players, np.random.default_rng(0).integers(10, size=(100, players))
+        play = eq.JointDistribution(profiles, np.full(100, 0.01), shape)
+        assert fits_stored(Deviations.fixed_actions(shape), play) == fits

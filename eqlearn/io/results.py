@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from eqlearn.core.archive import File, read_archive, write_archive
+from eqlearn.core.archive import File, checked_path, read_archive, write_archive
 from eqlearn.core.arrays import Array, frozen
 from eqlearn.core.errors import InputError
 from eqlearn.games.base import Game
 from eqlearn.io.outlines import outline_of, stand_in
 from eqlearn.migrations.results import upgraded_result
+from eqlearn.queries.sample_file import holds_samples
 
 CLASSES = {
     "ApproximateCce": "eqlearn.search.results",
@@ -35,6 +36,10 @@ CLASSES = {
 
 
 def save_result(result: Any, path: File) -> None:
+    if holds_samples(checked_path(path)):
+        raise InputError(
+            f"{path} holds a simulator's samples, which a result would replace; name another file"
+        )
     arrays: list[Array] = []
     header = {"result": _encoded(result, arrays)}
     write_archive(path, "result", header, {str(number): array for number, array in enumerate(arrays)})

@@ -1,4 +1,4 @@
-"""The random generators that a game can reach, and how a worker process makes its copies differ."""
+"""The random generators that a game can reach, and how they are kept from repeating their noise."""
 
 import ctypes
 import gc
@@ -9,7 +9,9 @@ import pickle
 import random
 import secrets
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
@@ -106,6 +108,47 @@ def renew(generators: list[Any]) -> None:
             )
         elif not samples_itself(generator):
             generator.seed()
+
+
+@contextmanager
+def diverted(root: object, salt: int) -> Iterator[None]:
+    """Send the generators that `root` can reach another way, which follows from their states and `salt`.
+
+    A script that seeds one and is run again would otherwise replay noise that is already among its samples.
+    Those that the block does not use are put back as they were.
+    """
+    found = reachable_generators(root)
+    if torch := sys.modules.get("torch"):
+        found.append(torch.default_generator)
+    undone = [undo for generator in found if (undo := _divert(generator, salt))]
+    try:
+        yield
+    finally:
+        for undo in reversed(undone):
+            undo()
+
+
+def _divert(generator: Any, salt: int) -> Callable[[], None] | None:
+    """Return the way back, which does nothing once the generator has been used."""
+    before: Any
+    get: Callable[[], Any]
+    put: Callable[[Any], Any]
+    if isinstance(generator, np.random.RandomState):
+        generator = generator._bit_generator
+    if isinstance(generator, np.random.BitGenerator):
+        get, put = lambda: generator.state, partial(setattr, generator, "state")
+        before = get()
+        put(type(generator)([*generator.random_raw(2), salt]).state)
+    elif isinstance(generator, random.Random):
+        before, get, put = generator.getstate(), generator.getstate, generator.setstate
+        generator.seed(generator.getrandbits(128) + salt)
+    elif hasattr(generator, "manual_seed"):
+        before, get, put = generator.get_state(), lambda: generator.get_state().tolist(), generator.set_state
+        generator.manual_seed(int(np.random.SeedSequence([*get(), salt]).generate_state(1)[0]))
+    else:
+        return None
+    untouched = pickle.dumps(get())
+    return lambda: put(before) if pickle.dumps(get()) == untouched else None
 
 
 def renew_globals() -> None:

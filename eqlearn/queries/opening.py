@@ -5,31 +5,29 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from copy import copy
+from copy import copy, deepcopy
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from eqlearn.core.arrays import Array, Floats, Seed
+from eqlearn.core.arrays import Seed
 from eqlearn.core.checks import generator, positive_number
-from eqlearn.core.errors import BadAnswerError, UnexpectedDrawError
+from eqlearn.core.errors import UnexpectedDrawError
 from eqlearn.core.progress import Progress, reporting
 from eqlearn.games.base import Game, QueriedGame
 from eqlearn.games.bayesian import is_bayesian
+from eqlearn.queries.generators import diverted
 from eqlearn.queries.memo import MemoSource
 from eqlearn.queries.recall import Recall
-from eqlearn.queries.records import Calls, Origin
+from eqlearn.queries.records import Origin
 from eqlearn.queries.samples import Samples
 from eqlearn.queries.shuffled import ShuffledSource, treats_seats_alike
 from eqlearn.queries.source import Budget, PayoffSource
+from eqlearn.queries.version_check import MOST_CHECKS, check_version
 from eqlearn.queries.workers import Workers
 
-_SPOT_CHECKS = 16
-_SPOT_CHECK_SHARE = 0.02
-_REPEATS = 24
 _SPOT_CHECKS_EACH = 4
 _Result = TypeVar("_Result")
-_NO_KEYS = np.zeros((0, 0), np.uint64)
 
 
 def plain_source(game: QueriedGame, rng: Seed = 0, budget: Budget | None = None) -> PayoffSource:
@@ -82,10 +80,13 @@ class QueryJob:
             stack.enter_context(self.samples.writing(self._write_seconds))
             if self.samples.path is not None:
                 stack.enter_context(exiting_on_sigterm())
+            if (held := len(self.samples)) and not self.game.deterministic:
+                stack.enter_context(diverted(self.game, held))
+            picks = np.random.default_rng([int(deepcopy(self.rng).integers(2**63)), held])
             given, self.game = self.game, self.game.presuming_no_noise()
             try:
                 with carrying(self._open()):
-                    _check_version(self.source)
+                    check_version(self.source, picks)
                     if not (given.deterministic and given.roles) or treats_seats_alike(self.source):
                         return work(self)
                 drew = None  # Seats matter, so dealing them at random is noise.
@@ -95,7 +96,7 @@ class QueryJob:
             self.game.deterministic = False
             with carrying(self._open()):
                 if not given.deterministic:
-                    _check_version(self.source)
+                    check_version(self.source, picks)
                 elif drew:
                     _confirm_no_noise(self.source, drew)
                 return work(self)
@@ -117,7 +118,7 @@ class QueryJob:
 
 def _confirm_no_noise(source: PayoffSource, error: UnexpectedDrawError) -> None:
     """Raise `error` if the draw shows. Noise of size 0 is harmless, but rare noise looks the same."""
-    if (repeats := min(_SPOT_CHECKS, source.remaining // 4)) < 2:
+    if (repeats := min(MOST_CHECKS, source.remaining // 4)) < 2:
         raise error
     answers = source.ask(error.profiles[np.arange(repeats) // _SPOT_CHECKS_EACH % len(error.profiles)])
     if source.game.differs(
@@ -161,48 +162,3 @@ def exiting_on_sigterm() -> Iterator[None]:
 def _seed_of_version(samples: Samples, origin: Origin, rng: np.random.Generator) -> int:
     seeds = (batch.origin.seed for batch in samples.batches(origin) if batch.origin.version == origin.version)
     return next(filter(None, seeds), int(rng.integers(1, 2**63)))
-
-
-def _check_version(source: PayoffSource) -> None:
-    """Make a few stored calls again, and refuse a repeatable simulator that now answers otherwise."""
-    if (recall := source.recall) is None:
-        return
-    allowed = min(max(_SPOT_CHECK_SHARE * len(recall.payoffs), 1), source.remaining // 4)
-    stored = [(calls, index) for calls in recall.calls for index in _spread(len(calls.payoffs))]
-    rng = np.random.default_rng(len(recall.payoffs))
-    game = source.game
-    most_rows = 1 if game.discrete and not game.vectorized else game.batch_size or allowed
-    chosen: dict[int, list[Calls]] = {}
-    for place in rng.permutation(len(stored)):
-        calls, index = stored[place]
-        rows = calls.profiles.shape[1]
-        if rows <= min(allowed, most_rows) and sum(map(len, chosen.values())) < _SPOT_CHECKS:
-            chosen.setdefault(rows, []).append(calls.select(slice(index, index + 1)))
-            allowed -= rows
-    for parts in chosen.values():
-        profiles, payoffs, states, _ = map(np.concatenate, zip(*parts, strict=True))
-        again = source.send(profiles, states, _NO_KEYS, False, keep=False)
-        for call in np.flatnonzero(source.game.differs(again, payoffs).any(axis=(1, 2))):
-            if not is_repeatable(source, profiles[call], states[call], again[call]):
-                return
-            row = game.differs(again[call], payoffs[call]).any(axis=1).argmax()
-            raise BadAnswerError(
-                f"the simulator has changed under version {source.game.version!r}: "
-                f"{source.game.where(profiles[call, row])}, it paid {payoffs[call, row].tolist()} "
-                f"and now pays {again[call, row].tolist()} with the same random numbers; "
-                "give the game a new version"
-            )
-
-
-def _spread(count: int) -> Array:
-    return np.unique(np.linspace(0, count - 1, min(count, 4 * _SPOT_CHECKS)).astype(np.int64))
-
-
-def is_repeatable(source: PayoffSource, profiles: Array, state: Array, payoffs: Floats) -> bool:
-    """Whether a call keeps giving `payoffs`. One with randomness of its own says nothing of a change."""
-    for _ in range(0 if source.game.deterministic else min(_REPEATS, source.remaining // len(profiles))):
-        if source.game.differs(
-            source.send(profiles[None], state[None], _NO_KEYS, False, False), payoffs
-        ).any():
-            return False
-    return True

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -125,6 +126,12 @@ def holds_samples(path: File) -> bool:
             return file.read(len(_FORMAT)) == _FORMAT
     except OSError:
         return False
+
+
+def set_aside(path: Path) -> Path:
+    """Move a file to the first free name of the form `NAME.old1.SUFFIX`."""
+    names = (path.with_suffix(f".old{number}{path.suffix}") for number in count(1))
+    return path.rename(next(name for name in names if not name.exists()))
 
 
 def write_batches(file: BinaryIO, batches: Iterable[Batch], origins: list[Origin]) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,10 +17,11 @@ from eqlearn.core.archive import File, checked_path
 from eqlearn.core.atomic import replacing
 from eqlearn.core.errors import InputError
 from eqlearn.core.hooks import Displayed
+from eqlearn.core.locks import sole_writer
 from eqlearn.games.base import Game
 from eqlearn.queries.records import Batch, Calls, Origin, ProfileSummary, size_in_bytes, summed_up
 from eqlearn.queries.recovery import samples_file
-from eqlearn.queries.sample_file import SampleFile, write_batches
+from eqlearn.queries.sample_file import SampleFile, holds_samples, set_aside, write_batches
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,6 +65,7 @@ class Samples(Displayed):
         self._call_bytes = 0
         self._write_seconds, self._write_at = WRITE_SECONDS, 0.0
         self._warned = False
+        self._saved: dict[Path, tuple[int, int]] = {}
         self._read_on()
 
     def __len__(self) -> int:
@@ -92,13 +95,18 @@ class Samples(Displayed):
         Parameters
         ----------
         path
-            The file to write.
+            The file to write. If it holds other samples, they are moved to a name of their own.
         """
-        if self._file and os.path.realpath(checked_path(path)) == str(self._file.path):
+        target = Path(os.path.realpath(checked_path(path)))
+        if self._file and target == self._file.path:
             with self.writing():
                 return
-        with replacing(checked_path(path)) as file:
+        with sole_writer(path, "samples"), replacing(path) as file:
             write_batches(file, self.batches(), [])
+            if holds_samples(target) and self._saved.get(target) != _stamp(target):
+                kept = set_aside(target)
+                logging.getLogger("eqlearn").warning("%s held other samples, now in %s", path, kept.name)
+        self._saved[target] = _stamp(target)
 
     @property
     def on_disk(self) -> bool:
@@ -199,6 +207,10 @@ def as_samples(samples: Samples | None, checkpoint: File | None, game: Game) -> 
     if checkpoint is not None:
         raise InputError("give samples or checkpoint, not both: checkpoint=path means eq.Samples(path)")
     return samples
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    return (status := path.stat()).st_size, status.st_mtime_ns
 
 
 def _same_version(first: Origin, second: Origin) -> bool:

@@ -1,5 +1,6 @@
 import errno
 import pickle
+import random
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -131,6 +132,68 @@ def test_a_simulator_with_randomness_of_its_own_passes_its_spot_checks():
     game = eq.SimulatorGame(lambda a, rng: 1.0 * (own.random(2) < TABLE[tuple(a)]), [3, 3], version="v1")
     first = eq.approximate_cce(game, 0.05, rng=0)
     assert eq.approximate_cce(game, 0.05, samples=first.samples).queries < 45
+
+
+@pytest.mark.parametrize("settings", [{"batch_size": 256}, {"deterministic": True}])
+def test_even_a_small_store_is_checked(settings):
+    def game(table):
+        def pay(profiles, rng):
+            return table[*profiles.T] * (1 if "deterministic" in settings else rng.random(profiles.shape))
+
+        return eq.SimulatorGame(pay, [4, 4], vectorized=True, version="v1", **settings)
+
+    changed = np.where(np.arange(4)[:, None, None] % 2, 1 - TABLE, TABLE)
+    for seed in range(5):
+        samples = eq.approximate_cce(game(TABLE), 0.2, rng=seed).samples
+        with pytest.raises(eq.SimulatorError, match="changed under version"):
+            eq.approximate_cce(game(changed), 0.2, samples=samples, rng=seed)
+
+
+def test_rare_prizes_from_a_simulator_s_own_generator_are_not_taken_for_a_change():
+    own, play = np.random.default_rng(0), [np.full(2, 0.5)] * 2
+    game = eq.SimulatorGame(lambda a, rng: [own.random() < 0.03, 0], [2, 2], version="v1")
+    for seed in range(16):
+        first = eq.certify(game, play, max_queries=850, rng=seed)
+        assert eq.certify(game, play, max_queries=900, samples=first.samples, rng=seed).upper < 0.2
+
+
+@pytest.mark.parametrize("make", [np.random.default_rng, np.random.RandomState, random.Random])
+def test_a_script_that_seeds_its_own_generator_does_not_replay_its_noise(make):
+    def script(samples):
+        own, idle, drawn = make(0), make(1), []
+        game = eq.SimulatorGame(lambda a, rng: [idle and (drawn.append(own.random()) or drawn[-1])], [2])
+        eq.certify(game, [[0.5, 0.5]], max_queries=50, samples=samples, rng=0)
+        assert idle.random() == make(1).random()
+        return drawn
+
+    first = script(samples := eq.Samples())
+    copy = pickle.loads(pickle.dumps(samples))
+    second = script(samples)
+    assert not set(first) & set(second)
+    assert script(copy) == second
+
+
+def test_samples_of_a_game_that_has_changed_do_not_hold_up_a_nash_search():
+    def game(table):
+        pay = lambda cells, rng: 1.0 * (rng.random(cells.shape) < table[*cells.T])  # noqa: E731
+        return eq.SimulatorGame(pay, [4, 4], vectorized=True, batch_size=256)
+
+    stale = eq.certify(game(1 - TABLE), np.full((4, 4), 1 / 16), max_queries=100_000, rng=0).samples
+    assert eq.approximate_nash(game(TABLE), 0.1, max_queries=20_000, samples=stale, rng=0).certified
+
+
+def test_saving_loses_no_samples(tmp_path, caplog):
+    path = tmp_path / "kept.samples"
+    first, second = (JOBS["cce"](League().game(), max_queries=count, rng=0) for count in (90, 40))
+    for samples in first.samples, first.samples, second.samples:
+        samples.save(path)
+    held = {file.name: len(eq.Samples(file)) for file in tmp_path.glob("kept*")}
+    assert held == {"kept.samples": second.queries, "kept.old1.samples": first.queries}
+    assert "now in kept.old1.samples" in caplog.text
+    with pytest.raises(eq.InputError, match="holds a simulator's samples"):
+        first.save(path)
+    with eq.Samples(path).writing(), pytest.raises(eq.InputError, match="another job"):
+        first.samples.save(path)
 
 
 def test_play_that_was_fitted_to_the_samples_is_not_judged_by_their_luck():

@@ -85,6 +85,12 @@ def _give_up_at_once(proposer, forecast):
     return proposer._aim()
 
 
+@pytest.mark.parametrize("search", [eq.approximate_cce, eq.approximate_ce, eq.approximate_nash])
+def test_any_small_budget_gives_an_answer_with_large_calls(search):
+    for budget in 1, 60, 260, 300, 320, 700:
+        assert search(episodes(DUEL, "duel", batch_size=256), max_queries=budget, rng=0).queries <= budget
+
+
 def test_a_game_that_is_rarely_not_constant_sum_gets_no_false_duality_gap():
     """Both players are paid a bonus when they match on the last action, which a short probe can miss."""
     from eqlearn.certificates.nash_record import NashRecord

@@ -32,43 +32,50 @@ _MOST_BATCH = 2**17
 
 
 class CellMeans:
-    """Pools the stored answers and all new ones by cell. Payoffs are in shares of `scale`."""
+    """Pools new answers by cell, and stored ones as far as they agree. Payoffs are in shares of `scale`."""
 
     def __init__(self, source: PayoffSource, cells: RoleCells, scale: PayoffScale) -> None:
         self.cells, self._scale = cells, scale
-        self._counts, self._sums, self._squares = np.zeros((3, cells.count))
+        # [count, sum or sum of squares, cell]
+        self._new, self._stored = np.zeros((2, 3, cells.count))
         if stored := source.guidance():
-            self.add(stored.profiles, stored.means, stored.counts[:, None], stored.scatter)
+            self._stored = self._totals(stored.profiles, stored.means, stored.counts[:, None], stored.scatter)
         source.observe(self.add)
 
-    def add(
-        self, profiles: Array, payoffs: Floats, counts: Array | int = 1, scatter: Floats | float = 0
-    ) -> None:
-        places, shares = self.cells.places(profiles.astype(np.int64)).ravel(), self._scale.shares(payoffs)
-        # Seats that play alike in one query may share their luck, but they are only a guide.
-        for total, values in (
-            (self._counts, counts + 0 * shares),
-            (self._sums, counts * shares),
-            (self._squares, counts * shares**2 + scatter / self._scale.units**2),
-        ):
-            total += np.bincount(places, values.ravel(), len(total))
+    def add(self, profiles: Array, payoffs: Floats) -> None:
+        self._new += self._totals(profiles, payoffs, 1, 0)
 
     def estimates(self) -> tuple[Floats, Floats]:
         """Each cell's mean, drawn a little towards that of its row, and the variance of that estimate."""
-        rows, seen = self.cells.row_of, np.maximum(self._counts, 1)
-        counts, sums, squares = (
-            np.bincount(rows, total) for total in (self._counts, self._sums, self._squares)
-        )
-        usual = (sums + 0.5) / (counts + 1)
-        spread = np.maximum(squares / np.maximum(counts, 1) - usual**2, 0) + 0.25 / (counts + 1)
-        repeats = np.bincount(rows, np.maximum(self._counts - 1, 0))
-        noise = (np.bincount(rows, np.maximum(self._squares - self._sums**2 / seen, 0)) + spread) / (
-            repeats + 1
-        )
+        totals = self._new + self._credence() * self._stored
+        rows, (counts, sums, squares) = self.cells.row_of, totals
+        row_counts, row_sums, row_squares = (np.bincount(rows, total) for total in totals)
+        usual = (row_sums + 0.5) / (row_counts + 1)
+        spread = np.maximum(row_squares / np.maximum(row_counts, 1) - usual**2, 0) + 0.25 / (row_counts + 1)
+        repeats = np.bincount(rows, np.maximum(counts - 1, 0))
+        scatter = np.bincount(rows, np.maximum(squares - sums**2 / np.maximum(counts, 1), 0))
+        noise = (scatter + spread) / (repeats + 1)
         trust = np.minimum(noise / spread, 1)[rows] + 1e-12
-        return (self._sums + trust * usual[rows]) / (self._counts + trust), noise[rows] / (
-            self._counts + trust
-        )
+        return (sums + trust * usual[rows]) / (counts + trust), noise[rows] / (counts + trust)
+
+    def _totals(
+        self, profiles: Array, payoffs: Floats, counts: Array | int, scatter: Floats | float
+    ) -> Floats:
+        """Seats that play alike in one query may share their luck, but they are only a guide."""
+        places, shares = self.cells.places(profiles.astype(np.int64)).ravel(), self._scale.shares(payoffs)
+        parts = counts + 0 * shares, counts * shares, counts * shares**2 + scatter / self._scale.units**2
+        return np.array([np.bincount(places, part.ravel(), self.cells.count) for part in parts])
+
+    def _credence(self) -> Floats:
+        """Weigh each cell's stored answers. A change that noise cannot explain adds to their error."""
+        (new, new_sums, _), (old, old_sums, old_squares) = self._new, self._stored
+        if not (both := new * old > 0).any():
+            return np.ones(len(old))
+        new, old = np.maximum(new, 1), np.maximum(old, 1)
+        noise = (np.maximum(old_squares - old_sums**2 / old, 0).sum() + 0.25) / ((old - 1).sum() + 1)
+        changes, errors = (new_sums / new - old_sums / old) ** 2 * both, noise * (1 / new + 1 / old)
+        usual = max(np.average(changes - errors, weights=both / errors**2), 0)
+        return np.asarray(1 / (1 + old * np.maximum(changes - 4 * errors, usual) / noise))
 
 
 def modelled_strategies(

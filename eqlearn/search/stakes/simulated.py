@@ -4,6 +4,7 @@ import numpy as np
 
 from eqlearn.certificates.pilot import Noise, ask_until_varied
 from eqlearn.certificates.play_record import PlayRecord
+from eqlearn.certificates.shared import batch_size
 from eqlearn.certificates.surveys import Surveyor
 from eqlearn.certificates.type_surveys import TypeSurveyor
 from eqlearn.concepts.deviations import Deviations
@@ -24,7 +25,9 @@ def noisy_targets(source: PayoffSource, noise: Noise) -> Floats:
     game, deviations = source.game, Deviations.fixed_actions(source.game.sizes)
     surveyor, allowed = Surveyor(source, deviations, noise.scale.units), source.remaining // 8
     record = PlayRecord(source, deviations, noise.scale)
-    while record.rounds + 32 <= min(_ROUNDS_PER_ACTION * deviations.count, allowed):
+    while record.rounds + 32 <= _ROUNDS_PER_ACTION * deviations.count:
+        if record.rounds + batch_size(source, 0, eager=False) > allowed:
+            break
         record.learn()
     count = min(max(_SURVEYED_GAINS // deviations.count, 12), allowed // (2 * surveyor.full_cost))
     stakes = np.zeros(game.players)

@@ -49,6 +49,11 @@ class Evidence(ABC):
         """A lower and an upper bound on the gain of every row."""
         return self.lower(split.low), self.upper(split.high)
 
+    @property
+    def is_full(self) -> bool:
+        """Whether it holds as many samples as it can, so that more queries would not help."""
+        return False
+
     def upper_gaps(self, risk: float) -> Floats:
         """A bound on each group's gain, given `risk` for each of its blocks."""
         return self.deviations.gaps(self.upper(risk))

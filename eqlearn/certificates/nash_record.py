@@ -36,6 +36,10 @@ class NashRecord(Evidence):
     def play(self) -> list[Floats]:
         return self._joint().marginals()
 
+    @property
+    def is_full(self) -> bool:
+        return self._record.is_full
+
     def upper(self, risk: float) -> Floats:
         """The two players' rows each bring `risk`, and both have the one difference."""
         side, main = split_side_risk(risk)

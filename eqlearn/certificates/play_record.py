@@ -100,13 +100,17 @@ class PlayRecord(RecordGains):
     def rounds(self) -> int:
         return int(self._weight)
 
+    @property
+    def is_full(self) -> bool:
+        return self._weight * len(self._actions) > MAX_ENTRIES
+
     def spreads(self) -> Floats:
         """The standard deviation of each player's shares, given its own action."""
         scatter = np.bincount(self.deviations.players, self._surprises)
         return np.asarray(np.sqrt(scatter / self._weight + 1e-18) if self._weight else scatter + 0.5)
 
     def narrow(self, goals: Floats, risk: float) -> bool:
-        if not self.source.remaining or self._weight * len(self._actions) > MAX_ENTRIES:
+        if not self.source.remaining or self.is_full:
             return False
         if self._ladder is None:
             goal = float(self._shares(goals).min())

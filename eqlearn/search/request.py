@@ -99,6 +99,8 @@ def _advice(job: QueryJob, bound: GapBound) -> str:
     more = "Raise max_queries"
     if memo_capacity(game, job.budget.limit + 1) <= job.budget.limit:
         more = f"Memory holds only {job.budget.limit:,} answers of this game: run it with more memory"
+    if evidence.is_full:
+        return f"The record of play holds no more queries: accept an epsilon of {bound.upper:.3g}."
     if evidence.certain and bound.upper <= ROUNDING * np.abs(evidence.estimates).max(initial=0) < math.inf:
         return f"Rounding allows no smaller gap: accept an epsilon of {bound.upper:.3g}."
     if not evidence.certain and bound.upper < _WITHIN_REACH * (target := bound.targets.max()):

@@ -110,3 +110,8 @@ def test_the_summary_of_many_players_fits_a_screen_and_json_has_the_rest(command
     assert any("more; --json" in line for line in lines)
     found = json.loads(run_cli(*arguments, "--json").stdout)
     assert len(found.get("strategies") or found["payoffs"]) == 80
+
+
+def test_info_calls_only_a_simulator_noisy():
+    assert "noisy" not in run_cli("info", SHAPLEY).stdout
+    assert "SimulatorGame, noisy" in run_cli("info", AUCTION).stdout

@@ -266,3 +266,12 @@ def test_samples_of_another_scale_do_not_mislead():
     )
     samples = eq.approximate_cce(large, 10, rng=0).samples
     assert eq.approximate_cce(coins, 0.1, max_queries=15_000, samples=samples, rng=0).certified
+
+
+def test_a_full_record_does_not_ask_for_more_queries(monkeypatch):
+    monkeypatch.setattr("eqlearn.certificates.play_record.MAX_ENTRIES", 10_000)
+    luck = np.random.default_rng(0)  # Noise that common random numbers do not cancel.
+    game = eq.SimulatorGame(lambda a, rng: luck.random(a.shape), [4] * 20, vectorized=True, batch_size=64)
+    found = eq.approximate_cce(game, 0.01, rng=0)
+    assert not found.certified
+    assert "holds no more queries" in found.advice

@@ -64,7 +64,9 @@ def _facts(game: Any) -> dict[str, Any]:
         facts["exact_gaps"] = any(getattr(game, name, None) is not None for name in ("form", "expression"))
     if hasattr(game, "edges"):
         facts["edges"] = len(game.edges)
-    extras = "deterministic", "vectorized", "adaptive", "means", "version", "roles", "reading", "complete"
+    if game.simulated:
+        facts["deterministic"] = game.deterministic
+    extras = "vectorized", "adaptive", "means", "version", "roles", "reading", "complete"
     return facts | {name: getattr(game, name) for name in extras if hasattr(game, name)}
 
 

@@ -184,10 +184,10 @@ def load_game(
     source
         A file's path, or a DataFrame.
     actions
-        The column of each player's actions.
+        The column of each player's actions. A single column of results is that of the first.
     payoffs, costs
         The column of each player's payoffs, or only the first player's of two. Costs are negated;
-        `costs=True` says that all the numbers are costs.
+        `costs=True` says that all the numbers are costs, as in a matrix of the column player's results.
     winner
         The column that names the winning agent or side, or numbers the side from 0 or from 1. Or a column
         for each side, of which the higher wins.

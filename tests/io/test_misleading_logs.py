@@ -196,7 +196,7 @@ def test_scorelines_are_read_as_the_argument_says(heading):
 
 def test_two_scores_go_with_the_agents_by_name_or_else_in_order():
     table = "away,home,score", "2-1", "0-2", "3-1"
-    with pytest.raises(eq.InputError, match=r"actions=\['home', 'away'\], or the other way round"):
+    with pytest.raises(eq.InputError, match=r"actions=\['home', 'away'\] if it is about 'home'"):
         three_pairs(*table, winner="score")
     assert result(three_pairs(*table, winner="score", actions=["away", "home"])) == 1
     assert result(three_pairs(*table, winner="score", actions=["home", "away"])) == 0

@@ -62,9 +62,14 @@ def read_frame(frame: "pd.DataFrame", options: TableOptions) -> FiniteGame:
     """Read a DataFrame. Its index labels the rows of a matrix, or holds actions if it has several levels."""
     from eqlearn.io.tables import frames, long_form
 
+    if frame.columns.nlevels > 1:  # As from `pivot_table` or `agg`, whose other levels only name the values.
+        varied = [level for level in range(frame.columns.nlevels) if len(frame.columns.unique(level)) > 1]
+        if len(varied) <= 1:
+            frame = frame.set_axis(frame.columns.get_level_values(max(varied, default=0)), axis=1)
     frame = frame.reset_index(allow_duplicates=True) if frame.index.nlevels > 1 else frame
     if not layouts.is_long(frames.sheet_of_frame(frame.head(_OPENING_ROWS)), options):
-        return read_matrix(frames.sheet_of_frame(frame), options)
+        axes = " \\ ".join(str(axis.name or "") for axis in frame.axes).rstrip(" \\")
+        return read_matrix(frames.sheet_of_frame(frame), options, axes)
     return long_form.read_long_form(frames.records_of_frame(frame), options)
 
 

@@ -1,8 +1,9 @@
 """Matrices whose cells hold several numbers: both players' payoffs, or a record of wins and losses."""
 
+import itertools
+import math
 import re
 from dataclasses import replace
-from fractions import Fraction
 
 from eqlearn.core.errors import InputError
 from eqlearn.io.tables.numerals import is_absent, obstacle
@@ -17,7 +18,7 @@ _FORMS = {
     "comma": re.compile(r"(-?\d+),(-?\d+)"),
     "pair": re.compile(rf"{_NUMBER}[,;|]{_NUMBER}"),
     "slash": re.compile(r"(-?[\d.]+)\s*/\s*(-?[\d.]+)"),
-    "dash": re.compile(rf"(\d+){_DASH}(\d+)(?:{_DASH}(\d+))?"),
+    "dash": re.compile(rf"(\d+(?:\.5)?){_DASH}(\d+(?:\.5)?)(?:{_DASH}(\d+))?"),
 }
 _CROSSES = {"x", "X", "\u00d7", "*"}
 
@@ -35,8 +36,8 @@ def holds_several(sheet: Sheet) -> bool:
     return are_most and any(several) and any(map(mostly_words, ends))
 
 
-def split_cells(sheet: Sheet, options: TableOptions) -> tuple[list[Sheet], bool]:
-    """Return a sheet for each number of a cell, if it has several, and whether they are tallies of games."""
+def split_cells(sheet: Sheet, options: TableOptions) -> tuple[list[Sheet], str]:
+    """Return a sheet for each number of a cell, if it has several, and their form if they tally games."""
     inner = [column[len(sheet.lines) > 1 :] for column in sheet.columns[len(sheet.columns) > 1 :]]
     numeric = (column for column in inner if re.search(r"\d", "".join(column)))
     cells = (cell for column in numeric for cell in column if not is_blank(cell))
@@ -51,24 +52,25 @@ def split_cells(sheet: Sheet, options: TableOptions) -> tuple[list[Sheet], bool]
             continue
         if name == "brackets" and obstacle(sheet.columns[0][-1]) and not _FORMS[name].fullmatch(sheet.top[0]):
             raise InputError(f"{first!r} is not a finite number{obstacle(first)}")
-        if not (is_plain or options.pairs or options.counts) and _are_numbers(name, first, parts, options):
+        are_several = is_plain or options.pairs or options.counts
+        if not are_several and _are_numbers(name, parts, options, [*itertools.chain(*inner)]):
             break
         are_tallies = not options.pairs and bool(options.counts or name == "dash")
-        return [_part(sheet, _FORMS[name], place) for place in range(len(parts[0]))], are_tallies
-    return [], False
+        return [_part(sheet, _FORMS[name], place) for place in range(len(parts[0]))], name * are_tallies
+    return [], ""
 
 
-def _are_numbers(form: str, example: str, parts: list[tuple[str, ...]], options: TableOptions) -> bool:
-    """Whether cells such as `0,5` or `1/2` are single numbers, as opposed to pairs."""
+def _are_numbers(form: str, parts: list[tuple[str, ...]], options: TableOptions, cells: list[str]) -> bool:
+    """Whether cells such as `0,5` or `1/2` are single numbers. Among gaps, `2/3` may count games."""
     if options.pairs is False or form == "pair":
         return options.pairs is False
-    if _are_decimals(parts) if form == "comma" else _are_fractions(parts):
+    if _are_decimals(parts) if form == "comma" else _are_fractions(parts) and not any(map(is_blank, cells)):
         return True
     number = "a number with a decimal comma" if form == "comma" else "a fraction"
-    record = ", counts=True for wins and losses" * (form == "slash")
+    record = ", counts=True for wins out of games, or wins and losses" * (form == "slash")
     raise InputError(
-        f"cells such as {example!r} can be read in several ways; pass pairs=True for the two players' "
-        f"payoffs{record}, or pairs=False for {number}"
+        f"cells such as {next(filter(_FORMS[form].fullmatch, cells), '')!r} can be read in several ways; "
+        f"pass pairs=True for the two players' payoffs{record}, or pairs=False for {number}"
     )
 
 
@@ -84,14 +86,11 @@ def _are_decimals(parts: list[tuple[str, ...]]) -> bool:
 
 
 def _are_fractions(parts: list[tuple[str, ...]]) -> bool:
-    """Whether these are all wins out of one number of games, or all in lowest terms, and none is reversed."""
+    """Whether these are all in lowest terms, and none is reversed."""
     if not all(re.fullmatch(r"-?\d{1,15}/\d{1,15}", "/".join(part)) for part in parts):
         return False
     pairs = {(int(top), int(bottom)) for top, bottom in parts}
-    if any(bottom < 2 or (bottom, top) in pairs for top, bottom in pairs):
-        return False
-    are_shares = all((bottom - top, bottom) in pairs for top, bottom in pairs)
-    return are_shares or all(Fraction(top, bottom).denominator == bottom for top, bottom in pairs)
+    return all(down > 1 and math.gcd(up, down) == 1 and (down, up) not in pairs for up, down in pairs)
 
 
 def _part(sheet: Sheet, form: re.Pattern[str], place: int) -> Sheet:

@@ -6,11 +6,11 @@ from itertools import chain, combinations
 from typing import NamedTuple
 
 from eqlearn.core.errors import InputError
-from eqlearn.io.tables import doubts, scorelines
+from eqlearn.io.tables import doubts, owners, scorelines
 from eqlearn.io.tables.headings import ACTION, LOSER, MEAN, POINTS, WINNER, Kind, saved_players, without
 from eqlearn.io.tables.options import TableOptions
-from eqlearn.io.tables.owners import seated
 from eqlearn.io.tables.records import FLAGS, LongColumns, Records
+from eqlearn.io.tables.winners import OWN_RESULTS
 
 
 class _Form(NamedTuple):
@@ -25,6 +25,7 @@ class _Form(NamedTuple):
 _FORMS = [
     _Form("the winner", "winner", ("winner",)),
     _Form("the winner", "winner", ("winner's",), barred=("winner",)),
+    _Form("the loser", "winner", ("loser",), barred=("winner", "winner's", "result", "wins", "payoff")),
     _Form("a flag for each side", "winner", ("winner's", "winner's"), barred=("winner", "loser")),
     _Form("the result", "winner", ("result",), barred=("winner", "winner's")),
     _Form("wins and losses", "counts", ("wins", "losses")),
@@ -45,22 +46,24 @@ def find_columns(records: Records, options: TableOptions) -> LongColumns:
         paid = list(range(half, 2 * half))
         return LongColumns(list(range(half)), paid, paid if options.costs else [], [], [])
     named = _named(records, options)
-    columns = named if named.has_results else _with_results(records, named)
+    columns = named if named.results else _with_results(records, named)
     if not columns.actions:
         columns = columns._replace(actions=_actions(records, columns))
-    if not columns.has_results:
+    if not columns.results:
         columns = columns._replace(payoffs=_numbers(records, columns))
     if not columns.counts and not (options.counts is False and columns.payoffs):
         columns = columns._replace(counts=_games(records, columns))
     players, paid_players = len(columns.actions), len(columns.payoffs)
-    if not columns.has_results or not (players == max(paid_players, 2) or players == paid_players == 1):
+    if not columns.results or not (players == max(paid_players, 2) or players == paid_players == 1):
         raise _ambiguous(records, columns)
-    if columns.payoffs and not named.payoffs:
-        doubts.question_payoffs(records, columns, may_be_costs=not options.costs)
     are_results_named = options.winner is not None or options.payoffs is not None
     is_settled = len(named.payoffs) > 1 or (named.actions and are_results_named)
     if not (is_settled or columns.is_beside_loser or players == 1):
-        columns = _seated(records, columns, keep_order=bool(named.actions))
+        columns = _seated(records, columns, options)
+    if columns.payoffs and not named.payoffs:
+        doubts.question_payoffs(records, columns, may_be_costs=not options.costs)
+    if players == 2 and not named.actions and _is_one_sided(records, columns):
+        owners.question_owner(records, columns.actions, columns.results[0])
     return columns._replace(costs=columns.payoffs) if options.costs is True else columns
 
 
@@ -113,20 +116,15 @@ def _with_results(records: Records, named: LongColumns) -> LongColumns:
         means = records.headed(MEAN, free("numbers")) if free("games") else []
         return named._replace(payoffs=payoffs or means)
     found = columns_of(fitting[0])
-    if "games" in fitting[0].needs and _is_flag(records, found[0]):
-        return named._replace(payoffs=found)
+    may_be_flag = "games" in fitting[0].needs and "wins" not in records.header[found[0]].lower()
+    if may_be_flag and FLAGS.issuperset(map(str.lower, records.coded(found[0])[0])):
+        return named._replace(payoffs=found)  # A column such as `won` that says yes or no is no tally.
     if fitting[0].argument == "winner":
         return named._replace(winner=found)
     tallies = found + _at_most_one(records, ties, "counts")
     if len(free("games")) == 1 and not ties:
         doubts.require_all_games(records, tallies, free("games")[0])
     return named._replace(counts=tallies)
-
-
-def _is_flag(records: Records, column: int) -> bool:
-    """Whether a column such as `won` says yes or no, so that it is a score and no tally."""
-    cells = map(str.lower, records.coded(column)[0])
-    return "wins" not in records.header[column].lower() and FLAGS.issuperset(cells)
 
 
 def _games(records: Records, columns: LongColumns) -> list[int]:
@@ -150,9 +148,9 @@ def _actions(records: Records, columns: LongColumns) -> list[int]:
     """Return the first set of columns that has one for each player."""
     for actions in _possible_actions(records, columns):
         paid = columns.payoffs
-        if not columns.has_results:
+        if not columns.results:
             paid = _numbers(records, columns._replace(actions=actions))
-        if len(actions) == max(len(paid), 2) and (paid or columns.has_results):
+        if len(actions) == max(len(paid), 2) and (paid or columns.results):
             return actions
     raise _ambiguous(records, columns)
 
@@ -172,26 +170,46 @@ def _possible_actions(records: Records, columns: LongColumns) -> Iterator[list[i
     yield worded
     yield [column for column in worded if len(agents[column]) > 1]
     yield rivals
+    tops = {column: records.header[column] for column in rivals}  # `WhiteTitle` only describes `White`.
+    yield [one for one in rivals if not any(tops[one].startswith(tops[other]) for other in {*rivals} - {one})]
     recur = (len(records.coded(column)[0]) < len(records) for column in plain)
-    if columns.has_results and (not columns.payoffs or all(recur)):
+    if columns.results and (not columns.payoffs or all(recur)):
         yield plain
 
 
-def _seated(records: Records, columns: LongColumns, keep_order: bool) -> LongColumns:
-    results = columns.payoffs or columns.winner or columns.counts[:2]
-    actions, results = seated(records, columns.actions, results, bool(columns.payoffs), keep_order)
-    if columns.payoffs:
-        return columns._replace(actions=actions, payoffs=results)
-    if columns.winner:
-        return columns._replace(actions=actions, winner=results)
-    return columns._replace(actions=actions, counts=results + columns.counts[2:])
+def _seated(records: Records, columns: LongColumns, options: TableOptions) -> LongColumns:
+    use = "payoffs" if columns.payoffs else "winner" if columns.winner else "counts"
+    sided = 1 if _is_one_sided(records, columns) else len(columns.actions)
+    actions, results = owners.seated(
+        records, columns.actions, columns.results[:sided], bool(columns.payoffs), options.actions is not None
+    )
+    if options.sides and actions != columns.actions:
+        raise InputError(f"to say which side is first, pass actions={records.names(actions)} or the reverse")
+    return columns._replace(actions=actions, **{use: results + columns.results[sided:]})
+
+
+def _is_one_sided(records: Records, columns: LongColumns) -> bool:
+    """Whether the results are told from one player's side, as a score, a tally or the word `win` is."""
+    first, *others = columns.results
+    if others:
+        are_alike = records.kinds[others[0]] == "wins" or records.header[first] == records.header[others[0]]
+        return not (columns.payoffs or columns.winner or are_alike)
+    if columns.payoffs or columns.is_beside_loser:
+        return bool(columns.payoffs)
+    are_own = not OWN_RESULTS.keys().isdisjoint(map(str.lower, records.coded(first)[0]))
+    return are_own or (bool(columns.counts) and not records.worded[first])
 
 
 def _ambiguous(records: Records, columns: LongColumns) -> InputError:
     plain = records.unused(columns, *_PLAIN)
     actions = columns.actions or [column for column in plain if records.worded[column]] or plain
-    if not (results := columns.winner or columns.payoffs or _numbers(records, columns) or columns.counts):
+    if not (results := columns.results or _numbers(records, columns)):
         return doubts.no_payoffs(records)
+    if len(actions) > 2 and columns.results and not columns.payoffs:
+        return InputError(
+            f"who won is read for two players only, but {records.names(actions)} look like actions; pass "
+            "actions= with two of them, or give each player a column of payoffs, such as 1 for a win"
+        )
     scores = " (or winner=, if the higher score wins)" * (len(results) == 2 and not columns.winner)
     return InputError(
         f"the layout is ambiguous: {len(actions)} columns look like actions, and {len(results)} like "

@@ -1,5 +1,6 @@
 """Columns of a long table that could be read in another way. Each message names the argument for both."""
 
+import re
 import warnings
 
 import numpy as np
@@ -7,10 +8,10 @@ import numpy as np
 from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import InputError
 from eqlearn.io.tables import headings, scorelines
-from eqlearn.io.tables.headings import GAIN, PAYOFF, RESULT, WINS
+from eqlearn.io.tables.headings import GAIN, LOSER, PAYOFF, RESULT, WINS, words_of
 from eqlearn.io.tables.leagues import ROUNDING
 from eqlearn.io.tables.numerals import obstacle, value
-from eqlearn.io.tables.owners import player_words, two_measures, words_of
+from eqlearn.io.tables.owners import player_words, two_measures
 from eqlearn.io.tables.records import LongColumns, Records
 
 _LEAST_SORTED = 12
@@ -19,12 +20,13 @@ _LEAST_SORTED = 12
 
 def question_payoffs(records: Records, columns: LongColumns, may_be_costs: bool) -> None:
     """Refuse, or warn of, columns that were taken for payoffs but may be something else."""
-    names, found = [records.header[column] for column in columns.payoffs], records.names(columns.payoffs)
+    names = [records.header[column] for column in columns.payoffs]
+    found = records.names([paid for _, paid in sorted(zip(columns.actions, columns.payoffs, strict=False))])
     marks = {mark[0].lower().rstrip("s") for mark in map(PAYOFF.search, names) if mark}
     unmarked = [name for name in names if name and not PAYOFF.search(name)]
     gains = " with the columns in which more is" if marks else f"{found} if more is"
     settle = f"pass costs={found} if less is better, or payoffs={gains}"
-    costly = [*filter(headings.DURATION.search, unmarked), *filter(headings.COST.search, names)]
+    costly = [*filter(headings.MAY_COST.search, unmarked), *filter(headings.COST.search, names)]
     if may_be_costs and costly:
         raise InputError(f"the column {costly[0]!r} holds costs or losses, by its heading; {settle}")
     if len(names) == 1:
@@ -48,6 +50,12 @@ def _question_codes(records: Records, columns: LongColumns, results: Floats) -> 
         doubtful = ["12"] if PAYOFF.search(name) else ["12", "012"] if is_gain else ["12", "012", "01"]
         if (codes := "".join(code for code in "012" if int(code) in results)) in doubtful:
             raise numbered_sides(records.name(columns.payoffs[0]), list(codes))
+    cells = records.sample(columns.payoffs[0])
+    if all(re.fullmatch(r"\d+/\d+", cell) for cell in cells) and results.max() <= 1 and not columns.counts:
+        raise InputError(
+            f"cells such as {cells[0]!r} may be wins out of games; if so, part them into columns headed wins "
+            f"and games, and otherwise pass payoffs={name!r}"
+        )
     may_add_up = columns.counts and headings.POINTS.search(name) and not headings.STATISTIC.search(name)
     if may_add_up and results.max() > 1 and (results <= records.games(columns)).all():
         raise InputError(
@@ -92,6 +100,16 @@ def _shows_ties(records: Records, wins: int, column: int) -> bool:
     return bool(decided.min() < (1 - ROUNDING) * (1 if decided.max() < 2 else 100))
 
 
+def question_percents(records: Records, rates: int) -> None:
+    """Refuse rates of at most 1 under a heading that calls them percents, if they bear no % sign."""
+    name = records.header[rates]
+    if re.search("(?i)%|pct|percent", name) and "%" not in "".join(records.sample(rates)):
+        raise InputError(
+            f"the column {name!r} is headed as percents, but none is above 1; pass bounds=(0, 100) if they "
+            "are percents, or bounds=(0, 1) if they are shares"
+        )
+
+
 def require_all_games(records: Records, tallies: list[int], games: int) -> None:
     """Refuse games that are neither won nor lost. They may be ties, or may not have been finished."""
     if (short := records.tallies(tallies).sum(axis=1) < records.tallies([games])[:, 0]).any():
@@ -118,7 +136,8 @@ def numbered_sides(name: str | int, cells: list[str]) -> InputError:
     numbers = {value(cell, ".") for cell in cells}
     meaning = ", and sides= with the values that mean a win by each side"
     if numbers in ({0, 1}, {1, 2}):
-        meaning = f" if {min(numbers):g} means that the first player won"
+        verb = "lost" if LOSER.search(str(name)) else "won"
+        meaning = f" if {min(numbers):g} means that the first player {verb}"
     return InputError(
         f"the column {name!r} holds the numbers {', '.join(sorted(cells)[:4])}, which do not say which side "
         f"won; pass winner={name!r}{meaning}, or payoffs={name!r} if it is the first player's score"

@@ -17,6 +17,7 @@ from eqlearn.io.tables.headings import CORNER
 from eqlearn.io.tables.numerals import is_number, is_word, value
 from eqlearn.io.tables.sheet import Sheet, label, label_key, mostly_words
 
+_VERSUS = re.compile(r"^vs\.?[ _]+(?=\S)", re.I)
 _STANDING = re.compile(r"#|no\.?|rank|place|elo|rating|points|pts|wins|losses|draws|games|played", re.I)
 
 
@@ -53,6 +54,8 @@ class LabelledMatrix(NamedTuple):
 
 
 def read_grid(sheet: Sheet) -> LabelledMatrix:
+    if all(map(_VERSUS.match, sheet.top[1:])):
+        sheet = replace(sheet, columns=[[_VERSUS.sub("", top), *cells] for top, *cells in sheet.columns])
     headed, labelling = _layout(sheet)
     columns = [index for index in range(len(sheet.columns)) if index != labelling]
     rows = [] if labelling is None else sheet.columns[labelling][headed:]
@@ -60,6 +63,7 @@ def read_grid(sheet: Sheet) -> LabelledMatrix:
     headings = [sheet.columns[index][0] for index in columns] if headed else []
     sanity_checks.check_labels(rows, headings, sheet.lines[headed:])
     found = LabelledMatrix(np.empty(0), list(map(label, rows)), list(map(label, headings)), sheet)
+    sanity_checks.check_gaps(rows, headings, [sheet.columns[index][1:] for index in columns])
     matrix = _with_blanks(sheet, columns, rows) if found.is_league else sheet.numbers(columns, headed, rows)
     sanity_checks.check_numbers(matrix, rows, headings)
     return found._replace(matrix=matrix)
@@ -94,7 +98,8 @@ def _layout(sheet: Sheet) -> tuple[bool, int | None]:
                 return True, 0
             raise InputError(
                 f"line {sheet.lines[0]}, column 1: {repr(corner) if corner else 'an empty cell'} is not a "
-                "payoff; if the first row and column are labels, put them in order or make them words"
+                "payoff; if the first row and column are labels, put them in order or make them words. In a "
+                "crosstable, head each column of results with its agent's name"
             )
     headed = not is_number(corner) and mostly_words(across if mostly_words(down) else sheet.top)
     worded = (index for index, column in enumerate(sheet.columns) if mostly_words(column[headed:]))

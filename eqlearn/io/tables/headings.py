@@ -33,20 +33,26 @@ ACTION = _any_of(r"actions?|strategy|strategies|strat|policy|move|choice|^[as](?
 PAYOFF = _any_of(rf"{_KNOWN}|payout|rewards?|scores?|returns?|profits?|^r(?=\d+$|_)|(?<=_)u$")
 KNOWN = _any_of(_KNOWN)
 """Words for an expected payoff, as opposed to the score of one game."""
-GAIN = _any_of(r"results?|outcome|goals|points|values?|gains?|revenue|margin|mean|first|second|win|won")
+GAIN = _any_of(r"results?|outcome|goals|points|values?|gains?|revenue|margin|mean|first|second|wins?|won")
 """Words that do not mark a column as a payoff, but leave no doubt that more of it is better."""
 COST = _any_of(r"costs?|loss|losses|lost|regret|latency|delay|errors?|penalty|rank|place|placement")
-DURATION = _any_of(r"duration|time|seconds|minutes")
+MAY_COST = _any_of(r"duration|time|seconds|minutes|position|pos|finish|ranking|standing")
 RATE, LOSS_RATE = _any_of(_RATE), _any_of(_RATE.replace("win", "los[es]"))
 WINNER, LOSER, WINS = _any_of(_WINNER), _any_of(r"loser|losing"), _any_of(r"wins|won|win$|^w$")
-POINTS, RESULT = _any_of(r"points|pts|scores?|goals"), _any_of(r"result|outcome|^ftr$")
-OPPONENT, IDENTIFIER = _any_of(r"opponent|opp|rival|enemy|versus|vs|against"), _any_of(r"id")
+POINTS, RESULT = _any_of(r"points|pts|scores?|goals"), _any_of(r"result|outcome|verdict|^ftr$")
+OPPONENT = _any_of(r"opponents?|opp|rival|enemy|versus|vs|against|baseline|reference")
+SUBJECT = _any_of(r"agent|model|player|policy|team")
+IDENTIFIER, MATCH = _any_of(r"id"), re.compile(r"(?:match|game|battle)?[ _.]?id|match", re.I)
 MEAN, DEVIATION = _any_of(r"mean|avg"), _any_of(r"std|stdev|stddev|sd")
 TOTAL = _any_of(r"totals?|sum|welfare|social")
 STATISTIC = _any_of(r"totals?|sum|means?|average|avg|overall|all|min|max|minimum|maximum")
 CORNER = re.compile(r".+\\.+|.*\bvs\b.*|actions?|strategy|policy|name|team|agent|player|Unnamed: 0", re.I)
 """What stands above the labels of a matrix's rows."""
 
+_SEATS = (
+    {"1", "a", "first", "home", "white", "row", "left"},
+    {"2", "b", "second", "away", "black", "col", "column", "right", "visitor", "allowed", "conceded"},
+)
 _KINDS: list[tuple[Kind, str, re.Pattern[str]]] = [
     ("repeat", "any", _just("seed|run|trial|episode|rep(?:eat|etition|lica|licate)?|sample|match|game")),
     ("note", "any", _just("round|id|index|week|date|timestamp|tstamp")),
@@ -91,6 +97,18 @@ def saved_players(header: list[str]) -> list[str]:
     """Return the players, if this is the header that `save_game` writes for them."""
     players = [name.removesuffix(" action") for name in header[: len(header) // 2]]
     return players if header == long_header(players) else []
+
+
+def words_of(heading: str) -> list[str]:
+    """Split a heading into words in lower case. `player 1`, `agent_1` and `p1` are all just `1`."""
+    spaced = re.sub(CAPITAL, " ", heading).casefold()
+    return re.findall(r"\d+|[^\W\d_]+", re.sub(r"^(?:player|agent|p)[ _]?(?=\d+$)", "", spaced))
+
+
+def usual_seat(words: list[str]) -> int | None:
+    """Return 0 for words such as `home` or `a`, and 1 for such as `away`, `b` or `opponent`."""
+    seats = [seat for seat, names in enumerate(_SEATS) if not names.isdisjoint(words)]
+    return 1 if any(map(OPPONENT.fullmatch, words)) else seats[0] if len(seats) == 1 else None
 
 
 def without(words: re.Pattern[str], heading: str) -> str:

@@ -45,6 +45,8 @@ def is_long(sheet: Sheet, options: TableOptions, is_saved: bool = False) -> bool
         for column, kind in enumerate(kinds)
         if not worded[column] and (kind in _RESULTS or any(mark.search(header[column]) for mark in marks))
     }
+    winners = (column for column, kind in enumerate(kinds) if kind in {"winner", "loser", "result"})
+    results |= {column for column in winners if len(set(body[column])) < len(body[column])}
     others = {column for column, kind in enumerate(kinds) if header[column] and kind not in _ASIDES} - results
     recurring = {column for column in others if len(set(body[column])) < len(body[column])}
     has_actions = sum(kinds[column] == "action" for column in recurring) > 1

@@ -17,7 +17,7 @@ from eqlearn.io import observations
 from eqlearn.io.names import described
 from eqlearn.io.observations import against, as_matrix, opposed_bounds
 from eqlearn.io.profiles import mean_payoffs
-from eqlearn.io.tables import headings, leagues
+from eqlearn.io.tables import doubts, headings, leagues
 from eqlearn.io.tables.long_table import LongTable
 from eqlearn.io.tables.options import TableOptions
 from eqlearn.io.tables.records import Records
@@ -51,7 +51,7 @@ def read_long_form(records: Records, options: TableOptions) -> FiniteGame:
     if options.symmetric:
         return _symmetric(table)
     if table.scale.are_outcomes or table.scale.are_rates:
-        low, high = np.ravel(np.array(table.scale.bounds))[:2]
+        low, high = sorted(0 + table.sign * np.ravel(np.array(table.scale.bounds))[:2])
         raise InputError(
             "opposite results do not add up to a constant: either the seat matters, or both players can win; "
             f"pass bounds=({low:g}, {high:g}) if this is a league's log, {leagues.TWO_ARGUMENTS}"
@@ -71,7 +71,11 @@ def _even_result(table: LongTable) -> float | None:
         return leagues.even_of_bounds(bounds)
     means = as_matrix(summary, summary.means[:, 0], table.shape[0])
     slack = leagues.NOISE if are_outcomes or are_rates else leagues.ROUNDING
-    return leagues.even_result(means, slack, _allowed_errors(table), bounds)
+    if are_rates and np.isnan(means + means.T).all() and np.nanmax(np.abs(means)) <= 1:
+        doubts.question_percents(table.records, table.columns.payoffs[0])
+    sign = table.sign if bounds is None else 1
+    even = leagues.even_result(sign * means, slack, _allowed_errors(table), bounds)
+    return even and sign * even
 
 
 def _allowed_errors(table: LongTable) -> Floats:

@@ -13,7 +13,7 @@ from eqlearn.io.tables.columns import find_columns, player_names
 from eqlearn.io.tables.options import TableOptions
 from eqlearn.io.tables.payoffs import ResultScale, paid_rows
 from eqlearn.io.tables.records import Records
-from eqlearn.io.tables.sweeps import refuse_sweep
+from eqlearn.io.tables.sweeps import refuse_sweep, without_copies
 from eqlearn.io.tables.winners import won_rows
 
 
@@ -34,6 +34,7 @@ class LongTable:
             raise InputError("the table has headings but no payoffs")
         records, options = scorelines.split(records.matching(options.where or {}), options)
         columns = find_columns(records, options)
+        records = without_copies(records, columns)
         labels, profiles = coded_actions(records, columns, options.symmetric)
         if columns.counts:  # A pair that has not played may have no result.
             played = records.tallies(columns.counts).sum(axis=1) > 0
@@ -42,6 +43,7 @@ class LongTable:
             raise InputError("the table holds no games")
         self.records, self.columns, self.options, self.profiles = records, columns, options, profiles
         self.names = observations.GameNames(player_names(records, columns), labels, records.title)
+        self.sign = -1 if columns.costs else 1
         self.shape = list(map(len, labels))
         self.shares_actions = labels.count(labels[0]) == len(labels) > 1
         if columns.payoffs:
@@ -53,7 +55,7 @@ class LongTable:
         self.is_full = len(self.summary.counts) == math.prod(self.shape)
         self.is_observed = options.counts is not False and (bool(options.counts) or self._holds_games())
         if options.actions is None:
-            refuse_sweep(records, columns, cells, residuals)
+            refuse_sweep(records, columns, cells, residuals, self.scale.are_outcomes)
         self._question()
 
     @property
@@ -81,7 +83,7 @@ class LongTable:
         agents = self.shape[0]
         if len(results) < agents * (agents if self.scale.are_outcomes else agents - 1):
             return True
-        return leagues.even_result(observations.as_matrix(self.summary, results, agents)) is None
+        return leagues.even_result(observations.as_matrix(self.summary, self.sign * results, agents)) is None
 
     def _question(self) -> None:
         records, columns, options = self.records, self.columns, self.options

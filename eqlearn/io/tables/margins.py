@@ -67,7 +67,7 @@ def _with_league_squared(rows: list[Row]) -> list[Row]:
         if step and list(map(label_key, names)) == [label_key(row[0]) for row in body]:
             gaps = [(row, ("",) * (len(body) + 1 - len(row))) for row in body]
             padded = [row + gap if step > 0 else (row[0], *gap, *row[1:]) for row, gap in gaps]
-            return [*rows[:top], ("", *names), *padded]
+            return [*rows[:top], ("", *header)[-len(names) - 1 :], *padded]
     if len(rows) > 2 and _step(rows[len(rows) > 3 : SAMPLE]) and all(map(numbers_in, rows[1:3])):
         raise InputError(
             "the rows form a triangle, but nothing says whose results they are; name every agent above a "
@@ -115,10 +115,12 @@ def _first_row(rows: list[Row], delimiter: str) -> int:
 
 def _first_note(table: list[Row], lines: list[int]) -> int:
     """Return where notes start: with `Note:` or the like, or as text below the table's first empty row."""
-    width, names = len(table[0]), set(table[0])
+    edges = table[:SAMPLE] + table[-SAMPLE:]
+    margin = min(row.index(next(filter(None, row))) for row in edges)  # A table may start in column B.
+    width, names = len(table[0]) - margin, set(table[0])
     start, has_numbers = len(table), any(map(numbers_in, table[1:3]))
     for index in range(len(table) - 1, max(1, len(table) - SAMPLE), -1):
-        row, count = table[index], numbers_in(table[index])
+        row, count = table[index][margin:], numbers_in(table[index])
         is_marked = _NOTE.match(" ".join(row)) and (not count or len(row) != width)
         is_text = (has_numbers and not count) or (count <= 1 and filled(row) not in {width, width - 1})
         if row[0] in names or not is_word(row[0]) or not (is_marked or is_text):

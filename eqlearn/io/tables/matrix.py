@@ -1,5 +1,6 @@
 """The game of a matrix: the row player's payoffs, both players', or a league's results."""
 
+import re
 import warnings
 
 import numpy as np
@@ -12,33 +13,51 @@ from eqlearn.io.names import counted, described
 from eqlearn.io.tables import headings, layouts, leagues
 from eqlearn.io.tables.cells import split_cells
 from eqlearn.io.tables.grid import LabelledMatrix, read_grid
+from eqlearn.io.tables.headings import SUBJECT
 from eqlearn.io.tables.options import TableOptions
 from eqlearn.io.tables.sheet import Sheet
 from eqlearn.queries.records import ProfileSummary
 
 
-def read_matrix(sheet: Sheet, options: TableOptions) -> FiniteGame:
+def read_matrix(sheet: Sheet, options: TableOptions, axes: str = "") -> FiniteGame:
+    """Read a matrix. `axes` names a DataFrame's index and columns, as the corner cell of a sheet may."""
     options.allow_only(["costs", "counts", "symmetric", "pairs", "bounds", "sheet"], "a matrix")
-    parts, are_tallies = split_cells(sheet, options)
-    if parts and not are_tallies:
+    parts, tally_form = split_cells(sheet, options)
+    if parts and not tally_form:
         return read_blocks(parts, options)
-    if parts:
-        return _tallied_league(list(map(read_grid, parts)), options)
     if options.pairs:
         raise InputError("pairs=True needs two payoffs in each cell, such as (3, 0)")
-    if options.symmetric is None and not options.counts:
+    if options.symmetric is None and not (options.counts or parts):
         layouts.question_matrix(sheet)
-    grid = read_grid(sheet)
-    if options.counts:
-        return _tallied_league([grid, grid._replace(matrix=grid.matrix.T)], options)
-    is_square = len(grid.matrix) == len(grid.matrix.T)
-    if options.symmetric is None and _has_own_names(grid) and options.bounds is None:
-        grid = _with_zeros_settled(grid)
-    if is_square and options.symmetric is not False and np.isnan(grid.matrix).any():
-        grid = grid._replace(matrix=_filled(grid, options))
-        if np.isnan(grid.matrix).any():
-            return _unfinished_league(grid)
-    return _known_game(grid, options)
+    grid, *others = map(read_grid, parts or [sheet])
+    is_turned = _is_by_column(axes or sheet.top[0] * bool(grid.rows and grid.columns), options)
+    if parts or options.counts:
+        tables = [grid.matrix, *([part.matrix for part in others] or [grid.matrix.T])]
+        tallies = np.nan_to_num([table.T if is_turned or options.costs else table for table in tables])
+        return _tallied_league(grid, tallies, tally_form, options)
+    if options.symmetric is None and _has_own_names(grid):
+        grid = _with_self_play_settled(grid, options)
+    may_fill = options.symmetric is not False and np.isnan(grid.matrix).any()
+    grid = grid._replace(matrix=_filled(grid, options) if may_fill else grid.full())
+    grid = LabelledMatrix(grid.matrix.T, grid.columns, grid.rows, sheet) if is_turned else grid
+    return _unfinished_league(grid, options) if np.isnan(grid.matrix).any() else _known_game(grid, options)
+
+
+def _is_by_column(corner: str, options: TableOptions) -> bool:
+    """Whether a corner such as `loser \\ winner` gives the results to the columns. Ask if it only may."""
+    down, across, *_ = *map(str.strip, re.split(r"(?i)[\\/]|\bvs\b", corner)), ""
+    is_rival = bool(headings.LOSER.search(down) or headings.OPPONENT.match(down))
+    is_second = bool(across) and headings.usual_seat(headings.words_of(down)) == 1
+    is_paid = headings.WINNER.search(across) or (SUBJECT.fullmatch(across) and not SUBJECT.search(down))
+    is_evident = is_rival and "\\" in corner and not headings.OPPONENT.search(across)
+    if is_evident and options.costs:
+        raise InputError(f"{corner!r} already gives the results to the columns; remove it, or costs=")
+    if (is_rival or is_second or is_paid) and not is_evident and options.costs is None:
+        raise InputError(
+            f"by {corner!r}, the cells may be the column's results; pass costs=True if so, or "
+            "costs=False if they are the row's"
+        )
+    return is_evident and options.costs is None
 
 
 def read_blocks(sheets: list[Sheet], options: TableOptions) -> FiniteGame:
@@ -55,7 +74,7 @@ def read_blocks(sheets: list[Sheet], options: TableOptions) -> FiniteGame:
 
 
 def _known_game(grid: LabelledMatrix, options: TableOptions) -> FiniteGame:
-    matrix, what = grid.full(), "costs" if options.costs else "payoffs"
+    matrix, what = grid.matrix, "costs" if options.costs else "payoffs"
     payoffs = 0 - matrix if options.costs else matrix
     if options.symmetric:
         game = FiniteGame.symmetric(payoffs, *grid.names(shared=True))
@@ -96,19 +115,23 @@ def _question_zero_sum(matrix: Floats) -> None:
         warnings.warn(f"{leagues.TWO_READINGS}. It is read as zero-sum", stacklevel=2)
 
 
-def _with_zeros_settled(grid: LabelledMatrix) -> LabelledMatrix:
+def _with_self_play_settled(grid: LabelledMatrix, options: TableOptions) -> LabelledMatrix:
     """Question a diagonal of zeros among counts of wins, and take it for self-play among win rates."""
     apart = np.where(np.eye(len(grid.matrix)), np.nan, grid.matrix)
-    results = apart[~np.isnan(apart)]
-    if grid.matrix.diagonal().any() or not len(results):
+    results, diagonal = apart[~np.isnan(apart)], grid.matrix.diagonal()
+    if options.bounds is not None:  # They say what self-play is, whatever number stands in for it.
+        is_league = leagues.even_result(apart, bounds=options.bounds) is not None
+        return grid._replace(matrix=apart) if is_league and (diagonal == diagonal[0]).all() else grid
+    if diagonal.any() or not len(results):
         return grid
+    even = None if results.max() > 1 and np.isnan(apart + apart.T).all() else leagues.even_result(apart)
     if results.min() >= 0 and results.max() > 1 and not (results % 1).any():
+        scale = f"bounds=(0, {2 * even:g}) if it is a result out of {2 * even:g}, " if even else ""
         raise InputError(
             "the cells could count wins or be payoffs; pass counts=True if each counts the row's wins "
-            f"against the column, {leagues.TWO_ARGUMENTS}"
+            f"against the column, {scale}or, only if self-play really pays 0, {leagues.TWO_ARGUMENTS}"
         )
-    is_unscaled = results.max() > 1 and np.isnan(apart + apart.T).all()
-    if is_unscaled or (even := leagues.even_result(apart)) not in (0.5, 50):
+    if even not in (0.5, 5, 50):
         return grid
     warnings.warn(
         f"these look like win rates, but the diagonal holds 0; it is taken as {even:g}, an even result. Pass "
@@ -137,7 +160,7 @@ def _filled(grid: LabelledMatrix, options: TableOptions) -> Floats:
     return leagues.completed(grid.matrix, even)
 
 
-def _unfinished_league(grid: LabelledMatrix) -> FiniteGame:
+def _unfinished_league(grid: LabelledMatrix, options: TableOptions) -> FiniteGame:
     """Take each result for one observation, since known payoffs cannot have gaps."""
     first, second = (grid.rows[agent] for agent in np.argwhere(np.isnan(grid.matrix))[0])
     warnings.warn(
@@ -145,29 +168,35 @@ def _unfinished_league(grid: LabelledMatrix) -> FiniteGame:
         "result; for narrower bounds, give wins and losses",
         stacklevel=2,
     )
-    cells, even = np.argwhere(np.triu(~np.isnan(grid.matrix), 1)), float(grid.matrix[0, 0])
-    results = grid.matrix[tuple(cells.T)][:, None]
+    matrix = 0 - grid.matrix if options.costs else grid.matrix
+    cells, even = np.argwhere(np.triu(~np.isnan(matrix), 1)), float(matrix[0, 0])
+    results = matrix[tuple(cells.T)][:, None]
     summary = ProfileSummary(cells, np.ones(len(cells), np.int64), results, 0 * results)
-    bounds = (0, 2 * even) if even > 0 and np.nanmin(grid.matrix) >= 0 else None
+    bounds = sorted((0, 2 * even)) if even and np.nanmin(even * matrix) >= 0 else None
     return observations.league_log(summary, grid.names(shared=True), even, bounds, "results")
 
 
-def _tallied_league(grids: list[LabelledMatrix], options: TableOptions) -> FiniteGame:
-    """Build a league from tables of wins, of losses, and perhaps of ties."""
-    grid, tallies = grids[0], np.nan_to_num([part.matrix for part in grids])
+def _tallied_league(grid: LabelledMatrix, tallies: Floats, form: str, options: TableOptions) -> FiniteGame:
+    """Build a league from tables of wins, of losses or games, and perhaps of ties."""
     if not grid.may_be_league:
         raise InputError("a matrix of wins needs the same agents as its rows and as its columns")
-    if (tallies < 0).any() or (tallies % 1).any() or tallies.max() > 1e12:
+    games = tallies[1] if form == "slash" else tallies.sum(axis=0)  # A tie may be half a win for each.
+    if (tallies < 0).any() or (tallies % 0.5).any() or (games % 1).any() or tallies.max() > 1e12:
         raise InputError("a matrix of wins needs whole numbers of games, of at least 0")
     played = (tallies.sum(axis=0) > 0) & ~np.eye(len(grid.matrix), dtype=bool)
     if not played.any():
         raise InputError("the table holds no games")
-    orders, twice = [[0, 1, 2], [0, 2, 1]] if tallies[2:].any() else [[0, 1]], played & played.T
-    mirrored = [order for order in orders if (tallies[order[0]] == tallies[order[1]].T)[twice].all()]
-    if len(orders) > 1 and len(mirrored) != 1:
+    readings, twice = [tallies], played & played.T
+    if tallies[2:].any():
+        readings.append(tallies[[0, 2, 1]])
+    elif form == "slash" and (tallies[0] <= tallies[1]).all():
+        readings.append(np.array([tallies[0], tallies[1] - tallies[0]]))
+    mirrored = [reading for reading in readings if (reading[0] == reading[1].T)[twice].all()]
+    if len(readings) > 1 and len(mirrored) != 1:
+        ways = "wins/losses or wins/games" if form == "slash" else "wins-losses-ties or wins-ties-losses"
         raise InputError(
-            "the records could be wins-losses-ties or wins-ties-losses; give a row for each pair instead, "
-            "with columns headed wins, losses and ties"
+            f"the records could be {ways}, and the opposite cells do not show which; give a row for each "
+            "pair instead, with columns headed wins, losses and any ties"
         )
     if not mirrored and not options.counts:
         raise InputError(
@@ -175,5 +204,5 @@ def _tallied_league(grids: list[LabelledMatrix], options: TableOptions) -> Finit
             "counts=True if they are wins and losses in that seat, or pairs=True if they are payoffs"
         )
     cells = np.argwhere(played & ~(np.tril(twice) & bool(mirrored)))
-    summary = observations.tallied(cells, *tallies[(mirrored or orders)[0]][:, *cells.T])
+    summary = observations.tallied(cells, *(mirrored or readings)[0][:, *cells.T])
     return observations.league_log(summary, grid.names(shared=True), 0.5, (0, 1), "wins and losses")

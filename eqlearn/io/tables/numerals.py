@@ -24,6 +24,7 @@ _NOT_THOUSANDS = re.compile(r"[.,](?!\d{3}\b)|\b0[.,]")
 _ABSENT = re.compile(r"[-?\u2013\u2014]*|[+-]?(?:nan|inf|infinity|∞)|n/?a|null|none|#\S+[!?]|#n/a", re.I)
 _OBSTACLES = {
     r"^\d+ ?[-:] ?\d+$": "if it is the score of a match, name the columns with actions= and winner=",
+    r"^\d{1,3}(?:[-/]\d{1,3}){2}$": "if it is a record, part it into columns headed wins, losses and ties",
     r"\d\s*+(?:±|\+/?-|\\pm|\(\s*[\d.]+\s*\)$)": "it holds a mean and its error; keep the mean alone",
     r"^[(\[].*,|^[(\[]['\"]|[)\]]$": "it is a tuple, or part of one; give each value a plain column",
 }

@@ -10,7 +10,6 @@ from eqlearn.core.errors import InputError
 from eqlearn.games.base import checked_bounds
 from eqlearn.io import observations
 from eqlearn.io.tables import headings, leagues
-from eqlearn.io.tables.owners import words_of
 from eqlearn.io.tables.records import LongColumns, Records
 from eqlearn.queries.records import ProfileSummary
 
@@ -34,7 +33,7 @@ def paid_rows(
     payoffs, are_costs = records.numbers(columns.payoffs), np.isin(columns.payoffs, columns.costs)
     if np.abs(payoffs).max() > _LARGEST_AVERAGED and len(np.unique(profiles, axis=0)) < games.sum():
         raise InputError("the payoffs are too large to average; rescale them")
-    if columns.counts and all(map(headings.TOTAL.search, names)):
+    if columns.counts and all(headings.TOTAL.search(name) or "losses" in name.lower() for name in names):
         payoffs = payoffs / games[:, None]
     if bounds is not None:
         pairs = checked_bounds(bounds, profiles.shape[1])
@@ -42,10 +41,14 @@ def paid_rows(
             fault = f"is outside the bounds ({low:g}, {high:g})"
             records.forbid((paid < low) | (paid > high), [column], fault)
         bounds = np.where(np.resize(are_costs, len(pairs))[:, None], 0 - pairs[:, ::-1], pairs)
-    if columns.costs:
-        payoffs = np.where(are_costs, 0 - payoffs, payoffs)
-    are_rates = all(map(headings.RATE.search, names)) and 0 <= payoffs.min() <= payoffs.max() <= 100
+    # Costs have their scale as they are written: rates of losses, once negated, would pass for margins.
+    rate = headings.LOSS_RATE if columns.costs else headings.RATE
+    payoffs = payoffs if are_costs.all() else np.where(are_costs, 0 - payoffs, payoffs)
+    are_rates = all(map(rate.search, names)) and 0 <= payoffs.min() <= payoffs.max() <= 100
     payoffs, scale = _scaled(payoffs, profiles.shape[1], are_rates, shares_actions)
+    if are_costs.all():
+        limits = None if scale.bounds is None else 0 - np.flip(scale.bounds, -1)
+        payoffs, scale = 0 - payoffs, scale._replace(bounds=limits, total=scale.total and -scale.total)
     rows = ProfileSummary(profiles, games, payoffs, _scatter(records, columns, games))
     return rows, scale if bounds is None else scale._replace(bounds=bounds)
 
@@ -76,7 +79,7 @@ def _scatter(records: Records, columns: LongColumns, games: Integers) -> Floats:
 
     def stem(column: int) -> set[str]:
         heading = headings.without(headings.DEVIATION, records.header[column])
-        return set(words_of(headings.without(headings.MEAN, heading)))
+        return set(headings.words_of(headings.without(headings.MEAN, heading)))
 
     deviations = records.headed(headings.DEVIATION, records.unused(columns))
     for player, column in enumerate(columns.payoffs if columns.counts else []):

@@ -21,6 +21,8 @@ from eqlearn.io.tables.sheet import is_summary, label, label_key, mostly_words
 _TRUTHS = {"true": "1", "false": "0"}
 _NO = {"", "no", "false"}
 FLAGS = _NO | {"0", "yes", "true", "1"}
+POOLS = {"1", "x", "2"}
+"""A home win, a draw and an away win, as the football pools write them."""
 
 
 class LongColumns(NamedTuple):
@@ -33,8 +35,9 @@ class LongColumns(NamedTuple):
     counts: list[int]
 
     @property
-    def has_results(self) -> bool:
-        return bool(self.payoffs or self.winner or len(self.counts) > 1)
+    def results(self) -> list[int]:
+        """The columns that say how the games ended. One of counts alone does not."""
+        return self.payoffs or self.winner or self.counts * (len(self.counts) > 1)
 
     @property
     def is_beside_loser(self) -> bool:
@@ -63,7 +66,8 @@ class Records:
     @cached_property
     def worded(self) -> list[bool]:
         samples = map(self.sample, range(len(self.header)))
-        return [mostly_words([_TRUTHS.get(cell.lower(), cell) for cell in cells]) for cells in samples]
+        lowered = ([_TRUTHS.get(cell.lower(), cell.lower()) for cell in cells] for cells in samples)
+        return [mostly_words(cells) or set(cells) == POOLS for cells in lowered]
 
     @cached_property
     def kinds(self) -> list[Kind]:
@@ -156,7 +160,7 @@ class Records:
             row = int((codes == cells.index("")).argmax())
             if any(is_summary(cell_text(cell)) for cell in self.frame.iloc[row]):
                 raise InputError(f"{self.line(row)} sums up the other rows; remove it")
-            advice = "; write tie, or remove the row" * (what == "winner")
+            advice = "; write tie, or remove the row" if what == "winner" else "; fill in any merged cells"
             raise InputError(f"{self.place(row, column)}: the {what} is missing{advice}")
         return _merged(list(map(label, cells)), codes)
 

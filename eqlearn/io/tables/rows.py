@@ -38,14 +38,28 @@ class Rows(NamedTuple):
 def read_rows(text: str, most: int | None = None) -> Rows:
     """Split `text`, or only as much of it as has `most` rows."""
     stated = _EXCEL_HINT.match(text)
-    return _split(text[stated.end() :], stated[1], most) if stated else _split(text, _delimiter(text), most)
+    text, delimiter = (text[stated.end() :], stated[1]) if stated else (text, _delimiter(text))
+    return _with_named_rows(_split(text, delimiter, most))
 
 
 def rows_of_cells(table: Iterable[Iterable[object]]) -> Rows:
     """Return the rows of a workbook or a DataFrame, as if they had been saved as text."""
     rows = {line: _trimmed(list(map(cell_text, cells))) for line, cells in enumerate(table, 1)}
     kept = {line: row for line, row in rows.items() if row and not _is_comment(row, ",")}
-    return Rows(list(kept.values()), list(kept), ",", {})
+    comments = {line: row for line, row in rows.items() if row and line not in kept}
+    return _with_named_rows(Rows(list(kept.values()), list(kept), ",", comments))
+
+
+def _with_named_rows(rows: Rows) -> Rows:
+    """Take back comments that start with a name, such as `# 2`, which other rows hold too."""
+    doubtful = {line: row for line, row in rows.comments.items() if len(row) > 1 and row[0].strip("#-: ")}
+    names = set(itertools.chain.from_iterable(rows.cells)) if doubtful else set()
+    if doubtful and rows.cells and not is_number(rows.cells[-1][0]):  # Then `# 2` hides no row of numbers.
+        names |= {row[0] for row in doubtful.values() if row[0][2:].isdigit()}
+    if not (named := {line: row for line, row in doubtful.items() if row[0] in names}):
+        return rows
+    merged = dict(sorted([*zip(rows.lines, rows.cells, strict=True), *named.items()]))
+    return rows._replace(cells=list(merged.values()), lines=list(merged))
 
 
 def cell_text(cell: object) -> str:

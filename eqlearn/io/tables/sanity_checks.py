@@ -33,6 +33,17 @@ def check_labels(rows: Sequence[str], headings: Sequence[str], lines: Sequence[i
             raise _summary(kind, names[-1])
 
 
+def check_gaps(rows: Sequence[str], headings: Sequence[str], columns: list[list[str]]) -> None:
+    """Name what keeps a table from being a league, if it has the gaps of one in most of its columns."""
+    gaps = [not {"", "-", "*"}.isdisjoint(cells) for cells in columns]
+    if rows and headings and 2 * sum(gaps) > max(len(gaps), 2):
+        if STATISTIC.fullmatch(headings[-1]) and not gaps[-1]:
+            raise _summary("column", headings[-1])
+        shared = {*map(label_key, rows)} & {*map(label_key, headings)}
+        if odd := [name for name in (*rows, *headings) if label_key(name) not in shared][:5]:
+            raise InputError(f"only a league may have gaps; for one, give each of {odd} a row and a column")
+
+
 def check_numbers(matrix: Floats, rows: Sequence[str], headings: Sequence[str]) -> None:
     is_league = len(matrix) == len(matrix.T) and not (rows and headings) and even_result(matrix) is not None
     matrix = np.nan_to_num(matrix)

@@ -15,11 +15,16 @@ _SCORELINE = re.compile(r"^\s*(\d+(?:\.5)?) ?[-:\u2013\u2014] ?(\d+(?:\.5)?)\s*$
 _CHESS = {"1-0", "0-1", "0.5-0.5"}
 
 
+def plain(cell: str) -> str:
+    """Return a result in lower case, with `1:0` and `1 - 0` spelt `1-0`."""
+    return _SCORELINE.sub(r"\1-\2", cell.lower())
+
+
 def fill(records: Records, column: int) -> bool:
     """Whether scorelines fill most of a column, and are not just the results of chess."""
     cells = records.sample(column)
     are_most = 2 * len(list(filter(_SCORELINE.match, cells))) > len(cells)
-    return are_most and any(map(_SCORELINE.match, set(records.coded(column)[0]) - _CHESS))
+    return are_most and any(map(_SCORELINE.match, set(map(plain, records.coded(column)[0])) - _CHESS))
 
 
 def refuse(records: Records, columns: list[int]) -> None:

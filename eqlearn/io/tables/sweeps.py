@@ -1,17 +1,39 @@
-"""Long tables that hold several games, one for each value of some column."""
+"""Rows that are not independent plays of one game: sweeps over a parameter, and copies of a match."""
+
+import warnings
 
 import numpy as np
 
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import InputError
-from eqlearn.io.tables.headings import RESULT
+from eqlearn.io.tables.headings import MATCH, RESULT
 from eqlearn.io.tables.records import LongColumns, Records
 
 _COVERED = 0.8
 _BY_CHANCE = 1e-6
 
 
-def refuse_sweep(records: Records, columns: LongColumns, cells: Integers, residuals: Floats) -> None:
+def without_copies(records: Records, columns: LongColumns) -> Records:
+    """Drop rows that repeat a match, id and all, unless other rows show that an id stands for a series."""
+    frame, spare = records.frame, records.unused(columns, "repeat", "note")
+    ids = [column for column in spare if MATCH.fullmatch(records.header[column])]
+    if not ids or any(frame.iloc[:, column].is_unique for column in ids):
+        return records
+    repeats = frame.iloc[:, ids + columns.actions].duplicated().to_numpy()
+    headed = [column for column, name in enumerate(records.header) if name and not name.startswith("Unnamed")]
+    if not repeats.any() or (repeats != frame.iloc[:, headed].astype(str).duplicated()).any():
+        return records
+    warnings.warn(
+        f"{repeats.sum():,} rows, from {records.line(int(repeats.argmax()))}, copy others with the same "
+        f"{records.name(ids[0])!r}, and are left out; if they are separate games, remove that column",
+        stacklevel=2,
+    )
+    return records.select(~repeats)
+
+
+def refuse_sweep(
+    records: Records, columns: LongColumns, cells: Integers, residuals: Floats, are_outcomes: bool
+) -> None:
     """Refuse to average games that an unused column tells apart: nearly every value has every profile.
 
     `cells` numbers each row's profile, and `residuals` are its results less that profile's means.
@@ -25,7 +47,12 @@ def refuse_sweep(records: Records, columns: LongColumns, cells: Integers, residu
             continue
         if len(values := records.distinct(column, most)) < 2:
             continue
-        sizes = np.bincount(parts := cells * len(values) + records.coded(column)[1])
+        # Goals and the like go with who won, but follow from the game. A parameter is set in turn, or evenly.
+        codes = records.coded(column)[1]
+        is_planned = records.kinds[column] == "setting" or not np.ptp(np.bincount(codes))
+        if are_outcomes and not is_planned and np.count_nonzero(np.diff(codes)) >= len(values):
+            continue
+        sizes = np.bincount(parts := cells * len(values) + codes)
         if (played := int(np.count_nonzero(sizes))) < _COVERED * profiles * len(values):
             continue
         if played == len(records):  # With no repeats, noise cannot be told from an effect.

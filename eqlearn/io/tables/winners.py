@@ -1,6 +1,7 @@
 """From the columns that say who won to the first player's share of wins."""
 
 import re
+from itertools import product
 
 import numpy as np
 
@@ -8,16 +9,19 @@ from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.core.errors import InputError
 from eqlearn.io import observations
 from eqlearn.io.tables import doubts, headings, owners, scorelines
+from eqlearn.io.tables.headings import usual_seat, words_of
 from eqlearn.io.tables.numerals import is_number, value
 from eqlearn.io.tables.options import TableOptions
-from eqlearn.io.tables.records import FLAGS, LongColumns, Records
+from eqlearn.io.tables.records import FLAGS, POOLS, LongColumns, Records
 from eqlearn.io.tables.rows import cell_text
 from eqlearn.io.tables.sheet import label_key
 from eqlearn.queries.records import ProfileSummary
 
-_TIE = re.compile(r"(?i)(?:tie|tied|draw|drawn)\b.*|both[ _]?(?:bad|good)?|neither|[dt=]|(1/2|½|0\.5)-\1")
-_RESULTS = dict.fromkeys(["win", "won", "w", "1-0"], 1.0)
-_RESULTS |= dict.fromkeys(["loss", "lose", "lost", "l", "0-1"], 0.0)
+_TIE = re.compile(r"(?i)(?:tied?|drawn?)\b.*|both[ _]?(?:bad|good)?|neither|[dt=]|a=b|(1/2|½|0[.,]5)\W+\1")
+OWN_RESULTS = dict.fromkeys(["win", "won", "w"], 1.0) | dict.fromkeys(["loss", "lose", "lost", "l"], 0.0)
+_RESULTS = OWN_RESULTS | {"1-0": 1.0, "0-1": 0.0}
+_CHANGING_SIDES = [("white", "black", "w", "b", "1-0", "0-1"), ("home", "away", "h", "a")]
+"""Sides that an agent has in some games and not in others: the first and the second, in each spelling."""
 
 
 def won_rows(
@@ -96,9 +100,14 @@ def _named_winners(
     (column,) = columns.winner
     scorelines.refuse(records, [column])
     cells, codes = records.labels(column, "winner")
-    ties = np.array([0.5 if _TIE.fullmatch(cell) else np.nan for cell in cells])
+    if "*" in cells and "*" not in labels[0]:
+        records.forbid(codes == cells.index("*"), [column], "marks an unfinished game; remove the row")
+    crosses = "xX" if options.sides or {*map(str.lower, cells)} == POOLS else ""
+    ties = np.array([0.5 if _TIE.fullmatch(cell) or cell in crosses else np.nan for cell in cells])
     sides = _by_number(cells, options) or _by_side(records, columns.actions, cells)
     by_side = np.where(np.isnan(sides), ties, sides)[codes]
+    if not options.sides and (changing := _by_changing_side(records, columns, cells, codes)) is not None:
+        by_side = changing
     by_name = by_side if options.sides else _by_name(cells, codes, ties, labels, profiles)
     readings = [results for results in (by_name, by_side) if not np.isnan(results).any()]
     if len(readings) == 2 and (by_name != by_side)[profiles[:, 0] != profiles[:, 1]].any():
@@ -109,13 +118,33 @@ def _named_winners(
     if not readings and all(map(is_number, np.array(cells)[np.isnan(ties)])) and not options.sides:
         raise doubts.numbered_sides(records.name(column), cells)
     if not readings:
+        advice = "write tie if it is one" if options.sides else "if it is a side, pass sides= with both"
+        unread = min(np.isnan(by_name), np.isnan(by_side), key=np.count_nonzero)
         records.forbid(
-            min(np.isnan(by_name), np.isnan(by_side), key=np.count_nonzero),
-            [column],
-            "is neither one of the row's agents, nor a side, nor a tie; if it stands for a side, pass sides= "
-            "with the values for the first and the second",
+            unread, [column], f"is neither one of the row's agents, nor a side, nor a tie; {advice}"
         )
-    return readings[0]
+    return 1 - readings[0] if records.kinds[column] == "loser" and not options.sides else readings[0]
+
+
+def _by_changing_side(
+    records: Records, columns: LongColumns, cells: list[str], codes: Integers
+) -> Floats | None:
+    """Read results such as `white` or `1-0` by a column that gives the first player's side in each game."""
+    results = {scorelines.plain(cell) for cell in cells if not _TIE.fullmatch(cell)}
+    headed = " ".join(records.header[column] for column in columns.actions).lower()
+    for sides, column in product(_CHANGING_SIDES, records.unused(columns, "words", "numbers")):
+        if results <= {"w"} or not results <= {*sides} or sides[0] in headed:
+            continue
+        seats = {side: place % 2 for place, side in enumerate(sides)}
+        winners = np.array([seats.get(scorelines.plain(cell), np.nan) for cell in cells])[codes]
+        words, sample = words_of(records.header[column]), records.sample(column)
+        if words[-1:] in ([sides[0]], [sides[1]]) and {*words[:-1]} <= {"is", "as", "at", "played"}:
+            seats |= {flag: int(flag in {"0", "no", "false"}) for flag in FLAGS - {""}}
+        if 2 * sum(cell.lower() in seats.keys() - {"1-0", "0-1"} for cell in sample) > len(sample):
+            taken = np.array([seats.get(cell.lower(), -1) for cell in records.coded(column)[0]])
+            records.forbid((taken := taken[records.coded(column)[1]]) < 0, [column], "is neither side")
+            return np.where(np.isnan(winners), 0.5, (winners == taken) != (usual_seat(words) == 1))
+    return None
 
 
 def _by_name(
@@ -138,26 +167,28 @@ def _by_number(cells: list[str], options: TableOptions) -> list[float]:
         first, second = (label_key(cell_text(side)) for side in options.sides)
         ties = dict.fromkeys(others, 0.5) if len(others := numbers - {first, second}) == 1 else {}
         return [(ties | {first: 1.0, second: 0.0}).get(key, np.nan) for key in keys]
+    is_stated = options.winner is not None or set(keys) == POOLS
     for first, second in ("0", "1"), ("1", "2"):
-        if options.winner is not None and numbers - {"1"} and numbers <= {first, second}:
+        if is_stated and numbers - {"1"} and numbers <= {first, second}:
             return [{first: 1.0, second: 0.0}.get(key, np.nan) for key in keys]
     return []
 
 
 def _by_side(records: Records, actions: list[int], cells: list[str]) -> list[float]:
     """Return the result that each of `cells` stands for, such as `model_a`, `H`, `left` or `win`, or NaN."""
-    whole = [owners.words_of(records.header[column]) for column in actions]
+    whole = [words_of(records.header[column]) for column in actions]
     players = owners.player_words(records, actions)
-    has_usual_seats = ["0"] not in players and list(map(owners.usual_seat, players)) != [1, 0]
+    is_unseated = ["0"] in players or records.headed(headings.OPPONENT, actions)
+    has_usual_seats = not is_unseated and list(map(usual_seat, players)) != [1, 0]
 
     def result(cell: str) -> float:
-        words = owners.words_of(cell)
-        if is_number(cell) or label_key(cell) in _RESULTS:
-            return _RESULTS.get(label_key(cell), np.nan)
+        if is_number(cell) or scorelines.plain(cell) in _RESULTS:
+            return _RESULTS.get(scorelines.plain(cell), np.nan)
+        words = words_of(cell := cell.partition(">")[0].strip())  # `A>B` is a win for A.
         sides = [
             *(names.index(words) for names in (whole, players) if words and words in names),
             owners.by_initial(words, players) if len(cell) == 1 else None,
-            owners.usual_seat(words) if len(words) == 1 and has_usual_seats else None,
+            usual_seat(words) if len(words) == 1 and has_usual_seats else None,
         ]
         return next((1.0 - side for side in sides if side is not None), np.nan)
 

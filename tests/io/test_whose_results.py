@@ -76,6 +76,7 @@ def test_a_matrix_whose_rows_are_opponents_holds_the_columns_results():
     assert result(eq.load_game(tally, counts=True)) == result(eq.load_game(tally.T, counts=True)) == 0.75
     assert result(parse(tally.to_csv(), counts=True, costs=True)) == 0.75
     assert result(parse("loser \\ winner,X,Y\nX,,1-3\nY,3-1,")) == 0.75
+    assert result(parse("Y,X,loser \\ winner\n.25,,X\n,.75,Y")) == 0.75
 
 
 def test_costs_apply_to_a_league_with_unplayed_pairs():

@@ -28,6 +28,7 @@ class LabelledMatrix(NamedTuple):
     rows: list[str]
     columns: list[str]
     sheet: Sheet
+    corner: str = ""
 
     @property
     def is_league(self) -> bool:
@@ -66,7 +67,7 @@ def read_grid(sheet: Sheet) -> LabelledMatrix:
     sanity_checks.check_gaps(rows, headings, [sheet.columns[index][1:] for index in columns])
     matrix = _with_blanks(sheet, columns, rows) if found.is_league else sheet.numbers(columns, headed, rows)
     sanity_checks.check_numbers(matrix, rows, headings)
-    return found._replace(matrix=matrix)
+    return found._replace(matrix=matrix, corner=sheet.top[labelling or 0] if rows and headings else "")
 
 
 def _with_blanks(sheet: Sheet, columns: list[int], rows: Sequence[str]) -> Floats:

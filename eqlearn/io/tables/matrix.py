@@ -30,7 +30,7 @@ def read_matrix(sheet: Sheet, options: TableOptions, axes: str = "") -> FiniteGa
     if options.symmetric is None and not (options.counts or parts):
         layouts.question_matrix(sheet)
     grid, *others = map(read_grid, parts or [sheet])
-    is_turned = _is_by_column(axes or sheet.top[0] * bool(grid.rows and grid.columns), options)
+    is_turned = _is_by_column(axes or grid.corner, options)
     if parts or options.counts:
         tables = [grid.matrix, *([part.matrix for part in others] or [grid.matrix.T])]
         tallies = np.nan_to_num([table.T if is_turned or options.costs else table for table in tables])

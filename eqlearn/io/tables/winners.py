@@ -184,7 +184,7 @@ def _by_side(records: Records, actions: list[int], cells: list[str]) -> list[flo
     def result(cell: str) -> float:
         if is_number(cell) or scorelines.plain(cell) in _RESULTS:
             return _RESULTS.get(scorelines.plain(cell), np.nan)
-        words = words_of(cell := cell.partition(">")[0].strip())  # `A>B` is a win for A.
+        words = words_of(cell := re.sub(r"^(\w+) ?>+ ?\w+$", r"\1", cell))  # `A>B` is a win for A.
         sides = [
             *(names.index(words) for names in (whole, players) if words and words in names),
             owners.by_initial(words, players) if len(cell) == 1 else None,

@@ -10,7 +10,10 @@ import click
 
 _KEY = "eqlearn.table"
 _NAMES = "actions|payoffs|costs|winner|sides|counts|where|symmetric|pairs|bounds|sheet"
-_ARGUMENT = re.compile(rf"(, (?=\w+=))?\b({_NAMES})=(True|False|'[^']*'|\[.*?\]|\(.*?\)|\{{.*?\}})?")
+_AFTER_VALUE = r"(?:(?<=['\])}])|(?<=True)|(?<=False))"
+_ARGUMENT = re.compile(
+    rf"({_AFTER_VALUE}, (?=\w+=))?\b({_NAMES})=(True|False|'[^']*'|\[.*?\]|\(.*?\)|\{{.*?\}})?"
+)
 
 
 def _columns(text: str) -> list[str]:

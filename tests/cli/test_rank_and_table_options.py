@@ -6,6 +6,7 @@ import shlex
 import pytest
 
 import eqlearn as eq
+from eqlearn.cli.table_options import as_options
 from tests.labelled import AWKWARD
 from tests.support import ROOT, run_cli
 
@@ -76,3 +77,8 @@ def test_agents_stay_text(tmp_path):
     assert (result.exit_code, "\x1b" in result.stdout) == (0, False)
     assert '"\'=1+1"' in (tmp_path / "a.csv").read_text()
     assert "<script" not in (tmp_path / "a.html").read_text()
+
+
+def test_options_that_go_together_lose_their_comma_and_alternatives_keep_it():
+    offers = "pass winner='w', counts='n' if they count wins, bounds=(0, 10) if not"
+    assert as_options(offers) == "pass --winner w --counts n if they count wins, --bounds 0,10 if not"

@@ -29,7 +29,7 @@ class ZeroSumSolution(Displayed):
     gap
         The duality gap of `strategies`, which bounds the error in `value`.
     exact
-        False if best replies were found by numerical search, so that `gap` is an estimate.
+        False if a continuous game's solution could not be verified. `gap` may then be an estimate.
     """
 
     value: float

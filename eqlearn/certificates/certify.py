@@ -182,7 +182,7 @@ def certify(
         elif swaps:
             evidence = KnownGains(swaps, play, swap_gains(game, play), np.full(game.players, np.nan))
         elif continuous:
-            evidence = concave_evidence(ExactPayoffs(job), play, follows_gradient=True)
+            evidence = concave_evidence(ExactPayoffs(job), play, follows_gradient=True, target=goal or np.inf)
         else:
             gap = (nash_gap if independent else cce_gap)(game, play)
             evidence = KnownGains.from_gap(game, play, gap, np.full(game.players, np.nan))

@@ -1,6 +1,7 @@
 """Quadratic payoffs, kept in the frames of the players' sets so that far-off centres cost no precision."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -29,14 +30,29 @@ class Quadratic:
         self.center = np.concatenate([own.center for own in sets])
         self.columns = [slice(*ends) for ends in itertools.pairwise(offsets([own.size for own in sets]))]
         self.hessians = hessians / 2 + hessians.swapaxes(1, 2) / 2
-        self.slopes = slopes + self.hessians @ self.center
-        self.constants = constants + (slopes + self.slopes) @ self.center / 2
+        self.slopes, self.constants = self._about(self.center)
+        # Payoffs near 0 would cancel about the centre of a wide set, as those of a far-off set would about 0.
+        reaches = np.concatenate([np.abs(region.basis) @ region.extents for region in sets])
+        self._anchor = np.where(np.abs(self.center) > 2 * reaches, self.center, 0)
+        self._anchored = self._about(self._anchor)
 
     def __call__(self, profiles: Floats) -> Floats:
         """The payoffs, of shape (B, N), at B profiles."""
-        w = profiles - self.center
+        w, (slopes, constants) = profiles - self._anchor, self._anchored
         curved = np.column_stack([np.einsum("bi,bi->b", w @ hessian, w) for hessian in self.hessians])
-        return np.asarray(self.constants + w @ self.slopes.T + curved / 2)
+        return np.asarray(constants + w @ slopes.T + curved / 2)
+
+    def _about(self, profile: Floats) -> tuple[Floats, Floats]:
+        """Return the slopes and the payoffs at `profile`."""
+        slopes = self.given_slopes + self.hessians @ profile
+        return slopes, self.given_constants + (self.given_slopes + slopes) @ profile / 2
+
+    def gradient(self, player: int, profile: Floats) -> Floats:
+        """Return a player's gradient in its own point. It is rounded once, however much its terms cancel."""
+        columns = self.columns[player]
+        products = [a * b for a in _halves(self.hessians[player, columns]) for b in _halves(profile)]
+        terms = np.column_stack([self.given_slopes[player, columns], *products])
+        return np.array(list(map(math.fsum, terms.tolist())))
 
     def block(self, player: int, first: int, second: int) -> Floats:
         """Part of a player's Hessian, in the frames of two players."""
@@ -97,6 +113,13 @@ class Quadratic:
                 ends[player] += reach * [-1, 1]
         margins = _ROUNDING * np.ptp(ends, axis=1) + 4 * np.spacing(np.abs(self.constants))
         return np.asarray(ends + self.constants[:, None] + margins[:, None] * [-1, 1])
+
+
+def _halves(values: Floats) -> tuple[Floats, Floats]:
+    """Split numbers into two parts of 26 bits, whose products are exact."""
+    fractions, exponents = np.frexp(values)
+    leading = np.ldexp(np.round(fractions * 2**26), exponents - 26)
+    return leading, values - leading
 
 
 def coefficients(values: Any, name: str, *shape: int) -> Floats:

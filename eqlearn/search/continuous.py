@@ -11,8 +11,7 @@ from eqlearn.analysis.zero_sum import is_zero_sum
 from eqlearn.certificates.audit import GapBound
 from eqlearn.core.arrays import Floats, frozen
 from eqlearn.games.base import Game
-from eqlearn.games.convex import ConvexGame
-from eqlearn.point_clouds import PointCloud
+from eqlearn.point_clouds import PointCloud, as_cloud
 from eqlearn.queries.opening import QueryJob
 from eqlearn.search.history import DUALITY_GAP, SUMMED_GAINS, Logbook, Look, NashHistory
 from eqlearn.search.loop import Proposal, search
@@ -26,7 +25,7 @@ from eqlearn.search.request import result_fields
 from eqlearn.search.results import ApproximateCce, ApproximateNash
 from eqlearn.search.targets import DEFAULT_SHARE, NOISE_FREE_SHARE, QUADRATIC_SHARE
 
-_FAR_TOO_WIDE = 0.1
+_FAR_TOO_WIDE = 40
 
 
 def continuous_cce(
@@ -99,25 +98,34 @@ def _within_reach(offers: Offers, bound: GapBound) -> GapBound:
 
 
 def _fields(offers: Offers, bound: GapBound, risk: float) -> dict[str, Any]:
-    advice = "" if bound.certified else _advice(offers.job, bound, float(offers.targets.zooms.min()))
+    advice = "" if bound.certified else _advice(offers, bound)
     return result_fields(offers.job, bound, risk) | {"advice": advice}
 
 
-def _advice(job: QueryJob, bound: GapBound, zoom: float) -> str:
-    game, evidence = cast(ConvexGame, job.game), bound.evidence
-    if zoom < _FAR_TOO_WIDE:
+def _advice(offers: Offers, bound: GapBound) -> str:
+    """Say what kept the result from its target, as far as that is known, and what would help."""
+    game, budget, evidence = offers.game, offers.job.budget, bound.evidence
+    accept = f"accept an epsilon of {bound.upper:.3g}" if bound.upper < np.inf else "ask for a larger epsilon"
+    is_spent = budget.remaining < 0.6 * budget.limit
+    is_off = (evidence.deviations.gaps(evidence.lower(bound.split.low)) > bound.targets).any()
+    width = offers.targets.excess_width(np.concatenate(as_cloud(bound.play, game.sets).means()))
+    if width > _FAR_TOO_WIDE and (is_spent or not is_off):
         return (
-            f"The sets are about {float(f'{1 / zoom:.1g}'):,.0f} times wider than the play, which slows "
-            "the search and widens the bound: narrow them, or ask for a larger epsilon."
+            f"The sets are about {float(f'{width:.1g}'):,.0f} times wider than the play, which slows "
+            f"the search and widens the bound: narrow them, or {accept}."
         )
-    if job.budget.remaining < 0.6 * job.budget.limit:
+    if is_spent:
         narrower = ", or state tighter bounds" * (not evidence.certain)
-        return f"Raise max_queries from {job.budget.limit:,}{narrower}, or ask for a larger epsilon."
-    if (
-        not game.is_saddle
-        and (evidence.deviations.gaps(evidence.lower(bound.split.low)) > bound.targets).any()
-    ):
+        return f"Raise max_queries from {budget.limit:,}{narrower}, or {accept}."
+    if not is_off:
         return (
-            "The search did not settle, so the game may not be monotone; approximate_cce works in any game."
+            "The play may be as good as asked, but rounding allows no tighter bound: compute payoffs more "
+            f"precisely, without large constants or steep penalties, or {accept}."
         )
-    return "Rounding allows no tighter bound: compute payoffs more precisely, or ask for a larger epsilon."
+    mixture = " If the game is not monotone, approximate_cce can mix profiles." * (
+        offers.targets.summed and not game.is_saddle
+    )
+    return (
+        f"The search did not settle.{mixture} If payoffs have steep walls, such as penalties, state those "
+        f"as limits of the sets. Otherwise {accept}."
+    )

@@ -124,6 +124,32 @@ class ConvexSet(ABC):
         rates = faces @ direction
         return max(float(((1 - faces @ position)[rates > 0] / rates[rates > 0]).min()), 0.0)
 
+    def headroom(self, point: Floats) -> Floats:
+        """Return what each limit of the set leaves at `point`: 1 at the centre, and 0 on the edge.
+
+        A position is rounded to the set's width. This, `span` and `moved` keep the precision of the point.
+        """
+        position = self.position_of(point)
+        return 1 - (position[None] if self.faces is None else self.faces) @ position
+
+    def normals_at(self, point: Floats) -> Floats:
+        """Return how quickly a move in the frame uses up each `headroom`. A ball adds the move's square."""
+        return 2 * self.position_of(point)[None] if self.faces is None else self.faces
+
+    def span(self, point: Floats, direction: Floats) -> tuple[float, float]:
+        """Return the least and the greatest multiple of a move in the frame that keep `point` in the set."""
+        if self.faces is None:
+            position = self.position_of(point)
+            return -self.room(position, -direction), self.room(position, direction)
+        rates, rooms = self.faces @ direction, self.headroom(point).clip(0)
+        return (rooms[rates < 0] / rates[rates < 0]).max(), (rooms[rates > 0] / rates[rates > 0]).min()
+
+    def moved(self, point: Floats, move: Floats) -> Floats:
+        """Return `point` after a move in the frame, drawn back if that leaves it just outside."""
+        point = point + self.basis @ move
+        excess = -self.headroom(point).min(initial=0)
+        return np.asarray(point + excess / (1 + excess) * (self.center - point))
+
     def support(self, direction: Floats) -> float:
         """The largest `direction @ position` in the set. A solver's error can only raise it."""
         if (faces := self.faces) is None or not direction.any():
@@ -134,6 +160,12 @@ class ConvexSet(ABC):
         solved = linprog(-direction / scale, faces, np.ones(len(faces)), bounds=(None, None))
         prices = scale * np.maximum(-solved.ineqlin.marginals, 0) if solved.success else np.zeros(len(faces))
         return float(prices.sum() + np.abs(direction - prices @ faces) @ self.extents)
+
+    @cached_property
+    def nearest_to_zero(self) -> Floats:
+        """The point that is nearest to 0 in the frame."""
+        zero = np.zeros(self.size)
+        return frozen(zero if self.contains(zero, 0) else self.point_at(self.position_of(zero)))
 
     @cached_property
     def grain(self) -> float:

@@ -83,6 +83,13 @@ class Box(ConvexSet):
     def points_at(self, positions: Floats) -> Floats:
         return super().points_at(positions).clip(self.low, self.high)
 
+    def headroom(self, point: Floats) -> Floats:
+        rooms = np.array([self.high - point, point - self.low])[:, self._free]
+        return np.ravel(rooms / self._half_widths[self._free])
+
+    def moved(self, point: Floats, move: Floats) -> Floats:
+        return np.asarray((point + self.basis @ move).clip(self.low, self.high))
+
     def nearest(self, position: Floats) -> Floats:
         return position.clip(-1, 1)
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import null_space
 from scipy.optimize import linprog
 
-from eqlearn.core.arrays import Floats
+from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import InputError, SolverError
 from eqlearn.sets.base import rounding
 
@@ -18,12 +18,13 @@ _SOLVED, _INFEASIBLE, _UNBOUNDED = 0, 2, 3
 
 
 class _View(NamedTuple):
-    """The points `center + basis @ y` with `normals @ y <= limits`."""
+    """The points `center + basis @ y` with `normals @ y <= limits`, which are these `rows` of the user's."""
 
     center: Floats
     basis: Floats
     normals: Floats
     limits: Floats
+    rows: Integers
 
     def moved(self, origin: Floats, axes: Floats, negligible: float = 0.0) -> Self:
         """Substitute `origin + axes @ y`, give the normals length 1, and drop those that vanish."""
@@ -31,7 +32,9 @@ class _View(NamedTuple):
         lengths = np.hypot.reduce(np.abs(normals), axis=1, initial=0)
         kept = lengths > negligible
         inequalities = normals[kept] / lengths[kept, None], limits[kept] / lengths[kept]
-        return type(self)(self.center + self.basis @ origin, self.basis @ axes, *inequalities)
+        return type(self)(
+            self.center + self.basis @ origin, self.basis @ axes, *inequalities, self.rows[kept]
+        )
 
     def bounding_box(self) -> Floats:
         ends = np.zeros((2, self.normals.shape[1]))
@@ -47,18 +50,18 @@ class _View(NamedTuple):
         return ends
 
 
-def find_frame(matrix: Floats, limits: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """The centre, the basis, and in that frame the faces and the bounding box of `matrix @ x <= limits`."""
+def find_frame(matrix: Floats, limits: Floats) -> tuple[Floats, Floats, Floats, Floats, Integers]:
+    """Return the centre and basis of `matrix @ x <= limits`, and its faces, bounding box and kept rows."""
     size = matrix.shape[1]
     if (limits[~matrix.any(axis=1)] < 0).any():
         raise InputError(_EMPTY)
-    view = _View(np.zeros(size), np.eye(size), matrix, limits)
+    view = _View(np.zeros(size), np.eye(size), matrix, limits, np.arange(len(limits)))
     view = view.moved(np.zeros(size), np.diag(_typical_sizes(matrix, limits)))
     low, high = view.bounding_box()
     middle, half_widths = (low + high) / 2, (high - low) / 2
     view = _interior(view.moved(middle, np.diag(half_widths)[:, half_widths > rounding(middle)]))
     view = _rounded(view) if view.basis.shape[1] else view
-    return view.center, view.basis, view.normals / view.limits[:, None], view.bounding_box()
+    return view.center, view.basis, view.normals / view.limits[:, None], view.bounding_box(), view.rows
 
 
 def _typical_sizes(matrix: Floats, limits: Floats) -> Floats:

@@ -155,7 +155,7 @@ class Polytope(ConvexSet):
                 f"A must have a row for each of the {len(self.b)} entries of b, and 1 to {MAX_COLUMNS} "
                 f"columns, not shape {self.A.shape}"
             )
-        center, basis, self._faces, (low, high) = find_frame(self.A, self.b)
+        center, basis, self._faces, (low, high), self._rows = find_frame(self.A, self.b)
         self._basis = np.ascontiguousarray(basis * JUST_INSIDE)
         extents = np.maximum(-low, high)
         super().__init__(center, extents, math.hypot(*extents), math.hypot(*(high - low)))
@@ -171,6 +171,10 @@ class Polytope(ConvexSet):
     @property
     def faces(self) -> Floats:
         return self._faces
+
+    def headroom(self, point: Floats) -> Floats:
+        normals, limits = self.A[self._rows], self.b[self._rows]
+        return np.asarray((limits - normals @ point) / (limits - normals @ self.center))
 
     def _holds(self, points: Floats, tolerance: float) -> Any:
         reach = np.abs(self._basis) @ self.extents

@@ -112,6 +112,13 @@ class Simplex(ConvexSet):
     def points_at(self, positions: Floats) -> Floats:
         return np.maximum(super().points_at(positions), 0)
 
+    def headroom(self, point: Floats) -> Floats:
+        return self.size * point
+
+    def moved(self, point: Floats, move: Floats) -> Floats:
+        shares = np.maximum(point + self.basis @ move, 0)
+        return np.asarray(shares / shares.sum())
+
     def nearest(self, position: Floats) -> Floats:
         point = self.center + self.basis @ position
         if point.min() >= 0:

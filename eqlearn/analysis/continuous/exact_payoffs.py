@@ -8,7 +8,7 @@ import numpy as np
 
 from eqlearn.analysis.continuous.expressions import expression_values
 from eqlearn.analysis.continuous.movers import Movers, random_position
-from eqlearn.core.arrays import Floats
+from eqlearn.core.arrays import Array, Floats
 from eqlearn.core.errors import UnexpectedDrawError
 from eqlearn.games.convex import ConvexGame
 from eqlearn.queries.opening import QueryJob
@@ -82,6 +82,11 @@ class ExactPayoffs:
     def spreads(self) -> Floats:
         """About how much each player's payoff varies across the sets."""
         return np.asarray(np.ptp(self._scattered[1], axis=0))
+
+    @cached_property
+    def varies(self) -> Array:
+        """Whether each player's payoff differs at all of some random profiles."""
+        return np.asarray(np.diff(np.sort(self._scattered[1], axis=0), axis=0).all(axis=0))
 
     @cached_property
     def largest(self) -> Floats:

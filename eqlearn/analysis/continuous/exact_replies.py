@@ -1,57 +1,86 @@
-"""Best replies by convex programs, where a form or an expression gives the payoffs."""
+"""Best replies where a form or an expression gives the payoffs, and what doubt is left of them."""
 
-import warnings
-from typing import Any
+import math
+from typing import NamedTuple
 
-import cvxpy as cp
 import numpy as np
 
 from eqlearn.analysis.continuous.exact_payoffs import ExactPayoffs
-from eqlearn.analysis.continuous.expressions import expression_values, payoff_expression
-from eqlearn.analysis.continuous.set_programs import minimiser, position_in
+from eqlearn.analysis.continuous.expressions import expression_values
+from eqlearn.analysis.continuous.movers import random_position
+from eqlearn.analysis.continuous.quadratic_replies import quadratic_reply
 from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import InputError
 from eqlearn.games.convex import ConvexGame
-from eqlearn.games.quadratic import Quadratic
 from eqlearn.point_clouds import PointCloud
 
+_OF_THE_PAYOFF, _OF_THE_CHANGE = 1e-8, 1e-11
+"""A doubt is negligible within the first share of a gain or a payoff, or the second where those are 0."""
+_JOINT_MOVES = 4
 
-def quadratic_reply(form: Quadratic, player: int, cloud: PointCloud) -> tuple[Floats, float]:
-    """The best point, and its gain."""
-    region, mean = form.sets[player], np.concatenate(cloud.means())
-    curvature, slope = -form.block(player, player, player), form.own_slopes(player, mean)
-    if region.dimension == 1:
-        best = np.sign(slope) * region.outer_radius
-        if abs(slope[0]) < curvature[0, 0] * region.outer_radius:
-            best = slope / curvature[0]
+
+class SolvedReply(NamedTuple):
+    """`doubt` is the most by which another point could gain more. It is negligible if `exact`."""
+
+    point: Floats
+    gain: float
+    doubt: float
+    exact: bool
+
+
+class GainScale(NamedTuple):
+    """What a player's gain is large or small beside. Neither follows the bounds, nor the width of wide sets.
+
+    Attributes
+    ----------
+    change
+        How much moves as large as the play change its payoff, but no more than the payoff or else 1.
+    payoff
+        The size of its payoff, but no more than `change`, nor than the change if all go as near 0 as they
+        can. So an added constant does not count.
+    """
+
+    change: float
+    payoff: float
+
+
+def solved_reply(game: ConvexGame, player: int, cloud: PointCloud, scale: GainScale) -> SolvedReply:
+    """Find a best reply, as precisely as can be verified."""
+    region, aim = game.sets[player], _OF_THE_PAYOFF * scale.payoff
+    if not region.dimension:
+        return SolvedReply(region.center, 0.0, 0.0, True)
+    if game.form:
+        point, gain, doubt = quadratic_reply(game.form, player, cloud, aim)
     else:
-        scale = max(np.abs(curvature).max(), np.abs(slope).max()) or 1.0
-        position, constraints = position_in(region)
-        loss = cp.quad_form(position, curvature / (2 * scale), assume_PSD=True) - slope / scale @ position
-        best = minimiser(position, loss, constraints)
-    point = mean[form.columns[player]] = region.point_at(best)
-    earned = cloud.weights @ form.own_payoffs(player, cloud.profiles)
-    return point, float(form.own_payoffs(player, mean) - earned)
+        from eqlearn.analysis.continuous.expression_replies import ExpressionReply
+
+        point, gain, doubt = ExpressionReply(game, player, cloud).find(aim)
+    if len(cloud.weights) == 1 and gain < 0:
+        stay = region.moved(cloud.points[player][0], np.zeros(region.dimension))
+        point, gain, doubt = stay, 0.0, max(gain + doubt, 0)
+    negligible = max(aim, _OF_THE_PAYOFF * abs(gain), _OF_THE_CHANGE * min(scale.change, 1))
+    return SolvedReply(point, gain, doubt, bool(doubt <= negligible))
 
 
-def expression_reply(game: ConvexGame, player: int, cloud: PointCloud) -> tuple[Floats, float]:
-    """The best point, and its gain."""
-    region, profiles = game.sets[player], list(zip(*cloud.points, strict=True))
-    position, constraints = position_in(region)
+def gain_scales(game: ConvexGame, cloud: PointCloud) -> list[GainScale]:
+    """Measure each player's scale at the cloud's mean. Sizes below 1 may be 0 but for an error."""
+    points, rng = cloud.means(), np.random.default_rng(0)
+    size, profiles = max(*(math.hypot(*point) for point in points), 1), [np.concatenate(points)]
+    profiles.append(np.concatenate([region.nearest_to_zero for region in game.sets]))
+    for _ in range(_JOINT_MOVES):
+        ends = [region.points_at(random_position(region, rng)) for region in game.sets]
+        moves = [end - point for end, point in zip(ends, points, strict=True)]
+        shortened = [move / max(np.linalg.norm(move) / size, 1) for move in moves]
+        profiles.append(profiles[0] + np.concatenate(shortened))
+    payoffs = known_payoffs(game, np.array(profiles))
+    sizes, (to_zero, *others) = np.abs(payoffs[0]), np.abs(payoffs[1:] - payoffs[0])
+    changes = np.minimum(np.median(others, axis=0), np.maximum(sizes, 1))
+    return list(map(GainScale, changes.tolist(), np.min([sizes, changes, to_zero], axis=0).tolist()))
 
-    def mean_payoff(points: Any) -> Any:
-        terms = [payoff_expression(game, player, *pair) for pair in zip(points, profiles, strict=True)]
-        return cloud.weights @ cp.hstack(terms)
 
-    with warnings.catch_warnings():  # CVXPY advises against so many terms, but a user cannot act on that.
-        warnings.filterwarnings("ignore", ".*too many subexpressions")
-        deviating = mean_payoff([region.center + region.basis @ position] * len(profiles))
-        earned = float(mean_payoff(map(cp.Constant, cloud.points[player])).value)
-        position.value = np.zeros(region.dimension)
-        unit = min(game.loss_units[player], max(abs(earned), abs(float(deviating.value)))) or 1.0
-        point = region.point_at(minimiser(position, -deviating / unit + 0 * cp.sum(position), constraints))
-        position.value = region.position_of(point)
-        return point, float(deviating.value) - earned
+def known_payoffs(game: ConvexGame, profiles: Floats) -> Floats:
+    """Return the payoffs [row, player] by the game's form or expression."""
+    return game.form(profiles) if game.form else expression_values(game, profiles)
 
 
 def require_agreement(payoffs: ExactPayoffs, profiles: Floats) -> None:
@@ -62,7 +91,8 @@ def require_agreement(payoffs: ExactPayoffs, profiles: Floats) -> None:
     if not len(profiles := profiles[: payoffs.job.budget.remaining // 2]):
         return
     claimed, paid = expression_values(game, profiles), payoffs.ask(profiles)
-    tolerances = 1e-6 * np.minimum(game.loss_units, np.abs(paid).max(axis=0)) + 1e-12 * game.loss_units
+    tolerances = 1e-6 * np.minimum(game.loss_units, np.abs(paid).max(axis=0))
+    tolerances += 1e-12 * np.where(np.isfinite(game.loss_units), game.loss_units, 1)
     if (wrong := ~(np.abs(paid - claimed) <= tolerances)).any():
         row, player = np.argwhere(wrong)[0]
         again = [row] * min(64, payoffs.job.budget.remaining)

@@ -26,6 +26,23 @@ def payoff_expression(game: ConvexGame, player: int, point: Any, points: Sequenc
     return payoff
 
 
+def term_sizes(expression: Any, constants: bool = True) -> Any:
+    """Return what an expression would come to if no terms cancelled, with or without added `constants`."""
+    from cvxpy.atoms.affine.add_expr import AddExpression
+    from cvxpy.atoms.affine.affine_atom import AffAtom
+
+    if isinstance(expression, AffAtom):
+        is_sum = not constants and isinstance(expression, AddExpression)
+        sizes = [
+            0 * term.value
+            if is_sum and term.is_constant()
+            else term_sizes(term, constants or term.is_constant())
+            for term in expression.args
+        ]
+        return abs(expression.numeric(sizes))
+    return abs(expression.value)
+
+
 def expression_values(game: ConvexGame, profiles: Floats) -> Floats:
     """The payoffs [row, player] by the expression."""
     import cvxpy as cp

@@ -10,6 +10,12 @@ import numpy as np
 from eqlearn.analysis.allowance import Allowance
 from eqlearn.analysis.continuous.ascent import Ascent
 from eqlearn.analysis.continuous.exact_payoffs import ExactPayoffs
+from eqlearn.analysis.continuous.exact_replies import (
+    SolvedReply,
+    gain_scales,
+    require_agreement,
+    solved_reply,
+)
 from eqlearn.analysis.continuous.fields import GradientField, SecantField, gradient_source
 from eqlearn.analysis.continuous.movers import Movers, within_sets
 from eqlearn.analysis.continuous.noisy_ascent import NoisyAscent
@@ -40,8 +46,8 @@ class BestResponse:
     Attributes
     ----------
     exact
-        False if the point was found by numerical search. The gain is then an estimate, which `certify` can
-        bound. It is NaN if `max_queries` did not suffice for one.
+        False if the point was found by numerical search, or could not be verified. The gain is then an
+        estimate, which `certify` can bound. It is NaN if `max_queries` did not suffice for one.
     queries
         How many times the game's functions were asked.
     """
@@ -92,29 +98,34 @@ def best_response(
 
 
 def is_solvable(game: ConvexGame, cloud: PointCloud) -> bool:
-    """Whether best replies to `cloud` are found exactly."""
+    """Whether best replies to `cloud` can be worked out, and need no search by queries."""
     return game.form is not None or (game.known and len(cloud.weights) <= MAX_EXPRESSIONS)
 
 
 def replies(job: QueryJob, players: Sequence[int], cloud: PointCloud) -> list[BestResponse]:
     """The best replies of `players`, who share what is left of the budget."""
     game, payoffs, found = cast(ConvexGame, job.game), ExactPayoffs(job), []
-    exact = is_solvable(game, cloud)
+    if is_solvable(game, cloud):
+        solved = solved_replies(payoffs, players, cloud)
+        return [BestResponse(frozen(point), gain, exact) for point, gain, _, exact in solved]
     for place, player in enumerate(players):
-        if not game.sets[player].dimension:
-            point, gain = game.sets[player].center, 0.0
-        elif exact:
-            point, gain = _solved(game, player, cloud)
-        else:
+        point, gain = game.sets[player].center, 0.0
+        if game.sets[player].dimension:
             allowed = job.budget.remaining // (len(players) - place)
             search = _searched if game.presumed_noise_free else _sampled
             point, gain = search(payoffs, Movers(game, [player], within_sets(game, cloud)), allowed)
         if len(cloud.weights) == 1 and gain < 0:
             point, gain = within_sets(game, cloud).points[player][0], 0.0
-        found.append(BestResponse(frozen(point), gain, exact))
-    if exact and game.form is None:
-        from eqlearn.analysis.continuous.exact_replies import require_agreement
+        found.append(BestResponse(frozen(point), gain, False))
+    return found
 
+
+def solved_replies(payoffs: ExactPayoffs, players: Sequence[int], cloud: PointCloud) -> list[SolvedReply]:
+    """Work out the best replies to a cloud that `is_solvable`, and check an expression at them."""
+    game = payoffs.game
+    scales = gain_scales(game, cloud)
+    found = [solved_reply(game, player, cloud, scales[player]) for player in players]
+    if game.form is None:
         played = within_sets(game, cloud).profiles[:_COMPARED_ROWS]
         replied, ends = played[:1].repeat(len(found), axis=0), offsets(game.sizes)
         for profile, player, reply in zip(replied, players, found, strict=True):
@@ -133,12 +144,6 @@ def follow_gradient(job: QueryJob, movers: Movers, start: Floats, tolerance: flo
     ):
         ascent.step()
     return ascent.position
-
-
-def _solved(game: ConvexGame, player: int, cloud: PointCloud) -> tuple[Floats, float]:
-    from eqlearn.analysis.continuous.exact_replies import expression_reply, quadratic_reply
-
-    return quadratic_reply(game.form, player, cloud) if game.form else expression_reply(game, player, cloud)
 
 
 def _searched(payoffs: ExactPayoffs, movers: Movers, allowed: int) -> tuple[Floats, float]:

@@ -12,6 +12,7 @@ from eqlearn.core.errors import SolverError
 from eqlearn.sets import ConvexSet
 
 _TOLERANCES = 1e-12, 1e-9, 1e-7
+_OUT_OF_REACH = 10
 _SLACKS = 1e-11, 1e-10, 1e-9, 1e-8, 1e-7
 
 
@@ -25,6 +26,20 @@ def inside(region: ConvexSet, position: Any) -> Any:
     return (cp.norm(position) if (faces := region.faces) is None else faces @ position) <= 1
 
 
+def inside_near(region: ConvexSet, point: Floats, scales: Floats, move: Any) -> tuple[Any, Floats]:
+    """Keep `point` in the set after the move `scales * move`. Also return what each limit was divided by.
+
+    Limits that are out of reach are scaled down, as they would spoil the solver's scaling.
+    """
+    normals, rooms = region.normals_at(point) * scales, region.headroom(point)
+    lengths = np.maximum(np.linalg.norm(normals, axis=1), np.abs(rooms) / _OUT_OF_REACH)
+    if region.faces is not None:
+        return normals / lengths[:, None] @ move <= rooms / lengths, lengths
+    lengths = np.maximum(lengths, scales.max() ** 2)
+    square = cp.sum_squares(cp.multiply(scales / np.sqrt(lengths), move))
+    return normals / lengths @ move + square <= rooms / lengths, lengths
+
+
 def support(region: ConvexSet, direction: Any) -> tuple[Any, list[Any]]:
     """An expression whose least value, under the constraints, is the largest `direction @ position`."""
     if (faces := region.faces) is None:
@@ -34,8 +49,12 @@ def support(region: ConvexSet, direction: Any) -> tuple[Any, list[Any]]:
 
 
 def minimiser(variable: Any, objective: Any, constraints: list[Any]) -> Floats:
-    """Solve as tightly as Clarabel can."""
-    problem = cp.Problem(cp.Minimize(objective), constraints)
+    solve(cp.Problem(cp.Minimize(objective), constraints))
+    return np.asarray(variable.value)
+
+
+def solve(problem: Any) -> float:
+    """Solve as tightly as Clarabel can, and return the tolerance that it met."""
     for tolerance in _TOLERANCES:
         settings = dict.fromkeys(["tol_gap_abs", "tol_gap_rel", "tol_feas"], tolerance)
         limits = {f"reduced_{name}": 100 * tolerance for name in settings}
@@ -45,7 +64,7 @@ def minimiser(variable: Any, objective: Any, constraints: list[Any]) -> Floats:
         except cp.SolverError:
             continue
         if problem.status in {cp.OPTIMAL, cp.OPTIMAL_INACCURATE}:
-            return np.asarray(variable.value)
+            return tolerance if problem.status == cp.OPTIMAL else 100 * tolerance
     raise SolverError(f"Clarabel could not solve a program over an action set (status: {problem.status})")
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from eqlearn.analysis.continuous.exact_payoffs import ExactPayoffs
 from eqlearn.analysis.continuous.movers import Movers
 from eqlearn.core.arrays import Floats, offsets
+from eqlearn.games.quadratic import Quadratic
 from eqlearn.sets import ConvexSet
 from eqlearn.sets.base import Geometry
 
@@ -53,6 +54,8 @@ def in_windows(whole: ExactPayoffs, profile: Floats, zooms: Floats) -> ExactPayo
         Window(region, point, zoom) if zoom < 1 else region
         for region, point, zoom in zip(whole.game.sets, points, zooms.tolist(), strict=True)
     )
+    if form := whole.game.form:
+        local.game.form = Quadratic(form.hessians, form.given_slopes, form.given_constants, local.game.sets)
     return local
 
 

@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 
 from eqlearn.analysis.allowance import Allowance
-from eqlearn.analysis.continuous.equilibria import find_equilibrium, nearest_safest_point
+from eqlearn.analysis.continuous.equilibria import excess_gain, find_equilibrium, nearest_safest_point
 from eqlearn.analysis.continuous.exact_payoffs import ExactPayoffs
 from eqlearn.analysis.continuous.monotone import MonotoneProgram
 from eqlearn.analysis.continuous.movers import Movers
@@ -21,14 +21,13 @@ from eqlearn.analysis.zero_sum import (
     find_solution,
     require_zero_sum,
 )
-from eqlearn.core.arrays import Floats, frozen
+from eqlearn.core.arrays import Floats, frozen, offsets
 from eqlearn.core.errors import InputError, SolverError
 from eqlearn.games.convex import ConvexGame
 from eqlearn.games.saddle import SaddleGame
 from eqlearn.point_clouds import PointCloud, as_cloud, as_profile
 from eqlearn.queries.opening import QueryJob
 
-_ACCEPTED_GAP = 1e-6
 _FAILED_GAP = 1e-3
 _VALUE_SAMPLES = 2000
 
@@ -61,15 +60,11 @@ def _saddle_solution(game: SaddleGame, max_entropy: bool, allowance: Allowance) 
         raise InputError("max_entropy needs finitely many actions, and a SaddleGame has a continuum")
 
     def work(job: QueryJob) -> ZeroSumSolution:
-        movers = Movers.everyone(cast(ConvexGame, job.game))
-        points = movers.points(find_equilibrium(job, movers))
-        cost, gains = _cost(job, np.concatenate(points)), convex_gap(job, as_profile(points, game.sets))
-        if game.form is not None and not _is_settled(game, gains):
-            raise SolverError(
-                f"the saddle point that was found has a duality gap of {gains.per_player.sum():g}"
-            )
+        profile = find_equilibrium(job, Movers.everyone(cast(ConvexGame, job.game)))
+        points = np.split(profile, game.sizes[:1])
+        cost, gains = _cost(job, profile), convex_gap(job, as_profile(points, game.sets))
         gap = float(gains.per_player.sum())
-        return ZeroSumSolution(cost, list(map(frozen, points)), gap, gains.exact, gains.queries)
+        return ZeroSumSolution(cost, list(map(frozen, points)), gap, _is_settled(game, points), gains.queries)
 
     return allowance.spend(game, 4, work)
 
@@ -96,8 +91,8 @@ def _nearest_equilibrium(
 
     def work(job: QueryJob) -> NashDistance:
         movers = Movers.everyone(cast(ConvexGame, job.game))
-        position = find_equilibrium(job, movers)
-        points = movers.points(position)
+        profile = find_equilibrium(job, movers)
+        points = np.split(profile, offsets(game.sizes)[1:-1])
         gains = convex_gap(job, as_profile(points, game.sets))
         if (
             not game.is_saddle
@@ -109,23 +104,24 @@ def _nearest_equilibrium(
                 "may not be monotone, or may need more of max_queries"
             )
         with suppress(SolverError):
-            nearer = _nearer(job, movers, position, targets, norm) if _is_settled(game, gains) else []
-            if nearer and _is_settled(game, convex_gap(job, as_profile(nearer, game.sets))):
+            nearer = _nearer(job, movers, points, targets, norm) if _is_settled(game, points) else []
+            if nearer and _is_settled(game, nearer):
                 return replace(measured(nearer, job), exact=True)
         return measured(points, job)
 
     return allowance.spend(game, 2 * game.players, work)
 
 
-def _nearer(job: QueryJob, movers: Movers, known: Floats, targets: list[Floats], norm: float) -> list[Floats]:
+def _nearer(
+    job: QueryJob, movers: Movers, known: list[Floats], targets: list[Floats], norm: float
+) -> list[Floats]:
     """The nearest equilibrium, if all can be searched. A saddle game's are all pairs of safest points."""
     if program := MonotoneProgram.of(movers):
-        return movers.points(program.nearest(known, np.concatenate(targets), norm))
+        position = movers.position_of(np.concatenate(known))
+        return movers.points(program.nearest(position, np.concatenate(targets), norm))
     players = range(2 if movers.game.is_saddle else 0)
-    return [
-        nearest_safest_point(job, player, movers.points(known), targets[player], norm) for player in players
-    ]
+    return [nearest_safest_point(job, player, known, targets[player], norm) for player in players]
 
 
-def _is_settled(game: ConvexGame, gains: Gap) -> bool:
-    return gains.exact and bool((gains.per_player / game.loss_units).sum() <= _ACCEPTED_GAP)
+def _is_settled(game: ConvexGame, points: list[Floats]) -> bool:
+    return game.known and excess_gain(game, np.concatenate(points)) <= 1

@@ -3,9 +3,9 @@
 import numpy as np
 
 from eqlearn.analysis.continuous.exact_payoffs import ExactPayoffs
-from eqlearn.analysis.continuous.expressions import expression_values
+from eqlearn.analysis.continuous.exact_replies import known_payoffs
 from eqlearn.analysis.continuous.movers import within_sets
-from eqlearn.analysis.continuous.responses import is_solvable, replies
+from eqlearn.analysis.continuous.responses import is_solvable, solved_replies
 from eqlearn.certificates.continuous.sampled import SampledSecants
 from eqlearn.certificates.continuous.secants import SecantGains, first_cost
 from eqlearn.certificates.evidence import Evidence, KnownGains
@@ -14,6 +14,8 @@ from eqlearn.core.arrays import Floats
 from eqlearn.point_clouds import PointCloud, as_cloud
 
 _PLANNED_CUTS = 4
+_UNFELT = 1e-4
+"""Of the target. A doubt that is any larger stays in the bound, however exact the reply is."""
 
 
 def evidence_for(
@@ -21,19 +23,25 @@ def evidence_for(
     play: PointCloud | list[Floats],
     summed: bool = False,
     follows_gradient: bool = False,
+    target: float = np.inf,
 ) -> Evidence:
     """Exact gains if programs can find them, sure bounds if there is no noise, and otherwise samples."""
     game, job = payoffs.game, payoffs.job
     cloud, deviations = as_cloud(play, game.sets), Deviations.best_replies(game.players)
     deviations = deviations.summed() if summed else deviations
     if is_solvable(game, cloud):
-        gains = np.array([reply.gain for reply in replies(job, range(game.players), cloud)])
-        values = game.form(cloud.profiles) if game.form else expression_values(game, cloud.profiles)
-        return KnownGains(deviations, play, gains, cloud.weights @ values)
+        solved = solved_replies(payoffs, range(game.players), cloud)
+        gains = np.array([reply.gain for reply in solved])
+        doubts = np.array(
+            [0 if exact and doubt <= _UNFELT * target else doubt for *_, doubt, exact in solved]
+        )
+        if np.isfinite(doubts).all():
+            earned = cloud.weights @ known_payoffs(game, cloud.profiles)
+            return KnownGains(deviations, play, gains, earned, gains + doubts)
     cloud = within_sets(game, cloud)
     affordable = len(cloud.weights) == 1 or _PLANNED_CUTS * first_cost(payoffs, cloud) <= min(
         job.budget.remaining, 10**6
     )
-    if game.presumed_noise_free and affordable:
+    if ExactPayoffs.of(job) and affordable:
         return SecantGains(payoffs, deviations, play, cloud, follows_gradient)
     return SampledSecants(game, job.source, deviations, play, cloud)

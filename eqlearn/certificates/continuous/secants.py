@@ -8,9 +8,10 @@ import numpy as np
 from eqlearn.analysis.continuous.ascent import Ascent
 from eqlearn.analysis.continuous.exact_payoffs import ExactPayoffs
 from eqlearn.analysis.continuous.fields import SecantField
-from eqlearn.analysis.continuous.movers import Movers, cross
+from eqlearn.analysis.continuous.movers import Movers
 from eqlearn.analysis.continuous.responses import SETTLED, follow_gradient
 from eqlearn.certificates.continuous.concavity import ConcavityCheck
+from eqlearn.certificates.continuous.intervals import interval_ceiling, interval_cost
 from eqlearn.certificates.evidence import Evidence
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats
@@ -24,41 +25,55 @@ _SUSPECTS = 240
 _SUSPECTS_WITH_GRADIENT = 40
 """The most questions for each player that look for a payoff that is not concave, after the random lines."""
 _HOPELESS = 0.8
-_ENCLOSING_STEPS = 2e-2, 1e-3, 3e-5
-"""In shares of a window: for single precision, for a smooth peak, and for a kink."""
 
 
 class ReplyCeiling:
-    """Cuts of one player's mean payoff against a cloud."""
+    """Cuts of one player's mean payoff against a cloud.
+
+    Attributes
+    ----------
+    rounding
+        That of the payoff at the play, once it has been measured there.
+    """
 
     def __init__(self, payoffs: ExactPayoffs, movers: Movers, follows_gradient: bool) -> None:
         self._payoffs, self._movers, (self.player,) = payoffs, movers, movers.players
         self._follows_gradient, self._check = follows_gradient, ConcavityCheck(payoffs, movers)
         self._ascent: Ascent | None = None
-        self.lowest, self.highest, self._enclosed = -np.inf, np.inf, np.inf
+        self.lowest, self.highest, self.rounding = -np.inf, np.inf, np.inf
+        self._can_enclose = movers.dimension == len(movers.cloud.weights) == 1
 
     @property
     def cost(self) -> int:
         """The queries of the next step."""
+        if self._is_settled:
+            return interval_cost(self._payoffs)
         probes = 0 if self._ascent else self._check.cost
         return (2 * self._movers.dimension + 1 + probes) * len(self._movers.cloud.weights)
 
     @property
     def can_step(self) -> bool:
-        settled = self._ascent and self._ascent.settled(SETTLED * self._payoffs.spreads[self.player])
-        return not settled and self.cost <= self._payoffs.job.budget.remaining
+        return (self._can_enclose or not self._is_settled) and self.cost <= self._payoffs.job.budget.remaining
+
+    @property
+    def _is_settled(self) -> bool:
+        return bool(self._ascent and self._ascent.settled(SETTLED * self._payoffs.spreads[self.player]))
 
     def step(self) -> None:
         """Bracket the best mean payoff more tightly, between `lowest` and `highest`."""
         payoffs, check, first = self._payoffs, self._check, self._ascent is None
+        if self._is_settled:
+            self._can_enclose = False
+            ceiling, self.rounding = interval_ceiling(payoffs, self._movers, check)
+            self.lowest = float(check.values.max())
+            self.highest = max(min(self.highest, ceiling), self.lowest)
+            return
         if self._ascent is None:
             self._field = SecantField(self._movers, payoffs, strict=True)
         ascent = self._ascent or Ascent(self._field, self._start(), payoffs.rng)
         cut = ascent.step()
         if first:
             check.probe(cut.position, cut.payoffs[0])
-            if self._movers.dimension == 1 and (zoom := payoffs.zooms[self.player]) < 1:
-                self._enclosed = min(self._enclose(cut.position, zoom * step) for step in _ENCLOSING_STEPS)
         check.add(cut, self._field.crosses[0])
         self._ascent = ascent
         self._bracket(ascent)
@@ -72,21 +87,7 @@ class ReplyCeiling:
 
     def _bracket(self, ascent: Ascent) -> None:
         self.lowest = float(self._check.values.max())
-        self.highest = max(min(ascent.ceiling, self._enclosed) + self._check.excess, self.lowest)
-
-    def _enclose(self, position: Floats, step: float) -> float:
-        """Bound the payoff on an interval by the two secants of one cross, each extended both ways.
-
-        A plane's error grows with the width of the set. Secants that fall on both sides leave none outside.
-        """
-        (region,), unit = self._movers.sets, np.ones(1)
-        trials = cross(region.inset(position, step), step)
-        values = self._check.ask(trials)
-        error = self._payoffs.rounding(self.player, values)
-        rises, rooms = values[1:] - values[0], [region.room(trials[1], unit), region.room(trials[2], -unit)]
-        inside = values[0] + max(2 * error - rises.min(), 0)
-        outside = values[1:] + np.maximum(rises + 2 * error, 0) * rooms / step
-        return float(max(inside, *outside) + error)
+        self.highest = max(ascent.ceiling + self._check.excess, self.lowest)
 
     def _start(self) -> Floats:
         payoffs, start = self._payoffs, self._movers.mean_position()
@@ -124,9 +125,9 @@ class SecantGains(Evidence):
             ReplyCeiling(payoffs, Movers(game, [player], cloud), follows_gradient)
             for player in np.flatnonzero(free).tolist()
         ]
-        self._upper: Floats = game.ranges * free
+        self._upper: Floats = np.where(free, game.ranges, 0)
         self._estimates = np.where(free, np.nan, 0)
-        self._lower: Floats = 0 - self._upper * (len(cloud.weights) > 1)
+        self._lower: Floats = 0 - self._upper if len(cloud.weights) > 1 else np.zeros(game.players)
         self._earned, self._sizes = np.full((2, game.players), np.nan)
         with suppress(BudgetSpentError):
             answers = payoffs.ask(cloud.profiles)
@@ -185,6 +186,7 @@ class SecantGains(Evidence):
         least = 0 if len(self._cloud.weights) == 1 else -np.inf
         self._estimates[player] = max(ceiling.lowest - self._earned[player], least)
         self._lower[player] = max(self._estimates[player] - 2 * error, least)
+        error = min(error, ceiling.rounding)
         bound = max(ceiling.highest - self._earned[player] + error, least)
         self._upper[player] = min(bound, self._payoffs.game.ranges[player])
 

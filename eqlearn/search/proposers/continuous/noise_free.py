@@ -9,7 +9,9 @@ import numpy as np
 from eqlearn.analysis.continuous.ascent import Ascent
 from eqlearn.analysis.continuous.bundles import Bundle
 from eqlearn.analysis.continuous.fields import AffineField, Field, GradientField, SecantField, gradient_source
+from eqlearn.analysis.continuous.lines import LINE_COST
 from eqlearn.analysis.continuous.monotone import MonotoneProgram
+from eqlearn.analysis.continuous.turns import reply_in_turn
 from eqlearn.certificates.continuous.secants import first_cost
 from eqlearn.core.errors import SolverError
 from eqlearn.point_clouds import PointCloud
@@ -23,6 +25,7 @@ _POLISHED = 1e-12
 """Of the spread of payoffs: the gaps at which stakes are measured, and at which a known game ends."""
 _MARGIN = 0.5
 _UNUSED_WEIGHT = 1e-9
+_MOST_TURNS = 4
 
 
 class NoiseFreeProposer:
@@ -45,6 +48,7 @@ class NoiseFreeProposer:
             if movers.dimension:
                 name = "differences" if offers.game.form is None else "the slopes"
                 ascent = yield from self._follow(self._slopes, name)
+                yield from self._reply_in_turn()
                 if not offers.targets.summed and len(movers.players) > 1:
                     yield from self._mixtures(ascent)
                     # Play that circles may need more room than any one of its profiles shows.
@@ -56,9 +60,9 @@ class NoiseFreeProposer:
 
     def _slopes(self) -> Field:
         offers = self._offers
-        if offers.game.form is None:
+        if offers.local.game.form is None:
             return SecantField(offers.movers, offers.local)
-        return AffineField(offers.movers, offers.game.form, self._budget)
+        return AffineField(offers.movers, offers.local.game.form, self._budget)
 
     def _follow(self, new_field: Callable[[], Field], name: str) -> Generator[Proposal, None, Ascent]:
         """Ascend, and start afresh whenever the play turns out to need other windows."""
@@ -81,6 +85,10 @@ class NoiseFreeProposer:
                 if steps < 8 or not steps % 2 ** (steps.bit_length() - 3):
                     offers.note(ascent.position, ascent.gap)
                 if not ascent.smooth and self._solve_program():
+                    self._measure()
+                    if (position := offers.zoom(self._position)) is not None:
+                        self._position = position
+                        return None
                     yield self._proposal(0)
                     return ascent
             if ascent.settled(0) and self._can_step(ascent) and ascent.reopen_at_kink():
@@ -100,6 +108,22 @@ class NoiseFreeProposer:
             if ended:
                 return ascent
             tolerance, polishes = min(tolerance, ascent.gap) / 8, False
+
+    def _reply_in_turn(self) -> Iterator[Proposal]:
+        """Go on without slopes. The targets were measured at play that failed, so they are measured again."""
+        offers, budget = self._offers, self._budget
+        kept = max(budget.remaining // 2, self._audit_cost) + LINE_COST
+        for _ in range(_MOST_TURNS):
+            start, enough = offers.movers.standing(self._position)[0], self._tolerance() / 100
+            profile = reply_in_turn(offers.payoffs, start, enough, lambda: budget.remaining > kept)
+            if profile is None or np.array_equal(profile, start):
+                return
+            self._position, self._measured = offers.jump(profile), True
+            offers.log.method = "best replies along lines"
+            offers.note(self._position)
+            if self._tolerance() > 10 * enough:
+                yield self._proposal(0)
+                yield from self._follow(self._slopes, "differences")
 
     def _aim(self, ascent: Ascent, tolerance: float, polishes: bool) -> float:
         """The gap to stop at. Smooth steps are cheap, so they may go on past `tolerance`."""
@@ -146,7 +170,6 @@ class NoiseFreeProposer:
         if program := MonotoneProgram.of(self._offers.movers):
             with suppress(SolverError):
                 self._position, self._offers.log.method = program.solve(), "a convex program"
-                self._measured = False
                 return True
         return False
 

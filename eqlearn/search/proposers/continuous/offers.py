@@ -59,18 +59,22 @@ class Offers:
         """Move to windows that suit the latest `targets`, if these do not, and give the new position."""
         zooms, present = self.targets.zooms, self._audited.zooms
         suited = (zooms > present / _ZOOM_IN) & (zooms < _ZOOM_OUT * present)
-        if suited.all() or self.game.known or self._zoomed == _MOST_ZOOMS:
+        if suited.all() or self._zoomed == _MOST_ZOOMS:
             return None
         self._zoomed += 1
-        return self._move(position, zooms)
+        return self._move(self.movers.standing(position)[0], zooms)
+
+    def jump(self, profile: Floats) -> Floats:
+        """Measure the targets at `profile`, put the windows around it, and give its position."""
+        self.targets.near(profile)
+        return self._move(profile, self.targets.zooms)
 
     def leave_windows(self, position: Floats) -> Floats | None:
         """Go back to the whole sets for good, if the search has left them, and give the new position."""
         self._zoomed, zooms = _MOST_ZOOMS, self._audited.zooms
-        return self._move(position, np.ones(len(zooms))) if zooms.min() < 1 else None
+        return self._move(self.movers.standing(position)[0], np.ones(len(zooms))) if zooms.min() < 1 else None
 
-    def _move(self, position: Floats, zooms: Floats) -> Floats:
-        profile = self.movers.standing(position)[0]
+    def _move(self, profile: Floats, zooms: Floats) -> Floats:
         self.local = in_windows(self.payoffs, profile, zooms)
         self._audited, self.movers = (
             FocusedPayoffs(self.payoffs, self.local, zooms),
@@ -81,7 +85,7 @@ class Offers:
     def check_windows(self, position: Floats) -> None:
         """Look for dents in the windows, which an audit's lines across the whole sets would step over."""
         game, profile = self.local.game, self.movers.standing(position)[0]
-        for player in np.flatnonzero(self._audited.zooms < 1).tolist():
+        for player in np.flatnonzero((self._audited.zooms < 1) & (not game.known)).tolist():
             movers = Movers.against(game, player, profile)
             ConcavityCheck(self.local, movers).probe(movers.mean_position(), self.local.ask(profile)[player])
 
@@ -102,9 +106,9 @@ class Offers:
         return PointCloud(profile, [1], self.game.sizes)
 
     def proposal(self, play: PointCloud | list[Floats], next_cost: float = math.inf) -> Proposal:
-        return Proposal(
-            evidence_for(self._audited, play, self.targets.summed), self.targets.latest, next_cost
-        )
+        targets = self.targets.latest
+        evidence = evidence_for(self._audited, play, self.targets.summed, target=targets.min() or math.inf)
+        return Proposal(evidence, targets, next_cost)
 
     def screened(self, proposal: Proposal, queries: int) -> tuple[Proposal | None, float]:
         """By a pilot of `queries`: the proposal, if it is worth any risk, and its sure gap over its target.

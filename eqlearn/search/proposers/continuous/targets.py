@@ -6,20 +6,19 @@ import numpy as np
 
 from eqlearn.analysis.continuous.exact_payoffs import ExactPayoffs
 from eqlearn.analysis.continuous.movers import Movers
-from eqlearn.analysis.continuous.sampler import PairedSampler
 from eqlearn.core.arrays import Array, Floats, offsets
-from eqlearn.core.spreads import OUTLIER
-from eqlearn.games.base import ROUNDING
 from eqlearn.point_clouds import PointCloud
 from eqlearn.queries.source import BudgetSpentError
+from eqlearn.search.proposers.continuous.origin import least_size
+from eqlearn.search.proposers.continuous.trials import mean_payoffs, mean_payoffs_after
 from eqlearn.sets import ConvexSet
 
 _SHORT_MOVE, _JOINT_DISCOUNT = 0.25, 4
 _WIDTH_PER_SIZE, _WIDE = 4, 0.5
 """A set counts as so many times as wide as the play is large, if that is under this share of it."""
-_FROM_THE_ORIGIN = 0.25 ** np.arange(8)
-_STANDARD_ERRORS, _LEAST_DRAWS = 5, 16
-_NOTICEABLE = 1e-7
+_CORNERED = 1e-3
+_WALL, _EARNINGS = 10, 10
+"""A move meets a wall if it loses this many times what the mildest does, and this many times the payoff."""
 
 
 class Targets:
@@ -35,23 +34,43 @@ class Targets:
         self._payoffs, self.given, self.summed, self.share = payoffs, given, summed, share
         players = payoffs.game.players
         self.latest = np.zeros(1 if summed else players) if given is None else given
-        self.zooms, self._has_size = np.ones(players), False
+        self.zooms = np.ones(players)
+        self._least_size: float | None = None
         self._reaches = np.array(list(map(_farthest_coordinate, payoffs.game.sets)))
+        self._corners = np.concatenate(
+            [region.nearest_to_zero * (region.dimension == region.size) for region in payoffs.game.sets]
+        )
 
     def near(self, profile: Floats, queries: int = 0) -> None:
         """Measure the zooms and the stakes at `profile`, with about so many `queries` if there is noise."""
         game = self._payoffs.game
-        size = max(map(np.linalg.norm, np.split(profile, offsets(game.sizes)[1:-1])))
-        wide = (_WIDTH_PER_SIZE * size > 0) & (_WIDTH_PER_SIZE * size < _WIDE * self._reaches)
+        size = self._size(profile)
         with suppress(BudgetSpentError):
-            if wide.any() and not self._has_size:
+            if (wide := self._is_wide(size)).any() and self._least_size is None:
                 movers = Movers(game, np.flatnonzero(wide).tolist(), PointCloud([profile], [1], game.sizes))
-                self._has_size = _leaves_origin(self._payoffs, movers, queries)
-            self.zooms = np.ones(game.players)
-            np.divide(_WIDTH_PER_SIZE * size, self._reaches, out=self.zooms, where=wide & self._has_size)
+                self._least_size = least_size(self._payoffs, movers, queries)
+            size, self.zooms = max(size, self._least_size or 0), np.ones(game.players)
+            if size and self._least_size is not None:
+                np.divide(_WIDTH_PER_SIZE * size, self._reaches, out=self.zooms, where=self._is_wide(size))
             if self.given is None:
                 stakes = self.share * _stakes(self._payoffs, profile, self.zooms, queries)
                 self.latest = np.array([len(stakes) * stakes.min()]) if self.summed else stakes
+
+    def excess_width(self, profile: Floats) -> float:
+        """Return how many times as far from 0 as `profile` the sets reach, or 1 if that says nothing."""
+        size = self._size(profile)
+        return float(self._reaches.max() / size) if size and self._least_size is not None else 1.0
+
+    def _size(self, profile: Floats) -> float:
+        """Return how far play lies from 0, or from the sets' corners if it keeps very close to those."""
+        ends = offsets(self._payoffs.game.sizes)[1:-1]
+        size, beyond = (
+            max(map(np.linalg.norm, np.split(some, ends))) for some in (profile, profile - self._corners)
+        )
+        return float(beyond if beyond < _CORNERED * self._reaches.max() else size)
+
+    def _is_wide(self, size: float) -> Array:
+        return np.asarray(_WIDTH_PER_SIZE * size < _WIDE * self._reaches)
 
 
 def _farthest_coordinate(region: ConvexSet) -> float:
@@ -59,22 +78,6 @@ def _farthest_coordinate(region: ConvexSet) -> float:
     along_axes, in_a_ball = np.abs(region.basis) @ region.extents, np.linalg.norm(region.basis, axis=1)
     reach = np.minimum(along_axes, in_a_ball * region.outer_radius)
     return float((np.abs(region.center) + reach)[reach > 0].max(initial=0))
-
-
-def _leaves_origin(payoffs: ExactPayoffs, movers: Movers, queries: int) -> bool:
-    """Say whether a mover would gain by leaving 0. If none would, play near 0 is small only by its error."""
-    game, position = payoffs.game, movers.mean_position()
-    origin = movers.position_of(np.zeros(sum(game.sizes)))
-    trials = [origin[part] + np.outer(_FROM_THE_ORIGIN, (position - origin)[part]) for part in movers.parts]
-    owners = np.repeat(movers.players, len(_FROM_THE_ORIGIN))
-    means, errors = _tried(payoffs, movers, origin, trials, max(queries, _LEAST_DRAWS * len(owners)))
-    moves = 1 + np.arange(len(owners)), owners
-    doubts = _NOTICEABLE * np.abs(means[0]) + ROUNDING / 100 * np.where(
-        np.isfinite(game.ranges), game.ranges, 0
-    )
-    if game.presumed_noise_free:
-        doubts += payoffs.roughness
-    return bool(((means - means[0] - doubts - _STANDARD_ERRORS * errors)[moves] > 0).any())
 
 
 def _stakes(payoffs: ExactPayoffs, profile: Floats, zooms: Floats, queries: int) -> Floats:
@@ -85,17 +88,21 @@ def _stakes(payoffs: ExactPayoffs, profile: Floats, zooms: Floats, queries: int)
     for (region, part), zoom in zip(movers.each(), zooms[movers.players], strict=True):
         directions = payoffs.rng.normal(size=(min(region.dimension, 2), region.dimension))
         ends = np.array([ray * region.room(0 * ray, ray) for ray in np.vstack([directions, -directions])])
-        moves = zoom * (ends - position[part])
+        # Capacities can wall in all of those, but leave the way to 0 open.
+        origin = region.position_of(region.nearest_to_zero)
+        moves = np.vstack([origin - position[part], zoom * (ends - position[part])])
         trials.append(position[part] + np.vstack([_SHORT_MOVE * moves, moves]))
     short = np.concatenate([[True], *(np.arange(len(tried)) < len(tried) / 2 for tried in trials)])
-    means, errors = _tried(payoffs, movers, position, trials, queries)
-    ordinary = _is_ordinary(movers, position, trials, means)
+    means, errors = mean_payoffs_after(payoffs, movers, position, trials, queries)
+    ordinary = _is_ordinary(movers, position, trials, means, errors)
+    walls = np.abs(means - means[0])[~ordinary].max(axis=0, initial=0)
     means, errors, short = means[ordinary], errors[ordinary], short[ordinary]
     spreads = np.array([np.ptp(means[short], axis=0), np.ptp(means, axis=0)])
     stakes = np.clip(np.abs(means[0]), *np.maximum(spreads - 3 * errors.max(axis=0), spreads / 4))
-    if len(trials) > 1 and ordinary.all():
+    if len(trials) > 1:
         joint = _joint_changes(payoffs, movers, position, trials, queries // 4)
-        stakes = np.maximum(stakes, joint / (_JOINT_DISCOUNT * len(trials)))
+        if walls.max() * _WALL < joint.max() or ordinary.all():
+            stakes = np.maximum(stakes, joint / (_JOINT_DISCOUNT * len(trials)))
     fallback = stakes[stakes > 0].min() if stakes.any() else np.abs(means).max() or 1.0
     return np.where(stakes > 0, stakes, fallback)
 
@@ -112,40 +119,20 @@ def _joint_changes(
         for turn in (0, 1)
     ]
     profiles = np.array([movers.standing((position + end) / 2) for end in (position, *ends)])
-    means, errors = _means(payoffs, movers, profiles, queries)
+    means, errors = mean_payoffs(payoffs, movers, profiles, queries)
     return np.asarray((np.abs(means - means[0]) - 3 * errors).max(axis=0))
 
 
-def _is_ordinary(movers: Movers, position: Floats, trials: list[Floats], means: Floats) -> Array:
-    """Say of each row of `means` whether it is free of a penalty.
-
-    That is a loss which dwarfs the mover's payoff, its usual change, and its mildest move at full length.
-    """
+def _is_ordinary(
+    movers: Movers, position: Floats, trials: list[Floats], means: Floats, errors: Floats
+) -> Array:
+    """Say of each row of `means` whether its move is clear of walls, such as penalties and soaring costs."""
     ordinary, starts = np.ones(len(means), bool), 1 + offsets(list(map(len, trials)))
     for player, part, tried, start in zip(movers.players, movers.parts, trials, starts, strict=False):
-        changes, rows = np.abs(means[:, player] - means[0, player]), slice(start, start + len(tried))
+        rows, earned = slice(start, start + len(tried)), means[0, player]
+        changes, noise = np.abs(means[rows, player] - earned), 3 * errors[rows, player]
         squares = ((tried - position[part]) ** 2).sum(axis=1)
-        mildest = min(changes[rows][squares > 0] / squares[squares > 0], default=0)
-        ordinary[rows] = changes[rows] <= OUTLIER**2 * max(abs(means[0, player]), np.median(changes), mildest)
+        telling = (squares > 0) & (changes + noise > 0)
+        mildest = min((changes + noise)[telling] / squares[telling], default=0)
+        ordinary[rows] = changes - noise <= np.maximum(_WALL * mildest * squares, _EARNINGS * abs(earned))
     return ordinary
-
-
-def _tried(
-    payoffs: ExactPayoffs, movers: Movers, position: Floats, trials: list[Floats], queries: int
-) -> tuple[Floats, Floats]:
-    """Return the `_means` at `position` and at each trial."""
-    standing = movers.standing(position)
-    profiles = (
-        np.concatenate([standing[None], movers.trying(standing, trials)[0]]) if trials else standing[None]
-    )
-    return _means(payoffs, movers, profiles, queries)
-
-
-def _means(payoffs: ExactPayoffs, movers: Movers, profiles: Floats, queries: int) -> tuple[Floats, Floats]:
-    """Return the mean payoffs [row, player] of `profiles`, and the errors of changes from the first."""
-    if ExactPayoffs.of(payoffs.job):
-        return (means := payoffs.ask(profiles[:, 0])), 0 * means
-    count = max(queries // len(profiles), 1)
-    sampler = PairedSampler(payoffs.job.source, movers.cloud)
-    answers = sampler.sample(lambda rows: profiles[:, rows], len(profiles), count, 8).mean(axis=1)
-    return answers.mean(axis=0), (answers - answers[:, :1]).std(axis=0) / np.sqrt(len(answers))

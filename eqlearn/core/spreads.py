@@ -40,6 +40,11 @@ def usual_spread(payoffs: Floats) -> float:
     return max(float(near.max(initial=centre)) - float(near.min(initial=centre)), usual)
 
 
+def has_outliers(payoffs: Floats) -> bool:
+    """Say whether some of `payoffs[row, player]` are so far out that a player's others look equal."""
+    return any(np.ptp(column) > OUTLIER**2 * usual_spread(column) for column in payoffs.T)
+
+
 def unequal_totals(payoffs: Floats, rounding: float = _LAST_BITS) -> tuple[int, int] | None:
     """Find a profile of `payoffs[player, profile]` with a low total and one with a high, unless all agree.
 

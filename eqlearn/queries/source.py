@@ -118,6 +118,10 @@ class PayoffSource:
         summary = self._guidance()
         return summary if summary and self.game.allows(summary.means) else None  # Else the scale has changed.
 
+    def first_payoffs(self) -> Floats:
+        """[row, player]: the first few thousand answers."""
+        return np.vstack([np.zeros((0, self.game.players)), *(payoffs for _, payoffs in self._first_answers)])
+
     def observe(self, observer: Callable[[Array, Floats], None]) -> None:
         """Add an observer, and first show it the answers given so far, if there are few."""
         for profiles, payoffs in self._first_answers:

@@ -17,17 +17,18 @@ _LEAST_SHARE_OF_SPREAD = 0.2
 _ALIKE = 10
 
 
-def stakes_of(spreads: Floats, earnings: Floats, widest: Floats) -> Floats:
+def stakes_of(spreads: Floats, earnings: Floats, widest: Floats, nearness: Floats | float = 1) -> Floats:
     """Return each player's stake, from how far its choices spread its payoffs, and from the size of those.
 
-    The stake is the spread. If players like it earn less, that is the stake, down to a fifth of the spread.
+    The stake is the spread. If players like it earn less, that is the stake, down to a fifth of the spread
+    of their best actions, which is this `nearness` of the whole.
     Its likeness to others never raises a stake past the `widest` spread of its own payoffs, unless that is 0.
     """
     spreads = _pooled(spreads)
     sizes, kinds = np.unique(spreads, return_inverse=True)
     earned = np.zeros(len(sizes))
-    np.maximum.at(earned, kinds, earnings)
-    stakes = np.clip(earned[kinds], _LEAST_SHARE_OF_SPREAD * spreads, spreads)
+    np.maximum.at(earned, kinds, np.maximum(earnings, _LEAST_SHARE_OF_SPREAD * nearness * spreads))
+    stakes = np.minimum(earned[kinds], spreads)
     return np.where(widest > 0, np.minimum(stakes, widest), stakes)
 
 

@@ -245,3 +245,40 @@ def test_a_penalty_in_part_of_a_set_does_not_loosen_the_target():
         ).epsilon.max()
         < 1e-4
     )
+
+
+@pytest.mark.parametrize("known", [True, False])
+def test_actions_that_nobody_would_play_do_not_loosen_the_target(known):
+    """In this Cournot game each firm makes 4, and earns 16."""
+
+    def target(quantities):
+        def profits(made, rng):
+            return made * (12 - made.sum(axis=-1, keepdims=True) + (not known) * rng.uniform(-0.25, 0.25))
+
+        game = eq.SimulatorGame(profits, [quantities] * 2, (-2 * quantities**2, 40), True, batch_size=1024)
+        if known:
+            game = eq.FiniteGame(
+                np.moveaxis(profits(np.indices(game.shape).T, np.random.default_rng(0)), 2, 0).mT
+            )
+        return eq.approximate_cce(game, max_queries=1 if known else 100_000, rng=0).epsilon.max()
+
+    assert 0.1 < target(12) < 1
+    assert 0.1 < target(150) < 1
+
+
+def test_a_noisy_correlated_equilibrium_is_good_under_very_loose_bounds():
+    made = np.indices((9, 9)) * 0.075
+    means = made * (np.maximum(1 - made.sum(axis=0), 0) - 0.1)
+
+    def play(cells, rng):
+        return means[:, *cells.T].T + rng.uniform(-0.05, 0.05, cells.shape)
+
+    game = eq.SimulatorGame(play, (9, 9), (-1e9, 1e9), True, batch_size=1024)
+    found = eq.approximate_ce(game, max_queries=20_000, rng=0)
+    assert eq.ce_gap(eq.FiniteGame(means), found.distribution).value < found.epsilon.max()
+    assert "If the game has none, state tighter bounds" in found.advice
+
+
+def test_advice_names_a_penalty_that_no_bounds_would_mend():
+    game = eq.SimulatorGame(lambda a, rng: np.where(a == 2, -1e9, rng.random(2)), (3, 3), (-1e9, 1))
+    assert "leave out an action" in eq.approximate_cce(game, max_queries=2000, rng=0).advice

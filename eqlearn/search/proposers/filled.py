@@ -16,7 +16,7 @@ from eqlearn.certificates.pilot import Noise
 from eqlearn.concepts.deviations import ALWAYS, Deviations
 from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import SolverError
-from eqlearn.core.spreads import OUTLIER, usual_spread
+from eqlearn.core.spreads import has_outliers
 from eqlearn.distributions import JointDistribution
 from eqlearn.games.finite import FiniteGame
 from eqlearn.queries.source import PayoffSource
@@ -34,7 +34,7 @@ def beside_penalties(
     shape, answers = deviations.shape, noise.answers
     if not (len(answers) and has_small_table(deviations) and 4 * math.prod(shape) <= source.remaining):
         return
-    if not any(np.ptp(payoffs) > OUTLIER**2 * usual_spread(payoffs) for payoffs in answers.T):
+    if not has_outliers(answers):
         return
     table = FiniteGame(_means(source, targets).T.reshape(-1, *shape))
     with suppress(SolverError):

@@ -7,10 +7,13 @@ import numpy as np
 
 from eqlearn.analysis.programs.master import Optimum, generate
 from eqlearn.certificates.choice import has_small_table, sampled_evidence
+from eqlearn.certificates.gain_table import GainTable
 from eqlearn.certificates.pilot import Noise
+from eqlearn.certificates.scale import seen_spreads
 from eqlearn.certificates.surveys import Surveyor
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.spreads import OUTLIER
 from eqlearn.distributions import JointDistribution
 from eqlearn.queries.source import PayoffSource
 from eqlearn.queries.tables import all_profiles
@@ -48,10 +51,14 @@ class NoisyColumns:
     ) -> None:
         self._source, self._noise, self._learners = source, noise, learners
         self._targets, self._pursuit = targets, pursuit
-        surveyor = Surveyor(source, deviations, noise.scale.units)
+        # In shares of very loose bounds, gains would lie under the solver's tolerance.
+        scales = np.minimum(noise.scale.units, OUTLIER * seen_spreads(source.game, noise.answers))
+        surveyor = Surveyor(source, deviations, scales)
+        self._shrinking = (scales / noise.scale.units)[deviations.players]
         goals = np.where(targets > 0, targets / surveyor.scales, 1).clip(1e-12, 2)
         self._pool = ColumnGenerator(surveyor, aim * goals, aim * goals)
         self._enough, room = (aim + (1 - aim) / 4) * goals, (1 - aim) * goals.min()
+        room *= self._shrinking.min()
         self._repeats = float(np.nan_to_num(noise.paired, nan=1) * (_ERRORS_PER_ROOM / room) ** 2)
         self._highest, self._idle, self._stop = -math.inf, 0, 0
 
@@ -75,7 +82,8 @@ class NoisyColumns:
 
     def _proposal(self, play: JointDistribution, next_cost: float) -> Proposal:
         pool = self._pool
-        table = pool.table.select(pool.support) if pool.size else None
+        counts, sums = pool.table.select(pool.support)
+        table = GainTable(counts, sums * self._shrinking) if pool.size else None
         evidence = sampled_evidence(self._source, pool.deviations, play, self._noise, table)
         return Proposal(evidence, self._targets, next_cost)
 

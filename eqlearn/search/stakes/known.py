@@ -14,6 +14,7 @@ from eqlearn.games.edge_table import as_matrix
 from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.queries.empirical import EmpiricalGame
 from eqlearn.search.stakes.surveyed import LEAST_PROFILES, profile_count, surveyed_stakes, targets_of
+from eqlearn.search.stakes.wide import narrowed_survey
 
 _ROUNDS = 16
 
@@ -26,23 +27,26 @@ def known_targets(game: Game) -> Floats:
     deviations, rng = Deviations.fixed_actions(game.sizes), np.random.default_rng(0)
     replies = np.zeros((_ROUNDS + 1, game.players), np.int64)
 
-    def survey(played: int, count: int) -> tuple[Floats, Floats]:
+    def draw(played: int, count: int) -> Integers:
         """Each player repeats its reply of some round. In round 0 it played at random."""
         rounds = rng.integers(played + 1, size=(count, game.players))
         guesses = rng.integers(game.sizes, size=rounds.shape)
-        profiles = np.where(rounds, np.take_along_axis(replies, rounds, axis=0), guesses)
+        return np.where(rounds, np.take_along_axis(replies, rounds, axis=0), guesses)
+
+    def survey(profiles: Integers) -> tuple[Floats, Floats]:
         paid = _action_payoffs(game, deviations, profiles)
         payoffs = np.take_along_axis(paid, profiles + deviations.block_starts, axis=1)
-        return payoffs, paid - payoffs[:, deviations.players]
+        return payoffs[None], (paid - payoffs[:, deviations.players])[None]
 
     for played in range(_ROUNDS):
-        gains = np.nansum(survey(played, LEAST_PROFILES)[1] / LEAST_PROFILES, axis=0)
+        gains = np.nansum(survey(draw(played, LEAST_PROFILES))[1][0] / LEAST_PROFILES, axis=0)
         replies[played + 1] = deviations.actions[
             np.lexsort((-gains, deviations.players))[deviations.block_starts]
         ]
-    payoffs, gains = survey(_ROUNDS, count := profile_count(deviations))
-    answers = cast("EmpiricalGame", game).observed.means if game.empirical else survey(0, count)[0]
-    return targets_of(game, surveyed_stakes(deviations, payoffs[None], gains[None], answers), answers)
+    count = profile_count(deviations)
+    payoffs, gains = narrowed_survey(deviations, survey, draw(_ROUNDS, count), rng)
+    answers = cast("EmpiricalGame", game).observed.means if game.empirical else survey(draw(0, count))[0][0]
+    return targets_of(game, surveyed_stakes(deviations, payoffs, gains, answers), answers)
 
 
 def known_spreads(game: Game) -> Floats:

@@ -8,11 +8,12 @@ from eqlearn.certificates.shared import batch_size
 from eqlearn.certificates.surveys import Surveyor
 from eqlearn.certificates.type_surveys import TypeSurveyor
 from eqlearn.concepts.deviations import Deviations
-from eqlearn.core.arrays import Floats
+from eqlearn.core.arrays import Floats, Integers
 from eqlearn.distributions import JointDistribution, draw_independently
 from eqlearn.queries.memo import MemoSource
 from eqlearn.queries.source import PayoffSource
 from eqlearn.search.stakes.surveyed import profile_count, surveyed_stakes, targets_of
+from eqlearn.search.stakes.wide import narrowed_survey
 
 _ROUNDS_PER_ACTION = 48
 _SURVEYED_GAINS = 400
@@ -31,9 +32,15 @@ def noisy_targets(source: PayoffSource, noise: Noise) -> Floats:
         record.learn()
     count = min(max(_SURVEYED_GAINS // deviations.count, 12), allowed // (2 * surveyor.full_cost))
     stakes = np.zeros(game.players)
+
+    def twice(profiles: Integers) -> tuple[Floats, Floats]:
+        payoffs, gains = surveyor.survey(np.tile(profiles, (2, 1)))
+        return payoffs.reshape(2, count, -1), gains.reshape(2, count, -1)
+
     if count > 1:
-        profiles = np.tile(draw_independently(record.strategies, count, source.rng), (2, 1))
-        payoffs, gains = (values.reshape(2, count, -1) for values in surveyor.survey(profiles))
+        profiles = draw_independently(record.strategies, count, source.rng)
+        most = source.remaining // 2 // (2 * count * surveyor.full_cost)
+        payoffs, gains = narrowed_survey(deviations, twice, profiles, source.rng, most)
         if (
             np.count_nonzero(gains[0] * gains[1]) >= _LEAST_AGREEING
             or np.ptp(payoffs, axis=1).any(axis=1).all()

@@ -9,6 +9,7 @@ from eqlearn.core.arrays import Floats
 from eqlearn.core.spreads import OUTLIER, usual_difference, usual_spread
 from eqlearn.games.base import Game
 from eqlearn.games.roles import Seating
+from eqlearn.search.stakes.wide import nearness
 from eqlearn.search.targets import DEFAULT_SHARE, stakes_of
 
 LEAST_PROFILES, _MOST_PROFILES, _MOST_ENTRIES = 8, 128, 2**17
@@ -31,22 +32,23 @@ def surveyed_stakes(deviations: Deviations, payoffs: Floats, gains: Floats, answ
     return stakes_of(*np.transpose(list(sizes)))
 
 
-def _sizes(payoffs: Floats, gains: Floats, answers: Floats) -> tuple[float, float, float]:
-    """Return one player's spread, earnings and widest spread. Penalties, prizes and NaN are left out."""
+def _sizes(payoffs: Floats, gains: Floats, answers: Floats) -> tuple[float, float, float, float]:
+    """Return one player's arguments of `stakes_of`. Penalties, prizes and NaN are left out."""
     if not (seen := np.isfinite(payoffs[0])).any():
-        return 0, 0, 0
+        return 0, 0, 0, 1
     low, usual, high = np.quantile(payoffs[0, seen], [0.25, 0.5, 0.75], method="higher")
     reach = OUTLIER * max(usual_difference(answers), high - low) or np.inf
     ordinary = (np.abs(payoffs - usual) <= reach).any(axis=0)
     payoffs, gains = payoffs[:, ordinary], gains[:, ordinary]
     kept = (np.abs(gains) <= reach).any(axis=0)
+    near = nearness(np.where(kept, gains, 0)[..., kept.any(axis=0)])
     gains, reached = gains[:, kept], (payoffs[..., None] + gains)[:, kept]
     # Two independent draws at one profile agree only in their mean, so their product leaves out the noise.
     spread = _root_mean(gains[0], gains[-1], gains.shape[1] - payoffs.shape[1])
     noise = _root_mean(errors := payoffs[0] - payoffs[-1], errors, 2 * len(errors))
     spread = max(_SPREAD_PER_DEVIATION * spread, noise)
     earned = _SPREAD_PER_DEVIATION * _root_mean(payoffs[0], payoffs[-1], payoffs.shape[1])
-    return spread, earned, max(np.ptp(reached), usual_spread(answers))
+    return spread, earned, max(np.ptp(reached), usual_spread(answers)), max(near, noise / (spread or 1))
 
 
 def _root_mean(first: Floats, second: Floats, count: int) -> float:

@@ -18,7 +18,7 @@ from eqlearn.core.limits import check_shape
 from eqlearn.games.base import Game, require_game
 from eqlearn.games.finite import FiniteGame, is_tabular
 from eqlearn.games.labelled_tables import is_frame
-from eqlearn.io import documents, egta, forms, gam, gamut, nfg, npy, tables, workbooks
+from eqlearn.io import documents, egta, forms, gam, gamut, nfg, npy, tables
 from eqlearn.io.names import warn_of_lost_names
 from eqlearn.io.tables.options import ColumnNames, TableOptions
 from eqlearn.io.tokens import with_line_feeds
@@ -53,6 +53,16 @@ def _from_text(parse: Callable[[str], Game]) -> Callable[[Path, TableOptions], G
         return parse(read_text(file))
 
     return read
+
+
+def _format_table(game: FiniteGame, delimiter: str) -> str:
+    return tables.format_table(game, delimiter)  # Looked up now, so that other formats never load it.
+
+
+def _read_workbook(file: Path, options: TableOptions) -> FiniteGame:
+    from eqlearn.io.workbooks import read_workbook
+
+    return read_workbook(file, options)
 
 
 def _read_any_text(file: Path, options: TableOptions) -> FiniteGame:
@@ -126,10 +136,10 @@ _FORMATS = {
     ".game": Format(_read_any_text, gamut.format_gamut, keeps_names=False),
     ".npy": Format(npy.read_npy, npy.format_npy, keeps_names=False),
     ".npz": Format(npy.read_npz, npy.format_npz),
-    ".csv": Format(_read_any_text, partial(tables.format_table, delimiter=",")),
-    ".tsv": Format(_read_any_text, partial(tables.format_table, delimiter="\t")),
-    ".txt": Format(_read_any_text, partial(tables.format_table, delimiter=" ")),
-    ".xlsx": Format(workbooks.read_workbook, None),
+    ".csv": Format(_read_any_text, partial(_format_table, delimiter=",")),
+    ".tsv": Format(_read_any_text, partial(_format_table, delimiter="\t")),
+    ".txt": Format(_read_any_text, partial(_format_table, delimiter=" ")),
+    ".xlsx": Format(_read_workbook, None),
     ".toml": _described(documents.format_toml),
     ".json": _described(documents.format_json),
 }

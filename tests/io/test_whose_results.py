@@ -227,3 +227,24 @@ def test_more_forms_of_a_matrix():
 def test_a_refusal_names_the_real_cause(text, cause):
     with pytest.raises(eq.InputError, match=cause):
         parse(text)
+
+
+def test_a_triangle_or_a_diagonal_of_filler_is_not_taken_for_results():
+    with pytest.raises(eq.InputError, match=r"one triangle holds only 0\.5"):
+        parse(",A,B,C\nA,0.5,0.55,0.6\nB,0.5,0.5,0.45\nC,0.5,0.5,0.5\n")
+    with pytest.warns(UserWarning, match="the diagonal holds -1"):
+        game = parse(",A,B,C\nA,-1,0.7,0.6\nB,0.3,-1,0.2\nC,0.4,0.8,-1\n")
+    assert game.payoffs[0].diagonal().tolist() == [0.5] * 3
+    assert parse(",A,B,C\nA,0.5,1,1\nB,0,0.5,1\nC,0,0,0.5\n").payoffs[0, 2, 0] == 0
+
+
+def test_three_points_for_a_win_are_no_scale_for_a_league():
+    with pytest.raises(eq.InputError, match="a tie is not half a win"):
+        eq.load_game(pd.DataFrame({**SEATS, "points": spelt(3, 0, 1)}), bounds=(0, 3))
+
+
+def test_columns_beside_ties_may_be_each_side_s_wins():
+    text = "a,b,model_a,model_b,tie\nAsh,Birch,12,4,4\nBirch,Ash,6,14,0\n"
+    with pytest.raises(eq.InputError, match=r"counts=\['model_a', 'model_b', 'tie'\]"):
+        parse(text)
+    assert parse(text, counts=["model_a", "model_b", "tie"]).payoffs[0, 0, 1] == pytest.approx(0.7)

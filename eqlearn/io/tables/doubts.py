@@ -32,6 +32,11 @@ def question_payoffs(records: Records, columns: LongColumns, may_be_costs: bool)
     if len(names) == 1:
         _question_codes(records, columns, results := records.numbers(columns.payoffs)[:, 0])
         _question_unused(records, columns, results)
+    if unmarked and (ties := records.unused(columns, "ties")) and len(names) == 2:
+        raise InputError(
+            f"beside {records.name(ties[0])!r}, the columns {found} may count each side's wins; pass "
+            f"counts={records.names([*columns.payoffs, ties[0]])} if so, and otherwise payoffs={found}"
+        )
     are_mixed = len({bool(RESULT.search(name) or WINS.search(name)) for name in names}) > 1
     if are_mixed or (len(marks) > 1 and not all(headings.without(PAYOFF, name) for name in names)):
         raise two_measures(records, columns.payoffs)
@@ -107,6 +112,15 @@ def question_percents(records: Records, rates: int) -> None:
         raise InputError(
             f"the column {name!r} is headed as percents, but none is above 1; pass bounds=(0, 100) if they "
             "are percents, or bounds=(0, 1) if they are shares"
+        )
+
+
+def question_points(name: str, points: Floats) -> None:
+    """Refuse football's points for one side, as the other's are not the rest of a total."""
+    if headings.POINTS.search(name) and np.array_equal(np.unique(points), [0, 1, 3]):
+        raise InputError(
+            f"the column {name!r} holds 3, 1 and 0, in which a tie is not half a win; write 1, 0.5 and 0, or "
+            "give each side's points a column"
         )
 
 

@@ -36,6 +36,7 @@ def read_matrix(sheet: Sheet, options: TableOptions, axes: str = "") -> FiniteGa
         tallies = np.nan_to_num([table.T if is_turned or options.costs else table for table in tables])
         return _tallied_league(grid, tallies, tally_form, options)
     if options.symmetric is None and _has_own_names(grid):
+        _question_filler(grid.matrix)
         grid = _with_self_play_settled(grid, options)
     may_fill = options.symmetric is not False and np.isnan(grid.matrix).any()
     grid = grid._replace(matrix=_filled(grid, options) if may_fill else grid.full())
@@ -105,24 +106,34 @@ def _question_zero_sum(matrix: Floats) -> None:
     diagonal = matrix.diagonal()
     if (diagonal != diagonal[0]).any():
         raise InputError(leagues.TWO_READINGS)
-    empty, full = sorted((table[np.triu_indices_from(table, 1)] for table in (matrix, matrix.T)), key=np.any)
-    if len(full) > 1 and not empty.any() and full.any() and (diagonal[0] in {0.5, 50} or 0 < full.min() < 1):
-        raise InputError(
-            "one triangle holds only 0; leave it blank if its results follow from the other's, or pass "
-            "symmetric=False if these are payoffs"
-        )
     if diagonal[0] not in {0.5, 50}:
         warnings.warn(f"{leagues.TWO_READINGS}. It is read as zero-sum", stacklevel=2)
 
 
+def _question_filler(matrix: Floats) -> None:
+    """Refuse win rates of which one triangle holds a single number that may stand for a blank."""
+    triangles = (table[np.triu_indices_from(table, 1)] for table in (matrix, matrix.T))
+    if len(matrix) < 3 or np.isnan(matrix).any() or np.ptp(matrix.diagonal()):
+        return
+    filler, results = sorted(triangles, key=lambda cells: (np.ptp(cells), cells.any()))
+    are_rates = matrix[0, 0] in {0.5, 50} or 0 < results.min() < 1
+    is_league = not np.ptp(filler + results) and filler[0] + results[0] in {1, 100}
+    if are_rates and not np.ptp(filler) and filler[0] in {0, matrix[0, 0]} and not is_league:
+        raise InputError(
+            f"one triangle holds only {filler[0]:g}; leave it blank if its results follow from the other's, "
+            "or pass symmetric=False if these are payoffs"
+        )
+
+
 def _with_self_play_settled(grid: LabelledMatrix, options: TableOptions) -> LabelledMatrix:
-    """Question a diagonal of zeros among counts of wins, and take it for self-play among win rates."""
+    """Question a diagonal of zeros among counts of wins, and take a filler for self-play among win rates."""
     apart = np.where(np.eye(len(grid.matrix)), np.nan, grid.matrix)
     results, diagonal = apart[~np.isnan(apart)], grid.matrix.diagonal()
     if options.bounds is not None:  # They say what self-play is, whatever number stands in for it.
         is_league = leagues.even_result(apart, bounds=options.bounds) is not None
         return grid._replace(matrix=apart) if is_league and (diagonal == diagonal[0]).all() else grid
-    if diagonal.any() or not len(results):
+    is_outside = len(results) and diagonal[0] < 0 <= results.min()
+    if not len(results) or (diagonal != diagonal[0]).any() or (diagonal[0] and not is_outside):
         return grid
     even = None if results.max() > 1 and np.isnan(apart + apart.T).all() else leagues.even_result(apart)
     if results.min() >= 0 and results.max() > 1 and not (results % 1).any():
@@ -134,8 +145,9 @@ def _with_self_play_settled(grid: LabelledMatrix, options: TableOptions) -> Labe
     if even not in (0.5, 5, 50):
         return grid
     warnings.warn(
-        f"these look like win rates, but the diagonal holds 0; it is taken as {even:g}, an even result. Pass "
-        "symmetric=False if it is a sure loss, or bounds=(-1, 1) or the like if these are margins",
+        f"these look like win rates, but the diagonal holds {diagonal[0]:g}; it is taken as {even:g}, an "
+        "even result. Pass symmetric=False if it is a sure loss, or bounds=(-1, 1) or the like if these are "
+        "margins",
         stacklevel=2,
     )
     return grid._replace(matrix=apart)

@@ -9,7 +9,7 @@ from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import InputError
 from eqlearn.games.base import checked_bounds
 from eqlearn.io import observations
-from eqlearn.io.tables import headings, leagues
+from eqlearn.io.tables import doubts, headings, leagues
 from eqlearn.io.tables.records import LongColumns, Records
 from eqlearn.queries.records import ProfileSummary
 
@@ -36,6 +36,8 @@ def paid_rows(
     if columns.counts and all(headings.TOTAL.search(name) or "losses" in name.lower() for name in names):
         payoffs = payoffs / games[:, None]
     if bounds is not None:
+        if shares_actions and len(names) == 1:
+            doubts.question_points(names[0], payoffs)
         pairs = checked_bounds(bounds, profiles.shape[1])
         for column, paid, (low, high) in zip(columns.payoffs, payoffs.T, pairs, strict=False):
             fault = f"is outside the bounds ({low:g}, {high:g})"

@@ -11,6 +11,7 @@ from eqlearn.certificates.summed import single_profile
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import InputError, kind_of
+from eqlearn.core.memory import require_memory
 from eqlearn.games.base import DiscreteGame, Game
 from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.games.simulator import SimulatorGame
@@ -29,6 +30,8 @@ NARROW_AIM, WIDE_AIM = 0.3, 0.6
 """The share of its target that noisy play may gain: to be near an exact equilibrium, or to use its leeway."""
 
 _MOST_REMEMBERED_PAYOFFS = 2**26
+_BYTES_PER_ROW, _POOL_BYTES_PER_ROW, _POOL_BYTES = 1800, 6000, 1e9
+"""Of the solver and the audit, and of the surveyed profiles. HiGHS may crash if it runs out."""
 
 
 def require_finite_actions(game: Game, what: str) -> DiscreteGame:
@@ -72,6 +75,8 @@ def simulated_proposals(
     elif isinstance(source, MemoSource) and deviations.moves < source.remaining:
         yield from exact_cce(source, deviations, learners, given, pursuit)
     else:
+        needed = _BYTES_PER_ROW * deviations.count + min(_POOL_BYTES_PER_ROW * deviations.count, _POOL_BYTES)
+        require_memory(needed, f"a noisy search over {deviations.count:,} deviations", "use fewer actions")
         noise = measure_noise(source)
         learners.scale = noise.scale
         targets = noisy_targets(source, noise) if given is None else given

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import eqlearn as eq
 from eqlearn.analysis import known_payoffs
+from eqlearn.core.resources import MemoryRoom
 from tests.analysis.test_distances import ring
 from tests.search.correlated_support import first_price, naive_swap_regret, reader, revenue
 from tests.simulators import deterministic_table, noisy_table, watched
@@ -156,3 +157,13 @@ def test_the_commands_find_a_ce_and_check_it_by_sampling(tmp_path):
     checked = run_cli("check", auction, play, "--concept", "ce", "--max-queries", 5000, "--json")
     assert json.loads(checked.stdout)["gap_lower"] <= 15
     assert "CE gap" in run_cli("ce", SHAPLEY).stdout
+
+
+def test_a_noisy_search_that_cannot_fit_is_refused_before_any_query(monkeypatch):
+    monkeypatch.setattr(
+        "eqlearn.core.memory.memory_room", lambda: MemoryRoom(3 * 10**9, 4 * 10**9, "this box")
+    )
+    game = eq.SimulatorGame(lambda profile, rng: rng.random(4), [700] * 4)
+    with pytest.raises(eq.InputError, match=r"1,960,000 deviations would need about 4\.5 GB") as refused:
+        eq.approximate_ce(game)
+    assert len(refused.value.samples) == 0

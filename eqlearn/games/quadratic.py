@@ -1,4 +1,4 @@
-"""Quadratic payoffs, kept in the frames of the players' sets so that far-off centres cost no precision."""
+"""Quadratic payoffs, kept so that neither far-off centres nor wide sets cost precision."""
 
 import itertools
 import math

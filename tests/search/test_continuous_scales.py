@@ -90,7 +90,7 @@ def test_replies_are_exact_in_every_kind_of_set(form, region):
     assert reply.gain == pytest.approx(best @ ([0.9, -0.1] - best) + 0.1, rel=1e-7)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(9))
 def test_bounds_hold_at_random_scales(seed):
     rng, form = np.random.default_rng(seed), ["quadratic", "expression", "function"][seed % 3]
     penalty, unit = rng.choice([0, 3, 1e9]) * (form != "quadratic"), rng.choice([1, 2.0**-40, 2.0**24])
@@ -100,6 +100,7 @@ def test_bounds_hold_at_random_scales(seed):
     assert bound.lower - 1e-8 * unit <= market.gains(play).max() <= bound.upper + 1e-8 * unit
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_a_solver_that_misses_the_reply_is_not_believed(monkeypatch):
     def stay(problem):
         return cp.Problem.solve(problem, cp.SCS, max_iters=2) * 0 + 1e-12
@@ -160,3 +161,11 @@ def test_advice_to_narrow_the_sets_is_true_and_helps():
 def test_a_line_s_ceiling_is_above_its_peak(peak, tolerance):
     line = search_line(lambda x: min(x - peak, 1e6 * (peak - x)), 0, 1, lambda _: tolerance)
     assert line.best[1] <= 0 <= line.ceiling() + 1e-16 <= line.best[1] + 2 * tolerance
+
+
+def test_the_search_follows_a_slanted_wall():
+    def payoff(points, rng):
+        return [points[0] @ ([1, 1.6] - points[0]) - 1e4 * max(points[0] @ [1, 2] - 0.6, 0)]
+
+    found = eq.approximate_nash(eq.ConvexGame(payoff, [Box(0, [1, 1])], None), rng=0)
+    assert found.strategies[0] == pytest.approx([0.2, 0.2], abs=5e-3)

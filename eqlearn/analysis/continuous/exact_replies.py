@@ -15,7 +15,7 @@ from eqlearn.games.convex import ConvexGame
 from eqlearn.point_clouds import PointCloud
 
 _OF_THE_PAYOFF, _OF_THE_CHANGE = 1e-8, 1e-11
-"""A doubt is negligible within the first share of a gain or a payoff, or the second where those are 0."""
+"""A doubt is negligible within the first share of a gain or a payoff, or the second if the gain may be 0."""
 _JOINT_MOVES = 4
 
 
@@ -58,7 +58,9 @@ def solved_reply(game: ConvexGame, player: int, cloud: PointCloud, scale: GainSc
     if len(cloud.weights) == 1 and gain < 0:
         stay = region.moved(cloud.points[player][0], np.zeros(region.dimension))
         point, gain, doubt = stay, 0.0, max(gain + doubt, 0)
-    negligible = max(aim, _OF_THE_PAYOFF * abs(gain), _OF_THE_CHANGE * min(scale.change, 1))
+    negligible = max(aim, _OF_THE_PAYOFF * abs(gain))
+    if abs(gain) <= doubt:
+        negligible = max(negligible, _OF_THE_CHANGE * min(scale.change, 1))
     return SolvedReply(point, gain, doubt, bool(doubt <= negligible))
 
 

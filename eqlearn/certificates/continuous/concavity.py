@@ -89,7 +89,9 @@ class ConcavityCheck:
 
     def _refuse_dents(self, places: Floats, line: Floats, values: Floats) -> None:
         depth, three = deepest_dent(places, values)
-        if depth > self._tolerance(values):
+        # On a steep wall, the rounding of a point is felt.
+        steepest = np.abs(np.diff(values) / np.diff(places)).max()
+        if depth > self._tolerance(values) + 4 * steepest * self._movers.sets[0].grain:
             self._rule_out_noise(line[three], values[three])
             refuse_dent(self._movers, line[three], values[three])
 

@@ -8,7 +8,7 @@ from eqlearn.analysis.continuous.movers import Movers
 from eqlearn.analysis.continuous.windows import in_windows
 from eqlearn.certificates.continuous.concavity import ConcavityCheck
 
-_PRECISION = 1e-10
+_PRECISION = 1e-13
 _WINDOW, _LEAST_WINDOW = 1e-2, 1e-12
 """Of the set, or of the play if that is smaller: where rounding is measured afresh."""
 _DENTED = 24

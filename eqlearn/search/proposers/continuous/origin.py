@@ -12,6 +12,7 @@ _TO_THE_PLAY = 0.25 ** np.arange(8)
 _TO_THE_EDGE = 0.25 ** np.arange(22)
 _STANDARD_ERRORS, _LEAST_DRAWS = 5, 16
 _NOTICEABLE = 1e-7
+_PAST_THE_BEND = 4
 _CROWDING = 64
 """How many times smaller than a lone player's best point the play of many is taken to be at most."""
 
@@ -75,4 +76,4 @@ def _size_on_a_ray(changes: Floats, errors: Floats, lengths: Floats) -> float:
         return 0.0
     rate = rates[straight[-1] + 1]
     bend = float(lengths[np.argmax(rates >= rate - abs(rate))])
-    return bend / _CROWDING if rate > 0 else bend
+    return bend / _CROWDING if rate > 0 else bend * _PAST_THE_BEND

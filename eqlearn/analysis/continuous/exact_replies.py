@@ -15,7 +15,8 @@ from eqlearn.games.convex import ConvexGame
 from eqlearn.point_clouds import PointCloud
 
 _OF_THE_PAYOFF, _OF_THE_CHANGE = 1e-8, 1e-11
-"""A doubt is negligible within the first share of a gain or a payoff, or the second if the gain may be 0."""
+"""A doubt is negligible within the first share of a gain or a payoff, or the second if both are 0."""
+_OF_A_CLEAR_GAIN = 1e-3
 _JOINT_MOVES = 4
 
 
@@ -58,10 +59,15 @@ def solved_reply(game: ConvexGame, player: int, cloud: PointCloud, scale: GainSc
     if len(cloud.weights) == 1 and gain < 0:
         stay = region.moved(cloud.points[player][0], np.zeros(region.dimension))
         point, gain, doubt = stay, 0.0, max(gain + doubt, 0)
-    negligible = max(aim, _OF_THE_PAYOFF * abs(gain))
-    if abs(gain) <= doubt:
-        negligible = max(negligible, _OF_THE_CHANGE * min(scale.change, 1))
-    return SolvedReply(point, gain, doubt, bool(doubt <= negligible))
+    return SolvedReply(point, gain, doubt, _is_negligible(doubt, abs(gain), scale))
+
+
+def _is_negligible(doubt: float, gain: float, scale: GainScale) -> bool:
+    if 10 * max(gain, scale.payoff) <= doubt:
+        return doubt <= _OF_THE_CHANGE * min(scale.change, 1)
+    if gain > _OF_THE_PAYOFF * scale.payoff and doubt > _OF_A_CLEAR_GAIN * gain:
+        return False
+    return doubt <= _OF_THE_PAYOFF * max(gain, scale.payoff)
 
 
 def gain_scales(game: ConvexGame, cloud: PointCloud) -> list[GainScale]:

@@ -119,7 +119,8 @@ def certify(
     confidence
         The probability with which all the bounds hold together.
     max_queries
-        Never exceeded. By default 100,000, or a million for a deterministic or Bayesian game.
+        By default 100,000, or a million for a deterministic or Bayesian game. Only a retry in the last batch
+        can exceed it.
     rng
         A seed or a Generator.
     concept

@@ -78,7 +78,8 @@ def approximate_cce(
     confidence
         The probability with which the bound of a noisy simulator holds.
     max_queries
-        Never exceeded. By default 1e6 for a deterministic simulator, 1e7 for any other game that calls a
+        Only a retry in the last batch can exceed it.
+        By default 1e6 for a deterministic simulator, 1e7 for any other game that calls a
         function, and 1e8 for a known game.
     delays, learners
         As in `simulate`. Giving either makes those learners open the search.

@@ -89,7 +89,8 @@ def approximate_nash(
     confidence
         The probability with which the bound of a noisy simulator holds.
     max_queries
-        Never exceeded. By default 1e6 for a deterministic simulator, 1e7 for any other game that calls a
+        Only a retry in the last batch can exceed it.
+        By default 1e6 for a deterministic simulator, 1e7 for any other game that calls a
         function, and 3e7 for a Bayesian game. A known game gets 1e8 rounds; 1e7 if its delays vary, and 1e6
         if it is not zero-sum.
     delays, learners

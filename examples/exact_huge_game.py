@@ -21,11 +21,19 @@ def profits(actions, rng):
     return most / most.sum(axis=1, keepdims=True) * WORTH - spent
 
 
-game = eq.SimulatorGame(profits, [len(SPENDING)] * FIRMS, (-1, 1), vectorized=True, deterministic=True)
+names = {
+    "player_labels": [f"Worth {worth:.2f}" for worth in WORTH],
+    "action_labels": [[f"spend {amount}" for amount in SPENDING]] * FIRMS,
+}
+game = eq.SimulatorGame(
+    profits, [len(SPENDING)] * FIRMS, (-1, 1), vectorized=True, deterministic=True, **names
+)
 for name, prefer_welfare in ("Any CCE", False), ("Preferring welfare", True):
     result = eq.approximate_cce(game, rng=0, prefer_welfare=prefer_welfare)
     print(
         f"{name}: gap {result.gap_bound:.1e} on {len(result.distribution.weights)} profiles, "
         f"after {result.queries:,} queries; the firms keep {result.payoffs.sum():.3f}"
     )
-eq.plots.strategies(game, result).figure.savefig("exact_huge_game.png")
+ax = eq.plots.strategies(game, result)
+ax.set_title("What each firm spends, by the contract's worth to it")
+ax.figure.savefig("exact_huge_game.png")

@@ -2,6 +2,7 @@
 
 import sys
 
+import matplotlib.pyplot as plt
 import numpy as np
 
 import eqlearn as eq
@@ -16,13 +17,15 @@ auctions = {
 shown = slice(TYPES // 8, None, TYPES // 4)
 
 print(f"{'value':26}{values[shown].round(3)}")
-for name, (game, textbook) in auctions.items():
+figure, panels = plt.subplots(1, len(auctions), figsize=(11, 4), sharey=True, layout="constrained")
+for ax, (name, (game, textbook)) in zip(panels, auctions.items(), strict=True):
     found = eq.approximate_nash(game, EPSILON, rng=0)
     print(f"\n{name}: no bidder gains more than {found.gap_bound:.2g}, after {found.queries:,} queries")
     print(f"{'  learned bid':26}{(found.strategies[0] @ bids)[shown].round(3)}")
     print(f"{'  textbook bid':26}{textbook[shown].round(3)}")
+    eq.plots.actions_by_type(game, found, ax).plot(values, textbook, "k--", linewidth=1)
+    ax.set(title=name, xlabel="value", ylabel="bid")
+    ax.get_legend().remove()
 
-ax = eq.plots.actions_by_type(game, found)
-ax.plot(values, textbook, "k--", linewidth=1)
-ax.set(title=f"{name}; the textbook's bid is dashed", xlabel="value", ylabel="bid")
-ax.figure.savefig("private_values.png")
+figure.suptitle("Learned bids, with the textbook's dashed")
+figure.savefig("private_values.png")

@@ -19,7 +19,8 @@ def commute(routes, rng):
     return -minutes
 
 
-game = eq.SimulatorGame(commute, [3] * 4, bounds=(-40, -15))
+drivers, roads = [f"Driver {number}" for number in range(1, 5)], ["short road", "middle road", "long road"]
+game = eq.SimulatorGame(commute, [3] * 4, (-40, -15), player_labels=drivers, action_labels=[roads] * 4)
 with ThreadPoolExecutor(32) as pool:
     began = time.perf_counter()
     run = eq.simulate(game, ROUNDS, executor=pool, rng=0)
@@ -31,4 +32,6 @@ with ThreadPoolExecutor(32) as pool:
     found = eq.certify(game, run.distribution, max_queries=ROUNDS, executor=pool, rng=1)
     print(f"With 95% confidence, no driver saves more than {found.upper:.2f} minutes on a fixed road")
 
-eq.plots.strategies(game, run).figure.savefig("slow_simulator.png")
+ax = eq.plots.strategies(game, run)
+ax.set_title("The roads that each driver took")
+ax.figure.savefig("slow_simulator.png")

@@ -42,6 +42,7 @@ PLUMBING = {
     *("inner_horizon", "marks", "note_size", "plan", "regret_order", "samples_per_action", "scale"),
     *("span_and_horizon", "start", "steps", "tuned", "check_horizon", "splitter", "uniforms"),
     *("geometry", "inset", "nearest", "point_at", "points_at", "position_of", "room", "support", "values"),
+    *("headroom", "moved", "normals_at", "span"),
 }
 """Methods through which the parts of eqlearn call each other. docs/learners.md has those of a new learner."""
 

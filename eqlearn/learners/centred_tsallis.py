@@ -133,8 +133,7 @@ class CentredTsallis(Learner):
 
     def plan(self, role: Role, timing: Timing, memory: Memory) -> Plan:
         actions, rounds = role.actions, timing.rounds
-        # A refresh costs O(K), and a strategy that is K rounds old is about as good as a new one.
-        period = max(actions, _SHORTEST_PERIOD)
+        period = self._period(actions)
         refresh = np.zeros(len(rounds))
         refresh[-rounds[0] % period :: period] = period
         exploration = 0.75 / np.sqrt(actions * (rounds - timing.outstanding))
@@ -144,6 +143,17 @@ class CentredTsallis(Learner):
         caution = 1 + delay / actions * (0.1 + (2 + 20 / actions) * delay / rounds)
         weights = _weights(role, delay, memory)
         return Plan((refresh, weights, exploration, window, caution), weights)
+
+    def _period(self, actions: int) -> int:
+        """A refresh costs O(K), and a strategy that is K rounds old is about as good as a new one."""
+        return max(actions, _SHORTEST_PERIOD)
+
+
+class PromptTsallis(CentredTsallis):
+    """For live play, where a round costs far more than a refresh, and news should show at once."""
+
+    def _period(self, actions: int) -> int:
+        return 1
 
 
 def _weights(role: Role, mean_delay: Floats, memory: Memory) -> Floats:

@@ -78,3 +78,10 @@ def test_the_strategy_follows_what_was_told_and_looking_changes_nothing(actions,
     assert (told != before).any()
     watched.tell(watched.ask()[1], 0)
     assert np.isfinite(watched.strategy).all()  # No round is left.
+
+
+def test_the_default_learner_shows_its_news_at_once():
+    seller = eq.LiveLearner(5, bounds=(0, 100), rng=0)
+    for price, ticket in [seller.ask() for _ in range(50)]:
+        seller.tell(ticket, 100 * (price == 0))
+    assert seller.strategy[0] > 0.5

@@ -103,3 +103,15 @@ def test_many_players_reach_a_pure_equilibrium_in_a_few_queries_for_each_action(
         assert ring(moved, None)[player] <= ring(profile, None)[player]
     assert found.certified
     assert found.queries < 10 * players * actions
+
+
+def test_undercutting_on_a_fine_grid_is_not_followed_step_by_step():
+    def profits(actions, rng):
+        prices = actions / 1000
+        shares = (1 + np.sign(prices[:, ::-1] - prices)) / 2
+        return shares * (prices - [0.1, 0.2]) * (1 - prices)
+
+    found = eq.approximate_nash(eq.SimulatorGame(profits, [1000] * 2, (-1, 1), True, True), rng=0)
+    assert found.certified
+    assert found.queries < 60_000
+    assert 100 <= found.strategies[0] @ np.arange(1000) <= 201

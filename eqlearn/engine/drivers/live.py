@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eqlearn.core.arrays import Floats, Integers, Seed
-from eqlearn.core.checks import finite_array, whole_number
+from eqlearn.core.checks import finite_array, one_per_player, whole_number
 from eqlearn.core.errors import InputError
 from eqlearn.engine.drivers.by_round import ByRound, Round
 from eqlearn.games.base import ROUNDING, Game
@@ -17,6 +17,7 @@ from eqlearn.games.convex import ConvexGame
 from eqlearn.games.simulator import SimulatorGame
 from eqlearn.jit import Span
 from eqlearn.learners.base import Learner, LearnersLike
+from eqlearn.learners.centred_tsallis import CentredTsallis, PromptTsallis
 from eqlearn.sets import ConvexSet
 
 
@@ -62,7 +63,9 @@ class LiveGame:
         build: Callable[..., Game] = ConvexGame if convex else SimulatorGame
         self._game = build(_told_from_outside, actions, bounds)
         delay = whole_number(expected_delay, "expected_delay")
-        self._match = ByRound(self._game, rounds, delay, learners=learners, rng=rng)
+        named = one_per_player(learners, self._game.players, "learners")
+        prompt = [PromptTsallis() if not convex and one in (None, CentredTsallis()) else one for one in named]
+        self._match = ByRound(self._game, rounds, delay, learners=prompt, rng=rng)
         self._open: dict[int, Round] = {}
         self._news = False
         self._lock = threading.Lock()

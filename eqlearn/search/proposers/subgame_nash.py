@@ -20,6 +20,8 @@ from eqlearn.search.history import Logbook, Look
 _MOST_ENTRIES = 2**20
 _WALKS = 3
 """For so many steps for each role, a best reply replaces its player's actions: pure play is cheapest."""
+_FINE_GRID = 16
+"""With more better replies in a row, a middling one joins the best, which may undercut by one step only."""
 _MANY_PLAYERS, _SWEEPS = 16, 100
 """With more players, all who gain move in each of the first steps: a look asks for every action."""
 
@@ -47,6 +49,9 @@ def subgame_equilibria(
         if step < _WALKS * len(seating.sizes) and seating.counts[role := seating.owners[best]] == 1:
             allowed = (mixes > 0) & (seating.owners != role)
         allowed |= rows == best
+        better = np.flatnonzero((shares > 0) & (seating.owners == seating.owners[best]))
+        if step >= _WALKS * len(seating.sizes) and _FINE_GRID < len(better) == np.ptp(better) + 1:
+            allowed[better[np.argsort(shares[better], kind="stable")[len(better) // 2]]] = True
 
 
 def _swept(source: MemoSource, seating: Seating, pure: Array, gains: Floats) -> Array:

@@ -81,6 +81,25 @@ def matrix_rows():
             yield Row(f"`approximate_nash`, {name}", search, "s", ours, "`solve_zero_sum`")
 
 
+def smooth_matrices():
+    places = np.linspace(0, 1, SIZE)
+    apart = places[:, None] - places
+    yield "Gaussian kernel of width 0.02", np.exp(-((apart / 0.02) ** 2))
+    yield "silent duel", apart - np.sign(apart) * np.outer(places, places)
+
+
+def smooth_rows():
+    for name, matrix in smooth_matrices():
+        game, ones = eq.FiniteGame.zero_sum(matrix), np.ones(SIZE)
+        assert eq.solve_zero_sum(game).gap < 1e-9
+        ours = cpu_seconds(partial(eq.solve_zero_sum, game), 1)
+        # The value is a variable, since a shift of the payoffs would fill in the zeros.
+        limits, total = np.column_stack([matrix, -ones]), [np.append(ones, 0)]
+        program = np.append(0 * ones, 1), limits, 0 * ones, total, [1], [(0, None)] * SIZE + [(None, None)]
+        direct = cpu_seconds(partial(linprog, *program, method="highs-ipm"), 1)
+        yield Row(f"`solve_zero_sum`, {name}", ours, "s", direct, "HiGHS, interior point")
+
+
 def table_rows():
     payoffs = np.random.default_rng(22).random((2, SIZE, SIZE))
     for name, game in {
@@ -219,6 +238,7 @@ def growth_rows():
 def rows():
     with one_blas_thread():
         yield from matrix_rows()
+        yield from smooth_rows()
         yield from table_rows()
         yield from distance_rows()
         yield from network_rows()

@@ -11,6 +11,13 @@ _PLACES = np.arange(255) * 0.6180339887498949 % 1
 """Where to sample an array. A fixed stride could fall in step with an axis."""
 _COMPARED = 32
 _LAST_BITS, _SINGLE_PRECISION = 1e-15, 2e-7
+_STEEP = 6
+"""Among tails, halving the rank of a difference divides it by more than this. Elsewhere, by about 2."""
+_MANY_SCALES = 4
+"""Rounding, near ties and a penalty account for three leaps between differences. Tails have more."""
+_VANISHED, _LARGEST_PENALTY = 1e-40, 1e20
+_LEAST_VOID = 12
+"""In octaves."""
 
 
 def sample_of(values: Floats) -> Floats:
@@ -23,11 +30,33 @@ def usual_difference(payoffs: Floats) -> float:
     """Return the lower quartile of the differences between distinct payoffs, or 0 if all are equal.
 
     However many payoffs carry one penalty, at least half of the pairs have it on both sides or on neither.
+    Payoffs that fade away, as a kernel's do, have no usual difference. A quarter of their peak stands in.
     """
-    halves = _distinct_halves(payoffs)
-    differences = np.subtract.outer(halves, halves)
-    differences = np.sort(differences[differences > 0])
-    return 2 * float(differences[(len(differences) - 1) // 4]) if len(differences) else 0.0
+    if not len(ranked := _half_differences(payoffs)):
+        return 0.0
+    return max(2 * float(ranked[(len(ranked) - 1) // 4]), peak_over_tails(payoffs, ranked) / 4)
+
+
+def peak_over_tails(payoffs: Floats, ranked: Floats | None = None) -> float:
+    """Return how far payoffs reach from their median if most of them fade away, or else 0.
+
+    Tails thin out away from their peak. A penalty lies beyond a void far wider than the one before, and is
+    left out. `ranked` spares finding the payoffs' `_half_differences` again.
+    """
+    if not len(ranked := _half_differences(payoffs) if ranked is None else ranked):
+        return 0.0
+    quartile, eighth, sixteenth = (float(ranked[(len(ranked) - 1) // share]) for share in (4, 8, 16))
+    if not (
+        (quartile / _STEEP > eighth > _STEEP * sixteenth)
+        or np.count_nonzero(ranked[1:] / OUTLIER > ranked[:-1]) >= _MANY_SCALES
+        or (quartile < _VANISHED and quartile < _VANISHED * np.abs(payoffs).max())
+    ):
+        return 0.0
+    halves = np.abs(payoffs / 2 - np.median(sample_of(payoffs) / 2))
+    octaves = np.unique(np.frexp(halves[halves >= max(quartile, halves.max() / _LARGEST_PENALTY)])[1])
+    voids = np.diff(octaves)
+    edges = octaves[1:-1][voids[1:] > np.maximum(2 * voids[:-1], _LEAST_VOID)]
+    return 2 * float((halves[halves < 2.0 ** edges[-1]] if len(edges) else halves).max())
 
 
 def usual_spread(payoffs: Floats) -> float:
@@ -59,6 +88,13 @@ def unequal_totals(payoffs: Floats, rounding: float = _LAST_BITS) -> tuple[int, 
     errors = rounding * weights @ np.abs(payoffs) + single
     low, high = int((means + errors).argmin()), int((means - errors).argmax())
     return (low, high) if means[high] - means[low] > errors[high] + errors[low] else None
+
+
+def _half_differences(payoffs: Floats) -> Floats:
+    """Return half the differences between a few distinct payoffs, in order."""
+    halves = _distinct_halves(payoffs)
+    differences = np.subtract.outer(halves, halves)
+    return np.sort(differences[differences > 0])
 
 
 def _distinct_halves(payoffs: Floats) -> Floats:

@@ -174,3 +174,32 @@ def test_nearly_dependent_actions_are_solved_exactly(kind, shape, monkeypatch):
     assert (x.sum(), y.sum()) == pytest.approx((1, 1))
     assert min(x.min(), y.min()) >= 0
     assert (matrix @ y).max() - (x @ matrix).min() < 1e-11 * np.ptp(matrix)
+
+
+def kernel(actions, width):
+    places = np.linspace(0, 1, actions)
+    return np.exp(-(((places[:, None] - places) / width) ** 2))
+
+
+@pytest.mark.parametrize(("actions", "width"), [(100, 0.05), (300, 0.02)])
+def test_a_smooth_kernel_is_solved_in_units_of_its_peak(actions, width, monkeypatch):
+    monkeypatch.delattr(minimax, "_by_highs")
+    game = eq.FiniteGame.zero_sum(matrix := kernel(actions, width))
+    x, y = eq.solve_zero_sum(game).strategies
+    assert (x.sum(), y.sum()) == pytest.approx((1, 1))
+    assert min(x.min(), y.min()) >= 0
+    assert (matrix @ y).max() - (x @ matrix).min() < 1e-10
+    found = eq.approximate_nash(game)
+    assert (found.certified, 1e-11 < found.epsilon < 2e-9) == (True, True)
+
+
+def test_prizes_in_every_column_cost_no_precision_if_nobody_plays_for_them():
+    matrix = np.vstack([normal(18, 6) / 10 + np.tile(np.eye(6), (3, 1)), 1e10 * (np.eye(6) - 0.9)])
+    assert eq.solve_zero_sum(eq.FiniteGame.zero_sum(matrix)).value == pytest.approx(value_of(matrix[:18]))
+
+
+def test_sparse_prizes_over_faint_noise_set_the_unit(monkeypatch):
+    monkeypatch.delattr(minimax, "_by_central_path")
+    prizes = np.arange(1, 41)
+    found = eq.solve_zero_sum(eq.FiniteGame.zero_sum(np.diag(prizes) + 1e-20 * normal(40, 40)))
+    assert found.value == pytest.approx(1 / (1 / prizes).sum(), abs=1e-12)

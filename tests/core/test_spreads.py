@@ -1,6 +1,7 @@
 """Spreads and totals of payoffs, beside huge penalties."""
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -32,3 +33,19 @@ def test_huge_payoffs_excuse_no_unequal_totals_elsewhere(seed, players, huge):
 def test_single_precision_is_no_difference():
     wins = np.random.default_rng(0).random(100)
     assert unequal_totals(np.array([wins, 1 - wins], np.float32).astype(float)) is None
+
+
+@pytest.mark.parametrize("penalty", [0, 1e9])
+@pytest.mark.parametrize("actions", [20, 100])
+@pytest.mark.parametrize("kind", ["Gaussian", "exponential", "logistic", "sparse"])
+def test_tails_do_not_narrow_the_usual_spread(kind, actions, penalty):
+    places = np.linspace(0, 1, actions)
+    apart = places[:, None] - places
+    payoffs = {
+        "Gaussian": np.exp(-((apart / 0.1) ** 2)),
+        "exponential": np.exp(-np.abs(apart) / 0.02),
+        "logistic": 1 / (1 + np.exp(apart / 0.01)),
+        "sparse": np.eye(actions) + 1e-300 * np.random.default_rng(0).random(apart.shape),
+    }[kind]
+    payoffs[0] -= penalty * (kind != "sparse")
+    assert 0.1 < usual_spread(payoffs) <= 1

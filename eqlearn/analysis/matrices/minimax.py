@@ -13,14 +13,19 @@ from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import SolverError
 from eqlearn.core.memory import fits, require_memory
+from eqlearn.core.spreads import OUTLIER
 
 _EXACT = 1e-11
 _ACCEPTABLE = 1e-8
+_NEGLIGIBLE = 1e-30
+"""Products of smaller payoffs soon become subnormal numbers, which are slow."""
 _COPIES, _CENTRAL_PATH_COPIES = 4, 16
 _FEW_ACTIONS = 250
 """If a player has no more than this, the simplex method is the quickest."""
 _HEAD_START = 400
-"""Rounds of regret matching, which most large games need no more than, before pivots take turns."""
+"""Rounds of regret matching, which most large games need no more than, before it may be given up."""
+_SLOW = 0.1
+"""Its gap times its rounds, as a share of the range, is about 0.01 in a random game and 1 in a smooth one."""
 
 
 def minimax(payoffs: Floats) -> list[Floats]:
@@ -31,13 +36,31 @@ def minimax(payoffs: Floats) -> list[Floats]:
     require_memory(
         _COPIES * payoffs.nbytes, f"solving a matrix of {payoffs.size:,} payoffs", "use fewer actions"
     )
-    matrix = normalised(payoffs)
-    x, y = _best(matrix) if min(matrix.shape) <= _FEW_ACTIONS else _solve_large(matrix)
+    matrix, (x, y) = _solve_in_units(payoffs)
     if len(x) == len(y):
         for shared in x, y:
             if matrix_gap(matrix, [shared, shared]) <= max(_EXACT, matrix_gap(matrix, [x, y])):
                 return [shared, shared.copy()]
     return [x, y]
+
+
+def _solve_in_units(payoffs: Floats) -> tuple[Floats, list[Floats]]:
+    """Return the matrix in units of what is at stake in its equilibrium, and that equilibrium.
+
+    Usual payoffs set the unit, unless play turns on the outliers, as on sparse prizes among faint noise.
+    """
+    matrix = normalised(payoffs)
+    matrix[np.abs(matrix) < _NEGLIGIBLE] = 0
+    if (bracket := matrix.max(axis=0).min() - matrix.min(axis=1).max()) > OUTLIER:  # The value is in it.
+        coarse = matrix / bracket
+        x, y = _solve(coarse)
+        if x @ np.abs(coarse - x @ coarse @ y) @ y * max(matrix.shape) > 1 / OUTLIER:
+            return coarse, [x, y]
+    return matrix, _solve(matrix)
+
+
+def _solve(matrix: Floats) -> list[Floats]:
+    return _best(matrix) if min(matrix.shape) <= _FEW_ACTIONS else _solve_large(matrix)
 
 
 def _solve_large(matrix: Floats) -> list[Floats]:
@@ -90,20 +113,33 @@ def _candidates(matrix: Floats) -> Iterator[list[Floats]]:
     if floors.max() >= ceilings.min():
         yield [np.eye(1, len(own), own.argmax())[0] for own in (floors, -ceilings)]
     if min(matrix.shape) <= _FEW_ACTIONS:
-        yield Tableau(matrix).advance(20 * sum(matrix.shape))
+        yield from _by_pivots(matrix)
+        yield from _by_central_path(matrix)
     else:
-        # Learning wins where supports are large, and pivots where there are ties. A step of each costs alike.
-        play, tableau = PredictiveRegretMatching(matrix), None
-        while play.rounds < 1000 + 4 * min(matrix.shape):
-            play.advance(steps := 100 + play.rounds // 3)
-            yield play.strategies
+        yield from _by_learning(matrix)
+        yield from _by_central_path(matrix)
+        yield from _by_pivots(matrix)
+    yield from _by_highs(matrix)
+
+
+def _by_pivots(matrix: Floats) -> Iterator[list[Floats]]:
+    yield Tableau(matrix).advance(20 * sum(matrix.shape))
+
+
+def _by_learning(matrix: Floats) -> Iterator[list[Floats]]:
+    play, spread = PredictiveRegretMatching(matrix), np.ptp(matrix)
+    while play.rounds < _HEAD_START + min(matrix.shape):
+        gap = play.advance(100 + play.rounds // 3)
+        yield play.strategies
+        if gap * play.rounds < _SLOW * spread:
             yield from _snapped(matrix, play.strategies)
-            if play.rounds > _HEAD_START:
-                tableau = tableau or Tableau(matrix)
-                yield tableau.advance(2 * steps)
+        elif play.rounds > _HEAD_START:
+            return
+
+
+def _by_central_path(matrix: Floats) -> Iterator[list[Floats]]:
     if fits(_CENTRAL_PATH_COPIES * matrix.nbytes):
         yield from follow_central_path(matrix)
-    yield from _by_highs(matrix)
 
 
 def _by_highs(matrix: Floats) -> Iterator[list[Floats]]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from eqlearn.core.arrays import Floats
-from eqlearn.core.spreads import sample_of
+from eqlearn.core.spreads import peak_over_tails, sample_of
 
 _OUTLIER = 1000
 """An entry this many times the median does not set the unit: it would hide all the others."""
@@ -27,12 +27,15 @@ def largest(values: Floats) -> float:
 
 
 def unit(centred: Floats, coarse: bool = False) -> float:
-    """The size of the largest entry or, if that is an outlier and `coarse` is not set, of a usual one."""
+    """The size of the largest entry or, if that is an outlier and `coarse` is not set, of a usual one.
+
+    A peak over tails is no outlier.
+    """
     most = largest(centred)
     if coarse or not most:
         return most or 1.0
     usual = middle(np.abs(sample_of(centred[centred != 0])))
-    return most if most / _OUTLIER <= usual else max(usual, most / _WIDEST)
+    return most if most / _OUTLIER <= usual else max(usual, peak_over_tails(centred), most / _WIDEST)
 
 
 def normalised(values: Floats, coarse: bool = False) -> Floats:

@@ -199,7 +199,7 @@ def test_prizes_in_every_column_cost_no_precision_if_nobody_plays_for_them():
 
 
 def test_sparse_prizes_over_faint_noise_set_the_unit(monkeypatch):
-    monkeypatch.delattr(minimax, "_by_central_path")
+    monkeypatch.delattr(minimax, "follow_central_path")
     prizes = np.arange(1, 41)
     found = eq.solve_zero_sum(eq.FiniteGame.zero_sum(np.diag(prizes) + 1e-20 * normal(40, 40)))
     assert found.value == pytest.approx(1 / (1 / prizes).sum(), abs=1e-12)

@@ -23,7 +23,7 @@ _COPIES, _CENTRAL_PATH_COPIES = 4, 16
 _FEW_ACTIONS = 250
 """If a player has no more than this, the simplex method is the quickest."""
 _HEAD_START = 400
-"""Rounds of regret matching, which most large games need no more than, before it may be given up."""
+"""Rounds of regret matching, which most large games need no more than, before pivots take turns."""
 _SLOW = 0.1
 """Its gap times its rounds, as a share of the range, is about 0.01 in a random game and 1 in a smooth one."""
 
@@ -112,13 +112,13 @@ def _candidates(matrix: Floats) -> Iterator[list[Floats]]:
     floors, ceilings = matrix.min(axis=1), matrix.max(axis=0)
     if floors.max() >= ceilings.min():
         yield [np.eye(1, len(own), own.argmax())[0] for own in (floors, -ceilings)]
-    if min(matrix.shape) <= _FEW_ACTIONS:
-        yield from _by_pivots(matrix)
-        yield from _by_central_path(matrix)
-    else:
+    large = min(matrix.shape) > _FEW_ACTIONS
+    if large:
         yield from _by_learning(matrix)
-        yield from _by_central_path(matrix)
-        yield from _by_pivots(matrix)
+    # Many pivots suggest that they have gone astray. But outliers hamper the central path more.
+    methods = [_by_pivots, _by_central_path]
+    for method in methods[:: -1 if large and np.ptp(matrix) < OUTLIER else 1]:
+        yield from method(matrix)
     yield from _by_highs(matrix)
 
 
@@ -127,14 +127,19 @@ def _by_pivots(matrix: Floats) -> Iterator[list[Floats]]:
 
 
 def _by_learning(matrix: Floats) -> Iterator[list[Floats]]:
-    play, spread = PredictiveRegretMatching(matrix), np.ptp(matrix)
+    """Learning wins where supports are large, and a spell of pivots where there are ties."""
+    play, tableau, spread = PredictiveRegretMatching(matrix), None, np.ptp(matrix)
     while play.rounds < _HEAD_START + min(matrix.shape):
-        gap = play.advance(100 + play.rounds // 3)
+        steps = 100 + play.rounds // 3
+        slow = play.advance(steps) * play.rounds > _SLOW * spread
         yield play.strategies
-        if gap * play.rounds < _SLOW * spread:
+        if not slow:
             yield from _snapped(matrix, play.strategies)
-        elif play.rounds > _HEAD_START:
-            return
+        if play.rounds > _HEAD_START:
+            tableau = tableau or Tableau(matrix)
+            yield tableau.advance(4 * min(matrix.shape) // 3 if slow else 3 * steps)
+            if slow:
+                return
 
 
 def _by_central_path(matrix: Floats) -> Iterator[list[Floats]]:

@@ -282,3 +282,15 @@ def test_a_noisy_correlated_equilibrium_is_good_under_very_loose_bounds():
 def test_advice_names_a_penalty_that_no_bounds_would_mend():
     game = eq.SimulatorGame(lambda a, rng: np.where(a == 2, -1e9, rng.random(2)), (3, 3), (-1e9, 1))
     assert "leave out an action" in eq.approximate_cce(game, max_queries=2000, rng=0).advice
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_many_forbidden_actions_do_not_change_the_value_of_a_matrix(seed):
+    rng = np.random.default_rng(seed)
+    allowed = rng.uniform(-1, 1, (6, 6))
+    whole = np.vstack([allowed, -1e12 * rng.uniform(0.1, 1, (6, 6))])
+    value = eq.solve_zero_sum(eq.FiniteGame.zero_sum(allowed)).value
+    for matrix, sign in (whole, 1), (-whole.T, -1):
+        found = eq.solve_zero_sum(eq.FiniteGame.zero_sum(matrix))
+        assert sign * found.value == pytest.approx(value, abs=1e-9)
+        assert found.gap < 1e-9

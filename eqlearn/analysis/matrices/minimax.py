@@ -10,7 +10,7 @@ from eqlearn.analysis.matrices.subgames import solve_by_subgames
 from eqlearn.analysis.matrices.tableau import Tableau
 from eqlearn.analysis.programs.scaling import normalised
 from eqlearn.concepts.deviations import Deviations
-from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.core.errors import SolverError
 from eqlearn.core.memory import fits, require_memory
 from eqlearn.core.spreads import OUTLIER
@@ -36,12 +36,22 @@ def minimax(payoffs: Floats) -> list[Floats]:
     require_memory(
         _COPIES * payoffs.nbytes, f"solving a matrix of {payoffs.size:,} payoffs", "use fewer actions"
     )
+    rows, columns = _playable(payoffs)
+    if not (rows.all() and columns.all()):
+        strategies = [np.zeros(actions) for actions in payoffs.shape]
+        strategies[0][rows], strategies[1][columns] = minimax(payoffs[np.ix_(rows, columns)])
+        return strategies
     matrix, (x, y) = _solve_in_units(payoffs)
     if len(x) == len(y):
         for shared in x, y:
             if matrix_gap(matrix, [shared, shared]) <= max(_EXACT, matrix_gap(matrix, [x, y])):
                 return [shared, shared.copy()]
     return [x, y]
+
+
+def _playable(payoffs: Floats) -> tuple[Array, Array]:
+    """Mark the actions whose best payoff reaches what another is sure of. The rest must not set the unit."""
+    return payoffs.max(axis=1) >= payoffs.min(axis=1).max(), payoffs.min(axis=0) <= payoffs.max(axis=0).min()
 
 
 def _solve_in_units(payoffs: Floats) -> tuple[Floats, list[Floats]]:

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from eqlearn.certificates.audit import GapBound
 from eqlearn.certificates.evidence import Play
 from eqlearn.concepts.deviations import ALWAYS
 from eqlearn.core.arrays import Floats, Integers, frozen
@@ -19,6 +18,8 @@ from eqlearn.queries.samples import Samples
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from eqlearn.certificates.audit import GapBound
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class GainIntervals:
     highs: Floats
 
     @classmethod
-    def of(cls, game: Game, bound: GapBound) -> Self:
+    def of(cls, game: Game, bound: "GapBound") -> Self:
         evidence, deviations = bound.evidence, bound.evidence.deviations
         lows, highs = evidence.intervals(bound.split)
         highs = np.minimum(highs, bound.upper)
@@ -168,7 +169,7 @@ class Findings(Displayed, Saveable):
         return pd.concat(series, axis=1).iloc[np.argsort(-play.weights, kind="stable")].reset_index(drop=True)
 
 
-def findings_of(game: Game, bound: GapBound, samples: Samples, failures: int) -> dict[str, Any]:
+def findings_of(game: Game, bound: "GapBound", samples: Samples, failures: int) -> dict[str, Any]:
     """The fields of `Findings`, and `payoffs`."""
     payoffs, errors = bound.evidence.payoffs()
     return {

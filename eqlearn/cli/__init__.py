@@ -5,7 +5,6 @@ import importlib
 import io
 import pkgutil
 import sys
-import traceback
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -58,6 +57,8 @@ def _exit_statuses() -> Iterator[None]:
             raise
         _leave(BAD_INPUT, f"Error: the game's code called sys.exit({error.code!r})")
     except Exception:
+        import traceback
+
         _leave(FAILED, "\n".join(map(printable, traceback.format_exc().splitlines())))
 
 

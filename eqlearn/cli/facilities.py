@@ -15,7 +15,6 @@ from typing import Any
 
 import click
 
-from eqlearn.core.arrays import Integers
 from eqlearn.core.errors import InputError, SimulatorError
 from eqlearn.core.labels import printable
 from eqlearn.games.base import Game
@@ -51,11 +50,6 @@ def provided(
                 for line in "".join(traceback.format_exception(error.__cause__)).splitlines():
                     click.echo(printable(line), err=True)
             raise
-
-
-def print_delays(delays: Integers | None) -> None:
-    if delays is not None and len(delays):
-        click.echo(f"Delays that occurred: {delays.mean():.3g} rounds on average, {delays.max():,} at most")
 
 
 class _Warnings(logging.Handler):

@@ -9,7 +9,6 @@ import numpy as np
 from eqlearn.certificates.best_deviations import BestDeviations, best_deviations
 from eqlearn.certificates.wording import gap_sentence
 from eqlearn.cli import output
-from eqlearn.cli.facilities import print_delays
 from eqlearn.core.arrays import Floats, brief
 from eqlearn.core.labels import printable
 from eqlearn.games.base import Game, is_discrete
@@ -48,7 +47,7 @@ def print_search(game: Game, result: Any, gap_name: str) -> None:
     click.echo(f"{verdict} {work} (target {target})")
     click.echo(gap_sentence(result, getattr(result, "gap_name", "").capitalize() or gap_name))
     print_failures(result)
-    print_delays(getattr(result, "observed_delays", None))
+    output.print_delays(getattr(result, "observed_delays", None))
     (_print_distribution if hasattr(result, "distribution") else _print_strategies)(game, result)
     print_deviations(best_deviations(result, PRINTED_DEVIATIONS))
     if not result.certified and (advice := result.advice):

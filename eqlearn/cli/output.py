@@ -101,3 +101,8 @@ def print_likeliest(game: Any, distribution: Any) -> None:
     if len(rest := order[_LIKELIEST:]):
         rows.append([f"{distribution.weights[rest].sum():.4f}", f"({len(rest):,} more)"])
     print_table(["probability", "profile" + f" of the first {_MOST_PLAYERS} players" * cut], rows)
+
+
+def print_delays(delays: Any) -> None:
+    if delays is not None and len(delays):
+        click.echo(f"Delays that occurred: {delays.mean():.3g} rounds on average, {delays.max():,} at most")

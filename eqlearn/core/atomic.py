@@ -1,7 +1,6 @@
 """Writes that either finish or leave the old file as it was."""
 
 import os
-import secrets
 import shutil
 import stat
 from collections.abc import Iterator
@@ -32,7 +31,7 @@ def require_writable(path: str | os.PathLike[str]) -> None:
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A new binary file that takes the place of `path` when the block ends without an error."""
     target = Path(os.path.realpath(path))  # Write through a link instead of replacing it.
-    draft = target.parent / f".eqlearn-{secrets.token_hex(8)}.tmp"
+    draft = target.parent / f".eqlearn-{os.urandom(8).hex()}.tmp"
     try:
         if target.exists():
             require_writable(path)

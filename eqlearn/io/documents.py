@@ -26,7 +26,7 @@ def parse_toml(text: str) -> Any:
         raise InputError(f"this is not valid TOML: {error}") from None
 
 
-def parse_json(text: str) -> Any:
+def parse_json(text: str | bytes) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:

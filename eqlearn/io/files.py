@@ -18,7 +18,7 @@ from eqlearn.core.limits import check_shape
 from eqlearn.games.base import Game, require_game
 from eqlearn.games.finite import FiniteGame, is_tabular
 from eqlearn.games.labelled_tables import is_frame
-from eqlearn.io import documents, egta, forms, gam, gamut, nfg, npy, tables
+from eqlearn.io import documents, gam, gamut, nfg, npy, tables
 from eqlearn.io.names import warn_of_lost_names
 from eqlearn.io.tables.options import ColumnNames, TableOptions
 from eqlearn.io.tokens import with_line_feeds
@@ -34,11 +34,11 @@ class Format(NamedTuple):
     holds: type[Game] = FiniteGame
 
 
-def read_text(file: Path) -> str:
-    return with_line_feeds(_decoded(file))
+def _read_utf8(file: Path) -> str:
+    return file.read_text(encoding="utf-8-sig")
 
 
-def _decoded(file: Path) -> str:
+def read_table_text(file: Path) -> str:
     """Decode UTF-8, Excel's plain CSV (Windows-1252) or its Unicode Text."""
     from bs4 import UnicodeDammit
 
@@ -50,7 +50,7 @@ def _decoded(file: Path) -> str:
 def _from_text(parse: Callable[[str], Game]) -> Callable[[Path, TableOptions], Game]:
     def read(file: Path, options: TableOptions) -> Game:
         options.allow_only([], f"a {file.suffix} file")
-        return parse(read_text(file))
+        return parse(_read_utf8(file))
 
     return read
 
@@ -67,7 +67,7 @@ def _read_workbook(file: Path, options: TableOptions) -> FiniteGame:
 
 def _read_any_text(file: Path, options: TableOptions) -> FiniteGame:
     """GAMUT gives any name to its output, which may also be in Gambit's format."""
-    text = _decoded(file)
+    text = read_table_text(file)
     if file.suffix.lower() in {".txt", ".game"}:
         lines = with_line_feeds(text)
         if lines.startswith("NFG 1 ") or gamut.is_gamut(lines):
@@ -79,10 +79,11 @@ def _read_any_text(file: Path, options: TableOptions) -> FiniteGame:
 
 
 def read_document(file: Path) -> Any:
-    parse = {".toml": documents.parse_toml, ".json": documents.parse_json}.get(file.suffix.lower())
-    if parse is None:
-        raise InputError("the file's name must end in .toml or .json")
-    return parse(read_text(file))
+    if file.suffix.lower() == ".json":
+        return documents.parse_json(file.read_bytes())
+    if file.suffix.lower() == ".toml":
+        return documents.parse_toml(_read_utf8(file))
+    raise InputError("the file's name must end in .toml or .json")
 
 
 def _is_experiment(document: Any) -> bool:
@@ -90,6 +91,8 @@ def _is_experiment(document: Any) -> bool:
 
 
 def _read_described(file: Path, options: TableOptions) -> Game:
+    from eqlearn.io import egta, forms
+
     document = read_document(file)
     if egta.is_egta(document):
         return egta.read_egta(document, options)
@@ -101,6 +104,8 @@ def _read_described(file: Path, options: TableOptions) -> Game:
 
 def game_of_experiment(file: Path, given: Any) -> Game:
     """`given` is a game's document, a catalog name, or a game file's path from the experiment's folder."""
+    from eqlearn.io import forms
+
     if not given or (isinstance(given, str) and re.search(r"\.py(:\w+)?$", given)):
         raise InputError(
             "the key 'game' must name a game file or a catalog game, or hold a game; a file never runs code, "
@@ -127,7 +132,12 @@ def game_of_experiment(file: Path, given: Any) -> Game:
 
 
 def _described(dump: Callable[[dict[str, Any]], str]) -> Format:
-    return Format(_read_described, lambda game: dump(forms.to_document(game)), holds=Game)
+    def write(game: Game) -> str:
+        from eqlearn.io import forms
+
+        return dump(forms.to_document(game))
+
+    return Format(_read_described, write, holds=Game)
 
 
 _FORMATS = {
@@ -161,6 +171,8 @@ def reading(path: str | PathLike[str]) -> Iterator[Path]:
         yield file
     except OSError as error:
         raise InputError(f"cannot read {file}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{file} is not UTF-8 text; save it as UTF-8") from None
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
 

@@ -14,6 +14,42 @@ from tests.support import ROOT, run_cli
 COMMANDS = cli.list_commands(click.Context(cli))
 
 
+@pytest.mark.parametrize(
+    ("command", "unneeded"),
+    [
+        ("info", ["eqlearn.queries", "eqlearn.io.forms", "eqlearn.io.tables.rows"]),
+        (
+            "check",
+            ["eqlearn.queries.source", "eqlearn.io.forms", "eqlearn.io.tables.rows", "multiprocessing"],
+        ),
+        ("solve", ["eqlearn.queries", "eqlearn.io.forms"]),
+        ("nash", ["eqlearn.engine.match", "eqlearn.io.forms"]),
+    ],
+)
+def test_a_command_on_a_small_game_loads_only_what_it_needs(tmp_path, command, unneeded):
+    game, play = tmp_path / "pennies.nfg", tmp_path / "play.json"
+    game.write_text('NFG 1 R "" {"a" "b"} {2 2} 1 -1 -1 1 -1 1 1 -1')
+    play.write_text("[[0.5, 0.5], [0.5, 0.5]]")
+    code = "import sys; from eqlearn.cli import cli; cli(standalone_mode=False); print(*sys.modules)"
+    arguments = [command, game, *[play] * (command == "check")]
+    printed = subprocess.check_output([sys.executable, "-c", code, *arguments], cwd=ROOT, text=True)
+    assert "2 players" in printed
+    heavy = [
+        "bs4",
+        "cvxpy",
+        "highspy",
+        "importlib.metadata",
+        "matplotlib",
+        "networkx",
+        "numba",
+        "pandas",
+        "psutil",
+        "scipy",
+        "tqdm",
+    ]
+    assert not {*heavy, *unneeded} & set(printed.split())
+
+
 def test_importing_and_help_load_no_heavy_library():
     code = f"""
 import sys

@@ -161,12 +161,26 @@ def test_an_absurd_size_is_refused_before_memory_is_set_aside(tmp_path, name, co
         ("a.xlsx", b"PK", "not a valid .xlsx"),
         ("a.ods", b"PK", "save the sheet as .xlsx or CSV"),
         ("a.nfg", b'EFG 2 R ""', "game tree"),
+        ("a.nfg", b'NFG 1 R "Caf\xe9" {"a"} {1} 0', "not UTF-8"),
+        ("a.json", b'{"title": "Caf\xe9"}', "not valid JSON: 'utf-8'"),
     ],
 )
 def test_a_malformed_file_is_named_with_its_fault(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(eq.InputError, match=f"{name}.*{message}"):
         eq.load_game(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("a.nfg", "utf-8-sig"), ("a.toml", "utf-8-sig"), ("a.json", "utf-8-sig"), ("a.json", "utf-16")],
+)
+def test_a_file_saved_on_windows_opens(tmp_path, name, encoding):
+    game, file = eq.FiniteGame.zero_sum([[1, 2], [3, 4]], title="Łódź"), tmp_path / name
+    eq.save_game(game, file)
+    file.write_text(file.read_text("utf-8"), encoding, newline="\r\n")
+    loaded = eq.load_game(file)
+    assert (loaded.title, loaded.payoffs.tolist()) == (game.title, game.payoffs.tolist())
 
 
 def test_quantecon_and_we_read_each_other_s_gam_files(tmp_path):

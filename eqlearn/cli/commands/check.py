@@ -62,43 +62,48 @@ def command(
       eqlearn check games/shapley.nfg games/shapley-play.csv --concept ce --metric l1
       eqlearn check games/shapley.nfg games/shapley-play.csv --epsilon 0.01
     """
-    from eqlearn.cli.rescue import Rescue
-    from eqlearn.cli.searches import call_with_facilities
     from eqlearn.cli.sources import find_game
     from eqlearn.io.play import load_play
-    from eqlearn.queries.samples import as_samples
 
     if epsilon is not None and math.isnan(epsilon):
         raise click.BadParameter("nan is not a number", param_hint="--epsilon")
     with output.stdout_reserved():
         game = find_game(source)
-    play = load_play(file, game)
-    rescue = Rescue(game, source, samples := as_samples(None, checkpoint, game))
-    with rescue.watching():
-        with output.stdout_reserved():
-            # A game that has no distance says so before its samples are paid for.
-            distance = _distance(game, play, concept, metric) if metric else {}
-            is_sampled = game.empirical or (game.simulated and not getattr(game, "known", False))
-            if is_sampled:
-                from eqlearn.certificates.certify import certify
+        play = load_play(file, game)
+        # A game that has no distance says so before its samples are paid for.
+        distance = _distance(game, play, concept, metric) if metric else {}
+    if game.empirical or (game.simulated and not getattr(game, "known", False)):
+        from eqlearn.certificates.certify import certify
+        from eqlearn.cli.rescue import Rescue
+        from eqlearn.cli.searches import call_with_facilities
+        from eqlearn.queries.samples import as_samples
 
-                call = partial(certify, distribution=play, concept=concept)
-                certificate = call_with_facilities(call, game, source, samples, **settings)
-                rescue.unfinished = epsilon is not None and certificate.lower <= epsilon < certificate.upper
-                found = _of_certificate(certificate)
-            else:
-                if game.simulated and (checkpoint or any(settings[name] for name in _SAMPLING_OPTIONS)):
-                    click.echo("Warning: this gap is worked out without samples or workers", err=True)
-                found = (
-                    _of_strategies(game, play) if isinstance(play, list) else _of_joint(game, play, concept)
-                )
-        found.numbers.update(distance)
-        passed = None if epsilon is None else bool(found.gap <= epsilon)
-        if as_json:
-            _print_json(found, passed)
-        else:
-            _summarise(game, found, epsilon)
-    raise click.exceptions.Exit(output.NOT_REACHED if passed is False else output.DONE)
+        rescue = Rescue(game, source, samples := as_samples(None, checkpoint, game))
+        with rescue.watching():
+            call = partial(certify, distribution=play, concept=concept)
+            certificate = call_with_facilities(call, game, source, samples, **settings)
+            rescue.unfinished = epsilon is not None and certificate.lower <= epsilon < certificate.upper
+            status = _report(game, _of_certificate(certificate), distance, epsilon, as_json)
+    else:
+        if game.simulated and (checkpoint or any(settings[name] for name in _SAMPLING_OPTIONS)):
+            click.echo("Warning: this gap is worked out without samples or workers", err=True)
+        with output.stdout_reserved():
+            found = _of_strategies(game, play) if isinstance(play, list) else _of_joint(game, play, concept)
+        status = _report(game, found, distance, epsilon, as_json)
+    raise click.exceptions.Exit(status)
+
+
+def _report(
+    game: Any, found: _Findings, distance: dict[str, float], epsilon: float | None, as_json: bool
+) -> int:
+    """Print the findings, and return the exit status that they earn."""
+    found.numbers.update(distance)
+    passed = None if epsilon is None else bool(found.gap <= epsilon)
+    if as_json:
+        _print_json(found, passed)
+    else:
+        _summarise(game, found, epsilon)
+    return output.NOT_REACHED if passed is False else output.DONE
 
 
 def _print_json(found: _Findings, passed: bool | None) -> None:

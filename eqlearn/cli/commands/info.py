@@ -71,13 +71,17 @@ def _facts(game: Any) -> dict[str, Any]:
 
 
 def _constant_sum(game: Any) -> bool | None:
-    from eqlearn.analysis.mean_results import require_opposed
     from eqlearn.analysis.zero_sum import require_zero_sum
     from eqlearn.core.errors import InputError
     from eqlearn.core.spreads import unequal_totals
 
     with suppress(InputError):
-        (require_opposed if game.empirical else require_zero_sum)(game)
+        if game.empirical:
+            from eqlearn.analysis.mean_results import require_opposed
+
+            require_opposed(game)
+        else:
+            require_zero_sum(game)
         return True
     if game.tabular and game.players > 2:
         return not unequal_totals(game.payoffs.reshape(game.players, -1))

@@ -48,7 +48,6 @@ def command(source: str, save: exports.Save, seed: int | None, as_json: bool, **
 
 
 def _print_run(game: Any, run: Any, as_json: bool) -> None:
-    from eqlearn.cli.facilities import print_delays
     from eqlearn.core.arrays import brief
 
     gap = None if run.history.pooled_gap is None else run.history.pooled_gap[-1]
@@ -63,7 +62,7 @@ def _print_run(game: Any, run: Any, as_json: bool) -> None:
         output.print_game(game)
         measured = "" if gap is None else f": CCE gap {gap:.4g}"
         click.echo(f"{run.rounds:,} rounds, {run.replicas:,} replica{'s' * (run.replicas > 1)}{measured}")
-        print_delays(run.observed_delays)
+        output.print_delays(run.observed_delays)
         columns = {"payoff": run.payoffs, **regrets, **vars(run.feedback)}
         known = {name.replace("_", " "): column for name, column in columns.items() if column is not None}
         output.print_first_players(game, known)

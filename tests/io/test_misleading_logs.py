@@ -41,8 +41,8 @@ def result(game, first="X", second="Y"):
         (PAIRS | {"reward_1": CONCEDED, "reward_0": GOALS}, "another order"),
         (PAIRS | {"goals_against": CONCEDED, "goals_for": GOALS}, "another order"),
         (PAIRS | {"won": WON, "points": HIGH}, "two measures"),
-        (PAIRS | {"a_lost": ~WON}, "costs or losses"),
-        (PAIRS | {"rank_a": 2 - WON, "rank_b": 1 + WON}, "costs or losses"),
+        (PAIRS | {"a_lost": ~WON}, "if less is better"),
+        (PAIRS | {"rank_a": 2 - WON, "rank_b": 1 + WON}, "if less is better"),
         (PAIRS | {"set_score": HIGH % 2, "winner": 2 - WON}, "which side won"),
         (PAIRS | {"score": 1 + np.sign(GOALS - CONCEDED)}, "pass bounds="),
     ],
@@ -211,7 +211,7 @@ def test_a_flag_marks_ties_but_a_tie_break_does_not():
 
 
 def test_a_table_that_fits_two_forms_is_refused():
-    with pytest.raises(eq.InputError, match=r"several ways; pass winner=\['winner'\].*counts=\['wins'"):
+    with pytest.raises(eq.InputError, match=r"several ways; pass winner='winner'.*counts=\['wins'"):
         three_pairs("a,b,winner,wins,losses", "X,3,1", "Z,0,2", "Y,5,4")
 
 

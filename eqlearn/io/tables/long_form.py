@@ -1,6 +1,7 @@
 """The game of a table that has a row for each profile, or for each observation."""
 
 import math
+import re
 from collections.abc import Sequence
 from functools import partial
 from typing import cast
@@ -17,9 +18,9 @@ from eqlearn.io import observations
 from eqlearn.io.names import described
 from eqlearn.io.observations import against, as_matrix, opposed_bounds
 from eqlearn.io.profiles import mean_payoffs
-from eqlearn.io.tables import doubts, headings, leagues
+from eqlearn.io.tables import headings, leagues
 from eqlearn.io.tables.long_table import LongTable
-from eqlearn.io.tables.options import TableOptions
+from eqlearn.io.tables.options import TableOptions, ambiguity
 from eqlearn.io.tables.records import Records
 from eqlearn.queries.empirical import EmpiricalGame
 from eqlearn.queries.records import ProfileSummary
@@ -71,8 +72,12 @@ def _even_result(table: LongTable) -> float | None:
         return leagues.even_of_bounds(bounds)
     means = as_matrix(summary, summary.means[:, 0], table.shape[0])
     slack = leagues.NOISE if are_outcomes or are_rates else leagues.ROUNDING
-    if are_rates and np.isnan(means + means.T).all() and np.nanmax(np.abs(means)) <= 1:
-        doubts.question_percents(table.records, table.columns.payoffs[0])
+    name, cells = table.records.header[column := table.columns.payoffs[0]], table.records.sample(column)
+    says_percents = are_rates and re.search("(?i)%|pct|percent", name) and "%" not in "".join(cells)
+    if says_percents and np.isnan(means + means.T).all() and np.nanmax(np.abs(means)) <= 1:
+        raise ambiguity(
+            f"{name!r} is never above 1", "bounds=(0, 100) for percents", "bounds=(0, 1) for shares"
+        )
     sign = table.sign if bounds is None else 1
     even = leagues.even_result(sign * means, slack, _allowed_errors(table), bounds)
     return even and sign * even

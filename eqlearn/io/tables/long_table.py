@@ -1,48 +1,44 @@
 """The contents of a long table: who played what, with which results, and how often."""
 
 import math
+import unicodedata
 import warnings
+from collections import Counter
 
 import numpy as np
 
+from eqlearn.core.arrays import Integers
 from eqlearn.core.errors import InputError
 from eqlearn.io import observations
-from eqlearn.io.tables import doubts, headings, leagues, scorelines
-from eqlearn.io.tables.actions import coded_actions, warn_of_near_twins
-from eqlearn.io.tables.columns import find_columns, player_names
+from eqlearn.io.observations import profile_numbers
+from eqlearn.io.tables import headings, leagues
+from eqlearn.io.tables.columns import find_columns
 from eqlearn.io.tables.options import TableOptions
 from eqlearn.io.tables.payoffs import ResultScale, paid_rows
-from eqlearn.io.tables.records import Records
+from eqlearn.io.tables.records import LongColumns, Records
+from eqlearn.io.tables.sheet import label_key
 from eqlearn.io.tables.sweeps import refuse_sweep, without_copies
 from eqlearn.io.tables.winners import won_rows
+from eqlearn.io.tokens import to_number
 
 
 class LongTable:
-    """A long table, summed up by profile.
-
-    Attributes
-    ----------
-    summary
-        With a payoff for each player, or only that of the first of two.
-    is_observed
-        Whether the rows are observations, as opposed to known payoffs.
-    """
+    """A long table, summed up by profile. `summary` has each player's payoff, or only the first's of two."""
 
     def __init__(self, records: Records, options: TableOptions) -> None:
         options.allow_only([name for name in vars(options) if name != "pairs"], "a table in long form")
         if not len(records):
             raise InputError("the table has headings but no payoffs")
-        records, options = scorelines.split(records.matching(options.where or {}), options)
-        columns = find_columns(records, options)
+        records, columns = find_columns(records.matching(options.where or {}), options)
         records = without_copies(records, columns)
-        labels, profiles = coded_actions(records, columns, options.symmetric)
+        labels, profiles = _coded_actions(records, columns, options.symmetric)
         if columns.counts:  # A pair that has not played may have no result.
             played = records.tallies(columns.counts).sum(axis=1) > 0
             records, profiles = records.select(played), profiles[played]
         if not len(records):
             raise InputError("the table holds no games")
         self.records, self.columns, self.options, self.profiles = records, columns, options, profiles
-        self.names = observations.GameNames(player_names(records, columns), labels, records.title)
+        self.names = observations.GameNames(_player_names(records, columns), labels, records.title)
         self.sign = -1 if columns.costs else 1
         self.shape = list(map(len, labels))
         self.shares_actions = labels.count(labels[0]) == len(labels) > 1
@@ -56,14 +52,23 @@ class LongTable:
         self.is_observed = options.counts is not False and (bool(options.counts) or self._holds_games())
         if options.actions is None:
             refuse_sweep(records, columns, cells, residuals, self.scale.are_outcomes)
-        self._question()
+        if (self.is_observed or self.shares_actions) and not self.is_full:
+            self._warn_of_near_twins()
+        if not self.is_observed and options.counts is None and (spreads := records.unused(columns, "spread")):
+            warnings.warn(
+                f"the column {records.names(spreads[0])} says that the means have errors, but none counts "
+                "their games, so they are taken as exact; pass counts= with such a column, or counts=False",
+                stacklevel=2,
+            )
 
     @property
     def sources(self) -> str:
         """Which columns were read as what."""
         gains = [column for column in self.columns.payoffs if column not in self.columns.costs]
         uses = self.columns._replace(payoffs=gains)._asdict().items()
-        return "; ".join(f"{use} {self.records.names(columns)[1:-1]}" for use, columns in uses if columns)
+        return "; ".join(
+            f"{use} {self.records.names(*columns).strip('[]')}" for use, columns in uses if columns
+        )
 
     def _holds_games(self) -> bool:
         """Whether the rows are observations, by their repeats, their headings or their numbers."""
@@ -85,16 +90,65 @@ class LongTable:
             return True
         return leagues.even_result(observations.as_matrix(self.summary, self.sign * results, agents)) is None
 
-    def _question(self) -> None:
-        records, columns, options = self.records, self.columns, self.options
-        if (self.is_observed or self.shares_actions) and not self.is_full:
-            warn_of_near_twins(records, list(map(list, self.names.actions)), self.profiles)
-        if not self.is_observed and options.counts is None and (spreads := records.unused(columns, "spread")):
-            warnings.warn(
-                f"the column {records.name(spreads[0])!r} says that the means have errors, but none counts "
-                "their games, so they are taken as exact; pass counts= with such a column, or counts=False",
-                stacklevel=2,
-            )
-        are_scores = len(columns.payoffs) == 2 and options.payoffs is None and not columns.costs
-        if are_scores and self.is_observed and self.shares_actions and not np.equal(*self.profiles.T).any():
-            doubts.question_sorted_seats(records, columns.payoffs)
+    def _warn_of_near_twins(self) -> None:
+        """In a log, a misspelt name would pass for one more agent, who has played little."""
+        for names in dict.fromkeys(map(tuple, self.names.actions)):
+            keys = [label_key(unicodedata.normalize("NFKC", name)).rstrip(".") for name in names]
+            for key in [key for key, count in Counter(keys).items() if count > 1][:1]:
+                twins = [action for action, other in enumerate(keys) if other == key][:2]
+                seats = self.profiles[:, [tuple(others) == names for others in self.names.actions]]
+                rows = min((np.flatnonzero((seats == twin).any(axis=1)) for twin in twins), key=len)
+                where = f"; if they are one, see {self.records.line(rows[0])}" if len(rows) else ""
+                first, second = (names[twin] for twin in twins)
+                warnings.warn(f"{first!r} and {second!r} are read as two actions{where}", stacklevel=2)
+
+
+def _player_names(records: Records, columns: LongColumns) -> list[str] | None:
+    """Return what the headings of the actions call the players, if that tells them apart."""
+    if columns.actions == list(range(len(saved := headings.saved_players(records.header)))):
+        return saved
+    names = [headings.without(headings.ACTION, records.header[column]) for column in columns.actions]
+    names = [f"Player {name}" if name.isdecimal() else name for name in names]
+    is_sorted = any(map(headings.LOSER.search, names)) or columns.is_beside_loser
+    return names if all(names) and len(set(names)) == len(names) and not is_sorted else None
+
+
+def _coded_actions(
+    records: Records, columns: LongColumns, symmetric: bool | None
+) -> tuple[list[list[str]], Integers]:
+    """Return each player's labels, and each row's profile."""
+    found, codes = map(list, zip(*map(records.labels, columns.actions), strict=True))
+    shape, profiles = list(map(len, found)), np.array(codes).T
+    # Rows that run through the profiles once give the actions an order of their own.
+    is_ordered = math.prod(shape) == len(records) and (np.diff(profile_numbers(profiles, shape)) == 1).all()
+    if is_ordered and not symmetric and len(columns.payoffs) > 1:
+        return found, profiles
+    labels = found
+    are_same = all(set(names) == set(found[0]) for names in found)
+    if symmetric or are_same or (symmetric is None and _are_rivals(records, columns, found, profiles)):
+        labels = [list(dict.fromkeys(name for names in found for name in names))] * len(found)
+    labels = labels if is_ordered else list(map(_ascending, labels))
+    for actions, names, wanted in zip(profiles.T, found, labels, strict=True):
+        places = {name: place for place, name in enumerate(wanted)}
+        actions[:] = np.take([places[name] for name in names], actions)
+    return labels, profiles
+
+
+def _ascending(names: list[str]) -> list[str]:
+    return sorted(names, key=to_number) if np.isfinite(list(map(to_number, names))).all() else names
+
+
+def _are_rivals(records: Records, columns: LongColumns, found: list[list[str]], profiles: Integers) -> bool:
+    """Whether two seats draw on the same agents, although some of those have had only one of them."""
+    common, shape = set(found[0]).intersection(*found), list(map(len, found))
+    if len(found) != 2:
+        return False
+    if not columns.payoffs:
+        return bool(common) or columns.is_beside_loser or shape == [1, 1]
+    if shape == [1, 1]:
+        return len(columns.payoffs) == 1 < len(records)
+    # Two sides may share an action such as Wait. They meet in every way, or have payoffs of their own.
+    if len(records) >= math.prod(shape) == np.count_nonzero(np.bincount(profile_numbers(profiles, shape))):
+        return False
+    is_opposed = len(columns.payoffs) == 1 or headings.RATE.search(records.header[columns.payoffs[0]])
+    return bool(common) if is_opposed else 3 * len(common) > sum(shape)

@@ -1,4 +1,4 @@
-"""The arguments of `load_game` that say how to read a table."""
+"""The arguments of `load_game` that say how to read a table, and the error that asks for one."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -52,3 +52,8 @@ class TableOptions:
         for field in fields(self):
             if field.name not in names and getattr(self, field.name) is not None:
                 raise InputError(f"{field.name}= does not apply to {source}")
+
+
+def ambiguity(cause: str, *readings: str) -> InputError:
+    """Return the error for a table with several readings, each worded as "an argument if it means this"."""
+    return InputError(f"{cause}; pass {', or '.join(readings)}")

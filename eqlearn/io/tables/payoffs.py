@@ -1,5 +1,8 @@
-"""The payoffs in each row of a long table, and what kind of numbers they are."""
+"""The payoffs of a long table: whether its numbers can be anything else, and on what scale they are."""
 
+import re
+import warnings
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +12,16 @@ from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import InputError
 from eqlearn.games.base import checked_bounds
 from eqlearn.io import observations
-from eqlearn.io.tables import doubts, headings, leagues
+from eqlearn.io.tables import headings, leagues, seats
+from eqlearn.io.tables.headings import GAIN, PAYOFF, POINTS, RESULT, WINS, words_of
+from eqlearn.io.tables.options import ambiguity
 from eqlearn.io.tables.records import LongColumns, Records
+from eqlearn.io.tables.winners import as_sides, is_flagged
 from eqlearn.queries.records import ProfileSummary
 
 _LARGEST_AVERAGED = 1e150
+_LEAST_SORTED = 12
+"""One seat seldom wins so many games, and loses none, by chance."""
 
 
 class ResultScale(NamedTuple):
@@ -23,6 +31,87 @@ class ResultScale(NamedTuple):
     total: float | None
     are_outcomes: bool = False
     are_rates: bool = False
+
+
+def question_payoffs(records: Records, columns: LongColumns, may_be_costs: bool) -> None:
+    """Refuse columns that no argument called payoffs, if they have any other reading."""
+    found = records.names(*(paid for _, paid in sorted(zip(columns.actions, columns.payoffs, strict=False))))
+    names = [records.header[column] for column in columns.payoffs]
+    unmarked = [name for name in names if name and not PAYOFF.search(name)]
+    others = list(
+        _readings_of_one(records, columns) if len(names) == 1 else _readings_of_all(records, columns)
+    )
+    as_costs, as_payoffs = f"costs={found} if less is better", f"payoffs={found} for payoffs as they stand"
+    if may_be_costs and (
+        any(map(headings.MAY_COST.search, unmarked)) or any(map(headings.COST.search, names))
+    ):
+        others.append(as_costs)
+    if others:
+        raise ambiguity(f"the numbers under {found} can be read in several ways", *others, as_payoffs)
+    players = seats.telling_words(records, columns.actions)
+    if may_be_costs and any(not GAIN.search(name) and words_of(name) not in players for name in unmarked):
+        doubt = ambiguity(
+            f"the numbers under {found} are read as payoffs, but may be costs", as_costs, as_payoffs
+        )
+        warnings.warn(str(doubt), stacklevel=2)
+
+
+def _readings_of_all(records: Records, columns: LongColumns) -> Iterator[str]:
+    """Yield what a column for each player may hold, if not their payoffs."""
+    names = [records.header[column] for column in columns.payoffs]
+    marks = {mark[0].lower().rstrip("s") for mark in map(PAYOFF.search, names) if mark}
+    are_mixed = len({bool(RESULT.search(name) or WINS.search(name)) for name in names}) > 1
+    if are_mixed or (len(marks) > 1 and not all(headings.without(PAYOFF, name) for name in names)):
+        yield seats.ONE_MEASURE
+    if len(names) == 2 and not all(map(PAYOFF.search, names)) and (ties := records.unused(columns, "ties")):
+        yield f"counts={records.names(*columns.payoffs, ties[0])} if they count each side's wins"
+    if len(names) == 2 and not any(map(headings.KNOWN.search, names)):
+        first, second = records.numbers(columns.payoffs).T
+        fewer, more = sorted([np.count_nonzero(first > second), np.count_nonzero(first < second)])
+        if not fewer and more >= _LEAST_SORTED:
+            agents, rivals = (records.mapped(column, str) for column in columns.actions)
+            if (agents != rivals).all() and not set(agents).isdisjoint(rivals):
+                yield f"winner={records.names(*columns.payoffs)} if one column is always the winner's"
+
+
+def _readings_of_one(records: Records, columns: LongColumns) -> Iterator[str]:
+    """Yield what a single column may hold, if not all that the first player is paid."""
+    (column,), players = columns.payoffs, seats.telling_words(records, columns.actions)
+    name, results = records.header[column], records.numbers([column])[:, 0]
+    if sorted(map(" ".join, players)) in (["", "player"], ["", "agent"]):
+        raise InputError("the table has a row for each player, not for each profile; give each a column")
+    are_codes = np.isin(results, [0, 1, 2]).all()
+    if are_codes and not (headings.KNOWN.search(name) or WINS.search(name)):
+        # Beside an agent and its opponent, a result is the agent's.
+        is_own = not RESULT.search(name) or records.headed(headings.OPPONENT, columns.actions)
+        is_gain = not name or (GAIN.search(name) and is_own)
+        doubtful = ["12"] if PAYOFF.search(name) else ["12", "012"] if is_gain else ["12", "012", "01"]
+        if (codes := "".join(code for code in "012" if int(code) in results)) in doubtful:
+            yield as_sides(records, column, list(codes))
+    are_fractions = all(re.fullmatch(r"\d+/\d+", cell) for cell in records.sample(column))
+    if are_fractions and results.max() <= 1 and not columns.counts:
+        yield "counts= with a column of its own for the games, as these may be wins out of games"
+    may_add_up = columns.counts and POINTS.search(name) and not headings.STATISTIC.search(name)
+    if may_add_up and results.max() > 1 and (results <= records.games(columns)).all():
+        yield f"winner={name!r} if it counts wins, and is no mean"
+    if WINS.search(name) and results.max() > 1:
+        yield f"winner={records.names(columns.actions[0])}, counts={name!r} if opposite rows count the losses"
+    are_wins = headings.RATE.search(name) or WINS.search(name) or (are_codes and results.max() < 2)
+    stems, rival = {word[:3] for word in words_of(name) if word.isalpha()}, set(players[-1])
+    for other in records.unused(columns, "numbers", "ties", "losses"):
+        words = words_of(records.header[other])
+        if are_wins and _shows_ties(records, column, other):
+            yield f"payoffs= with a column that counts half of each tie: {records.names(other)} shows ties"
+        if rival and rival <= set(words) and not stems.isdisjoint(word[:3] for word in words):
+            yield f"payoffs={records.names(column, other)} if that holds the other player's payoffs"
+
+
+def _shows_ties(records: Records, wins: int, column: int) -> bool:
+    """Whether a column has ties, or a rate of losses that leaves room for some."""
+    if not headings.LOSS_RATE.search(records.header[column]):
+        return records.kinds[column] == "ties" and bool(records.mapped(column, is_flagged).any())
+    decided = records.numbers([wins, column]).sum(axis=1)
+    return bool(decided.min() < (1 - leagues.ROUNDING) * (1 if decided.max() < 2 else 100))
 
 
 def paid_rows(
@@ -36,8 +125,15 @@ def paid_rows(
     if columns.counts and all(headings.TOTAL.search(name) or "losses" in name.lower() for name in names):
         payoffs = payoffs / games[:, None]
     if bounds is not None:
-        if shares_actions and len(names) == 1:
-            doubts.question_points(names[0], payoffs)
+        if (
+            shares_actions
+            and len(names) == 1
+            and POINTS.search(names[0])
+            and {*np.unique(payoffs)} == {0, 1, 3}
+        ):
+            raise InputError(
+                f"under {names[0]!r}, a tie is not half a win; write 1, 0.5 and 0 for 3, 1 and 0"
+            )
         pairs = checked_bounds(bounds, profiles.shape[1])
         for column, paid, (low, high) in zip(columns.payoffs, payoffs.T, pairs, strict=False):
             fault = f"is outside the bounds ({low:g}, {high:g})"

@@ -19,10 +19,9 @@ from eqlearn.io.tables.rows import SAMPLE, cell_text
 from eqlearn.io.tables.sheet import is_summary, label, label_key, mostly_words
 
 _TRUTHS = {"true": "1", "false": "0"}
-_NO = {"", "no", "false"}
-FLAGS = _NO | {"0", "yes", "true", "1"}
 POOLS = {"1", "x", "2"}
 """A home win, a draw and an away win, as the football pools write them."""
+SCORELINE = re.compile(r"^\s*(\d+(?:\.5)?) ?[-:\u2013\u2014] ?(\d+(?:\.5)?)\s*$")
 
 
 class LongColumns(NamedTuple):
@@ -65,9 +64,8 @@ class Records:
 
     @cached_property
     def worded(self) -> list[bool]:
-        samples = map(self.sample, range(len(self.header)))
-        lowered = ([_TRUTHS.get(cell.lower(), cell.lower()) for cell in cells] for cells in samples)
-        return [mostly_words(cells) or set(cells) == POOLS for cells in lowered]
+        samples = (list(map(str.lower, self.sample(column))) for column in range(len(self.header)))
+        return [mostly_words(list(map(_TRUTHS.get, cells, cells))) or {*cells} == POOLS for cells in samples]
 
     @cached_property
     def kinds(self) -> list[Kind]:
@@ -75,20 +73,16 @@ class Records:
 
     def unused(self, columns: LongColumns, *kinds: Kind) -> list[int]:
         """Return the other columns of these kinds, or of any."""
-        used = {*chain(*columns), *self.spent}
-        others = [column for column in range(len(self.header)) if column not in used]
+        others = sorted({*range(len(self.header))} - {*chain(*columns), *self.spent})
         return [column for column in others if not kinds or self.kinds[column] in kinds]
 
     def headed(self, words: re.Pattern[str], columns: Sequence[int]) -> list[int]:
-        """Return those of `columns` that have one of these words in their heading."""
         return [column for column in columns if words.search(self.header[column])]
 
-    def name(self, column: int) -> str | int:
-        """Return what a user would call a column: its heading, or else its position."""
-        return self.header[column] or column
-
-    def names(self, columns: Sequence[int]) -> str:
-        return repr(list(dict.fromkeys(map(self.name, columns))))
+    def names(self, *columns: int) -> str:
+        """Return these columns as an argument would name them: by heading, or else by position."""
+        names = list(dict.fromkeys(self.header[column] or column for column in columns))
+        return repr(names[0] if len(names) == 1 else names)
 
     def line(self, row: int) -> str:
         return f"{self.row_noun} {self.frame.index[row]}"
@@ -113,7 +107,7 @@ class Records:
         if not found and name in map(str, everything):
             return int(name)
         fault = "more than one column" if found else "no column"
-        raise InputError(f"{argument}: {fault} is called {name!r}; the columns are {self.names(everything)}")
+        raise InputError(f"{argument}: {fault} is called {name!r}; the columns are {self.names(*everything)}")
 
     def select(self, rows: Array) -> Self:
         return self if rows.all() else replace(self, frame=self.frame[rows])
@@ -125,12 +119,28 @@ class Records:
             cells, codes = records.coded(column)
             fits = np.array([cell == text or value(cell, ".") == value(text, ".") for cell in cells], bool)
             if not fits.any():
-                raise InputError(f"no row has {text!r} under {self.name(column)!r}; it holds {cells[:8]}")
+                raise InputError(f"no row has {text!r} under {self.names(column)}; it holds {cells[:8]}")
             records = records.select(fits[codes])
         return records
 
     def sample(self, column: int) -> list[str]:
         return list(filter(None, map(cell_text, self.frame.iloc[:: len(self) // SAMPLE + 1, column])))
+
+    def has_scorelines(self, column: int) -> bool:
+        """Whether cells such as 2-1 fill most of a column, and are not just the results of chess."""
+        if 2 * len(list(filter(SCORELINE.match, cells := self.sample(column)))) <= len(cells):
+            return False
+        lines = {line.groups() for line in map(SCORELINE.match, self.coded(column)[0]) if line}
+        return not lines <= {("1", "0"), ("0", "1"), ("0.5", "0.5")}
+
+    def split(self, column: int) -> Self:
+        """Add a column for each number of these scorelines."""
+        cells = self.frame.iloc[:, column].astype(str)
+        frame = pd.concat(
+            [self.frame, cells.str.extract(SCORELINE).apply(pd.Series.fillna, value=cells)], axis=1
+        )
+        header = self.header + [self.header[column]] * 2
+        return replace(self, frame=frame, header=header, spent=[*self.spent, column])
 
     def distinct(self, column: int, most: int) -> list[str]:
         """Return a column's distinct cells, or none if there are more than `most`, as its start may show."""
@@ -140,12 +150,7 @@ class Records:
     def coded(self, column: int) -> tuple[list[str], Integers]:
         """Return a column's distinct cells in order of appearance, and which of them each row has."""
         if column not in self._coded:
-            series = self.frame.iloc[:, column]
-            try:
-                codes, cells = pd.factorize(series, use_na_sentinel=False)
-            except TypeError:  # Lists cannot be hashed.
-                codes, cells = pd.factorize(series.astype(str), use_na_sentinel=False)
-            self._coded[column] = _merged(list(map(cell_text, cells)), codes)
+            self._coded[column] = _factorized(self.frame.iloc[:, column])
         return self._coded[column]
 
     def mapped(self, column: int, function: Callable[[str], object]) -> Array:
@@ -164,29 +169,20 @@ class Records:
             raise InputError(f"{self.place(row, column)}: the {what} is missing{advice}")
         return _merged(list(map(label, cells)), codes)
 
-    def flags(self, column: int) -> Array:
-        """Return which rows say anything but no or 0."""
-        return self.mapped(column, lambda cell: cell.lower() not in _NO and value(cell, ".") != 0)
-
     def numbers(self, columns: Sequence[int], what: str = "payoff") -> Floats:
         """Return the numbers in these columns, of shape (rows, columns). They share one decimal mark."""
-        table, written = np.full((len(columns), len(self)), np.nan), []
-        for place, column in enumerate(columns):
-            if (series := self.frame.iloc[:, column]).dtype.kind in "biuf":
-                table[place] = series.to_numpy(np.float64, na_value=np.nan)
-            if not np.isfinite(table[place]).all():
-                written.append((place, column, *self.coded(column)))
-        cells = [_TRUTHS.get(cell.lower(), cell) for *_, distinct, _ in written for cell in distinct]
-        starts = np.cumsum([0] + [len(distinct) for *_, distinct, _ in written])
+        table = self.frame.iloc[:, list(columns)]
+        is_parsed = all(dtype.kind in "biuf" for dtype in table.dtypes)
+        if is_parsed and np.isfinite(numbers := table.to_numpy(np.float64, na_value=np.nan)).all():
+            return numbers
+        cells, codes = _factorized(pd.Series(table.to_numpy(object).ravel(), dtype=object))
 
-        def place_of(index: int) -> str:
-            _, column, _, codes = written[part := int(starts.searchsorted(index, "right")) - 1]
-            return self.place(int((codes == index - starts[part]).argmax()), column)
+        def place(code: int) -> str:
+            row, column = divmod(int((codes == code).argmax()), len(columns))
+            return self.place(row, columns[column])
 
-        values = read_numbers(cells, self.delimiter, place_of, what) if cells else np.empty(0)
-        for start, (place, _, _, codes) in zip(starts, written, strict=False):
-            table[place] = values[start:][codes]
-        return table.T
+        cells = [_TRUTHS.get(cell.lower(), cell) for cell in cells]
+        return read_numbers(cells, self.delimiter, place, what)[codes].reshape(table.shape)
 
     def tallies(self, columns: Sequence[int]) -> Floats:
         """As `numbers`, for columns that count games."""
@@ -205,6 +201,14 @@ class Records:
             cell = cell_text(self.frame.iloc[row, columns[place]])[:40]
             shown = repr(cell) if self.worded[columns[place]] else cell
             raise InputError(f"{self.place(row, columns[place])}: {shown} {fault}")
+
+
+def _factorized(series: pd.Series) -> tuple[list[str], Integers]:
+    try:
+        codes, cells = pd.factorize(series, use_na_sentinel=False)
+    except TypeError:  # Lists cannot be hashed.
+        codes, cells = pd.factorize(series.astype(str), use_na_sentinel=False)
+    return _merged(list(map(cell_text, cells)), codes)
 
 
 def _merged(cells: list[str], codes: Integers) -> tuple[list[str], Integers]:

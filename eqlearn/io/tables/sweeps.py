@@ -5,8 +5,8 @@ import warnings
 import numpy as np
 
 from eqlearn.core.arrays import Floats, Integers
-from eqlearn.core.errors import InputError
 from eqlearn.io.tables.headings import MATCH, RESULT
+from eqlearn.io.tables.options import ambiguity
 from eqlearn.io.tables.records import LongColumns, Records
 
 _COVERED = 0.8
@@ -25,7 +25,7 @@ def without_copies(records: Records, columns: LongColumns) -> Records:
         return records
     warnings.warn(
         f"{repeats.sum():,} rows, from {records.line(int(repeats.argmax()))}, copy others with the same "
-        f"{records.name(ids[0])!r}, and are left out; if they are separate games, remove that column",
+        f"{records.names(ids[0])}, and are left out; if they are separate games, remove that column",
         stacklevel=2,
     )
     return records.select(~repeats)
@@ -60,10 +60,10 @@ def refuse_sweep(
         else:
             matters = _chance(parts, sizes, residuals, played - profiles, len(records) - played) < _BY_CHANCE
         if matters:
-            raise InputError(
-                f"the results seem to depend on the column {name!r}, so the table holds a game for each of "
-                f"its values; pass where={{{name!r}: {values[0]!r}}} to pick one, or "
-                f"actions={records.names(columns.actions)} to average them all"
+            raise ambiguity(
+                f"the results seem to depend on the column {name!r}, so each of its values has its own game",
+                f"where={{{name!r}: {values[0]!r}}} to pick one",
+                f"actions={records.names(*columns.actions)} to average them all",
             )
 
 

@@ -38,10 +38,10 @@ def _clamp(shift: float, bounds: tuple[float, float], least: float) -> float:
 
 
 @kernel
-def _newton(root: float, target: float, tsallis: float, entropy: float) -> tuple[float, float]:
+def _newton(root: float, log: float, target: float, tsallis: float, entropy: float) -> tuple[float, float]:
     """The root after one step on its equation, and the relative size of that step."""
     slope = 1 / (tsallis * root + 2 * entropy)
-    step = (target - tsallis * root - 2 * entropy * logarithm(root)) * slope
+    step = (target - tsallis * root - 2 * entropy * log) * slope
     curvature = entropy * slope * _least(step * step, _LARGEST_SQUARE)
     return _most(root * (1 + step + curvature), 1.0), abs(step)
 
@@ -120,7 +120,7 @@ class TsallisInfState(NamedTuple):
                 root, log, slope = self.roots[arm, lane], self.logs[arm, lane], self.slopes[arm, lane]
                 step = slope * (self.sums[arm, lane] + self.shift[lane] - tsallis * root - 2 * entropy * log)
                 step += (entropy * slope - 0.5) * step * step
-                root += root * step * (1 + step * (1 / 2 + step * (1 / 6)))
+                root += root * step * (1 + step * (1 / 2 + step * (1 / 6 + step * (1 / 24))))
                 self.roots[arm, lane], self.logs[arm, lane], weights[arm, lane] = (
                     root,
                     log + step,
@@ -159,8 +159,8 @@ class TsallisInfState(NamedTuple):
             # Short loops let the processor overlap the long chains of operations of several lanes.
             if entropy > 0:
                 for lane in lanes:
-                    target = self.sums[arm, lane] + self.shift[lane]
-                    self.roots[arm, lane], step = _newton(self.roots[arm, lane], target, tsallis, entropy)
+                    root, target = self.roots[arm, lane], self.sums[arm, lane] + self.shift[lane]
+                    self.roots[arm, lane], step = _newton(root, logarithm(root), target, tsallis, entropy)
                     far += step > _SETTLED
             else:
                 for lane in lanes:
@@ -188,15 +188,20 @@ class TsallisInfState(NamedTuple):
     def update(self, lanes: Lanes, parameters: Floats, note: Floats, loss: Floats) -> None:
         add_estimate(lanes, note, loss, self.sums)
         tsallis, entropy = parameters[TSALLIS], parameters[ENTROPY]
-        roots, targets = scratch(lanes, np.float64), scratch(lanes, np.float64)
+        roots, logs = scratch(lanes, np.float64), scratch(lanes, np.float64)
+        targets, far = scratch(lanes, np.float64), 0
         for lane in lanes:
             no_simd()
             arm = np.uint32(note[ARM, lane])
-            roots[lane], targets[lane] = self.roots[arm, lane], self.sums[arm, lane] + self.shift[lane]
-        for _ in range(2):
-            for lane in lanes:
-                roots[lane] = _newton(roots[lane], targets[lane], tsallis, entropy)[0]
-        logs = scratch(lanes, np.float64)
+            roots[lane], logs[lane] = self.roots[arm, lane], self.logs[arm, lane]
+            targets[lane] = self.sums[arm, lane] + self.shift[lane]
+        for lane in lanes:
+            roots[lane], step = _newton(roots[lane], logs[lane], targets[lane], tsallis, entropy)
+            far += step > _SETTLED / 2
+        if not far:
+            return  # `track` can make this move.
+        for lane in lanes:
+            roots[lane] = _newton(roots[lane], logarithm(roots[lane]), targets[lane], tsallis, entropy)[0]
         for lane in lanes:
             logs[lane] = logarithm(roots[lane])
         for lane in lanes:

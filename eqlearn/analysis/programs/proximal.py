@@ -17,6 +17,8 @@ from eqlearn.analysis.programs.objectives import Chebyshev, Objective
 from eqlearn.core.arrays import Array, Floats
 
 _STEPS, _NEWTON_STEPS = 14, 30
+_MOST_BINDING = 50
+"""If more rows bind, as in a large zero-sum game, Newton's method does not settle in the later steps."""
 _FIRST_TOLERANCE = 0.01
 _GROWTH = 4
 """By this factor the pull on the cells weakens from step to step."""
@@ -48,6 +50,8 @@ def take_proximal_steps(constraints: Constraints, objective: Objective) -> Itera
         except (np.linalg.LinAlgError, RuntimeError):
             return
         yield dual.candidate()
+        if np.count_nonzero(dual.y) > _MOST_BINDING:
+            return
         dual.recentre()
 
 

@@ -11,9 +11,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.optimize import linprog
-from scipy.sparse import csr_array, diags_array, eye_array, hstack
+from scipy.sparse import csc_array, csr_array, diags_array, eye_array, hstack
 
-from eqlearn.core.arrays import Floats, frozen
+from eqlearn.core.arrays import Floats, Integers, frozen
 from eqlearn.core.errors import InputError, SolverError
 from eqlearn.core.spreads import usual_spread
 from eqlearn.games.edge_table import as_matrix, row_players
@@ -43,12 +43,12 @@ def require_constant_sum(game: PolymatrixGame) -> None:
     table = game.shortfalls
     matrix, owners = as_matrix(table), row_players(table)
     actions, firsts = np.arange(len(owners)), table.first_actions[owners]
-    moves = eye_array(len(owners)) - csr_array((np.ones(len(owners)), (actions, firsts)), shape=matrix.shape)
-    changes, first_profile = moves @ (matrix + matrix.T), actions == firsts
+    moves = _selection(actions, len(owners)) - _selection(firsts, len(owners))
+    totals, terms, first_profile = matrix + matrix.T, abs(moves), actions == firsts
     # Each change may be out by the rounding of its own terms, so a huge penalty excuses nothing elsewhere.
-    errors = _LAST_BITS * abs(moves) @ (matrix + matrix.T)
+    changes, errors = moves @ totals, _LAST_BITS * terms @ totals
     alone = np.abs(changes @ first_profile) - errors @ first_profile
-    together = (abs(changes @ moves.T) - errors @ abs(moves).T).tocoo()
+    together = (abs(changes @ moves.T) - errors @ terms.T).tocoo()
     tolerance = _ZERO * usual_spread(table.entries) + _LAST_BITS * np.abs(game.bounds[:, 1]).max()
     if together.data.max(initial=0) > tolerance:
         i, j = (game.nodes[owners[side[together.data.argmax()]]] for side in together.coords)
@@ -58,6 +58,11 @@ def require_constant_sum(game: PolymatrixGame) -> None:
     else:
         return
     raise InputError(f"this needs a zero-sum or constant-sum game, but the total payoff depends on {cause}")
+
+
+def _selection(columns: Integers, width: int) -> csr_array:
+    """The matrix with a single 1 in each row, in these columns."""
+    return csr_array((np.ones(len(columns)), columns, np.arange(len(columns) + 1)), (len(columns), width))
 
 
 def nash_set(game: PolymatrixGame) -> "NashSet":
@@ -81,7 +86,7 @@ class NashSet:
         self._owners = owners = row_players(game.shortfalls)
         actions, players = len(owners), game.players
         self._losses = diags_array(1 / game.loss_units[owners]) @ as_matrix(game.shortfalls)
-        self._spread = csr_array((np.ones(actions), (np.arange(actions), owners)))
+        self._spread = _selection(owners, players)
         self._shares, self._firsts = (
             game.ranges / (game.ranges.max() or 1),
             game.shortfalls.first_actions[:-1],
@@ -90,7 +95,7 @@ class NashSet:
             np.concatenate([np.zeros(actions), -self._shares]),
             hstack([-self._losses, self._spread]),
             np.zeros(actions),
-            hstack([self._spread.T, csr_array((players, players))]),
+            hstack([self._spread.T, csc_array((players, players))]),
             np.ones(players),
             method="highs-ipm",
         )

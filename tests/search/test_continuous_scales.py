@@ -150,6 +150,29 @@ def test_an_equilibrium_at_0_does_not_take_its_target_from_the_sets():
     assert found.epsilon < market.gains(found.strategies).sum() / 10
 
 
+@pytest.mark.parametrize(("shift", "size"), [(1e3, 1), (1e5, 1), (300, 2)])
+def test_play_far_from_0_takes_its_target_from_what_it_earns(shift, size):
+    market = Market(size=size)
+    game = eq.ConvexGame(
+        lambda points, rng: market.payoffs(np.array(points) - shift, rng),
+        [Box(0, [2 * shift] * size)] * 2,
+        None,
+    )
+    found = eq.approximate_nash(game, rng=0)
+    assert found.certified
+    assert market.gains(np.array(found.strategies) - shift).sum() <= found.epsilon < 5e-3
+
+
+@pytest.mark.parametrize("rivalry", [0, 1])
+def test_payoffs_that_vanish_at_the_equilibrium_keep_the_scale_of_the_sets(rivalry):
+    def payoffs(points, rng):
+        errors = np.array(points) - [[0.3, 0.4], [0.6, 0.7]]
+        return rivalry * errors[::-1].sum(axis=1) - (errors**2).sum(axis=1)
+
+    found = eq.approximate_nash(eq.ConvexGame(payoffs, [Box(0, [1, 1])] * 2, None), rng=0)
+    assert (found.certified, 1e-6 < found.epsilon < 1e-3) == (True, True)
+
+
 def test_advice_to_narrow_the_sets_is_true_and_helps():
     found = eq.approximate_nash(Market(1e7, 2).game("function"), max_queries=3000, rng=0)
     assert "about 20,000,000 times wider" in found.advice

@@ -9,6 +9,7 @@ from eqlearn.analysis.continuous.movers import Movers
 from eqlearn.core.arrays import Array, Floats, offsets
 from eqlearn.point_clouds import PointCloud
 from eqlearn.queries.source import BudgetSpentError
+from eqlearn.search.proposers.continuous.earnings import earning_zoom
 from eqlearn.search.proposers.continuous.origin import least_size
 from eqlearn.search.proposers.continuous.trials import mean_payoffs, mean_payoffs_after
 from eqlearn.sets import ConvexSet
@@ -52,8 +53,12 @@ class Targets:
             size, self.zooms = max(size, self._least_size or 0), np.ones(game.players)
             if size and self._least_size is not None:
                 np.divide(_WIDTH_PER_SIZE * size, self._reaches, out=self.zooms, where=self._is_wide(size))
+            movers = Movers(game, range(game.players), PointCloud([profile], [1], game.sizes))
+            way_to_zero, widest = 1.0, self.zooms.max()
+            if ExactPayoffs.of(self._payoffs.job) and (zoom := earning_zoom(self._payoffs, movers, widest)):
+                self.zooms, way_to_zero = np.minimum(self.zooms, zoom), zoom / widest
             if self.given is None:
-                stakes = self.share * _stakes(self._payoffs, profile, self.zooms, queries)
+                stakes = self.share * _stakes(self._payoffs, movers, self.zooms, way_to_zero, queries)
                 self.latest = np.array([len(stakes) * stakes.min()]) if self.summed else stakes
 
     def excess_width(self, profile: Floats) -> float:
@@ -80,17 +85,15 @@ def _farthest_coordinate(region: ConvexSet) -> float:
     return float((np.abs(region.center) + reach)[reach > 0].max(initial=0))
 
 
-def _stakes(payoffs: ExactPayoffs, profile: Floats, zooms: Floats, queries: int) -> Floats:
+def _stakes(payoffs: ExactPayoffs, movers: Movers, zooms: Floats, way_to_zero: float, queries: int) -> Floats:
     """Return each payoff's size, kept between how much short and long moves of one player change it."""
-    game = payoffs.game
-    movers = Movers(game, range(game.players), PointCloud([profile], [1], game.sizes))
     position, trials = movers.mean_position(), []
     for (region, part), zoom in zip(movers.each(), zooms[movers.players], strict=True):
         directions = payoffs.rng.normal(size=(min(region.dimension, 2), region.dimension))
         ends = np.array([ray * region.room(0 * ray, ray) for ray in np.vstack([directions, -directions])])
         # Capacities can wall in all of those, but leave the way to 0 open.
         origin = region.position_of(region.nearest_to_zero)
-        moves = np.vstack([origin - position[part], zoom * (ends - position[part])])
+        moves = np.vstack([way_to_zero * (origin - position[part]), zoom * (ends - position[part])])
         trials.append(position[part] + np.vstack([_SHORT_MOVE * moves, moves]))
     short = np.concatenate([[True], *(np.arange(len(tried)) < len(tried) / 2 for tried in trials)])
     means, errors = mean_payoffs_after(payoffs, movers, position, trials, queries)

@@ -267,6 +267,10 @@ class PayoffSource:
         self.budget.report()
         return payoffs
 
+    def ask_again(self, calls: Array, states: Array) -> Floats:
+        """Repeat calls that were made before. Their answers are no new evidence, so they are not stored."""
+        return self.send(calls, states, _NO_KEYS, independent=False, keep=False)
+
     def spot_check(self) -> None:
         """Test what the game claims of its function, if it claims anything."""
 

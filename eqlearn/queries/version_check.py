@@ -15,7 +15,6 @@ _LEAST_QUERIES, _MOST_QUERIES, _SHARE_OF_STORE = 8, 256, 0.02
 _LEAST_REPEATS, _MOST_REPEATS = 24, 2000
 _EXPECTED_SURPRISES = 12
 """A call is repeated until randomness of the simulator's own would have shown this often."""
-_NO_KEYS = np.zeros((0, 0), np.uint64)
 
 
 def check_version(source: PayoffSource, rng: np.random.Generator) -> None:
@@ -25,7 +24,8 @@ def check_version(source: PayoffSource, rng: np.random.Generator) -> None:
     game, latest = source.game, []
     for _, alike in groupby(_chosen_calls(source, source.recall, rng), lambda call: call.queries):
         stored = Calls(*map(np.concatenate, zip(*alike, strict=True)))
-        latest += [(stored.select(slice(k, k + 1)), now) for k, now in enumerate(_answers(source, stored))]
+        answers = source.ask_again(stored.profiles, stored.states)
+        latest += [(stored.select(slice(k, k + 1)), now) for k, now in enumerate(answers)]
     for call, now in latest:
         if (changed := game.differs(now, call.payoffs[0]).any(axis=1)).any():
             row = changed.argmax()
@@ -58,10 +58,6 @@ def _chosen_calls(source: PayoffSource, recall: Recall, rng: np.random.Generator
     return sorted(chosen or offered, key=lambda call: call.queries)[: len(chosen) or 1]
 
 
-def _answers(source: PayoffSource, calls: Calls) -> Floats:
-    return source.send(calls.profiles, calls.states, _NO_KEYS, independent=False, keep=False)
-
-
 def _repeats(recall: Recall, payoffs: Floats) -> int:
     """If nearly all stored answers are these payoffs, it takes many repeats to see any other."""
     others: Array = (recall.payoffs != payoffs).any(axis=1)
@@ -78,6 +74,6 @@ def _is_repeatable(
     for call, payoffs in islice(turns, 2 * repeats):
         if call.queries > source.remaining:
             break
-        if source.game.differs(_answers(source, call)[0], payoffs).any():
+        if source.game.differs(source.ask_again(call.profiles, call.states)[0], payoffs).any():
             return False
     return True

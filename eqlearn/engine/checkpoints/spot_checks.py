@@ -64,8 +64,7 @@ def _answers(kernels: GameKernels, calls: Sequence[RecordedCall]) -> Sequence[Fl
     assert kernels.simulator
     source = kernels.source or PayoffSource(kernels.simulator, np.random.default_rng(0))
     states = np.array([call.state for call in calls], np.uint64)
-    profiles, no_keys = np.array([call.profiles for call in calls]), np.zeros((0, 0), np.uint64)
-    return source.send(profiles, states, no_keys, independent=False, keep=False)
+    return source.ask_again(np.array([call.profiles for call in calls]), states)
 
 
 def _differ(kernels: GameKernels, found: Floats, stored: Floats) -> bool:

@@ -159,6 +159,15 @@ def test_a_huge_transfer_does_not_make_a_game_zero_sum(tmp_path):
         eq.rank(log(PLAIN + transfers, None, 0))
 
 
+@pytest.mark.parametrize(("agents", "lead"), [(4, 22), (6, 10), (8, 9.5)])
+def test_a_league_of_nearly_sure_wins_has_a_win_at_stake(agents, lead):
+    skills = lead * np.arange(agents)
+    wins = 1 / (1 + np.exp(skills - skills[:, None]))
+    found = eq.approximate_cce(table([wins, 1 - wins]), refine=False, max_queries=100_000, rng=0)
+    assert found.certified
+    assert found.epsilon == pytest.approx([0.01, 0.01], rel=0.5)
+
+
 def cournot(points, rng):
     quantities = np.hstack(points)
     return quantities * (1 - quantities.sum(axis=-1, keepdims=True))

@@ -37,7 +37,7 @@ def _sizes(payoffs: Floats, gains: Floats, answers: Floats) -> tuple[float, floa
     if not (seen := np.isfinite(payoffs[0])).any():
         return 0, 0, 0, 1
     low, usual, high = np.quantile(payoffs[0, seen], [0.25, 0.5, 0.75], method="higher")
-    reach = OUTLIER * max(usual_difference(answers), high - low) or np.inf
+    reach = OUTLIER * max(usual_difference(answers), high - low, _isolation(usual, answers)) or np.inf
     ordinary = (np.abs(payoffs - usual) <= reach).any(axis=0)
     payoffs, gains = payoffs[:, ordinary], gains[:, ordinary]
     kept = (np.abs(gains) <= reach).any(axis=0)
@@ -49,6 +49,15 @@ def _sizes(payoffs: Floats, gains: Floats, answers: Floats) -> tuple[float, floa
     spread = max(_SPREAD_PER_DEVIATION * spread, noise)
     earned = _SPREAD_PER_DEVIATION * _root_mean(payoffs[0], payoffs[-1], payoffs.shape[1])
     return spread, earned, max(np.ptp(reached), usual_spread(answers)), max(near, noise / (spread or 1))
+
+
+def _isolation(payoff: float, answers: Floats) -> float:
+    """Return how far the nearest other answer lies, if there are some on both sides, or else 0.
+
+    In a league of sure wins, a draw lies between two clusters. Neither is a penalty or a prize.
+    """
+    above, below = answers[answers > payoff] - payoff, payoff - answers[answers < payoff]
+    return float(min(above.min(), below.min())) if len(above) and len(below) else 0.0
 
 
 def _root_mean(first: Floats, second: Floats, count: int) -> float:

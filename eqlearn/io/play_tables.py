@@ -9,10 +9,10 @@ from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import InputError
 from eqlearn.distributions import JointDistribution, are_strategies, as_distribution, as_strategies
 from eqlearn.games.base import DiscreteGame, Game
-from eqlearn.io.tables.margins import sheet_of
-from eqlearn.io.tables.numerals import is_number
+from eqlearn.io.tables.cells import is_number, label, label_key
+from eqlearn.io.tables.headings import SUMMARY
 from eqlearn.io.tables.rows import read_rows
-from eqlearn.io.tables.sheet import Sheet, is_summary, label, label_key
+from eqlearn.io.tables.sheet import Sheet, sheet_of
 from eqlearn.io.tokens import with_line_feeds
 
 _CHANCE_HEADINGS = {"p", "prob", "probability", "weight", "share", "frequency"}
@@ -30,7 +30,12 @@ def parse_play_table(text: str, game: DiscreteGame) -> JointDistribution | list[
     headed = not is_number(sheet.top[chance])
     others = [column for column in range(width) if column != chance and (headings[column] or not headed)]
     chances = sheet.numbers([chance], headed)[:, 0]
-    if len(chances) > 1 and others and is_summary(sheet.columns[others[0]][-1]) and chances[-1] >= 1 - 1e-6:
+    if (
+        len(chances) > 1
+        and others
+        and SUMMARY.match(sheet.columns[others[0]][-1])
+        and chances[-1] >= 1 - 1e-6
+    ):
         chances = chances[:-1]
     if (chances < 0).any():
         raise InputError(

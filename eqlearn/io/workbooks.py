@@ -8,7 +8,8 @@ from eqlearn.core.errors import InputError
 from eqlearn.games.finite import FiniteGame
 from eqlearn.io.npy import damage_reported
 from eqlearn.io.tables import TableOptions, read_table
-from eqlearn.io.tables.rows import Rows, filled, rows_of_cells
+from eqlearn.io.tables.rows import Rows, rows_of_cells
+from eqlearn.io.tables.sheet import filled
 
 MAX_UNPACKED_BYTES = 2 * 10**9
 

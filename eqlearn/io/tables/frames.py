@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from eqlearn.core.errors import InputError
+from eqlearn.io.tables.cells import cell_text, label, mostly_words
 from eqlearn.io.tables.headings import PAYOFF
 from eqlearn.io.tables.records import Records
-from eqlearn.io.tables.rows import cell_text
-from eqlearn.io.tables.sheet import Sheet, label, mostly_words
+from eqlearn.io.tables.sheet import Sheet
 
 _WHOLE = re.compile(r"0|-?[1-9]\d*")
 _PARSING: dict[str, Any] = {"header": None, "na_filter": False, "skipinitialspace": True, "low_memory": False}
@@ -31,7 +31,7 @@ def sheet_of_frame(frame: pd.DataFrame) -> Sheet:
     columns = [["", *down]] * has_labels
     columns += [[name, *cells] for name, cells in zip(across, frame.to_numpy(object).T.tolist(), strict=True)]
     cells = [list(map(cell_text, column[not (has_headings or has_labels) :])) for column in columns]
-    return Sheet(cells, list(range(len(cells))), list(range(1, len(cells[0]) + 1)), ",", "")
+    return Sheet(cells, list(range(len(cells))), list(range(1, len(cells[0]) + 1)))
 
 
 def records_of_frame(frame: pd.DataFrame) -> Records:
@@ -69,8 +69,8 @@ def records_of_text(text: str, opening: Sheet) -> Records | None:
 
 
 def _records(sheet: Sheet, frame: pd.DataFrame) -> Records:
-    if not sheet.has_header:
-        sheet.require_no_header()
+    if sheet.fault and not sheet.has_header:
+        raise sheet.fault
     header = list(map(label, sheet.top)) if sheet.has_header else [""] * len(sheet.columns)
     return Records(frame, header, sheet.delimiter, sheet.title)
 

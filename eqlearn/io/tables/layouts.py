@@ -7,19 +7,19 @@ from itertools import combinations
 
 import numpy as np
 
-from eqlearn.core.errors import InputError
 from eqlearn.io.tables import headings
-from eqlearn.io.tables.cells import holds_several
+from eqlearn.io.tables.cells import is_word, label, label_key, mostly_words
 from eqlearn.io.tables.leagues import NOISE, even_result
-from eqlearn.io.tables.numerals import is_word
-from eqlearn.io.tables.options import TableOptions
-from eqlearn.io.tables.rows import Rows, numbers_in
-from eqlearn.io.tables.sheet import Sheet, label, label_key, mostly_words
+from eqlearn.io.tables.options import TableOptions, ambiguity
+from eqlearn.io.tables.pairs import holds_several
+from eqlearn.io.tables.rows import Rows
+from eqlearn.io.tables.sheet import Sheet, numbers_in
 from eqlearn.io.tokens import to_number
 
-_RESULTS = {"payoff", "winner", "winner's", "wins", "losses", "ties"}
+_RESULTS = {"payoff", "winner", "winner's", "loser", "wins", "losses", "ties"}
 _ASIDES = {"repeat", "note", "setting", "games", "spread"}
 _LOG_COLUMNS = 8
+AS_MATRIX = "symmetric=False for a zero-sum matrix"
 
 
 def is_long(sheet: Sheet, options: TableOptions, is_saved: bool = False) -> bool:
@@ -39,24 +39,19 @@ def is_long(sheet: Sheet, options: TableOptions, is_saved: bool = False) -> bool
     if not sheet.has_header:
         return False
     kinds = headings.kinds_of(header, worded)
+    recur = [len(set(cells)) < len(cells) for cells in body]
     marks = [headings.RESULT, *[headings.MEAN] * ("games" in kinds)]
-    results = {
-        column
-        for column, kind in enumerate(kinds)
-        if not worded[column] and (kind in _RESULTS or any(mark.search(header[column]) for mark in marks))
-    }
-    winners = (column for column, kind in enumerate(kinds) if kind in {"winner", "loser", "result"})
-    results |= {column for column in winners if len(set(body[column])) < len(body[column])}
-    others = {column for column, kind in enumerate(kinds) if header[column] and kind not in _ASIDES} - results
-    recurring = {column for column in others if len(set(body[column])) < len(body[column])}
-    has_actions = sum(kinds[column] == "action" for column in recurring) > 1
-    if is_saved and not header[0]:  # Unless R saved a log.
-        return has_actions and "payoff" in kinds and not worded[0]
-    if worded[0] and not header[0]:
-        return has_actions and bool(results)
+    results, agents = [], []
+    for heading, kind, is_worded, recurs in zip(header, kinds, worded, recur, strict=True):
+        if (kind in _RESULTS or any(mark.search(heading) for mark in marks)) and (recurs or not is_worded):
+            results.append(kind)
+        elif heading and kind not in _ASIDES:
+            agents.append(recurs)
+    has_actions = sum(recurs for kind, recurs in zip(kinds, recur, strict=True) if kind == "action") > 1
+    if not header[0] and (is_saved or worded[0]):  # The corner of a matrix, unless R saved a log.
+        return has_actions and ("payoff" in kinds and not worded[0] if is_saved else bool(results))
     has_loser = "loser" in kinds and any(map(headings.WINNER.search, header))
-    has_agents = len(others) > 1 and (not any(worded) or recurring == others)
-    return has_actions or has_loser or (has_agents and bool(results))
+    return has_actions or has_loser or bool(results and len(agents) > 1 and (not any(worded) or all(agents)))
 
 
 def _is_league(sheet: Sheet, worded: list[bool]) -> bool:
@@ -68,55 +63,46 @@ def _is_league(sheet: Sheet, worded: list[bool]) -> bool:
     return any(len(names.intersection(map(label_key, cells))) == len(cells) for cells in labels)
 
 
-def question_matrix(sheet: Sheet) -> None:
+def question_log(sheet: Sheet) -> None:
     """Refuse, or warn of, a table of numbers that has no labels to show that it is a matrix and not a log."""
     header = list(map(label, sheet.top)) if sheet.has_header else []
     body = [column[bool(header) :] for column in sheet.columns]
     if header[:1] == [""] and body[0] == list(map(str, range(len(body[0])))):  # As pandas saves a log.
         header, body = header[1:], body[1:]
-    worded, names = list(map(mostly_words, body)), [*(header or range(len(body)))]
-    if len(body) < 2 or (header and (not header[0] or headings.CORNER.fullmatch(header[0]))):
+    kinds = headings.kinds_of(header or [""] * len(body), list(map(mostly_words, body)))
+    has_corner = header and (not header[0] or headings.CORNER.fullmatch(header[0]))
+    if len(body) < 2 or has_corner or {"words", "action"} & set(kinds):
         return
-    if {"words", "action"} & set(headings.kinds_of(header or [""] * len(body), worded)):
-        return
-    rows, players, matrix = len(body[0]), max(2, len(body) // 2), "symmetric=False for a zero-sum matrix"
-    if not any(worded) and _lists_profiles(body, players, bool(header)):
-        raise InputError(
-            f"the layout is ambiguous: the first {players} columns look like actions; pass "
-            f"actions={names[:players]}, payoffs={names[players:]} for long form, or {matrix}"
-        )
+    names, rows, players = [*(header or range(len(body)))], len(body[0]), max(2, len(body) // 2)
+    if _lists_profiles(body, players, bool(header)):
+        as_long = f"actions={names[:players]}, payoffs={names[players:]} for long form"
+        raise ambiguity(f"the first {players} columns look like actions", as_long, AS_MATRIX)
     # Agents that go by numbers fill two columns with whole ones, and some play more than once.
     numbers = np.array([list(map(to_number, cells)) for cells in body[:_LOG_COLUMNS]])
-    whole = {
-        column: set(ids) for column, ids in enumerate(numbers) if ((ids >= 0) & (ids == ids.round())).all()
-    }
-    pairs = [(a, b) for a, b in combinations(whole, 2) if 2 < len(whole[a] | whole[b]) < 2 * rows]
-    rivals = [(a, b) for a, b in pairs if whole[a] & whole[b] and (numbers[a] != numbers[b]).all()]
+    ids = {at: set(cells) for at, cells in enumerate(numbers) if (cells == abs(cells.round())).all()}
+    pairs = [(a, b) for a, b in combinations(ids, 2) if 2 < len(ids[a] | ids[b]) < 2 * rows]
+    rivals = [(a, b) for a, b in pairs if ids[a] & ids[b] and (numbers[a] != numbers[b]).all()]
     if len(body) == 2:  # Winners and losers.
         pairs, rivals = rivals * (rows > 4), []
     agents = [names[column] for column in [*rivals, *pairs, (0, 1)][0]]
-    message = (
-        f"the table could be a log; pass the agents' columns, such as actions={agents}, with winner= or "
-        f"payoffs= for the results, or {matrix}"
-    )
+    doubt = ambiguity("the table could be a log", f"actions={agents} with winner= or payoffs=", AS_MATRIX)
     has_ids = 1 < len(list(filter(headings.IDENTIFIER.search, header))) < len(header)
     if has_ids or (rows > 2 * len(body) and (rivals or (pairs and (header or len(body) in {3, 4})))):
-        raise InputError(message)
-    if pairs and (header or rows > len(body)) and not (rows == len(body) and _is_opposed(body)):
-        warnings.warn(f"{message}. It is read as a matrix", stacklevel=2)
+        raise doubt
+    if pairs and (rows > len(body) or (header and (rows < len(body) or not _is_opposed(body)))):
+        warnings.warn(f"{doubt}. It is read as a matrix", stacklevel=2)
 
 
 def _is_opposed(columns: list[list[str]]) -> bool:
-    results = np.nan_to_num([list(map(to_number, cells)) for cells in columns])
-    return even_result(results, NOISE) is not None
+    return even_result(np.nan_to_num([list(map(to_number, cells)) for cells in columns]), NOISE) is not None
 
 
 def _lists_profiles(columns: list[list[str]], players: int, headed: bool) -> bool:
     """Whether the first columns run through every combination of their values, beside as many payoffs."""
     sizes = [len(set(column)) for column in columns[:players]]
     repeats = Counter(zip(*columns[:players], strict=True))
-    is_complete = min(sizes) > 1 and math.prod(sizes) == len(repeats)
     is_even = headed or len(set(repeats.values())) == 1 or len(columns[0]) > 2 * len(repeats)
+    is_complete = min(sizes) > 1 and math.prod(sizes) == len(repeats)
     return is_complete and is_even and len(columns) in {3, 2 * players}
 
 

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eqlearn.core.arrays import Floats
-from eqlearn.core.errors import InputError
 from eqlearn.games.base import checked_bounds
 from eqlearn.io.observations import as_matrix
+from eqlearn.io.tables.options import ambiguity
 from eqlearn.queries.records import ProfileSummary
 
 ROUNDING = 0.011
@@ -14,13 +14,11 @@ ROUNDING = 0.011
 NOISE = 0.2
 """Win rates that were measured seat by seat, or that leave out ties, miss their sum by more."""
 
-TWO_ARGUMENTS = (
-    "symmetric=True if the second player is paid by the same table (B = A transposed), or symmetric=False if "
-    "it gets the negative (zero-sum)"
-)
-TWO_READINGS = (
-    "both players have the same actions, but opposite results do not add up to a constant, so this is no "
-    f"league; pass {TWO_ARGUMENTS}"
+NO_LEAGUE = "both players have the same actions, but opposite results do not add up to a constant"
+AS_SCORES = "bounds=(0, 10) or the like, with the results of a sure loss and of a sure win in a league"
+SYMMETRIC_OR_NOT = (
+    "symmetric=True if the second player is paid by the same table (B = A transposed)",
+    "symmetric=False if it gets the negative (zero-sum)",
 )
 
 
@@ -39,10 +37,7 @@ def even_result(
         tolerances = {even_of_bounds(bounds): slack * np.ptp(np.ravel(bounds)[:2]) / 2}
     elif not known.any():
         if low >= 0 and high > 1:
-            raise InputError(
-                "nothing shows what an even result is, which the missing results follow from; pass "
-                "bounds=(0, 10) or the like, with the results of a sure loss and of a sure win"
-            )
+            raise ambiguity("nothing shows what an even result is", AS_SCORES)
         return 0.0 if low < 0 else 0.5
     else:  # Margins; then shares, scores out of 10 and percents. Wide errors would let any of them pass.
         tolerances = {0.0: ROUNDING * max(-low, high), 0.5: slack / 2, 5.0: ROUNDING * 5, 50.0: slack * 50}

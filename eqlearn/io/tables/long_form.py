@@ -51,14 +51,12 @@ def read_long_form(records: Records, options: TableOptions) -> FiniteGame:
         return _league(table, even)
     if options.symmetric:
         return _symmetric(table)
+    cause, as_league = leagues.NO_LEAGUE, [leagues.AS_SCORES] * (table.is_observed and options.bounds is None)
     if table.scale.are_outcomes or table.scale.are_rates:
         low, high = sorted(0 + table.sign * np.ravel(np.array(table.scale.bounds))[:2])
-        raise InputError(
-            "opposite results do not add up to a constant: either the seat matters, or both players can win; "
-            f"pass bounds=({low:g}, {high:g}) if this is a league's log, {leagues.TWO_ARGUMENTS}"
-        )
-    scores = ". If it is a league's log, pass bounds= with the scores of a loss and of a win"
-    raise InputError(leagues.TWO_READINGS + scores * (table.is_observed and options.bounds is None))
+        cause += ": either the seat matters, or both players can win"
+        as_league = [f"bounds=({low:g}, {high:g}) if this is a league's log"]
+    raise ambiguity(cause, *as_league, *leagues.SYMMETRIC_OR_NOT)
 
 
 def _even_result(table: LongTable) -> float | None:

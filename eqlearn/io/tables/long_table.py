@@ -12,11 +12,11 @@ from eqlearn.core.errors import InputError
 from eqlearn.io import observations
 from eqlearn.io.observations import profile_numbers
 from eqlearn.io.tables import headings, leagues
+from eqlearn.io.tables.cells import label_key
 from eqlearn.io.tables.columns import find_columns
 from eqlearn.io.tables.options import TableOptions
 from eqlearn.io.tables.payoffs import ResultScale, paid_rows
 from eqlearn.io.tables.records import LongColumns, Records
-from eqlearn.io.tables.sheet import label_key
 from eqlearn.io.tables.sweeps import refuse_sweep, without_copies
 from eqlearn.io.tables.winners import won_rows
 from eqlearn.io.tokens import to_number

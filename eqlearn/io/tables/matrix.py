@@ -11,10 +11,10 @@ from eqlearn.games.finite import FiniteGame
 from eqlearn.io import observations
 from eqlearn.io.names import counted, described
 from eqlearn.io.tables import headings, layouts, leagues
-from eqlearn.io.tables.cells import split_cells
-from eqlearn.io.tables.grid import LabelledMatrix, read_grid
+from eqlearn.io.tables.grid import Grid, read_grid
 from eqlearn.io.tables.headings import SUBJECT
-from eqlearn.io.tables.options import TableOptions
+from eqlearn.io.tables.options import TableOptions, ambiguity
+from eqlearn.io.tables.pairs import split_cells
 from eqlearn.io.tables.sheet import Sheet
 from eqlearn.queries.records import ProfileSummary
 
@@ -28,10 +28,12 @@ def read_matrix(sheet: Sheet, options: TableOptions, axes: str = "") -> FiniteGa
     if options.pairs:
         raise InputError("pairs=True needs two payoffs in each cell, such as (3, 0)")
     if options.symmetric is None and not (options.counts or parts):
-        layouts.question_matrix(sheet)
+        layouts.question_log(sheet)
     grid, *others = map(read_grid, parts or [sheet])
     is_turned = _is_by_column(axes or grid.corner, options)
     if parts or options.counts:
+        if any(part.matrix.shape != grid.matrix.shape for part in others) or not grid.may_be_league:
+            raise InputError("a matrix of wins needs the same agents as its rows and as its columns")
         tables = [grid.matrix, *([part.matrix for part in others] or [grid.matrix.T])]
         tallies = np.nan_to_num([table.T if is_turned or options.costs else table for table in tables])
         return _tallied_league(grid, tallies, tally_form, options)
@@ -40,7 +42,7 @@ def read_matrix(sheet: Sheet, options: TableOptions, axes: str = "") -> FiniteGa
         grid = _with_self_play_settled(grid, options)
     may_fill = options.symmetric is not False and np.isnan(grid.matrix).any()
     grid = grid._replace(matrix=_filled(grid, options) if may_fill else grid.full())
-    grid = LabelledMatrix(grid.matrix.T, grid.columns, grid.rows, sheet) if is_turned else grid
+    grid = Grid(grid.matrix.T, grid.columns, grid.rows, sheet) if is_turned else grid
     return _unfinished_league(grid, options) if np.isnan(grid.matrix).any() else _known_game(grid, options)
 
 
@@ -54,10 +56,8 @@ def _is_by_column(corner: str, options: TableOptions) -> bool:
     if is_evident and options.costs:
         raise InputError(f"{corner!r} already gives the results to the columns; remove it, or costs=")
     if (is_rival or is_second or is_paid) and not is_evident and options.costs is None:
-        raise InputError(
-            f"by {corner!r}, the cells may be the column's results; pass costs=True if so, or "
-            "costs=False if they are the row's"
-        )
+        readings = "costs=True if so", "costs=False if they are the row's"
+        raise ambiguity(f"by {corner!r}, the cells may be the column's results", *readings)
     return is_evident and options.costs is None
 
 
@@ -74,7 +74,7 @@ def read_blocks(sheets: list[Sheet], options: TableOptions) -> FiniteGame:
     return described(game, f"a matrix of both players' {'costs' if options.costs else 'payoffs'}")
 
 
-def _known_game(grid: LabelledMatrix, options: TableOptions) -> FiniteGame:
+def _known_game(grid: Grid, options: TableOptions) -> FiniteGame:
     matrix, what = grid.matrix, "costs" if options.costs else "payoffs"
     payoffs = 0 - matrix if options.costs else matrix
     if options.symmetric:
@@ -84,30 +84,21 @@ def _known_game(grid: LabelledMatrix, options: TableOptions) -> FiniteGame:
         if (even := leagues.even_result(matrix, leagues.NOISE)) is not None:
             game = FiniteGame.zero_sum(payoffs, *grid.names(shared=not grid.is_league))
             return described(game, f"a league of known results, zero-sum, in which {even:g} is even")
-        if _has_own_names(grid):
-            _question_zero_sum(matrix)
+        if _has_own_names(grid) and {*matrix.diagonal()} not in ({0.5}, {50}):  # Or these are win rates.
+            doubt = ambiguity(leagues.NO_LEAGUE, *leagues.SYMMETRIC_OR_NOT)
+            if np.ptp(matrix.diagonal()):
+                raise doubt
+            warnings.warn(f"{doubt}. It is read as zero-sum", stacklevel=2)
     kinds = headings.kinds_of(grid.columns, [False] * len(grid.columns))
     if options.symmetric is None and {"wins", "losses"} <= set(kinds) and not grid.is_league:
-        raise InputError(
-            "the table looks like standings, which do not say who played whom; give a row for each match or "
-            "pair, or pass symmetric=False for a zero-sum matrix"
-        )
+        raise ambiguity("these look like standings, which do not say who played whom", layouts.AS_MATRIX)
     game = FiniteGame.zero_sum(payoffs, *grid.names(shared=False))
     return described(game, f"a zero-sum matrix of the row player's {what}")
 
 
-def _has_own_names(grid: LabelledMatrix) -> bool:
+def _has_own_names(grid: Grid) -> bool:
     """Whether both sides have the same labels, and those do more than count."""
     return grid.is_league and tuple(grid.rows) not in {counted(len(grid.rows), first) for first in (0, 1)}
-
-
-def _question_zero_sum(matrix: Floats) -> None:
-    """Question a table that has the same actions on both sides, unless self-play is an even win rate."""
-    diagonal = matrix.diagonal()
-    if (diagonal != diagonal[0]).any():
-        raise InputError(leagues.TWO_READINGS)
-    if diagonal[0] not in {0.5, 50}:
-        warnings.warn(f"{leagues.TWO_READINGS}. It is read as zero-sum", stacklevel=2)
 
 
 def _question_filler(matrix: Floats) -> None:
@@ -119,13 +110,11 @@ def _question_filler(matrix: Floats) -> None:
     are_rates = matrix[0, 0] in {0.5, 50} or 0 < results.min() < 1
     is_league = not np.ptp(filler + results) and filler[0] + results[0] in {1, 100}
     if are_rates and not np.ptp(filler) and filler[0] in {0, matrix[0, 0]} and not is_league:
-        raise InputError(
-            f"one triangle holds only {filler[0]:g}; leave it blank if its results follow from the other's, "
-            "or pass symmetric=False if these are payoffs"
-        )
+        cause = f"one triangle holds only {filler[0]:g}, and should be blank if it follows from the other"
+        raise ambiguity(cause, "symmetric=False if these are payoffs")
 
 
-def _with_self_play_settled(grid: LabelledMatrix, options: TableOptions) -> LabelledMatrix:
+def _with_self_play_settled(grid: Grid, options: TableOptions) -> Grid:
     """Question a diagonal of zeros among counts of wins, and take a filler for self-play among win rates."""
     apart = np.where(np.eye(len(grid.matrix)), np.nan, grid.matrix)
     results, diagonal = apart[~np.isnan(apart)], grid.matrix.diagonal()
@@ -137,23 +126,19 @@ def _with_self_play_settled(grid: LabelledMatrix, options: TableOptions) -> Labe
         return grid
     even = None if results.max() > 1 and np.isnan(apart + apart.T).all() else leagues.even_result(apart)
     if results.min() >= 0 and results.max() > 1 and not (results % 1).any():
-        scale = f"bounds=(0, {2 * even:g}) if it is a result out of {2 * even:g}, " if even else ""
-        raise InputError(
-            "the cells could count wins or be payoffs; pass counts=True if each counts the row's wins "
-            f"against the column, {scale}or, only if self-play really pays 0, {leagues.TWO_ARGUMENTS}"
-        )
+        as_wins = "counts=True if each counts the row's wins against the column"
+        as_scores = [f"bounds=(0, {2 * even:g}) if it is a result out of {2 * even:g}"] if even else []
+        cause = "the cells could count wins or, only if self-play really pays 0, be payoffs"
+        raise ambiguity(cause, as_wins, *as_scores, *leagues.SYMMETRIC_OR_NOT)
     if even not in (0.5, 5, 50):
         return grid
-    warnings.warn(
-        f"these look like win rates, but the diagonal holds {diagonal[0]:g}; it is taken as {even:g}, an "
-        "even result. Pass symmetric=False if it is a sure loss, or bounds=(-1, 1) or the like if these are "
-        "margins",
-        stacklevel=2,
-    )
+    cause = f"these look like win rates, but the diagonal holds {diagonal[0]:g}, which is taken as {even:g}"
+    readings = "symmetric=False if it is a sure loss", "bounds=(-1, 1) or the like if these are margins"
+    warnings.warn(str(ambiguity(cause, *readings)), stacklevel=2)
     return grid._replace(matrix=apart)
 
 
-def _filled(grid: LabelledMatrix, options: TableOptions) -> Floats:
+def _filled(grid: Grid, options: TableOptions) -> Floats:
     """Return a square table with what a league may leave out: self-play, and one triangle."""
     blank, apart = np.isnan(grid.matrix), ~np.eye(len(grid.matrix), dtype=bool)
     if blank[apart].all():
@@ -164,15 +149,12 @@ def _filled(grid: LabelledMatrix, options: TableOptions) -> Floats:
     even = leagues.even_of_bounds(options.bounds) if is_stated else leagues.even_result(grid.matrix)
     if even is None:
         grid.full(but=~apart)
-        raise InputError(
-            "the diagonal is missing, and opposite results do not add up to a constant, which would settle "
-            "it; fill in each action's payoff against itself, or pass counts=True if each cell counts the "
-            "row's wins against the column"
-        )
+        cause = f"the diagonal is missing, and does not follow from the rest: {leagues.NO_LEAGUE}"
+        raise ambiguity(cause, "counts=True if each cell counts the row's wins against the column")
     return leagues.completed(grid.matrix, even)
 
 
-def _unfinished_league(grid: LabelledMatrix, options: TableOptions) -> FiniteGame:
+def _unfinished_league(grid: Grid, options: TableOptions) -> FiniteGame:
     """Take each result for one observation, since known payoffs cannot have gaps."""
     first, second = (grid.rows[agent] for agent in np.argwhere(np.isnan(grid.matrix))[0])
     warnings.warn(
@@ -188,10 +170,8 @@ def _unfinished_league(grid: LabelledMatrix, options: TableOptions) -> FiniteGam
     return observations.league_log(summary, grid.names(shared=True), even, bounds, "results")
 
 
-def _tallied_league(grid: LabelledMatrix, tallies: Floats, form: str, options: TableOptions) -> FiniteGame:
+def _tallied_league(grid: Grid, tallies: Floats, form: str, options: TableOptions) -> FiniteGame:
     """Build a league from tables of wins, of losses or games, and perhaps of ties."""
-    if not grid.may_be_league:
-        raise InputError("a matrix of wins needs the same agents as its rows and as its columns")
     games = tallies[1] if form == "slash" else tallies.sum(axis=0)  # A tie may be half a win for each.
     if (tallies < 0).any() or (tallies % 0.5).any() or (games % 1).any() or tallies.max() > 1e12:
         raise InputError("a matrix of wins needs whole numbers of games, of at least 0")
@@ -211,10 +191,8 @@ def _tallied_league(grid: LabelledMatrix, tallies: Floats, form: str, options: T
             "pair instead, with columns headed wins, losses and any ties"
         )
     if not mirrored and not options.counts:
-        raise InputError(
-            "opposite cells do not mirror each other, so they may be the scores of single matches; pass "
-            "counts=True if they are wins and losses in that seat, or pairs=True if they are payoffs"
-        )
+        cause = "opposite cells do not mirror each other, so they may be the scores of single matches"
+        raise ambiguity(cause, "counts=True for wins and losses in that seat", "pairs=True for payoffs")
     cells = np.argwhere(played & ~(np.tril(twice) & bool(mirrored)))
     summary = observations.tallied(cells, *(mirrored or readings)[0][:, *cells.T])
     return observations.league_log(summary, grid.names(shared=True), 0.5, (0, 1), "wins and losses")

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 from eqlearn.games.finite import FiniteGame
 from eqlearn.io.names import described
 from eqlearn.io.tables import layouts
-from eqlearn.io.tables.margins import sheet_of
 from eqlearn.io.tables.matrix import read_blocks, read_matrix
 from eqlearn.io.tables.options import TableOptions
 from eqlearn.io.tables.rows import OPENING_LENGTH, Rows, read_rows
+from eqlearn.io.tables.sheet import Sheet, sheet_of
 from eqlearn.io.tables.writing import is_own_table, written_table
 from eqlearn.io.tokens import with_line_feeds
 
@@ -30,8 +30,11 @@ def parse_table(text: str, options: TableOptions = _UNSTATED) -> FiniteGame:
 def _parse(text: str, start: str, options: TableOptions, is_saved: bool) -> FiniteGame:
     """Leave a long table to pandas if it is plain, after telling its layout from the `start` of its text."""
     rows = read_rows(start, _OPENING_ROWS)
-    if len(rows.cells) == _OPENING_ROWS and rows.delimiter in ",;\t":
-        opening = sheet_of(rows).without_row_numbers(options.names_columns)
+    if (
+        len(rows.cells) + len(rows.comments) == _OPENING_ROWS > 2 * len(rows.comments)
+        and rows.delimiter in ",;\t"
+    ):
+        opening = _sheet(rows, options)
         if layouts.is_long(opening, options, is_saved):
             from eqlearn.io.tables import frames, long_form
 
@@ -43,12 +46,17 @@ def _parse(text: str, start: str, options: TableOptions, is_saved: bool) -> Fini
 def read_table(rows: Rows, options: TableOptions, is_saved: bool = False) -> FiniteGame:
     if not options.names_columns and options.symmetric is not False and (blocks := layouts.two_blocks(rows)):
         return read_blocks(list(map(sheet_of, blocks)), options)
-    sheet = sheet_of(rows).without_row_numbers(options.names_columns)
+    sheet = _sheet(rows, options)
     if not layouts.is_long(sheet, options, is_saved):
         return read_matrix(sheet, options)
     from eqlearn.io.tables import frames, long_form
 
     return long_form.read_long_form(frames.records_of_sheet(sheet), options)
+
+
+def _sheet(rows: Rows, options: TableOptions) -> Sheet:
+    """Columns that are named by position must keep their places."""
+    return sheet_of(rows) if options.names_columns else sheet_of(rows).without_row_numbers()
 
 
 def read_frame(frame: "pd.DataFrame", options: TableOptions) -> FiniteGame:

@@ -12,11 +12,10 @@ import pandas as pd
 
 from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.core.errors import InputError
-from eqlearn.io.tables.headings import Kind, kinds_of
-from eqlearn.io.tables.numerals import read_numbers, value
+from eqlearn.io.tables.cells import SAMPLE, cell_text, label, label_key, mostly_words, value
+from eqlearn.io.tables.headings import SUMMARY, Kind, kinds_of
+from eqlearn.io.tables.numerals import read_numbers
 from eqlearn.io.tables.options import ColumnNames
-from eqlearn.io.tables.rows import SAMPLE, cell_text
-from eqlearn.io.tables.sheet import is_summary, label, label_key, mostly_words
 
 _TRUTHS = {"true": "1", "false": "0"}
 POOLS = {"1", "x", "2"}
@@ -163,7 +162,7 @@ class Records:
         cells, codes = self.coded(column)
         if "" in cells:
             row = int((codes == cells.index("")).argmax())
-            if any(is_summary(cell_text(cell)) for cell in self.frame.iloc[row]):
+            if any(SUMMARY.fullmatch(cell_text(cell)) for cell in self.frame.iloc[row]):
                 raise InputError(f"{self.line(row)} sums up the other rows; remove it")
             advice = "; write tie, or remove the row" if what == "winner" else "; fill in any merged cells"
             raise InputError(f"{self.place(row, column)}: the {what} is missing{advice}")

@@ -11,12 +11,10 @@ import numpy as np
 from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.io import observations
 from eqlearn.io.tables import headings, seats
+from eqlearn.io.tables.cells import cell_text, is_number, label_key, value
 from eqlearn.io.tables.headings import usual_seat, words_of
-from eqlearn.io.tables.numerals import is_number, value
 from eqlearn.io.tables.options import TableOptions, ambiguity
 from eqlearn.io.tables.records import POOLS, SCORELINE, LongColumns, Records
-from eqlearn.io.tables.rows import cell_text
-from eqlearn.io.tables.sheet import label_key
 from eqlearn.queries.records import ProfileSummary
 
 FLAGS = {"", "no", "false", "0", "yes", "true", "1"}

@@ -14,7 +14,7 @@ from eqlearn.core.errors import InputError
 from eqlearn.games.finite import FiniteGame, long_header
 from eqlearn.io.names import given_names
 from eqlearn.io.safe_csv import csv_text, marked
-from eqlearn.io.tables.margins import TITLE_MARK
+from eqlearn.io.tables.sheet import TITLE_MARK
 
 _QUOTED = r'(?:"[^"]*+")++'
 _FLOAT = r"-?\d++(?:\.\d++(?:e[-+]\d++)?|e[-+]\d\d++)"

@@ -29,7 +29,8 @@ class ZeroSumSolution(Displayed):
     gap
         The duality gap of `strategies`, which bounds the error in `value`.
     exact
-        False if a continuous game's solution could not be verified. `gap` may then be an estimate.
+        False if the solution could not be verified: in a matrix, on the scale of the payoffs that are played.
+        For a continuous game, `gap` may then be an estimate.
     """
 
     value: float
@@ -64,7 +65,7 @@ class NashDistance(Displayed):
     nearest
         The nearest equilibrium: a strategy for each player.
     exact
-        False if it was found by numerical search.
+        False if it was found by numerical search, or could not be verified.
     """
 
     distance: float

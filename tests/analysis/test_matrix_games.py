@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
@@ -13,6 +13,7 @@ import eqlearn as eq
 from eqlearn.analysis.matrices import minimax, tableau
 from eqlearn.analysis.matrices.regret_matching import PredictiveRegretMatching
 from tests.naive import programs as naive
+from tests.naive import rational
 from tests.support import seeds
 
 sizes = st.tuples(st.integers(1, 6), st.integers(1, 6))
@@ -83,6 +84,52 @@ def test_a_small_game_loads_no_solver():
 def test_an_outlier_costs_no_precision():
     found = eq.solve_zero_sum(eq.FiniteGame.zero_sum([[3, -1, 1e12], [-2, 4, 1], [-1e12, 0, 2]]))
     assert found.value == pytest.approx(1, abs=1e-9)
+
+
+def with_outliers(seed, shape, share):
+    """Payoffs near 1, and penalties or prizes of 1e6 to 1e12."""
+    rng = np.random.default_rng(seed)
+    usual = rng.integers(-2, 3, shape) if seed % 2 else rng.normal(size=shape)
+    huge = rng.choice([-1, 1], shape) * 10.0 ** rng.integers(6, 13, shape if seed % 3 else None)
+    return np.where(rng.random(shape) < share, huge, usual)
+
+
+def played_size(matrix, x, y):
+    return max(float(x @ abs(matrix) @ y), 1)
+
+
+outlier_games = st.builds(
+    with_outliers, seeds, st.tuples(st.integers(2, 8), st.integers(2, 8)), st.sampled_from([0.05, 0.25, 0.5])
+)
+
+
+@given(outlier_games, st.booleans())
+@example(np.array([[-2, -1e8, -2], [1e8, 0, 1e12], [0, -1, -1e7], [-1, -1e12, 1e6], [1e6, -2, -1e10]]), True)
+def test_outliers_leave_an_answer_right_on_the_scale_that_is_played(matrix, max_entropy):
+    value, x, y = rational.solve(matrix)
+    found = eq.solve_zero_sum(eq.FiniteGame.zero_sum(matrix), max_entropy)
+    allowed = (1e-5 if max_entropy else 1e-7) * played_size(matrix, x, y)
+    assert found.value == pytest.approx(float(value), abs=allowed)
+    assert rational.gap(matrix, found.strategies, rounding=1e-14) <= allowed
+
+
+@given(outlier_games)
+def test_outliers_leave_the_other_solvers_their_value(matrix):
+    value, x, y = rational.solve(matrix)
+    game = eq.FiniteGame.zero_sum(matrix)
+    values = [eq.approximate_nash(game).value, eq.solve_cce(game).payoffs[0]]
+    assert values == pytest.approx([float(value)] * 2, abs=1e-5 * played_size(matrix, x, y))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_larger_game_with_outliers_is_called_exact_just_if_it_is(seed, monkeypatch):
+    game = eq.FiniteGame.zero_sum(matrix := with_outliers(seed, (60, 70), 0.01))
+    found = eq.solve_zero_sum(game)
+    assert found.exact
+    assert rational.gap(matrix, found.strategies, rounding=1e-14) < 1e-8
+    monkeypatch.setattr(minimax, "_LONG_PASSES", 0)
+    found = eq.solve_zero_sum(game)
+    assert found.exact == (rational.gap(matrix, found.strategies, rounding=1e-14) < 1e-8)
 
 
 def test_max_entropy_shares_weight_among_clones():

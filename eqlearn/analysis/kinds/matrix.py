@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from eqlearn.analysis.matrices.minimax import minimax
+from eqlearn.analysis.matrices.minimax import checked_minimax
 from eqlearn.analysis.zero_sum import (
     NORM_ORDERS,
     NashDistance,
@@ -23,7 +23,7 @@ from eqlearn.games.finite import FiniteGame
 if TYPE_CHECKING:
     from eqlearn.analysis.matrices.optimal_strategies import OptimalStrategies
 
-_OPTIMAL: WeakKeyDictionary[FiniteGame, list["OptimalStrategies"]] = WeakKeyDictionary()
+_OPTIMAL: WeakKeyDictionary[FiniteGame, tuple[list["OptimalStrategies"], bool]] = WeakKeyDictionary()
 """Tracking a run asks for many distances in one game."""
 
 
@@ -45,16 +45,21 @@ def _require_constant_sum(game: FiniteGame) -> None:
 
 @find_solution.register
 def _solve_matrix(game: FiniteGame, max_entropy: bool) -> ZeroSumSolution:
-    matrix = game.payoffs[0]
-    x, y = [own.most_even() for own in _optimal_strategies(game)] if max_entropy else minimax(matrix)
+    if max_entropy:
+        sets, exact = _optimal_strategies(game)
+        (x, x_exact), (y, y_exact) = (optimal.most_even() for optimal in sets)
+        exact &= x_exact and y_exact
+    else:
+        (x, y), accuracy = checked_minimax(game.payoffs[0])
+        exact = accuracy.exact
     usual = game.payoffs[:, x.argmax(), y.argmax()]  # An offset would cost precision.
-    rows, columns = np.flatnonzero(x), np.flatnonzero(y)
+    rows, columns = x.nonzero()[0], y.nonzero()[0]
     earned, conceded = (
-        (matrix[:, columns] - usual[0]) @ y[columns],
+        (game.payoffs[0][:, columns] - usual[0]) @ y[columns],
         x[rows] @ (game.payoffs[1, rows] - usual[1]),
     )
     gap = (earned.max() - earned) @ x + (conceded.max() - conceded) @ y
-    return ZeroSumSolution(float(usual[0] + x @ earned), [frozen(x), frozen(y)], float(gap))
+    return ZeroSumSolution(float(usual[0] + x @ earned), [frozen(x), frozen(y)], float(gap), exact)
 
 
 @find_nearest.register
@@ -63,17 +68,19 @@ def _nearest_in_matrix(game: FiniteGame, strategies: Any, metric: str) -> NashDi
     from eqlearn.analysis.programs.objectives import NORMS
 
     given = as_strategies(strategies, game.shape)
-    pairs = zip(_optimal_strategies(game), given, strict=True)
-    nearest = [frozen(optimal.nearest(NORMS[metric], own)) for optimal, own in pairs]
+    sets, exact = _optimal_strategies(game)
+    parts = [optimal.nearest(NORMS[metric], mix) for optimal, mix in zip(sets, given, strict=True)]
+    nearest = [frozen(strategy) for strategy, _ in parts]
     distance = np.linalg.norm(np.concatenate(nearest) - np.concatenate(given), NORM_ORDERS[metric])
-    return NashDistance(float(distance), nearest, metric)
+    return NashDistance(float(distance), nearest, metric, exact and all(verified for _, verified in parts))
 
 
-def _optimal_strategies(game: FiniteGame) -> list["OptimalStrategies"]:
+def _optimal_strategies(game: FiniteGame) -> tuple[list["OptimalStrategies"], bool]:
+    """Each player's set, and whether the equilibrium that describes them is exact."""
     from eqlearn.analysis.matrices.optimal_strategies import OptimalStrategies
 
     if game not in _OPTIMAL:
         matrix = game.payoffs[0]
-        x, y = minimax(matrix)
-        _OPTIMAL[game] = [OptimalStrategies(matrix, x, y), OptimalStrategies(-matrix.T, y, x)]
+        (x, y), accuracy = checked_minimax(matrix)
+        _OPTIMAL[game] = [OptimalStrategies(matrix, x, y), OptimalStrategies(-matrix.T, y, x)], accuracy.exact
     return _OPTIMAL[game]

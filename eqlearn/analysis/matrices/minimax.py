@@ -1,22 +1,28 @@
 """One equilibrium of a matrix game."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from eqlearn.analysis.matrices.accuracy import Accuracy
 from eqlearn.analysis.matrices.central_path import follow_central_path
+from eqlearn.analysis.matrices.long_tableau import solve_in_long_floats
 from eqlearn.analysis.matrices.regret_matching import PredictiveRegretMatching, matrix_gap
 from eqlearn.analysis.matrices.subgames import solve_by_subgames
 from eqlearn.analysis.matrices.tableau import Tableau
-from eqlearn.analysis.programs.scaling import normalised
+from eqlearn.analysis.programs.scaling import middle, unit
 from eqlearn.concepts.deviations import Deviations
-from eqlearn.core.arrays import Array, Floats, Integers
+from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.blas import one_blas_thread
 from eqlearn.core.errors import SolverError
 from eqlearn.core.memory import fits, require_memory
 from eqlearn.core.spreads import OUTLIER
 
 _EXACT = 1e-11
-_ACCEPTABLE = 1e-8
+_FINE = 1e-9
+"""An error above this share of the stake, or of the usual payoffs, is worth longer numbers."""
+_LONG_PASSES = 2
+_ACCEPTABLE, _ALIKE = 1e-8, 1e-3
 _NEGLIGIBLE = 1e-30
 """Products of smaller payoffs soon become subnormal numbers, which are slow."""
 _COPIES, _CENTRAL_PATH_COPIES = 4, 16
@@ -29,44 +35,83 @@ _SLOW = 0.1
 
 
 def minimax(payoffs: Floats) -> list[Floats]:
-    """Optimal strategies, by the row player's `payoffs`. The best candidate is checked by its gap.
+    """Optimal strategies, by the row player's `payoffs`."""
+    return checked_minimax(payoffs)[0]
 
-    If one strategy is optimal for both players, as it is in a symmetric game, both get it.
-    """
+
+def checked_minimax(payoffs: Floats) -> tuple[list[Floats], Accuracy]:
+    """Optimal strategies, and their check. If one is optimal for both players, both get it."""
     require_memory(
         _COPIES * payoffs.nbytes, f"solving a matrix of {payoffs.size:,} payoffs", "use fewer actions"
     )
-    rows, columns = _playable(payoffs)
+    floors, ceilings = payoffs.min(axis=1), payoffs.max(axis=0)
+    low, high = float(floors.max()), float(ceilings.min())  # The value lies between these.
+    if low == high:
+        return [np.eye(1, len(sure), sure.argmax())[0] for sure in (floors, -ceilings)], Accuracy(low, 0, 0)
+    # An action whose best payoff is under what another is sure of is never played, and must not set the unit.
+    rows, columns = payoffs.max(axis=1) >= low, payoffs.min(axis=0) <= high
     if not (rows.all() and columns.all()):
-        strategies = [np.zeros(actions) for actions in payoffs.shape]
-        strategies[0][rows], strategies[1][columns] = minimax(payoffs[np.ix_(rows, columns)])
-        return strategies
-    matrix, (x, y) = _solve_in_units(payoffs)
-    if len(x) == len(y):
-        for shared in x, y:
-            if matrix_gap(matrix, [shared, shared]) <= max(_EXACT, matrix_gap(matrix, [x, y])):
-                return [shared, shared.copy()]
-    return [x, y]
+        x, y = (np.zeros(actions) for actions in payoffs.shape)
+        (x[rows], y[columns]), accuracy = checked_minimax(payoffs[np.ix_(rows, columns)])
+        return [x, y], accuracy
+    scale, found = _solve_in_units(payoffs, low, high)
+    accuracy = Accuracy.of(payoffs, found)
+    if not accuracy.within(_FINE, scale):
+        found, accuracy = _refined(payoffs, found, accuracy, low, high, scale)
+    return _shared(payoffs, found, accuracy, scale)
 
 
-def _playable(payoffs: Floats) -> tuple[Array, Array]:
-    """Mark the actions whose best payoff reaches what another is sure of. The rest must not set the unit."""
-    return payoffs.max(axis=1) >= payoffs.min(axis=1).max(), payoffs.min(axis=0) <= payoffs.max(axis=0).min()
-
-
-def _solve_in_units(payoffs: Floats) -> tuple[Floats, list[Floats]]:
-    """Return the matrix in units of what is at stake in its equilibrium, and that equilibrium.
+def _solve_in_units(payoffs: Floats, low: float, high: float) -> tuple[float, list[Floats]]:
+    """Return a unit of what is at stake, and the best strategies that floats give in it.
 
     Usual payoffs set the unit, unless play turns on the outliers, as on sparse prizes among faint noise.
     """
-    matrix = normalised(payoffs)
+    matrix = payoffs - middle(payoffs)
+    matrix /= (scale := unit(matrix))
     matrix[np.abs(matrix) < _NEGLIGIBLE] = 0
-    if (bracket := matrix.max(axis=0).min() - matrix.min(axis=1).max()) > OUTLIER:  # The value is in it.
+    if (bracket := (high - low) / scale) > OUTLIER:
         coarse = matrix / bracket
         x, y = _solve(coarse)
         if x @ np.abs(coarse - x @ coarse @ y) @ y * max(matrix.shape) > 1 / OUTLIER:
-            return coarse, [x, y]
-    return matrix, _solve(matrix)
+            return scale, [x, y]
+    return scale, _solve(matrix)
+
+
+def _refined(
+    payoffs: Floats, found: list[Floats], accuracy: Accuracy, low: float, high: float, scale: float
+) -> tuple[list[Floats], Accuracy]:
+    """Better strategies, where the unit has hidden the payoffs that matter or rounding has spoilt them."""
+    floor, reach = low - (high - low), high - low
+    for _ in range(_LONG_PASSES):
+        for strategies in _distributions([solve_in_long_floats(payoffs, floor, reach)]):
+            if (check := Accuracy.of(payoffs, strategies)).error < accuracy.error or check.within(
+                _FINE, scale
+            ):
+                found, accuracy = strategies, check
+        if accuracy.within(_FINE, scale):
+            break
+        reach = max(accuracy.stake, accuracy.error)  # A closer bracket of the value leaves more digits.
+        floor = accuracy.value - 2 * reach
+    if not accuracy.error <= _ACCEPTABLE * np.ptp(payoffs):
+        raise SolverError(
+            f"no method found strategies that passed their check: the gap is {accuracy.error:.2g}"
+        )
+    return found, accuracy
+
+
+def _shared(
+    payoffs: Floats, found: list[Floats], accuracy: Accuracy, scale: float
+) -> tuple[list[Floats], Accuracy]:
+    """One strategy for both players if that is as good, as it is in a symmetric game."""
+    x, y = found
+    if len(x) == len(y) and abs(x @ payoffs @ x - accuracy.value) <= _ALIKE * (
+        accuracy.stake + abs(accuracy.value)
+    ):
+        for mix in found:
+            check = Accuracy.of(payoffs, shared := [mix, mix.copy()])
+            if check.error <= accuracy.error or check.within(_EXACT, scale):
+                return shared, check
+    return found, accuracy
 
 
 def _solve(matrix: Floats) -> list[Floats]:
@@ -102,34 +147,32 @@ def _distinct(rows: Floats) -> Integers:
 
 
 def _best(matrix: Floats) -> list[Floats]:
-    best, least = [], np.inf
-    for candidate in _candidates(matrix):
-        strategies = [np.maximum(own, 0) for own in candidate]
-        if not all(0 < own.sum() < np.inf for own in strategies):
-            continue
-        strategies = [own / own.sum() for own in strategies]
+    best, least = [np.full(actions, 1 / actions) for actions in matrix.shape], np.inf
+    for strategies in _distributions(_candidates(matrix)):
         if (gap := matrix_gap(matrix, strategies)) < least:
             best, least = strategies, gap
         if least <= _EXACT:
-            return best
-    if not least <= _ACCEPTABLE * np.ptp(matrix):
-        raise SolverError(f"no method found strategies that passed their check: the gap is {least:.2g} units")
+            break
     return best
+
+
+def _distributions(candidates: Iterable[list[Floats]]) -> Iterator[list[Floats]]:
+    """Strategies from their multiples. A method that has broken down gives none."""
+    for candidate in candidates:
+        x, y = (np.maximum(mix, 0) for mix in candidate)
+        if 0 < (x_sum := x.sum()) < np.inf and 0 < (y_sum := y.sum()) < np.inf:
+            yield [x / x_sum, y / y_sum]
 
 
 def _candidates(matrix: Floats) -> Iterator[list[Floats]]:
     """Multiples of strategies, from the quickest method to the surest."""
-    floors, ceilings = matrix.min(axis=1), matrix.max(axis=0)
-    if floors.max() >= ceilings.min():
-        yield [np.eye(1, len(own), own.argmax())[0] for own in (floors, -ceilings)]
     large = min(matrix.shape) > _FEW_ACTIONS
-    if large:
-        yield from _by_learning(matrix)
-    # Many pivots suggest that they have gone astray. But outliers hamper the central path more.
-    methods = [_by_pivots, _by_central_path]
-    for method in methods[:: -1 if large and np.ptp(matrix) < OUTLIER else 1]:
-        yield from method(matrix)
-    yield from _by_highs(matrix)
+    yield from (_by_learning if large else _by_pivots)(matrix)
+    if np.ptp(matrix) < OUTLIER:  # Outliers hamper these more than they do pivots on longer numbers.
+        yield from _by_central_path(matrix)
+        if large:
+            yield from _by_pivots(matrix)
+        yield from _by_highs(matrix)
 
 
 def _by_pivots(matrix: Floats) -> Iterator[list[Floats]]:
@@ -154,7 +197,10 @@ def _by_learning(matrix: Floats) -> Iterator[list[Floats]]:
 
 def _by_central_path(matrix: Floats) -> Iterator[list[Floats]]:
     if fits(_CENTRAL_PATH_COPIES * matrix.nbytes):
-        yield from follow_central_path(matrix)
+        import scipy.linalg  # noqa: F401  # Its BLAS must be loaded to be limited.
+
+        with one_blas_thread():
+            yield from follow_central_path(matrix)
 
 
 def _by_highs(matrix: Floats) -> Iterator[list[Floats]]:
@@ -163,14 +209,13 @@ def _by_highs(matrix: Floats) -> Iterator[list[Floats]]:
     from eqlearn.analysis.programs.master import Master
     from eqlearn.analysis.programs.rows import ConstraintRows
 
-    for scaled in matrix, normalised(matrix, coarse=True):
-        master = Master(
-            ConstraintRows(Deviations.fixed_actions(scaled.shape[1:])), penalty=1, least_violation=-np.inf
-        )
-        master.add(sparse.csr_array(-scaled), 0)
-        if (optimum := master.solve()) is not None:
-            yield (found := [optimum.weights, optimum.multipliers])
-            yield from _snapped(matrix, found)
+    master = Master(
+        ConstraintRows(Deviations.fixed_actions(matrix.shape[1:])), penalty=1, least_violation=-np.inf
+    )
+    master.add(sparse.csr_array(-matrix), 0)
+    if (optimum := master.solve()) is not None:
+        yield (found := [optimum.weights, optimum.multipliers])
+        yield from _snapped(matrix, found)
 
 
 def _snapped(matrix: Floats, strategies: list[Floats]) -> Iterator[list[Floats]]:

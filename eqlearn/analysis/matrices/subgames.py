@@ -15,6 +15,8 @@ _MOST_ACTIONS = 450
 _CROWDED_SHARE, _CROWDED_SUPPORT = 0.4, 75
 """In a random game every subgame plays about half its actions. Give up if the last few did, at this size."""
 _CROWDED_SUBGAMES = 4
+_ASTRAY = 1e-2
+"""A subgame's own gap is this large only if rounding has defeated the pivots."""
 
 
 def solve_by_subgames(matrix: Floats, tolerance: float) -> list[Floats] | None:
@@ -27,7 +29,9 @@ def solve_by_subgames(matrix: Floats, tolerance: float) -> list[Floats] | None:
             return None
         x, y = (pool.strategy(mix) for pool, mix in zip(pools, found, strict=True))
         earned, conceded = matrix @ y, x @ matrix
-        if earned.max() - conceded.min() <= earned[rows].max() - conceded[columns].min() + tolerance:
+        if (within := earned[rows].max() - conceded[columns].min()) > _ASTRAY:
+            return None
+        if earned.max() - conceded.min() <= within + tolerance:
             return [x, y]
         support = np.count_nonzero(x)
         crowded = crowded + 1 if support >= _CROWDED_SHARE * min(len(rows), len(columns)) else 0

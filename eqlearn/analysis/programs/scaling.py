@@ -17,9 +17,13 @@ def rounding(payoffs: Floats, spread: float) -> float:
 
 
 def middle(values: Floats) -> float:
-    """The lower median of a sample of `values`, or 0 if there are none."""
-    flat = sample_of(values)
-    return float(np.sort(flat)[(len(flat) - 1) // 2]) if len(flat) else 0.0
+    """The median of a sample of `values`, or 0 if there are none. Of two, it is the one nearer 0."""
+    ranked = np.sort(sample_of(values))
+    return (
+        min(ranked.item((len(ranked) - 1) // 2), ranked.item(len(ranked) // 2), key=abs)
+        if len(ranked)
+        else 0.0
+    )
 
 
 def largest(values: Floats) -> float:

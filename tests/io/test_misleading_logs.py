@@ -225,3 +225,8 @@ def test_a_triangle_may_leave_out_its_empty_cells(rows, delimiter):
 def test_a_triangle_without_names_is_named_as_one():
     with pytest.raises(eq.InputError, match="form a triangle"):
         parse_table(".5,.7,.4\n.5,.8\n.5")
+
+
+def test_a_matrix_of_wins_must_be_square():
+    with pytest.raises(eq.InputError, match="the same agents as its rows and as its columns"):
+        parse_table("1,2,3\n4,5,6", TableOptions(counts=True))

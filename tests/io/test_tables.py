@@ -231,7 +231,7 @@ def test_what_is_missing_or_ambiguous_is_named(text, message):
         (";p;q;Summe\nx;1;2;3\ny;4;5;9\nSumme;5;7;12", "'Summe' seem to sum up"),
         ("0,1,2\n5,-2,3\n4,1,-6\n7,8,0", "first row is read as payoffs"),
         ("lr,p,q,r\n0.1,.5,.6,.3\n0.01,.4,.5,.8\n0.001,.7,.2,.5", "first column is read as payoffs"),
-        (table("suspect1,suspect2,years1,years2"), "read as payoffs, but may be costs"),
+        (table("suspect1,suspect2,years1,years2"), "may be costs.*read as payoffs"),
         (",H,T\nH,1,-1\nT,-1,1", "symmetric=True.*read as zero-sum"),
         ("a,b,winner\nAsh,Bo,a\nBo,Ash,a\nBo,ASH,b\nAsh,Bo,b", "'Ash' and 'ASH' are read as two.*line 4"),
     ],

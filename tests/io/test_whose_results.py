@@ -57,6 +57,11 @@ def test_sides_with_actions_of_their_own_get_a_warning_unless_the_first_is_plain
         assert parse(header + rows).payoffs[0].tolist() == [[1, 3], [5, 7]]
 
 
+@pytest.mark.parametrize(("heading", "won"), [("home_win", 1), ("away_win", 0), ("won", 1), ("winner", 0)])
+def test_a_flag_of_wins_does_not_number_the_winning_side(heading, won):
+    assert result(three_pairs(f"home,away,{heading}", 1, 0, 1, winner=heading)) == won
+
+
 def test_a_tally_may_name_its_player():
     assert result(three_pairs("a,b,b_wins,b_losses", "7,3", "9,1", "6,4")) == pytest.approx(0.3)
 

@@ -48,9 +48,7 @@ def find_columns(records: Records, options: TableOptions) -> tuple[Records, Long
     players, paid_players = len(columns.actions), len(columns.payoffs)
     if not columns.results or not (players == max(paid_players, 2) or players == paid_players == 1):
         raise _unaccounted(records, columns)
-    is_settled = len(named.payoffs) > 1 or (
-        named.actions and (named.winner or named.payoffs) and not named.costs
-    )
+    is_settled = len(named.payoffs) > 1 or (named.actions and (named.winner or options.payoffs is not None))
     if not (is_settled or columns.is_beside_loser or players == 1):
         columns = _seated(records, columns, options)
     if columns.payoffs and not named.payoffs:
@@ -84,26 +82,22 @@ def _with_results(records: Records, named: LongColumns) -> LongColumns:
     payoffs, ties, games = free("payoff"), free("ties"), free("games")
     if 1 < len(payoffs) == len(named.actions or free("action")):  # Every player's, so who won is an aside.
         return named._replace(payoffs=payoffs)
-    fitting = [
-        (
-            form,
-            argument,
-            [column for kind in dict.fromkeys(kinds) if kind != "games" for column in free(kind)],
-        )
-        for form, (argument, kinds, barred) in _FORMS.items()
+    fitting = {
+        form: [column for kind in dict.fromkeys(kinds) if kind != "games" for column in free(kind)]
+        for form, (_, kinds, barred) in _FORMS.items()
         if all(len(free(kind)) == kinds.count(kind) for kind in kinds) and not any(map(free, barred))
-    ]
+    }
     if len(fitting) > 1:
-        readings = (f"{argument}={records.names(*found)} for {form}" for form, argument, found in fitting)
+        readings = (f"{_FORMS[form][0]}={records.names(*fitting[form])} for {form}" for form in fitting)
         raise ambiguity("the table says who won in several ways", *readings)
     if not fitting:
         refuse_scorelines(records, [] if payoffs else records.headed(POINTS, free("words")))
         return named._replace(payoffs=payoffs or records.headed(MEAN, free("numbers") if games else []))
-    ((form, argument, found),) = fitting
+    form, found = fitting.popitem()
     may_be_flag = "games" in _FORMS[form][1] and "wins" not in records.header[found[0]].lower()
     if may_be_flag and FLAGS.issuperset(map(str.lower, records.coded(found[0])[0])):
         return named._replace(payoffs=found)  # A column such as `won` that says yes or no is no tally.
-    if argument == "winner":
+    if _FORMS[form][0] == "winner":
         return named._replace(winner=found)
     if len(games) == 1 and not ties:  # The other games may be ties, or may not have been finished.
         fault = "is more games than wins and losses; give the rest a column headed ties, or pass counts="
@@ -168,9 +162,7 @@ def _seated(records: Records, columns: LongColumns, options: TableOptions) -> Lo
     elif not is_stated:
         actions = seats.usual_order(records, actions)
     if options.sides and actions != columns.actions:
-        raise ambiguity(
-            "nothing says which side is first", f"actions={records.names(*actions)} or the reverse"
-        )
+        raise ambiguity("nothing says which side is first", f"actions={records.names(*actions)} or reversed")
     return columns._replace(actions=actions, **{use: results})
 
 
@@ -180,7 +172,7 @@ def _is_one_sided(records: Records, columns: LongColumns) -> bool:
     if others:
         are_alike = records.kinds[others[0]] == "wins" or records.header[first] == records.header[others[0]]
         return not (columns.payoffs or columns.winner or are_alike)
-    if columns.payoffs or (columns.counts and not records.worded[first]):
+    if columns.payoffs or records.kinds[first] == "wins" or (columns.counts and not records.worded[first]):
         return True
     return not OWN_RESULTS.keys().isdisjoint(map(str.lower, records.coded(first)[0]))
 

@@ -40,9 +40,8 @@ class Grid(NamedTuple):
 
     def names(self, shared: bool) -> GameNames:
         """Return the game's names. If labels are `shared`, those of either side serve for both."""
-        sides = (
-            [self.rows or self.columns] * 2 if shared and self.may_be_league else [self.rows, self.columns]
-        )
+        is_shared = shared and self.may_be_league
+        sides = [self.rows or self.columns] * 2 if is_shared else [self.rows, self.columns]
         labels = [names or counted(size, 0) for names, size in zip(sides, self.matrix.shape, strict=True)]
         return GameNames(None, labels, self.sheet.title)
 
@@ -162,10 +161,8 @@ def _sums_up(table: Floats, index: int, *extremes: str) -> bool:
     if min(others.shape) < 2 or (others == others[0]).all():
         return False
     summaries = (getattr(others, name)(axis=0) for name in ("sum", "mean", *extremes))
-    return any(
-        not (abs(summary - np.ma.masked_invalid(table[index])) > 0.02 * others.ptp()).any()
-        for summary in summaries
-    )
+    row = np.ma.masked_invalid(table[index])
+    return any(not (abs(summary - row) > 0.02 * others.ptp()).any() for summary in summaries)
 
 
 @np.errstate(all="ignore")

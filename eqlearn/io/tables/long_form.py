@@ -73,9 +73,8 @@ def _even_result(table: LongTable) -> float | None:
     name, cells = table.records.header[column := table.columns.payoffs[0]], table.records.sample(column)
     says_percents = are_rates and re.search("(?i)%|pct|percent", name) and "%" not in "".join(cells)
     if says_percents and np.isnan(means + means.T).all() and np.nanmax(np.abs(means)) <= 1:
-        raise ambiguity(
-            f"{name!r} is never above 1", "bounds=(0, 100) for percents", "bounds=(0, 1) for shares"
-        )
+        readings = "bounds=(0, 100) if they are percents", "bounds=(0, 1) if they are shares"
+        raise ambiguity(f"the numbers under {name!r} are never above 1", *readings)
     sign = table.sign if bounds is None else 1
     even = leagues.even_result(sign * means, slack, _allowed_errors(table), bounds)
     return even and sign * even
@@ -167,9 +166,7 @@ def _game(
     if pooled:
         payoffs = observations.empirical_game(summary, table.names, None, roles).to_finite().payoffs
         if not np.allclose(payoffs[:, *summary.profiles.T].T, summary.means, 1e-9, 0):
-            raise InputError(
-                "the payoffs change with the seats; to average them as observations, pass counts=True"
-            )
+            raise ambiguity("the payoffs change with the seats", "counts=True to average them as a log")
     else:
         payoffs = mean_payoffs(summary.profiles, summary.means, table.shape, partial(_missing, table))
     game = FiniteGame(payoffs, *table.names)

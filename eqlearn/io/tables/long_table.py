@@ -7,19 +7,21 @@ from collections import Counter
 
 import numpy as np
 
-from eqlearn.core.arrays import Integers
+from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import InputError
-from eqlearn.io import observations
-from eqlearn.io.observations import profile_numbers
+from eqlearn.io.observations import GameNames, as_matrix, by_profile, profile_numbers
 from eqlearn.io.tables import headings, leagues
 from eqlearn.io.tables.cells import label_key
 from eqlearn.io.tables.columns import find_columns
-from eqlearn.io.tables.options import TableOptions
+from eqlearn.io.tables.options import TableOptions, ambiguity
 from eqlearn.io.tables.payoffs import ResultScale, paid_rows
 from eqlearn.io.tables.records import LongColumns, Records
 from eqlearn.io.tables.sweeps import refuse_sweep, without_copies
 from eqlearn.io.tables.winners import won_rows
 from eqlearn.io.tokens import to_number
+
+_LEAST_SORTED = 12
+"""One seat seldom wins so many games, and loses none, by chance."""
 
 
 class LongTable:
@@ -38,7 +40,7 @@ class LongTable:
         if not len(records):
             raise InputError("the table holds no games")
         self.records, self.columns, self.options, self.profiles = records, columns, options, profiles
-        self.names = observations.GameNames(_player_names(records, columns), labels, records.title)
+        self.names = GameNames(_player_names(records, columns), labels, records.title)
         self.sign = -1 if columns.costs else 1
         self.shape = list(map(len, labels))
         self.shares_actions = labels.count(labels[0]) == len(labels) > 1
@@ -47,13 +49,16 @@ class LongTable:
         else:
             rows = won_rows(records, columns, options, labels, profiles)
             self.scale = ResultScale((0, 1), 0.0, are_outcomes=True)
-        self.summary, cells, residuals = observations.by_profile(rows, self.shape)
+        self.summary, cells, residuals = by_profile(rows, self.shape)
         self.is_full = len(self.summary.counts) == math.prod(self.shape)
         self.is_observed = options.counts is not False and (bool(options.counts) or self._holds_games())
         if options.actions is None:
             refuse_sweep(records, columns, cells, residuals, self.scale.are_outcomes)
         if (self.is_observed or self.shares_actions) and not self.is_full:
             self._warn_of_near_twins()
+        are_scores = len(columns.payoffs) == 2 and options.payoffs is None and not columns.costs
+        if are_scores and self.is_observed and self.shares_actions and not np.equal(*profiles.T).any():
+            self._question_sorted_seats(*rows.means.T)
         if not self.is_observed and options.counts is None and (spreads := records.unused(columns, "spread")):
             warnings.warn(
                 f"the column {records.names(spreads[0])} says that the means have errors, but none counts "
@@ -66,9 +71,7 @@ class LongTable:
         """Which columns were read as what."""
         gains = [column for column in self.columns.payoffs if column not in self.columns.costs]
         uses = self.columns._replace(payoffs=gains)._asdict().items()
-        return "; ".join(
-            f"{use} {self.records.names(*columns).strip('[]')}" for use, columns in uses if columns
-        )
+        return "; ".join(f"{use} {self.records.names(*found).strip('[]')}" for use, found in uses if found)
 
     def _holds_games(self) -> bool:
         """Whether the rows are observations, by their repeats, their headings or their numbers."""
@@ -88,7 +91,15 @@ class LongTable:
         agents = self.shape[0]
         if len(results) < agents * (agents if self.scale.are_outcomes else agents - 1):
             return True
-        return leagues.even_result(observations.as_matrix(self.summary, self.sign * results, agents)) is None
+        return leagues.even_result(as_matrix(self.summary, self.sign * results, agents)) is None
+
+    def _question_sorted_seats(self, first: Floats, second: Floats) -> None:
+        """Refuse seats that were given out after each game, to its winner and its loser."""
+        fewer, more = sorted([np.count_nonzero(first > second), np.count_nonzero(first < second)])
+        if not fewer and more >= _LEAST_SORTED:
+            names = self.records.names(*self.columns.payoffs)
+            readings = f"winner={names} to go by who won", f"payoffs={names} if the seats were set before"
+            raise ambiguity(f"one of the columns {names} seems to be always the winner's", *readings)
 
     def _warn_of_near_twins(self) -> None:
         """In a log, a misspelt name would pass for one more agent, who has played little."""

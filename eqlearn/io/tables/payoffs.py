@@ -20,8 +20,6 @@ from eqlearn.io.tables.winners import as_sides, is_flagged
 from eqlearn.queries.records import ProfileSummary
 
 _LARGEST_AVERAGED = 1e150
-_LEAST_SORTED = 12
-"""One seat seldom wins so many games, and loses none, by chance."""
 
 
 class ResultScale(NamedTuple):
@@ -38,22 +36,16 @@ def question_payoffs(records: Records, columns: LongColumns, may_be_costs: bool)
     found = records.names(*(paid for _, paid in sorted(zip(columns.actions, columns.payoffs, strict=False))))
     names = [records.header[column] for column in columns.payoffs]
     unmarked = [name for name in names if name and not PAYOFF.search(name)]
-    others = list(
-        _readings_of_one(records, columns) if len(names) == 1 else _readings_of_all(records, columns)
-    )
+    others = list((_readings_of_one if len(names) == 1 else _readings_of_all)(records, columns))
     as_costs, as_payoffs = f"costs={found} if less is better", f"payoffs={found} for payoffs as they stand"
-    if may_be_costs and (
-        any(map(headings.MAY_COST.search, unmarked)) or any(map(headings.COST.search, names))
-    ):
+    if may_be_costs and [*filter(headings.MAY_COST.search, unmarked), *filter(headings.COST.search, names)]:
         others.append(as_costs)
     if others:
         raise ambiguity(f"the numbers under {found} can be read in several ways", *others, as_payoffs)
     players = seats.telling_words(records, columns.actions)
     if may_be_costs and any(not GAIN.search(name) and words_of(name) not in players for name in unmarked):
-        doubt = ambiguity(
-            f"the numbers under {found} are read as payoffs, but may be costs", as_costs, as_payoffs
-        )
-        warnings.warn(str(doubt), stacklevel=2)
+        doubt = ambiguity(f"the numbers under {found} may be costs", as_costs, as_payoffs)
+        warnings.warn(f"{doubt}. They are read as payoffs", stacklevel=2)
 
 
 def _readings_of_all(records: Records, columns: LongColumns) -> Iterator[str]:
@@ -65,13 +57,6 @@ def _readings_of_all(records: Records, columns: LongColumns) -> Iterator[str]:
         yield seats.ONE_MEASURE
     if len(names) == 2 and not all(map(PAYOFF.search, names)) and (ties := records.unused(columns, "ties")):
         yield f"counts={records.names(*columns.payoffs, ties[0])} if they count each side's wins"
-    if len(names) == 2 and not any(map(headings.KNOWN.search, names)):
-        first, second = records.numbers(columns.payoffs).T
-        fewer, more = sorted([np.count_nonzero(first > second), np.count_nonzero(first < second)])
-        if not fewer and more >= _LEAST_SORTED:
-            agents, rivals = (records.mapped(column, str) for column in columns.actions)
-            if (agents != rivals).all() and not set(agents).isdisjoint(rivals):
-                yield f"winner={records.names(*columns.payoffs)} if one column is always the winner's"
 
 
 def _readings_of_one(records: Records, columns: LongColumns) -> Iterator[str]:
@@ -125,15 +110,9 @@ def paid_rows(
     if columns.counts and all(headings.TOTAL.search(name) or "losses" in name.lower() for name in names):
         payoffs = payoffs / games[:, None]
     if bounds is not None:
-        if (
-            shares_actions
-            and len(names) == 1
-            and POINTS.search(names[0])
-            and {*np.unique(payoffs)} == {0, 1, 3}
-        ):
-            raise InputError(
-                f"under {names[0]!r}, a tie is not half a win; write 1, 0.5 and 0 for 3, 1 and 0"
-            )
+        is_football = len(names) == 1 and POINTS.search(names[0]) and {*np.unique(payoffs)} == {0, 1, 3}
+        if is_football and shares_actions:
+            raise InputError(f"with 3, 1 and 0 under {names[0]!r}, a tie is not half a win; write 1, 0.5, 0")
         pairs = checked_bounds(bounds, profiles.shape[1])
         for column, paid, (low, high) in zip(columns.payoffs, payoffs.T, pairs, strict=False):
             fault = f"is outside the bounds ({low:g}, {high:g})"

@@ -30,10 +30,8 @@ def parse_table(text: str, options: TableOptions = _UNSTATED) -> FiniteGame:
 def _parse(text: str, start: str, options: TableOptions, is_saved: bool) -> FiniteGame:
     """Leave a long table to pandas if it is plain, after telling its layout from the `start` of its text."""
     rows = read_rows(start, _OPENING_ROWS)
-    if (
-        len(rows.cells) + len(rows.comments) == _OPENING_ROWS > 2 * len(rows.comments)
-        and rows.delimiter in ",;\t"
-    ):
+    is_longer = len(rows.cells) == _OPENING_ROWS - len(rows.comments) > len(rows.comments)
+    if is_longer and rows.delimiter in ",;\t":
         opening = _sheet(rows, options)
         if layouts.is_long(opening, options, is_saved):
             from eqlearn.io.tables import frames, long_form

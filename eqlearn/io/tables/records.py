@@ -135,10 +135,8 @@ class Records:
     def split(self, column: int) -> Self:
         """Add a column for each number of these scorelines."""
         cells = self.frame.iloc[:, column].astype(str)
-        frame = pd.concat(
-            [self.frame, cells.str.extract(SCORELINE).apply(pd.Series.fillna, value=cells)], axis=1
-        )
-        header = self.header + [self.header[column]] * 2
+        halves = cells.str.extract(SCORELINE).apply(pd.Series.fillna, value=cells)
+        frame, header = pd.concat([self.frame, halves], axis=1), self.header + [self.header[column]] * 2
         return replace(self, frame=frame, header=header, spent=[*self.spent, column])
 
     def distinct(self, column: int, most: int) -> list[str]:

@@ -10,9 +10,7 @@ from eqlearn.io.tables.records import Records
 
 Words = list[str]
 
-ONE_MEASURE = (
-    "actions= and payoffs=, and symmetric=True if it is a symmetric game, for two measures of one player"
-)
+ONE_MEASURE = "actions= and payoffs=, and symmetric=True if it applies, for two measures of one player"
 
 
 def telling_words(records: Records, columns: list[int], marks: re.Pattern[str] = ACTION) -> list[Words]:
@@ -37,9 +35,10 @@ def owner_first(records: Records, actions: list[int], result: int, is_stated: bo
     players, heading = telling_words(records, actions), records.header[result]
     words = " ".join(words_of(without(WINS, without(PAYOFF, heading))))
     subject, rival, *_ = *map(str.split, re.split(r"\b(?:vs|versus|against|over) ", words)), []
-    if _named(subject, players) == 1 or (_named(subject, players) is None and _named(rival, players) == 0):
+    owner, opponent = _named(subject, players), _named(rival, players)  # `score vs b` is not b's.
+    if owner == 1 or (owner is None and opponent == 0):
         return actions[::-1]
-    if is_stated or 0 in {_named(subject, players), _named(rival, players[::-1])}:
+    if owner == 0 or opponent == 1 or is_stated:
         return actions
     is_lettered = all(len(word) == 1 for name in players for word in name)
     is_ordered = is_lettered or usual_seat(players[0]) == 0 or usual_seat(players[1]) == 1
@@ -47,9 +46,8 @@ def owner_first(records: Records, actions: list[int], result: int, is_stated: bo
     if 1 in _hints(words.split(), _from_one(players)) or (first & second and not is_ordered):
         raise _whose(records, result, actions)
     # Agents against tasks, or a game's payoffs as books give them.
-    if not (
-        is_ordered or SUBJECT.fullmatch(records.header[actions[0]]) or re.search("(?i)payoff|util", heading)
-    ):
+    is_usual = SUBJECT.fullmatch(records.header[actions[0]]) or re.search("(?i)payoff|util", heading)
+    if not (is_ordered or is_usual):
         warnings.warn(f"{_whose(records, result, actions)}. It is read as the first's", stacklevel=2)
     return actions
 
@@ -124,8 +122,6 @@ def _from_one(names: list[Words]) -> list[Words]:
 
 
 def _whose(records: Records, result: int, actions: list[int]) -> InputError:
-    orders = actions[::-1], actions
-    readings = (
-        f"actions={records.names(*order)} if it is about {records.names(order[0])}" for order in orders
-    )
+    first, second = (records.names(column) for column in actions)
+    readings = f"actions=[{second}, {first}] if it is about {second}", f"actions=[{first}, {second}] if not"
     return ambiguity(f"the column {records.names(result)} may be about the second player", *readings)

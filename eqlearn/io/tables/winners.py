@@ -95,8 +95,12 @@ def _question_equal_scores(records: Records, columns: LongColumns, tied: Array) 
     named = records.headed(headings.POINTS, records.unused(columns))
     lined = list(filter(records.has_scorelines, named + records.unused(columns, "result")))[:1]
     scores = lined or [column for column in named if not records.worded[column]]
-    both = (records.split(lined[0]).frame.iloc[:, -2:] if lined else records.frame.iloc[:, scores]).to_numpy()
-    if both.shape[1] == 2 and (level := (both[:, 0] == both[:, 1]) & (both[:, 0] != "") & ~tied).any():
+    level = np.zeros(len(records), bool)
+    if lined:
+        level = records.mapped(lined[0], lambda cell: bool(re.fullmatch(r"([\d.]+)-\1", _plain(cell))))
+    elif len(scores) == 2:
+        level = np.equal(*(records.mapped(column, lambda cell: value(cell, ".")) for column in scores))
+    if (level := level & ~tied).any():
         raise ambiguity(
             f"{records.line(int(level.argmax()))} has a winner, but equal scores",
             f"winner={records.names(*scores)} to go by the scores and count it as a tie",
@@ -114,7 +118,7 @@ def _named_winners(
         records.forbid(codes == cells.index("*"), [column], "marks an unfinished game; remove the row")
     crosses = "xX" if options.sides or {*map(str.lower, cells)} == POOLS else ""
     ties = np.array([0.5 if _TIE.fullmatch(cell) or cell in crosses else np.nan for cell in cells])
-    sides = _by_number(cells, options) or _by_side(records, columns, cells)
+    sides = _by_number(cells, options, records.kinds[column] == "wins") or _by_side(records, columns, cells)
     by_side = np.where(np.isnan(sides), ties, sides)[codes]
     if not options.sides and (changing := _by_changing_side(records, columns, cells)) is not None:
         by_side = changing
@@ -122,14 +126,10 @@ def _named_winners(
     readings = [results for results in (by_name, by_side) if not np.isnan(results).any()]
     if len(readings) == 2 and (by_name != by_side)[profiles[:, 0] != profiles[:, 1]].any():
         cause = f"the column {name} could name the winning agent or the winning side"
-        raise ambiguity(
-            cause, "sides= with the values for the first and the second side, or rename the agents"
-        )
+        raise ambiguity(cause, "sides= with the values for the two sides, or rename the agents")
     if not readings and all(map(is_number, np.array(cells)[np.isnan(ties)])) and not options.sides:
-        cause = f"the numbers under {name} do not say which side won"
-        raise ambiguity(
-            cause, as_sides(records, column, cells), f"payoffs={name} for the first player's score"
-        )
+        ways = as_sides(records, column, cells), f"payoffs={name} for the first player's score"
+        raise ambiguity(f"the numbers under {name} do not say which side won", *ways)
     if not readings:
         advice = "write tie if it is one" if options.sides else "if it is a side, pass sides= with both"
         unread = min(np.isnan(by_name), np.isnan(by_side), key=np.count_nonzero)
@@ -174,15 +174,14 @@ def _by_name(
     return np.where(wins[0] | wins[1], 0.5 + 0.5 * wins[0] - 0.5 * wins[1], ties[codes])
 
 
-def _by_number(cells: list[str], options: TableOptions) -> list[float]:
+def _by_number(cells: list[str], options: TableOptions, is_flag: bool) -> list[float]:
     """Return the result for each of `cells` by `sides=`, or by seats from 0 or 1 if `winner=` is given."""
     keys = [cell_text(value(cell, ".")) if is_number(cell) else label_key(cell) for cell in cells]
-    numbers, sides = (
-        set(filter(is_number, keys)),
-        [label_key(cell_text(side)) for side in options.sides or ()],
-    )
+    numbers = set(filter(is_number, keys))
+    sides = [label_key(cell_text(side)) for side in options.sides or ()]
     if not sides and (options.winner is not None or set(keys) == POOLS) and numbers - {"1"}:
-        sides = next((seats for seats in (["0", "1"], ["1", "2"]) if numbers.issubset(seats)), [])
+        usual = ["1", "0"] if is_flag else ["0", "1"], ["1", "2"]  # Under `home_win`, 1 is no seat.
+        sides = next((codes for codes in usual if numbers.issubset(codes)), [])
     ties = dict.fromkeys(others, 0.5) if len(others := numbers - {*sides}) == 1 else {}
     return [(ties | {sides[0]: 1.0, sides[1]: 0.0}).get(key, np.nan) for key in keys if sides]
 

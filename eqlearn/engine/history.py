@@ -171,7 +171,7 @@ def check_replica_history_fits(horizon: int, replicas: int, numbers: int) -> Non
 
 def _numbers(kernels: GameKernels, totals: Totals, mass: Floats) -> dict[str, Floats]:
     """The fields of `ByReplica` that the game reveals, in its units, as [look, ..., replica]."""
-    game = kernels.game
+    game, totals = kernels.game, totals._replace(deviations=kernels.deviations(totals))
     weight, ranges = mass[:, WEIGHTED], game.ranges[:, None]
     numbers = {
         "strategies": totals.means[:, WEIGHTED] / weight,

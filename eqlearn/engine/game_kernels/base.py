@@ -86,6 +86,10 @@ class GameKernels(ABC):
     def distribution(self, points: Array, weights: Floats) -> Any:
         """The record of play in the form that users get."""
 
+    def deviations(self, totals: Totals) -> Floats | None:
+        """Return `totals.deviations`, or work them out from the means if the game allows."""
+        return totals.deviations
+
     def regrets(self, totals: Totals, mass: Floats) -> Floats | None:
         """[..., plain or weighted, player, lane], in losses, or None if the game does not reveal them.
 
@@ -121,10 +125,6 @@ class DiscreteKernels(GameKernels):
     def distribution(self, points: Array, weights: Floats) -> JointDistribution:
         return JointDistribution(points, weights, self.shape)
 
-    def deviations(self, totals: Totals) -> Floats | None:
-        """[..., action, lane]: the total loss of always playing each action."""
-        return totals.deviations
-
     def regrets(self, totals: Totals, mass: Floats) -> Floats | None:
         deviations = self.deviations(totals)
         return None if deviations is None else totals.losses - self._by_player(np.minimum, deviations)
@@ -132,7 +132,8 @@ class DiscreteKernels(GameKernels):
     def nash_gains(self, totals: Totals, mass: Floats) -> Floats | None:
         if not self.pairwise or (deviations := self.deviations(totals)) is None:
             return None
-        strategies, losses = ((sums / mass)[..., WEIGHTED, :, :] for sums in (totals.means, deviations))
+        weighted = np.s_[..., WEIGHTED, :, :]
+        strategies, losses = (sums[weighted] / mass[weighted] for sums in (totals.means, deviations))
         return self._by_player(np.add, strategies * losses) - self._by_player(np.minimum, losses)
 
     def _by_player(self, combine: np.ufunc, by_action: Floats) -> Floats:

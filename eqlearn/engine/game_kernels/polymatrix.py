@@ -77,6 +77,8 @@ class PolymatrixKernels(DiscreteKernels):
             raise InputError(f"this game is too large for mixed=True: {error}") from None
 
     def deviations(self, totals: Totals) -> Floats:
+        if totals.deviations is not None:
+            return totals.deviations
         by_action = np.moveaxis(totals.means, -2, 0)
         losses: Floats = self._matrix @ by_action.reshape(len(by_action), -1)
         return np.moveaxis(losses.reshape(by_action.shape), 0, -2)

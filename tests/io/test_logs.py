@@ -262,6 +262,7 @@ def test_other_shapes_of_a_league():
 
 def test_cells_of_several_numbers_may_have_their_labels_last_or_notes_beside_them():
     assert parse("y,x\n7-3,-,x\n-,3-7,y").payoffs[0, 0, 1] == 0.7
+    assert parse("y;x;\n(0,5);(3,3);x\n(1,1);(5,0);y").payoffs.tolist() == DILEMMA
     assert parse(",x,y,note\nx,3/3,0/5,ok\ny,5/0,1/1,ok", pairs=True).payoffs.tolist() == DILEMMA
 
 

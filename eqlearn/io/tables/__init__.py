@@ -1,8 +1,12 @@
 """Tables as spreadsheets and scripts save them: a matrix, or a row for each profile or observation.
 
-Text, workbooks and DataFrames all become a `Sheet` of cells, whose layout `layouts` tells. A matrix is read
-from there, by `matrix`. A long table becomes `Records`, on pandas: `columns` declares its forms, `long_table`
-sums it up by profile, and `long_form` makes the game.
+A table is read only if exactly one reading accounts for all of it. Otherwise `ambiguity` names each reading
+with its argument.
+
+- Text and workbooks become `rows` of `cells`, and those a `sheet`, whose layout `layouts` tells.
+- A matrix needs no pandas: `pairs` parts its cells, `grid` finds its labels, and `matrix` makes the game.
+- A long table becomes `records`, on pandas. `columns` and `seats` say what each holds and whose it is,
+  `payoffs` and `winners` read the results, `long_table` sums them up, and `long_form` makes the game.
 """
 
 import lazy_loader

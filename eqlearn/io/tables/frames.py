@@ -78,7 +78,7 @@ def _records(sheet: Sheet, frame: pd.DataFrame) -> Records:
 def _has_bare_rows(frame: pd.DataFrame) -> bool:
     """Whether some row holds no more than a note does."""
     later = frame.iloc[:, min(2, frame.shape[1] - 1) :]
-    return all(dtype.kind == "O" for dtype in later.dtypes) and bool((later == "").all(axis=1).any())
+    return all(dtype.kind == "O" for dtype in later.dtypes) and bool(later.isin([""]).all(axis=1).any())
 
 
 def _dtype(heading: str, cells: list[str], delimiter: str, is_quoted: bool) -> str | None:

@@ -38,7 +38,8 @@ def split_cells(sheet: Sheet, options: TableOptions) -> tuple[list[Sheet], str]:
         found = list(filter(None, map(form.fullmatch, cells)))
         if not found or len(found) < len(cells) / (2 if name in {"brackets", "dash"} else 1):
             continue
-        if name == "brackets" and obstacle(sheet.columns[0][-1]) and not form.fullmatch(sheet.top[0]):
+        has_labels = not all(obstacle(sheet.columns[side][-1]) for side in (0, -1))
+        if name == "brackets" and not (has_labels or form.fullmatch(sheet.top[0])):
             raise InputError(f"{cells[0]!r} is not a finite number{obstacle(cells[0])}")
         if name not in {"brackets", "dash"} and _are_numbers(name, found, inner, options):
             break

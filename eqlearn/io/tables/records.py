@@ -147,7 +147,12 @@ class Records:
     def coded(self, column: int) -> tuple[list[str], Integers]:
         """Return a column's distinct cells in order of appearance, and which of them each row has."""
         if column not in self._coded:
-            self._coded[column] = _factorized(self.frame.iloc[:, column])
+            series = self.frame.iloc[:, column]
+            try:
+                codes, cells = pd.factorize(series, use_na_sentinel=False)
+            except TypeError:  # Lists cannot be hashed.
+                codes, cells = pd.factorize(series.astype(str), use_na_sentinel=False)
+            self._coded[column] = _merged(list(map(cell_text, cells)), codes)
         return self._coded[column]
 
     def mapped(self, column: int, function: Callable[[str], object]) -> Array:
@@ -168,18 +173,23 @@ class Records:
 
     def numbers(self, columns: Sequence[int], what: str = "payoff") -> Floats:
         """Return the numbers in these columns, of shape (rows, columns). They share one decimal mark."""
-        table = self.frame.iloc[:, list(columns)]
-        is_parsed = all(dtype.kind in "biuf" for dtype in table.dtypes)
-        if is_parsed and np.isfinite(numbers := table.to_numpy(np.float64, na_value=np.nan)).all():
-            return numbers
-        cells, codes = _factorized(pd.Series(table.to_numpy(object).ravel(), dtype=object))
+        table, written = np.full((len(columns), len(self)), np.nan), []
+        for place, column in enumerate(columns):
+            if (series := self.frame.iloc[:, column]).dtype.kind in "biuf":
+                table[place] = series.to_numpy(np.float64, na_value=np.nan)
+            if not np.isfinite(table[place]).all():
+                written.append((place, column, *self.coded(column)))
+        cells = [_TRUTHS.get(cell.lower(), cell) for *_, distinct, _ in written for cell in distinct]
+        starts = np.cumsum([0] + [len(distinct) for *_, distinct, _ in written])
 
-        def place(code: int) -> str:
-            row, column = divmod(int((codes == code).argmax()), len(columns))
-            return self.place(row, columns[column])
+        def place_of(index: int) -> str:
+            _, column, _, codes = written[part := int(starts.searchsorted(index, "right")) - 1]
+            return self.place(int((codes == index - starts[part]).argmax()), column)
 
-        cells = [_TRUTHS.get(cell.lower(), cell) for cell in cells]
-        return read_numbers(cells, self.delimiter, place, what)[codes].reshape(table.shape)
+        values = read_numbers(cells, self.delimiter, place_of, what) if cells else np.empty(0)
+        for start, (place, _, _, codes) in zip(starts, written, strict=False):
+            table[place] = values[start:][codes]
+        return table.T
 
     def tallies(self, columns: Sequence[int]) -> Floats:
         """As `numbers`, for columns that count games."""
@@ -198,14 +208,6 @@ class Records:
             cell = cell_text(self.frame.iloc[row, columns[place]])[:40]
             shown = repr(cell) if self.worded[columns[place]] else cell
             raise InputError(f"{self.place(row, columns[place])}: {shown} {fault}")
-
-
-def _factorized(series: pd.Series) -> tuple[list[str], Integers]:
-    try:
-        codes, cells = pd.factorize(series, use_na_sentinel=False)
-    except TypeError:  # Lists cannot be hashed.
-        codes, cells = pd.factorize(series.astype(str), use_na_sentinel=False)
-    return _merged(list(map(cell_text, cells)), codes)
 
 
 def _merged(cells: list[str], codes: Integers) -> tuple[list[str], Integers]:

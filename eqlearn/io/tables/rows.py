@@ -33,9 +33,10 @@ def read_rows(text: str, most: int | None = None) -> Rows:
     """Split `text`, or only as much of it as has `most` rows and comments."""
     stated = _EXCEL_HINT.match(text)
     text, delimiter = (text[stated.end() :], stated[1]) if stated else (text, _delimiter(text))
-    if delimiter == " ":  # Then tabs part cells too, and the space in `(3, 0)` does not.
+    if delimiter == " " and "\t" in text:
         text = re.sub(r'("[^"]*+")|\t', lambda found: found[1] or " ", text)
-        text = re.sub(r"[(\[][-+\d.,; ]++[)\]]", lambda pair: pair[0].replace(", ", ","), text)
+    if delimiter == " " and ", " in text:  # The space in `(3, 0)` parts no cells.
+        text = _ENCLOSED.sub(lambda cell: cell[0] if cell[0][0] == '"' else cell[0].replace(", ", ","), text)
     return _rows(_split(text, delimiter), delimiter, most)
 
 

@@ -84,8 +84,15 @@ def matrix_rows():
 def smooth_matrices():
     places = np.linspace(0, 1, SIZE)
     apart = places[:, None] - places
+    steps, rng = np.abs(apart * (SIZE - 1)).round(), np.random.default_rng(24)
     yield "Gaussian kernel of width 0.02", np.exp(-((apart / 0.02) ** 2))
+    yield "Cauchy kernel of width 0.05", 1 / (1 + (apart / 0.05) ** 2)
     yield "silent duel", apart - np.sign(apart) * np.outer(places, places)
+    for reach in 5, 50:
+        yield f"search within {reach} places", 1.0 * (steps <= reach)
+    yield "triangular kernel of width 20", np.maximum(1 - steps / 20, 0)
+    for reach in 3, 20:
+        yield f"random band within {reach} places", rng.random((SIZE, SIZE)) * (steps <= reach)
 
 
 def smooth_rows():
@@ -96,8 +103,9 @@ def smooth_rows():
         # The value is a variable, since a shift of the payoffs would fill in the zeros.
         limits, total = np.column_stack([matrix, -ones]), [np.append(ones, 0)]
         program = np.append(0 * ones, 1), limits, 0 * ones, total, [1], [(0, None)] * SIZE + [(None, None)]
-        direct = cpu_seconds(partial(linprog, *program, method="highs-ipm"), 1)
-        yield Row(f"`solve_zero_sum`, {name}", ours, "s", direct, "HiGHS, interior point")
+        for method, label in ("highs-ds", "simplex"), ("highs-ipm", "interior point"):
+            direct = cpu_seconds(partial(linprog, *program, method=method), 1)
+            yield Row(f"`solve_zero_sum`, {name}", ours, "s", direct, f"HiGHS, {label}")
 
 
 def table_rows():

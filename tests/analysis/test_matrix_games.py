@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 import eqlearn as eq
-from eqlearn.analysis.matrices import minimax, tableau
+from eqlearn.analysis.matrices import decimals, minimax, tableau
 from eqlearn.analysis.matrices.regret_matching import PredictiveRegretMatching
 from tests.naive import programs as naive
 from tests.naive import rational
@@ -122,14 +122,21 @@ def test_outliers_leave_the_other_solvers_their_value(matrix):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_larger_game_with_outliers_is_called_exact_just_if_it_is(seed, monkeypatch):
-    game = eq.FiniteGame.zero_sum(matrix := with_outliers(seed, (60, 70), 0.01))
+def test_long_floats_solve_a_larger_game_with_outliers(seed, monkeypatch):
+    monkeypatch.delattr(minimax, "solve_in_decimals")
+    found = eq.solve_zero_sum(eq.FiniteGame.zero_sum(matrix := with_outliers(seed, (60, 70), 0.01)))
+    assert (found.exact, rational.gap(matrix, found.strategies, rounding=1e-14) < 1e-8) == (True, True)
+
+
+@pytest.mark.parametrize("penalty", [1e40, 1e100, 1e300])
+def test_any_penalty_is_solved_or_not_called_exact(penalty, monkeypatch):
+    matrix = np.array([[3, -1, 0.5, 2], [-2, 4, 1, -1], [5, 6, -penalty, 4], [0, penalty, -3, 1]])
+    game, value = eq.FiniteGame.zero_sum(matrix), pytest.approx(float(rational.solve(matrix)[0]))
     found = eq.solve_zero_sum(game)
-    assert found.exact
-    assert rational.gap(matrix, found.strategies, rounding=1e-14) < 1e-8
-    monkeypatch.setattr(minimax, "_LONG_PASSES", 0)
+    assert (found.exact, found.value) == (True, value)
+    monkeypatch.setattr(decimals, "_MOST_WORK", 0)
     found = eq.solve_zero_sum(game)
-    assert found.exact == (rational.gap(matrix, found.strategies, rounding=1e-14) < 1e-8)
+    assert (found.exact, found.gap > 0.01) == (False, True)
 
 
 def test_max_entropy_shares_weight_among_clones():
@@ -238,6 +245,30 @@ def test_a_smooth_kernel_is_solved_in_units_of_its_peak(actions, width, monkeypa
     assert (matrix @ y).max() - (x @ matrix).min() < 1e-10
     found = eq.approximate_nash(game)
     assert (found.certified, 1e-11 < found.epsilon < 2e-9) == (True, True)
+
+
+@pytest.mark.parametrize("shape", [(300, 300), (260, 520), (520, 260)])
+@pytest.mark.parametrize("kind", ["search", "random", "signed", "kernel"])
+def test_a_band_is_found_in_any_order_and_solved_alone(kind, shape, monkeypatch):
+    monkeypatch.delattr(minimax, "solve_by_subgames")
+    rng = np.random.default_rng(0)
+    apart = np.abs(np.subtract.outer(*(rng.permutation(actions) / actions for actions in shape)))
+    entries = {"search": 1, "random": rng.random(shape), "signed": rng.normal(size=shape)}
+    matrix = np.exp(-((apart / 0.005) ** 2)) if kind == "kernel" else entries[kind] * (apart < 0.015)
+    found = eq.solve_zero_sum(eq.FiniteGame.zero_sum(matrix + 3.0))
+    x, y = found.strategies
+    assert (x.sum(), y.sum()) == pytest.approx((1, 1))
+    assert min(x.min(), y.min()) >= 0
+    assert (found.exact, (matrix @ y).max() - (x @ matrix).min() < 1e-10) == (True, True)
+
+
+def test_a_dense_smooth_game_needs_only_the_central_path(monkeypatch):
+    for name in "Tableau", "_by_highs", "_refined":
+        monkeypatch.delattr(minimax, name)
+    places = np.linspace(0, 1, 300)
+    matrix = 1 / (1 + ((places[:, None] - places) / 0.02) ** 2)
+    x, y = eq.solve_zero_sum(eq.FiniteGame.zero_sum(matrix)).strategies
+    assert (matrix @ y).max() - (x @ matrix).min() < 1e-10
 
 
 def test_prizes_in_every_column_cost_no_precision_if_nobody_plays_for_them():

@@ -52,14 +52,12 @@ def _solve_matrix(game: FiniteGame, max_entropy: bool) -> ZeroSumSolution:
     else:
         (x, y), accuracy = checked_minimax(game.payoffs[0])
         exact = accuracy.exact
-    usual = game.payoffs[:, x.argmax(), y.argmax()]  # An offset would cost precision.
+    first, second = game.payoffs[:, x.argmax(), y.argmax()].tolist()  # An offset would cost precision.
     rows, columns = x.nonzero()[0], y.nonzero()[0]
-    earned, conceded = (
-        (game.payoffs[0][:, columns] - usual[0]) @ y[columns],
-        x[rows] @ (game.payoffs[1, rows] - usual[1]),
-    )
-    gap = (earned.max() - earned) @ x + (conceded.max() - conceded) @ y
-    return ZeroSumSolution(float(usual[0] + x @ earned), [frozen(x), frozen(y)], float(gap), exact)
+    earned = (game.payoffs[0].take(columns, 1) - first) @ y[columns]
+    conceded = x[rows] @ (game.payoffs[1].take(rows, 0) - second)
+    gap = (earned[earned.argmax()] - earned) @ x + (conceded[conceded.argmax()] - conceded) @ y
+    return ZeroSumSolution(float(first + x @ earned), [frozen(x), frozen(y)], float(gap), exact)
 
 
 @find_nearest.register

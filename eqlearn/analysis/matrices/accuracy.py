@@ -33,22 +33,20 @@ class Accuracy(NamedTuple):
     @classmethod
     def of(cls, payoffs: Floats, strategies: list[Floats]) -> Self:
         x, y = strategies
-        likeliest = payoffs[x.argmax(), y.argmax()]  # An offset would cost precision.
+        likeliest = payoffs.item(x.argmax(), y.argmax())  # An offset would cost precision.
         rows, columns = x.nonzero()[0], y.nonzero()[0]
-        across, down, mix, other = (
-            payoffs[:, columns] - likeliest,
-            payoffs[rows] - likeliest,
-            x[rows],
-            y[columns],
-        )
+        across, down, mix, other = payoffs.take(columns, 1), payoffs.take(rows, 0), x[rows], y[columns]
+        across -= likeliest
+        down -= likeliest
         earned, conceded = across @ other, mix @ down
         sizes = np.abs(across, out=across) @ other, mix @ np.abs(down, out=down)
-        error = (earned - ROUNDING * sizes[0]).max() - (conceded + ROUNDING * sizes[1]).min()
+        highs, lows = earned - ROUNDING * sizes[0], conceded + ROUNDING * sizes[1]
+        error = highs.item(highs.argmax()) - lows.item(lows.argmin())  # Quicker than `max` on a few entries.
         stake = x @ sizes[0]
         if error > _CLOSE * stake:
             distances = np.abs(payoffs - likeliest)
             stake = max(stake, distances[distances > 0].min())
-        return cls(float(likeliest + x @ earned), float(stake), float(error))
+        return cls(float(likeliest + x @ earned), float(stake), error)
 
     def within(self, share: float, scale: float = math.inf) -> bool:
         """Whether the error is at most this share of the stake, and of `scale`."""

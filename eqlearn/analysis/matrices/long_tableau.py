@@ -17,6 +17,7 @@ _LEAST = 1e-24
 _Long = tuple[float, float]
 
 
+@np.errstate(over="ignore")  # The caller checks the answer.
 def solve_in_long_floats(payoffs: Floats, floor: float, scale: float) -> list[Floats]:
     """Multiples of optimal strategies, if the value is about `scale` above `floor`. See `Tableau`."""
     rows, columns = payoffs.shape

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from eqlearn.analysis.matrices.accuracy import Accuracy
+from eqlearn.analysis.matrices.bands import Band, is_sparse
 from eqlearn.analysis.matrices.central_path import follow_central_path
+from eqlearn.analysis.matrices.decimals import solve_in_decimals
 from eqlearn.analysis.matrices.long_tableau import solve_in_long_floats
 from eqlearn.analysis.matrices.regret_matching import PredictiveRegretMatching, matrix_gap
 from eqlearn.analysis.matrices.subgames import solve_by_subgames
@@ -21,6 +23,8 @@ from eqlearn.core.spreads import OUTLIER
 _EXACT = 1e-11
 _FINE = 1e-9
 """An error above this share of the stake, or of the usual payoffs, is worth longer numbers."""
+_LAST_DIGITS = 1e-13
+"""An error below this share of the stake needs no second look, whatever the usual payoffs."""
 _LONG_PASSES = 2
 _ACCEPTABLE, _ALIKE = 1e-8, 1e-3
 _NEGLIGIBLE = 1e-30
@@ -33,21 +37,30 @@ _HEAD_START = 400
 _SLOW = 0.1
 """Its gap times its rounds, as a share of the range, is about 0.01 in a random game and 1 in a smooth one."""
 
+_Checked = tuple[list[Floats], Accuracy]
+
 
 def minimax(payoffs: Floats) -> list[Floats]:
     """Optimal strategies, by the row player's `payoffs`."""
     return checked_minimax(payoffs)[0]
 
 
-def checked_minimax(payoffs: Floats) -> tuple[list[Floats], Accuracy]:
+def checked_minimax(payoffs: Floats) -> _Checked:
     """Optimal strategies, and their check. If one is optimal for both players, both get it."""
     require_memory(
         _COPIES * payoffs.nbytes, f"solving a matrix of {payoffs.size:,} payoffs", "use fewer actions"
     )
     floors, ceilings = payoffs.min(axis=1), payoffs.max(axis=0)
-    low, high = float(floors.max()), float(ceilings.min())  # The value lies between these.
+    row, column = floors.argmax(), ceilings.argmin()
+    low, high = floors.item(row), ceilings.item(column)  # The value lies between these.
     if low == high:
-        return [np.eye(1, len(sure), sure.argmax())[0] for sure in (floors, -ceilings)], Accuracy(low, 0, 0)
+        return [np.eye(1, len(floors), row)[0], np.eye(1, len(ceilings), column)[0]], Accuracy(low, 0, 0)
+    if min(payoffs.shape) <= _FEW_ACTIONS:  # Most small games take longer to scale with care than to solve.
+        scale = max(ceilings.tolist()) / 2 - min(floors.tolist()) / 2
+        tableau = Tableau((payoffs - low) / scale, floor=0)
+        for found in _distributions([tableau.advance(2 * sum(payoffs.shape))]):
+            if (accuracy := Accuracy.of(payoffs, found)).within(_LAST_DIGITS):
+                return _shared(payoffs, found, accuracy, scale)
     # An action whose best payoff is under what another is sure of is never played, and must not set the unit.
     rows, columns = payoffs.max(axis=1) >= low, payoffs.min(axis=0) <= high
     if not (rows.all() and columns.all()):
@@ -57,7 +70,7 @@ def checked_minimax(payoffs: Floats) -> tuple[list[Floats], Accuracy]:
     scale, found = _solve_in_units(payoffs, low, high)
     accuracy = Accuracy.of(payoffs, found)
     if not accuracy.within(_FINE, scale):
-        found, accuracy = _refined(payoffs, found, accuracy, low, high, scale)
+        found, accuracy = _refined(payoffs, (found, accuracy), low, high, scale)
     return _shared(payoffs, found, accuracy, scale)
 
 
@@ -77,36 +90,31 @@ def _solve_in_units(payoffs: Floats, low: float, high: float) -> tuple[float, li
     return scale, _solve(matrix)
 
 
-def _refined(
-    payoffs: Floats, found: list[Floats], accuracy: Accuracy, low: float, high: float, scale: float
-) -> tuple[list[Floats], Accuracy]:
+def _refined(payoffs: Floats, best: _Checked, low: float, high: float, scale: float) -> _Checked:
     """Better strategies, where the unit has hidden the payoffs that matter or rounding has spoilt them."""
     floor, reach = low - (high - low), high - low
     for _ in range(_LONG_PASSES):
-        for strategies in _distributions([solve_in_long_floats(payoffs, floor, reach)]):
-            if (check := Accuracy.of(payoffs, strategies)).error < accuracy.error or check.within(
-                _FINE, scale
-            ):
-                found, accuracy = strategies, check
+        found, accuracy = best = _better(payoffs, best, solve_in_long_floats(payoffs, floor, reach))
         if accuracy.within(_FINE, scale):
-            break
+            return best
         reach = max(accuracy.stake, accuracy.error)  # A closer bracket of the value leaves more digits.
         floor = accuracy.value - 2 * reach
-    if not accuracy.error <= _ACCEPTABLE * np.ptp(payoffs):
-        raise SolverError(
-            f"no method found strategies that passed their check: the gap is {accuracy.error:.2g}"
-        )
-    return found, accuracy
+    if not accuracy.exact and (precise := solve_in_decimals(payoffs, found)):
+        best = _better(payoffs, best, precise)
+    if not (error := best[1].error) <= _ACCEPTABLE * np.ptp(payoffs):
+        raise SolverError(f"no method found strategies that passed their check: the gap is {error:.2g}")
+    return best
 
 
-def _shared(
-    payoffs: Floats, found: list[Floats], accuracy: Accuracy, scale: float
-) -> tuple[list[Floats], Accuracy]:
+def _better(payoffs: Floats, best: _Checked, candidate: list[Floats]) -> _Checked:
+    rivals = [(strategies, Accuracy.of(payoffs, strategies)) for strategies in _distributions([candidate])]
+    return min([best, *rivals], key=lambda checked: (not checked[1].exact, checked[1].error))
+
+
+def _shared(payoffs: Floats, found: list[Floats], accuracy: Accuracy, scale: float) -> _Checked:
     """One strategy for both players if that is as good, as it is in a symmetric game."""
-    x, y = found
-    if len(x) == len(y) and abs(x @ payoffs @ x - accuracy.value) <= _ALIKE * (
-        accuracy.stake + abs(accuracy.value)
-    ):
+    (x, y), (value, stake, _) = found, accuracy
+    if len(x) == len(y) and abs(x @ payoffs @ x - value) <= _ALIKE * (stake + abs(value)):
         for mix in found:
             check = Accuracy.of(payoffs, shared := [mix, mix.copy()])
             if check.error <= accuracy.error or check.within(_EXACT, scale):
@@ -119,6 +127,8 @@ def _solve(matrix: Floats) -> list[Floats]:
 
 
 def _solve_large(matrix: Floats) -> list[Floats]:
+    if (band := Band.of(matrix)) and (found := _within_band(matrix, band)):
+        return found
     if found := solve_by_subgames(matrix, _EXACT):
         for candidate in _indifferent(matrix, found), found:
             if matrix_gap(matrix, candidate) <= _EXACT:
@@ -128,6 +138,15 @@ def _solve_large(matrix: Floats) -> list[Floats]:
         return _best(matrix)
     parts = zip(kept, _best(matrix[np.ix_(*kept)]), matrix.shape, strict=True)
     return [np.asarray(np.bincount(*part), np.float64) for part in parts]
+
+
+def _within_band(matrix: Floats, band: Band) -> list[Floats] | None:
+    """Play may keep to the zeros, with little at stake, so follow the path until that is resolved."""
+    found = None
+    for candidate in _distributions(_by_central_path(matrix, band)):
+        if matrix_gap(matrix, candidate) <= _EXACT and Accuracy.of(matrix, found := candidate).within(_FINE):
+            break
+    return found
 
 
 def _indifferent(matrix: Floats, strategies: list[Floats]) -> list[Floats]:
@@ -143,6 +162,8 @@ def _indifferent(matrix: Floats, strategies: list[Floats]) -> list[Floats]:
 
 
 def _distinct(rows: Floats) -> Integers:
+    if len(np.unique(rows[:, 0])) == len(rows):
+        return np.arange(len(rows))
     return np.array(list({row.tobytes(): index for index, row in enumerate(rows)}.values()))
 
 
@@ -188,6 +209,8 @@ def _by_learning(matrix: Floats) -> Iterator[list[Floats]]:
         yield play.strategies
         if not slow:
             yield from _snapped(matrix, play.strategies)
+        elif play.rounds > _HEAD_START / 2 and spread < OUTLIER and not is_sparse(matrix):
+            return  # A smooth game, in which pivots go astray.
         if play.rounds > _HEAD_START:
             tableau = tableau or Tableau(matrix)
             yield tableau.advance(4 * min(matrix.shape) // 3 if slow else 3 * steps)
@@ -195,12 +218,12 @@ def _by_learning(matrix: Floats) -> Iterator[list[Floats]]:
                 return
 
 
-def _by_central_path(matrix: Floats) -> Iterator[list[Floats]]:
+def _by_central_path(matrix: Floats, band: Band | None = None) -> Iterator[list[Floats]]:
     if fits(_CENTRAL_PATH_COPIES * matrix.nbytes):
         import scipy.linalg  # noqa: F401  # Its BLAS must be loaded to be limited.
 
         with one_blas_thread():
-            yield from follow_central_path(matrix)
+            yield from follow_central_path(matrix, band)
 
 
 def _by_highs(matrix: Floats) -> Iterator[list[Floats]]:

@@ -19,15 +19,17 @@ class Tableau:
 
     With the value shifted above 0, the column player maximises sum(y) subject to `matrix @ y <= 1`, and
     the row player's strategy is the dual. The limits come twice: perturbed, to break ties, and as they are.
+    A caller that knows what the row player's safest action is sure of passes that as `floor`.
     """
 
-    def __init__(self, matrix: Floats) -> None:
+    def __init__(self, matrix: Floats, floor: float | None = None) -> None:
         self._turned = matrix.shape[0] > 2 * matrix.shape[1]  # Long rows suit SIMD.
         matrix = -matrix.T if self._turned else matrix
         rows, columns = self._shape = matrix.shape
         width = -(-(columns + 2) // _VECTOR) * _VECTOR  # Columns of zeros fill the last vector.
         table = self._table = np.zeros((rows + 1, width))
-        np.add(matrix, 0.1 - matrix.min(axis=1).max(), out=table[:-1, :columns])
+        floor = matrix.min(axis=1).max() if floor is None or self._turned else floor
+        np.add(matrix, 0.1 - floor, out=table[:-1, :columns])
         table[:-1, -2] = 1 + _PERTURBATION * np.sin(np.arange(1.0, rows + 1))
         table[:-1, -1], table[-1, :columns] = 1, -1
         self._variables = np.arange(width - 2 + rows, dtype=np.int64)
@@ -43,7 +45,7 @@ class Tableau:
         else:
             bind(_optimise, *arguments)(Span(0, pivots))
         columns = len(self._lengths) - 2
-        duals, values = np.zeros((2, len(self._variables)))
+        duals, values = np.zeros(len(self._variables)), np.zeros(len(self._variables))
         duals[self._variables[:columns]] = self._table[-1, :-2]
         values[self._variables[columns:]] = self._table[:-1, -1]
         return [duals[columns:], values[: self._shape[1]]][:: -1 if self._turned else 1]

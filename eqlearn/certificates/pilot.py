@@ -66,6 +66,12 @@ def measure_noise(source: PayoffSource, play: JointDistribution | list[Floats] |
     return noise
 
 
+def paired_variance(source: PayoffSource, scale: PayoffScale, play: list[Floats], pairs: int) -> float:
+    """`Noise.paired` at `play`, from four queries for each of `pairs`."""
+    payoffs, movers, _ = _ask_pairs(source, play, pairs)
+    return _half_square(_gains(scale.shares(payoffs), movers))
+
+
 def ask_until_varied(source: PayoffSource) -> Floats:
     """Payoffs at ever more profiles, until several differ from the usual: the stakes may be rare prizes."""
     sizes, allowed = np.array(source.game.sizes), min(_MOST_UNVARIED, source.remaining // 3)
@@ -98,17 +104,25 @@ def _ask_pairs(
 def _noise(game: Game, payoffs: Floats, movers: Integers, answers: Floats) -> Noise:
     scale = PayoffScale.of(game, payoffs.reshape(-1, game.players))
     shares = scale.shares(payoffs)
-    gains = (shares[:, 1] - shares[:, 0])[:, np.arange(len(movers)), movers]
-    alone, paired = (float(((values[0] - values[1]) ** 2).mean() / 2) for values in (shares, gains))
+    gains = _gains(shares, movers)
     return Noise(
         scale,
         answers,
-        alone,
-        paired,
+        _half_square(shares),
+        _half_square(gains),
         float(shares.var(axis=(0, 1, 2)).mean()),
         float((gains**2).mean()),
         not unequal_totals(payoffs.reshape(-1, game.players).T),
     )
+
+
+def _gains(shares: Floats, movers: Integers) -> Floats:
+    return (shares[:, 1] - shares[:, 0])[:, np.arange(len(movers)), movers]
+
+
+def _half_square(twice: Floats) -> float:
+    """The variance of values that were drawn twice."""
+    return float(((twice[0] - twice[1]) ** 2).mean() / 2)
 
 
 def _draw(

@@ -15,6 +15,8 @@ from eqlearn.queries.source import PayoffSource
 
 _CALLS_PER_DRAW = 8
 """Fewer calls are larger, but repeat a profile in more rows. This many spends one query in nine on that."""
+_LARGE_CALL = 256
+"""So many profiles fill a call by themselves, and none is repeated."""
 
 _ENTRIES_AT_ONCE = 2**21
 
@@ -58,10 +60,11 @@ class Surveyor:
 
     def sample_apart(self, profiles: Integers, chosen: Integers) -> tuple[Floats, Floats]:
         """Independent payoffs [profile, player] and gains [profile, chosen], in calls as full as may be."""
-        most = (
-            self.game.batch_size // self._width(len(chosen)) if self.batched and self.game.batch_size else 1
-        )
-        results = [self.sample(part, chosen) for part in even_groups(profiles, most)]
+        full = self.batched * (self.game.batch_size or 0)
+        width = 1 if full and len(profiles) >= min(full, _LARGE_CALL) else self._width(len(chosen))
+        results = [
+            self.sample(part, chosen, width=width) for part in even_groups(profiles, full // width or 1)
+        ]
         payoffs, gains = (
             np.vstack([part.reshape(-1, part.shape[2]) for part in parts])
             for parts in zip(*results, strict=True)
@@ -69,19 +72,20 @@ class Surveyor:
         return payoffs, gains
 
     def sample(
-        self, profiles: Integers, chosen: Integers, wanted: Array | None = None
+        self, profiles: Integers, chosen: Integers, wanted: Array | None = None, width: int | None = None
     ) -> tuple[Floats, Floats]:
         """The payoffs [draw, member, player] and gains [draw, member, chosen] at `profiles[draw, member]`.
 
         A draw may have several members only if the simulator is `batched`. Gains that are not
         `wanted[profile, chosen]` are not asked for, and come back as 0.
+        A profile takes `width` rows of each call.
         """
         draws, members, players = profiles.shape
         moving = self.deviations.changes(profiles.reshape(-1, players), chosen)
         moving = moving if wanted is None else moving & wanted
         profile, column = np.nonzero(moving)
         turn = (np.cumsum(moving, axis=1) - 1)[profile, column]
-        width = self._width(len(chosen))
+        width = width or self._width(len(chosen))
         draw, member = np.divmod(profile, members)
         call, row = 1 + turn // width, member * width + turn % width
 

@@ -22,12 +22,12 @@ from eqlearn.queries.samples import Samples, as_samples
 from eqlearn.queries.workers import ExecutorLike, Workers
 from eqlearn.search.loop import Proposal, search
 from eqlearn.search.proposers.exact_cce import exact_cce
-from eqlearn.search.proposers.filled import beside_penalties
 from eqlearn.search.proposers.known_cce import known_cce, records_of_play
 from eqlearn.search.proposers.learners import LazyPlay
 from eqlearn.search.proposers.logged import from_log
 from eqlearn.search.proposers.noisy_cce import noisy_cce
 from eqlearn.search.proposers.paired_cce import PairedProposer
+from eqlearn.search.proposers.penalties import beside_penalties
 from eqlearn.search.proposers.rewards import Pursuit
 from eqlearn.search.request import (
     given_targets,
@@ -186,7 +186,7 @@ def _simulated(
     noise = measure_noise(source)
     play.scale, targets = noise.scale, noisy_targets(source, noise) if given is None else given
     if refine and not (game.deterministic or own_learners):
-        yield from beside_penalties(source, deviations, noise, targets)
+        yield from beside_penalties(source, deviations, noise, targets, approximate_cce)
     if (
         refine
         and not (game.deterministic or own_learners or noise.cancels)

@@ -100,7 +100,7 @@ def approximate_ce(
         elif prefer_welfare:
             proposals = simulated_proposals(job, deviations, play, given, Pursuit(), WIDE_AIM)
         else:
-            proposals = simulated_proposals(job, deviations, play, given)
+            proposals = simulated_proposals(job, deviations, play, given, search=approximate_ce)
         bound = search(proposals, risk, job.budget)
         return ApproximateCe(observed_delays=play.observed_delays(), **joint_fields(job, bound, risk))
 

@@ -19,9 +19,9 @@ from eqlearn.queries.memo import MemoSource
 from eqlearn.queries.opening import QueryJob
 from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.exact_cce import exact_cce
-from eqlearn.search.proposers.filled import beside_penalties
 from eqlearn.search.proposers.learners import LazyPlay
 from eqlearn.search.proposers.noisy_columns import NoisyColumns
+from eqlearn.search.proposers.penalties import FrontDoor, beside_penalties
 from eqlearn.search.proposers.rewards import Pursuit
 from eqlearn.search.request import query_limit, require_equilibria
 from eqlearn.search.stakes.simulated import noisy_targets
@@ -65,8 +65,12 @@ def simulated_proposals(
     given: Floats | None,
     pursuit: Pursuit | None = None,
     aim: float = NARROW_AIM,
+    search: FrontDoor | None = None,
 ) -> Iterator[Proposal]:
-    """Joint play in a simulator at which `deviations` gain at most `given`, or the default."""
+    """Joint play in a simulator at which `deviations` gain at most `given`, or the default.
+
+    `search` solves the part of the game that has no penalties.
+    """
     source = job.source
     if not deviations.moves:
         yield Proposal(
@@ -80,6 +84,6 @@ def simulated_proposals(
         noise = measure_noise(source)
         learners.scale = noise.scale
         targets = noisy_targets(source, noise) if given is None else given
-        if not (pursuit or job.game.deterministic):
-            yield from beside_penalties(source, deviations, noise, targets)
+        if search and not job.game.deterministic:
+            yield from beside_penalties(source, deviations, noise, targets, search)
         yield from NoisyColumns(source, deviations, noise, learners, targets, aim, pursuit)

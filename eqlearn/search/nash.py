@@ -35,11 +35,12 @@ from eqlearn.search.exact_nash import exact_equilibria
 from eqlearn.search.general_sum import bayes_nash, sampled_mixes
 from eqlearn.search.history import SUMMED_GAINS, Logbook, Look, NashHistory
 from eqlearn.search.loop import Proposal, search
-from eqlearn.search.proposers.filled import beside_penalties
 from eqlearn.search.proposers.general_nash import WORK, averaged_by_role, solved_strategies
 from eqlearn.search.proposers.known_nash import known_strategies
 from eqlearn.search.proposers.learners import BanditPlay, LazyPlay
 from eqlearn.search.proposers.logged import from_log
+from eqlearn.search.proposers.paired_audit import PairedAudit
+from eqlearn.search.proposers.penalties import beside_penalties
 from eqlearn.search.proposers.simulated_nash import played_strategies
 from eqlearn.search.proposers.table import TableProposer
 from eqlearn.search.request import KNOWN_GAME_QUERIES, query_limit, require_equilibria, result_fields
@@ -219,17 +220,20 @@ def _simulated(
         return
     noise = measure_noise(source)
     play.scale, targets = noise.scale, np.array([given or summed_target(noisy_targets(source, noise))])
-    if not (bandit or game.deterministic or seating.shared):
-        for proposal in beside_penalties(source, deviations, noise, targets, independent=True):
-            log.method = "a table of sample means"
+    if not (bandit or game.deterministic):
+        for proposal in beside_penalties(
+            source, deviations, noise, targets, approximate_nash, independent=True
+        ):
+            log.method = "a search beside the penalties"
             log.gap_name = log.gap_name if noise.constant_sum else SUMMED_GAINS
             yield proposal
     if watcher and not game.deterministic and watcher.looks_constant():
         if has_small_table(deviations):
             log.method = "a table of sample means"
             design = table_design(source, deviations, noise, noise.cancels and not source.game.batch_size)
+            pairing = PairedAudit() if noise.cancels else None
             yield from watcher.while_constant(
-                iter(TableProposer(design, targets, risk, True, noise.constant_sum))
+                iter(TableProposer(design, targets, risk, True, noise.constant_sum, pairing))
             )
         elif noise.constant_sum:
             log.method = "play that certifies itself"

@@ -53,8 +53,8 @@ def test_records_that_certify_themselves_cover_the_truth(search, large, kind, au
     assert misses <= 1
 
 
-@pytest.mark.parametrize(("shared_coin", "kind"), [(True, "NashRecord"), (False, "SharedGains")])
-def test_mixed_play_keeps_common_random_numbers_only_if_they_cancel_much(shared_coin, kind, audited):
+@pytest.mark.parametrize(("shared_coin", "kind"), [(True, "PairedGains"), (False, "SharedGains")])
+def test_mixed_play_is_found_under_common_random_numbers_only_if_they_cancel_much(shared_coin, kind, audited):
     chances = np.random.default_rng(0).uniform(0.2, 0.8, (12, 12))
 
     def play(profile, rng):
@@ -65,8 +65,7 @@ def test_mixed_play_keeps_common_random_numbers_only_if_they_cancel_much(shared_
     found = eq.approximate_nash(eq.SimulatorGame(play, (12, 12)), 0.08, rng=0)
     assert found.certified
     assert eq.duality_gap(eq.FiniteGame.zero_sum(chances), found.strategies).value <= found.gap_bound
-    assert kind in audited
-    assert ("NashRecord" in audited) == shared_coin
+    assert audited == {kind}
 
 
 def test_answers_that_shared_their_luck_are_never_taken_for_independent(monkeypatch):
@@ -275,3 +274,30 @@ def test_a_full_record_does_not_ask_for_more_queries(monkeypatch):
     found = eq.approximate_cce(game, 0.01, rng=0)
     assert not found.certified
     assert "holds no more queries" in found.advice
+
+
+def test_a_duel_is_found_from_independent_samples_and_audited_in_pairs(audited):
+    hits = np.arange(1, 11) / 10
+    first, second = hits[:, None], hits
+    wins = first - second + np.sign(second - first) * first * second
+    found = eq.approximate_nash(eq.catalog.duel(10), 0.08, rng=0)
+    assert found.certified
+    assert audited == {"PairedGains"}
+    assert eq.duality_gap(eq.FiniteGame.zero_sum(wins), found.strategies).value <= found.gap_bound
+
+
+def test_self_play_forgets_the_wild_payoffs_of_its_first_rounds():
+    def profits(made, luck=0.0):
+        return made * (12 - made.sum(axis=-1, keepdims=True) + luck)
+
+    game = eq.SimulatorGame(
+        lambda made, rng: profits(made, rng.uniform(-0.25, 0.25, (len(made), 1))),
+        [140, 140],
+        (-40_000, 40),
+        vectorized=True,
+        batch_size=1024,
+    )
+    found = eq.approximate_nash(game, 0.4, max_queries=3_000_000, rng=0)
+    means = eq.FiniteGame(np.moveaxis(profits(np.indices(game.shape).T), 2, 0).mT)
+    assert found.certified
+    assert eq.nash_gap(means, found.strategies).per_player.sum() <= found.gap_bound

@@ -1,45 +1,38 @@
-"""A small noisy table with huge penalties: fill it evenly, and solve its means as a known game.
-
-The models of other proposers work in shares of the whole range, in which all ordinary payoffs look equal.
-"""
+"""A small noisy table with huge penalties on single profiles: fill it evenly, and solve its means."""
 
 import math
-from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
 
 from eqlearn.analysis.nash.attempts import equilibrium
 from eqlearn.analysis.nash.replies import replies_of
-from eqlearn.certificates.choice import evidence_for, has_small_table
-from eqlearn.certificates.pilot import Noise
+from eqlearn.certificates.choice import has_small_table
 from eqlearn.concepts.deviations import ALWAYS, Deviations
 from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import SolverError
-from eqlearn.core.spreads import has_outliers
 from eqlearn.distributions import JointDistribution
 from eqlearn.games.finite import FiniteGame
+from eqlearn.games.roles import Seating
 from eqlearn.queries.source import PayoffSource
 from eqlearn.queries.tables import all_profiles
-from eqlearn.search.loop import Proposal
 
 _ERRORS_PER_TARGET = 5
 _ROWS_AT_ONCE = 2**16
 
 
-def beside_penalties(
-    source: PayoffSource, deviations: Deviations, noise: Noise, targets: Floats, independent: bool = False
-) -> Iterator[Proposal]:
-    """Offer one equilibrium, with a strategy for each player if `independent`, or none in any other game."""
-    shape, answers = deviations.shape, noise.answers
-    if not (len(answers) and has_small_table(deviations) and 4 * math.prod(shape) <= source.remaining):
-        return
-    if not has_outliers(answers):
-        return
-    table = FiniteGame(_means(source, targets).T.reshape(-1, *shape))
-    with suppress(SolverError):
-        play = _nash(table, source.rng) if independent else _joint(table, deviations)
-        yield Proposal(evidence_for(source, deviations, play), targets)
+def filled_table(
+    source: PayoffSource, deviations: Deviations, targets: Floats, independent: bool
+) -> JointDistribution | list[Floats] | None:
+    """One equilibrium, with a strategy for each player if `independent`, or None if it is out of reach."""
+    shape = deviations.shape
+    if independent and Seating.of(source.game).shared:
+        return None
+    if has_small_table(deviations) and 4 * math.prod(shape) <= source.remaining:
+        table = FiniteGame(_means(source, targets).T.reshape(-1, *shape))
+        with suppress(SolverError):
+            return _nash(table, source.rng) if independent else _joint(table, deviations)
+    return None
 
 
 def _means(source: PayoffSource, targets: Floats) -> Floats:

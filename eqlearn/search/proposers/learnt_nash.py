@@ -20,6 +20,10 @@ _GOOD_ENOUGH = 0.45
 """Strategies are offered once their gap seems to be this share of the target."""
 _LEAST_ROUNDS, _PATIENCE, _LOOK_GROWTH = 16, 1000, 1.15
 _NEGLIGIBLE = 1e-3
+_TRIAL = _LEAST_ROUNDS
+"""Pure play is tried for one round in so many."""
+_STALE = 10
+"""The variance that sets the step is at most this many times the recent one."""
 
 
 class Sparring(Protocol):
@@ -54,6 +58,7 @@ class ExponentialWeights:
     """One learner for each block, with a step that suits the spread of its own payoffs.
 
     A mean regret of `temperature` never changes the odds by more than a factor e, which damps cycles.
+    Early rounds may swing far wider than play near the equilibrium. They are forgotten, but for their odds.
 
     Attributes
     ----------
@@ -63,7 +68,7 @@ class ExponentialWeights:
 
     def __init__(self, deviations: Deviations, rate: float, bias: Floats, temperature: float = 0) -> None:
         self._deviations, self._rate, self._bias, self._temperature = deviations, rate, bias, temperature
-        self._regrets, self._spreads, self.payoffs = np.zeros((3, deviations.count))
+        self._regrets, self._spreads, self._recent, self.payoffs = np.zeros((4, deviations.count))
         self.rounds, self.mixes = 0, self._normalised(np.exp(bias))
         self.average = self.mixes.copy()
 
@@ -74,9 +79,12 @@ class ExponentialWeights:
         self.payoffs += step * (replies - self.payoffs)
         regrets = replies - self._totals(self.mixes * replies)
         self._regrets += regrets
-        self._spreads += self._totals(self.mixes * regrets**2)
-        scales = np.maximum(np.sqrt(self._spreads + 1e-300) / self._rate, self._temperature * self.rounds)
-        scores = self._bias + self._regrets / scales
+        self._spreads += (variances := self._totals(self.mixes * regrets**2))
+        self._recent += step * (variances - self._recent)
+        scores = self._regrets / self._scales()
+        self._spreads = np.minimum(self._spreads, _STALE * self.rounds * self._recent)
+        self._regrets = scores * self._scales()
+        scores += self._bias
         self.mixes = self._normalised(
             np.exp(scores - self._deviations.by_block(scores)[self._deviations.blocks])
         )
@@ -89,6 +97,9 @@ class ExponentialWeights:
     def gains(self, mixes: Floats) -> Floats:
         """What each row seems to gain over `mixes`."""
         return self.payoffs - self._totals(mixes * self.payoffs)
+
+    def _scales(self) -> Floats:
+        return np.maximum(np.sqrt(self._spreads + 1e-300) / self._rate, self._temperature * self.rounds)
 
     def _totals(self, values: Floats) -> Floats:
         return np.add.reduceat(values, self._deviations.block_starts)[self._deviations.blocks]
@@ -120,12 +131,30 @@ def learnt_strategies(game: Sparring, targets: Floats, share: float, log: Logboo
             best = min(best, (excess * (1 + 100 / learner.rounds), mixes, gains), key=lambda seen: seen[0])
         if excess <= wanted and learner.rounds >= _LEAST_ROUNDS and source.used > 2 * offered_at:
             offered_at = source.used
-            yield Proposal(game.evidence(mixes, gains), targets, source.used)
+            yield Proposal(game.evidence(*_purified(game, learner, mixes, gains)), targets, source.used)
             wanted *= 0.7
     log.looks.append(
         Look(source.budget.spent, game.strategies(best[1]), log.looks[-1].iterates if log.looks else None)
     )
     yield Proposal(game.evidence(*best[1:]), targets)
+
+
+def _purified(
+    game: Sparring, learner: ExponentialWeights, mixes: Floats, gains: Floats
+) -> tuple[Floats, Floats]:
+    """The likeliest actions and their gains, if a short trial shows them to be better than `mixes`.
+
+    At a strict equilibrium nothing ties, which makes an audit far cheaper.
+    """
+    deviations, rounds = game.deviations, learner.rounds // _TRIAL
+    likeliest = np.flatnonzero(mixes == deviations.by_block(mixes)[deviations.blocks])
+    if len(likeliest) != len(game.weights) or rounds * game.round_cost > game.source.remaining // _TRIAL:
+        return mixes, gains
+    pure = np.bincount(likeliest, minlength=len(mixes)).astype(np.float64)
+    paid = np.mean([game.replies(pure, learner.payoffs) for _ in range(rounds)], axis=0)
+    tried = paid - paid[likeliest][deviations.blocks]
+    better = deviations.by_block(tried) @ game.weights < deviations.by_block(gains) @ game.weights
+    return (pure, tried) if better else (mixes, gains)
 
 
 def _looks(game: Sparring, share: float, temperature: float) -> Iterator[ExponentialWeights]:

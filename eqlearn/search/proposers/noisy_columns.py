@@ -100,11 +100,13 @@ class NoisyColumns:
         source, pool, deviations = self._source, self._pool, self._pool.deviations
         profiles = all_profiles(deviations.shape)
         means, at_once = np.zeros(profiles.shape), _PAYOFFS_AT_ONCE // profiles.size + 1
+        at_once = min(at_once, source.game.batch_size or at_once)
         for done in range(0, draws, at_once):
             members = min(at_once, draws - done)
-            calls = np.tile(profiles, (members, 1))[:, None]
-            payoffs = source.ask_in_common(calls, np.arange(members).repeat(len(profiles)))
-            means += payoffs.reshape(members, *profiles.shape).sum(axis=0) / draws
+            rows_per_call = members if source.game.batch_size else 1
+            calls = np.tile(profiles[:, None], (members // rows_per_call, rows_per_call, 1))
+            payoffs = source.ask_in_common(calls, np.arange(len(calls)) // len(profiles))
+            means += payoffs.reshape(-1, len(profiles), *calls.shape[1:]).sum(axis=(0, 2)) / draws
         places, rows, moved = deviations.apply(profiles, deviations.rows)
         cells, players = np.ravel_multi_index(tuple(moved.T), deviations.shape), deviations.players[rows]
         gains = np.zeros((len(profiles), deviations.count))

@@ -17,6 +17,7 @@ from eqlearn.core.arrays import Array, Floats
 from eqlearn.distributions import JointDistribution
 from eqlearn.queries.records import Calls, ProfileSummary
 from eqlearn.search.loop import Proposal
+from eqlearn.search.proposers.paired_audit import PairedAudit
 from eqlearn.search.proposers.steering import least_gains
 
 _GROWTH = 0.25
@@ -39,6 +40,8 @@ _TELLING_RECORD, _TELLING_AUDIT = 0.5, 2
 _NEARLY = 3
 """A bound within this many targets is always worth having."""
 _BOUND_OVER_ERROR = 2.5
+_OVERRUN = 1.4
+"""How much further than a paired audit one from shared queries has been seen to overrun its plan."""
 
 
 class TableProposer:
@@ -51,6 +54,8 @@ class TableProposer:
     ----------
     product
         Whether to offer a strategy for each player. A record can do so only if the game looks `constant_sum`.
+    pairing
+        A way to audit such strategies, which is taken where it is cheaper than the design's own.
     """
 
     def __init__(
@@ -60,10 +65,11 @@ class TableProposer:
         risk: float,
         product: bool = False,
         constant_sum: bool = False,
+        pairing: PairedAudit | None = None,
     ) -> None:
         self._design, self._source, self._deviations = design, design.source, design.deviations
         self._targets, self._risk, self._product = targets, risk, product
-        self._may_record = constant_sum or not product
+        self._may_record, self._pairing = constant_sum or not product, pairing
         players, counts = self._deviations.players, self._deviations.block_counts[self._deviations.groups]
         goals = (targets[self._deviations.groups] / counts / design.scale.units[players]).clip(1e-12, 2)
         self._goals = np.where(self._source.game.ranges[players] > 0, goals, 1)
@@ -77,13 +83,16 @@ class TableProposer:
         while True:
             forecast = self._choose_design(self._aim())
             design, spent = self._design, source.used - start
-            audit_cost = self._audit_cost(forecast, goals)
+            paired = self._is_pairing_cheaper(forecast)
+            audit_cost = self._audit_cost(forecast, goals) / (_OVERRUN if paired else 1)
             record_cost = self._price_record(forecast)
-            mixed = self._may_record and design.serves_all and _is_mixed(design, forecast, goals)
+            mixed = (
+                not paired and self._may_record and design.serves_all and _is_mixed(design, forecast, goals)
+            )
             if source.remaining <= 2 * (not design.serves_all):
                 yield Proposal(self._from_samples(), self._targets)
             elif audit_cost <= min(_FINDING * spent, source.remaining, record_cost if mixed else math.inf):
-                yield Proposal(SharedGains(design, self._offer()), self._targets, source.used / 2)
+                yield Proposal(self._audit(paired), self._targets, source.used * (2 if paired else 0.5))
                 start, self._failed_audits = source.used // 2, self._failed_audits + 1
             elif (
                 mixed
@@ -96,7 +105,7 @@ class TableProposer:
             elif source.remaining <= _LAST_AUDIT * (source.used + source.remaining) and self._is_telling(
                 _TELLING_AUDIT
             ):
-                yield Proposal(SharedGains(design, self._offer()), self._targets)
+                yield Proposal(self._audit(paired), self._targets)
             else:
                 self._explore(
                     forecast, mixed, _GROWTH * source.used * (1 if source.used < audit_cost / 2 else 0.5)
@@ -132,6 +141,19 @@ class TableProposer:
     def _offer(self) -> JointDistribution | list[Floats]:
         joint = JointDistribution.from_dense(self._design.play.reshape(self._deviations.shape))
         return joint.marginals() if self._product else joint
+
+    def _audit(self, paired: bool) -> Evidence:
+        play = self._offer()
+        if paired and self._pairing and isinstance(play, list):
+            return self._pairing.evidence(self._design, play)
+        return SharedGains(self._design, play)
+
+    def _is_pairing_cheaper(self, forecast: Forecast) -> bool:
+        if not (self._pairing and self._design.serves_all and isinstance(play := self._offer(), list)):
+            return False
+        rooms = np.maximum(self._goals - forecast.gains, self._goals)
+        paired = self._pairing.cost(self._design, play, forecast, rooms, self._evidence)
+        return paired < _OVERRUN * self._plan_audit(forecast, rooms)
 
     def _plan_audit(self, forecast: Forecast, rooms: Floats) -> float:
         return self._design.plan(*stakes_needed(forecast.variances, rooms, forecast.jumps, self._evidence))

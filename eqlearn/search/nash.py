@@ -191,14 +191,18 @@ def _search_log(job: QueryJob, play: BanditPlay | None, target: float, risk: flo
 
 
 def _logged_search(proposals: Iterator[Proposal], job: QueryJob, risk: float, log: Logbook) -> GapBound:
+    methods: dict[int, str] = {}
+
     def audited(bound: GapBound) -> None:
         """A bound enters the history once its audit is paid for."""
         assert isinstance(bound.play, list)
+        methods[id(bound)] = log.method
         if not log.looks or job.budget.spent > log.looks[-1].queries:
             log.looks.append(log.looks[-1] if log.looks else Look(0, bound.play))
         log.amend(queries=job.budget.spent, strategies=bound.play, gap=bound.upper)
 
     bound = search(proposals, risk, job.budget, audited)
+    log.method = methods[id(bound)]  # A later method may have done worse.
     job.source.spot_check()
     return bound
 

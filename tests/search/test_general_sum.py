@@ -115,3 +115,14 @@ def test_undercutting_on_a_fine_grid_is_not_followed_step_by_step():
     assert found.certified
     assert found.queries < 60_000
     assert 100 <= found.strategies[0] @ np.arange(1000) <= 201
+
+
+def test_a_fine_grid_on_which_all_bids_are_mixed_is_refined_evenly():
+    found = eq.approximate_nash(eq.catalog.all_pay_auction(2, 1000), max_queries=80_000, rng=0)
+    bids, gap = np.arange(1000) / 1000, 0
+    for value, mine, theirs in zip((0.6, 1), found.strategies, found.strategies[::-1], strict=True):
+        paid = value * (theirs.cumsum() - theirs / 2) - bids
+        gap += paid.max() - paid @ mine
+    assert found.gap_bound == pytest.approx(gap)
+    assert gap < 0.15
+    assert "subgames" in found.method

@@ -12,7 +12,7 @@ from eqlearn.certificates.by_role import actions_at, lineup_gains
 from eqlearn.certificates.evidence import KnownGains
 from eqlearn.certificates.scale import seen_spreads
 from eqlearn.concepts.deviations import Deviations
-from eqlearn.core.arrays import Array, Floats
+from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.games.roles import Seating
 from eqlearn.queries.memo import MemoSource
 from eqlearn.search.history import Logbook, Look
@@ -21,7 +21,9 @@ _MOST_ENTRIES = 2**20
 _WALKS = 3
 """For so many steps for each role, a best reply replaces its player's actions: pure play is cheapest."""
 _FINE_GRID = 16
-"""With more better replies in a row, a middling one joins the best, which may undercut by one step only."""
+"""Actions are taken for a grid if better replies come in runs of so many."""
+_REFINING = 8
+"""A grid gains one action for so many that it has."""
 _MANY_PLAYERS, _SWEEPS = 16, 100
 """With more players, all who gain move in each of the first steps: a look asks for every action."""
 
@@ -49,9 +51,26 @@ def subgame_equilibria(
         if step < _WALKS * len(seating.sizes) and seating.counts[role := seating.owners[best]] == 1:
             allowed = (mixes > 0) & (seating.owners != role)
         allowed |= rows == best
+        if step < _WALKS * len(seating.sizes):
+            continue
         better = np.flatnonzero((shares > 0) & (seating.owners == seating.owners[best]))
-        if step >= _WALKS * len(seating.sizes) and _FINE_GRID < len(better) == np.ptp(better) + 1:
+        if _FINE_GRID < len(better) == np.ptp(better) + 1:  # The best reply may undercut by one step only.
             allowed[better[np.argsort(shares[better], kind="stable")[len(better) // 2]]] = True
+        if max(seating.sizes) ** 2 > reserve:  # The search may have to end with a coarse grid.
+            for role, start in enumerate(seating.starts):
+                its = seating.owners == role
+                allowed[start + _refinements(allowed[its], shares[its])] = True
+
+
+def _refinements(allowed: Array, gains: Floats) -> Integers:
+    """On a fine grid, a few better replies that lie far from the `allowed` actions and from each other."""
+    better, chosen = np.flatnonzero(gains > 0), []
+    if len(better) > _FINE_GRID * (1 + np.count_nonzero(np.diff(better) > 1)):
+        distances = np.abs(better[:, None] - np.flatnonzero(allowed)).min(axis=1)
+        for _ in range(1 + np.count_nonzero(allowed) // _REFINING):
+            chosen.append(better[(distances * gains[better]).argmax()])
+            distances = np.minimum(distances, np.abs(better - chosen[-1]))
+    return np.array(chosen, np.int64)
 
 
 def _swept(source: MemoSource, seating: Seating, pure: Array, gains: Floats) -> Array:

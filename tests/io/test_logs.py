@@ -357,6 +357,12 @@ def test_a_zero_sum_game_that_we_saved_is_never_questioned(tmp_path, matrix):
         assert eq.load_game(tmp_path / f"a{suffix}").payoffs[1].tolist() == (-np.array(matrix)).tolist()
 
 
+@pytest.mark.parametrize("columns", [("vs y", "vs x"), ("(1, 2)", "(2, 1)")])
+def test_a_saved_matrix_keeps_its_labels_as_they_are_written(columns):
+    game = parse('"" "{}" "{}"\r\n"x" 1.0 2.0\r\n"y" 3.0 4.0\r\n'.format(*columns))
+    assert (game.payoffs[0].tolist(), game.action_labels[1]) == ([[1, 2], [3, 4]], columns)
+
+
 def test_a_saved_matrix_with_numbered_rows_is_no_log_whatever_its_columns_are_called():
     game = parse('"","loser","winner"\r\n"0",0.0,1.0\r\n"1",1.0,0.0\r\n"2",2.0,0.0\r\n')
     assert (game.payoffs[0].tolist(), game.reading) == ([[0, 1], [1, 0], [2, 0]], "")

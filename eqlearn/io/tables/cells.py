@@ -11,7 +11,7 @@ from eqlearn.io.tokens import to_number
 
 SAMPLE = 40
 """How many rows, or cells of a row or column, are looked at to tell the layout."""
-FIGURES = re.compile(r"\W*+\d[\W\deE]*+")
+FIGURES = re.compile(r"[^\w#]*+\d[\W\deE]*+")
 """One number or several, however they are parted."""
 GAP = re.compile(r"(?i)[-?\u2013\u2014]*|[x\u00d7*]|nan|#?n/?a|null|none|#\S+\?")
 """No result. An error or an infinity is not one of these, but a result that went wrong."""

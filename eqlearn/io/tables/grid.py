@@ -1,10 +1,8 @@
 """Where a matrix has its labels and its numbers. Each row and column must be a label or one action's."""
 
-import re
 import warnings
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +15,6 @@ from eqlearn.io.tables.cells import is_number, is_word, label, label_key, mostly
 from eqlearn.io.tables.headings import CORNER, STANDING, STATISTIC, SUMMARY
 from eqlearn.io.tables.leagues import even_result
 from eqlearn.io.tables.sheet import Sheet
-
-_VERSUS = re.compile(r"(?i)^vs\.?[ _]+(?=\S)")
 
 
 class Grid(NamedTuple):
@@ -54,8 +50,6 @@ class Grid(NamedTuple):
 
 
 def read_grid(sheet: Sheet) -> Grid:
-    if all(map(_VERSUS.match, sheet.top[1:])):
-        sheet = replace(sheet, columns=[[_VERSUS.sub("", top), *cells] for top, *cells in sheet.columns])
     headed, labelling = _layout(sheet)
     rows = [] if labelling is None else sheet.columns[labelling][headed:]
     columns = [index for index in range(len(sheet.columns)) if index != labelling]

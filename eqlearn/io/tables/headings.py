@@ -42,12 +42,12 @@ WINNER, LOSER, WINS = _any_of(_WINNER), _any_of(r"loser|losing"), _any_of(r"wins
 POINTS, RESULT = _any_of(r"points|pts|scores?|goals"), _any_of(r"result|outcome|verdict|^ftr$")
 OPPONENT = _any_of(r"opponents?|opp|rival|enemy|versus|vs|against|baseline|reference")
 SUBJECT = _any_of(r"agent|model|player|policy|team")
-STANDING = _just(r"#|no\.?|rank|place|elo|rating|points|pts|wins|losses|draws|games|played")
+STANDING = re.compile(r"(?i)#|no\.?|rank|place|elo|rating|points|pts|wins|losses|draws|games|played")
 IDENTIFIER, MATCH = _any_of(r"id"), re.compile(r"(?:match|game|battle)?[ _.]?id|match", re.I)
 MEAN, DEVIATION = _any_of(r"mean|avg"), _any_of(r"std|stdev|stddev|sd")
 TOTAL = _any_of(r"totals?|sum|welfare|social")
 STATISTIC = _any_of(r"totals?|sum|means?|average|avg|overall|all|min|max|minimum|maximum")
-SUMMARY = _just(r"(?:grand |row |column )?(?:totals?|sum|mean|average|avg\.?|overall):?")
+SUMMARY = re.compile(r"(?i)(?:grand |row |column )?(?:totals?|sum|mean|average|avg\.?|overall):?$")
 CORNER = re.compile(r".+\\.+|.*\bvs\b.*|actions?|strategy|policy|name|team|agent|player|Unnamed: 0", re.I)
 """What stands above the labels of a matrix's rows."""
 

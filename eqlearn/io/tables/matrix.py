@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,10 +19,14 @@ from eqlearn.io.tables.pairs import split_cells
 from eqlearn.io.tables.sheet import Sheet
 from eqlearn.queries.records import ProfileSummary
 
+_VERSUS = re.compile(r"(?i)^vs\.?[ _]+(?=\S)")
+
 
 def read_matrix(sheet: Sheet, options: TableOptions, axes: str = "") -> FiniteGame:
     """Read a matrix. `axes` names a DataFrame's index and columns, as the corner cell of a sheet may."""
     options.allow_only(["costs", "counts", "symmetric", "pairs", "bounds", "sheet"], "a matrix")
+    if options.symmetric is not False and all(map(_VERSUS.match, sheet.top[1:])):
+        sheet = replace(sheet, columns=[[_VERSUS.sub("", top), *cells] for top, *cells in sheet.columns])
     parts, tally_form = split_cells(sheet, options)
     if parts and not tally_form:
         return read_blocks(parts, options)

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 
 from eqlearn.core.errors import InputError
-from eqlearn.io.tables.cells import FIGURES, GAP, SAMPLE, mostly_words
+from eqlearn.io.tables.cells import FIGURES, GAP, SAMPLE, is_number, mostly_words
 from eqlearn.io.tables.numerals import obstacle
 from eqlearn.io.tables.options import TableOptions, ambiguity
 from eqlearn.io.tables.sheet import Sheet
@@ -81,9 +81,11 @@ def _are_fractions(parts: list[tuple[str, ...]]) -> bool:
 def _part(sheet: Sheet, form: re.Pattern[str], place: int) -> Sheet:
     """Keep one number of each cell. Under an empty corner, the first row and column are labels."""
 
-    def part(cell: str) -> str:
-        return found.groups("0")[place] if (found := form.fullmatch(cell)) else cell
+    def part(cell: str, is_edge: bool) -> str:
+        if (found := form.fullmatch(cell)) and (sheet.columns[0][0] or not is_edge):
+            return found.groups("0")[place]
+        return f"{cell} alone" if not is_edge and is_number(cell) else cell  # Or it would stand for both.
 
-    skipped = int(not sheet.top[0])
-    columns = [[*column[:skipped], *map(part, column[skipped:])] for column in sheet.columns[skipped:]]
-    return replace(sheet, columns=sheet.columns[:skipped] + columns)
+    columns = enumerate(sheet.columns)
+    parts = [[part(cell, 0 in (row, at)) for row, cell in enumerate(cells)] for at, cells in columns]
+    return replace(sheet, columns=parts)

@@ -167,11 +167,11 @@ def _with_corner(row: Row, table: list[Row]) -> Row:
     first, last = ([cells[end] for cells in table] for end in (0, -1))
     if not len(row) == filled(row) == len(table[0]) - 1 > 1 or not any(map(FIGURES.fullmatch, table[0])):
         return ()
-    if _counts(first) and not mostly_words(row):
-        return ("", *row) if _counts(row) and row[0] == first[0] else ()
+    if _counts(row) and row[0] == first[0]:
+        return ("", *row)
     if _counts(first):  # Two such rows may be a matrix under a title.
-        return ("", *row) if len(table) > 2 or row[0][-1].isdigit() else ()
-    if {*row} == {*last} or (is_word(last[0]) and is_number(first[0])):
+        return ("", *row) if all(map(is_word, row)) and (len(table) > 2 or row[0][-1].isdigit()) else ()
+    if is_word(last[0]) and ({*row} <= {*last} or not is_word(first[0])):
         return (*row, "")
     return ("", *row) if is_word(first[0]) and (mostly_words(row) or not is_word(row[0])) else ()
 

@@ -50,6 +50,23 @@ def test_the_solver_recovers_from_any_jump(seed, actions, delayed):
         assert np.allclose(state.sampler.weights[:actions, 0], expected, rtol=1e-7, atol=0)
 
 
+@kernel
+def hear_losses(span, lanes, state, parameters, notes, loss):
+    for index in range(span.start, span.stop):
+        state.update(lanes, parameters, notes[index], loss)
+        state.solve(lanes, parameters[0], parameters[1])
+
+
+def test_small_moves_by_series_pile_up_no_error():
+    rounds, parameters, state = 200_000, np.array([300.0, 1000.0]), TsallisInf().start(Role(4, None), 1)
+    rng = np.random.default_rng(0)
+    notes = np.stack([rng.integers(4, size=(rounds, 1)), rng.uniform(2, 3, (rounds, 1))], axis=1)
+    bind(hear_losses, range(1), state, parameters, notes, np.ones((1, 1)))(Span(0, rounds))
+    assert state.logs == pytest.approx(np.log(state.roots), abs=1e-10)
+    expected = anytime.regularised_leader(state.sums[:, 0], *parameters)
+    assert state.sampler.weights[:, 0] == pytest.approx(expected, rel=1e-7)
+
+
 @given(seeds, st.integers(1, 40), st.sampled_from([[1, 2, 30], [5, 17, 64, 200], [1, 300, 10**9], [10**9]]))
 def test_skipping_counts_the_same_in_chunks_of_any_size(seed, chunk, choices):
     delays = np.random.default_rng(seed).choice(choices, 400)

@@ -9,7 +9,7 @@ import numpy as np
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.spreads import sample_of
 
-_FAINT = 1e-13
+_FAINT = 2e-12
 """Tails below this many units count as 0."""
 _MOST_FILLED = 0.3
 _WIDEST = 0.3

@@ -68,6 +68,8 @@ def checked_minimax(payoffs: Floats) -> _Checked:
         (x[rows], y[columns]), accuracy = checked_minimax(payoffs[np.ix_(rows, columns)])
         return [x, y], accuracy
     scale, found = _solve_in_units(payoffs, low, high)
+    if min(payoffs.shape) > _FEW_ACTIONS:  # Longer numbers would take seconds, so the stake alone decides.
+        scale = np.inf
     accuracy = Accuracy.of(payoffs, found)
     if not accuracy.within(_FINE, scale):
         found, accuracy = _refined(payoffs, (found, accuracy), low, high, scale)

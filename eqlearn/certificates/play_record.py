@@ -121,7 +121,7 @@ class PlayRecord(RecordGains):
         return True
 
     def learn(self) -> None:
-        """Play a batch by the estimated gains alone, which is the same whatever the bounds."""
+        """Play a batch by the estimated gains alone, whatever the bounds, and leave it out of the record."""
         self._play_batch(self._sums[None])
 
     def _play_batch(self, debts: Floats) -> None:
@@ -142,7 +142,7 @@ class PlayRecord(RecordGains):
         if ladder := self._ladder:
             self._bet(ladder.above, ladder.stakes, rows, taken, shares, self._guesses, chances)
             self._bet(ladder.below, ladder.stakes, rows, taken, 1 - shares, 1 - self._guesses, chances)
-        self._batches.append(profiles.astype(np.min_scalar_type(self._actions.max())))
+            self._batches.append(profiles.astype(np.min_scalar_type(self._actions.max())))
         self._update_guesses(rows, taken, shares, chances)
 
     def _expected_costs(self, chances: Floats) -> Floats:

@@ -18,6 +18,7 @@ from eqlearn.core.archive import CHECKPOINT_SECONDS, File
 from eqlearn.core.arrays import Seed, frozen
 from eqlearn.core.checks import positive_number, risk_of
 from eqlearn.core.errors import InputError
+from eqlearn.core.memory import require_memory
 from eqlearn.core.progress import Progress
 from eqlearn.feedback.composite import Composite
 from eqlearn.feedback.delays import Constant, DelaysLike, Listed, for_players
@@ -51,6 +52,8 @@ from eqlearn.search.targets import EXACT_SHARE, summed_target
 
 _VARYING_DELAY_ROUNDS = 10**7
 """Under d_t = t, ten times as many would keep gigabytes of feedback waiting."""
+_BYTES_PER_PAYOFF = 64
+"""In a survey of all deviations from one profile, with the copies that storing it makes."""
 
 
 def approximate_nash(
@@ -222,6 +225,11 @@ def _simulated(
     exact = isinstance(source, MemoSource) and not bandit
     if exact and (yield from exact_equilibria(cast(MemoSource, source), deviations, watcher, given, log)):
         return
+    require_memory(
+        _BYTES_PER_PAYOFF * deviations.count * game.players,
+        f"sampling {deviations.count:,} deviations of {game.players:,} players",
+        "use fewer actions, or give the players roles",
+    )
     noise = measure_noise(source)
     play.scale, targets = noise.scale, np.array([given or summed_target(noisy_targets(source, noise))])
     if not (bandit or game.deterministic):

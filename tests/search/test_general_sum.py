@@ -7,6 +7,7 @@ import eqlearn as eq
 from eqlearn import catalog
 from eqlearn.analysis.nash.lineups import Lineups
 from eqlearn.analysis.nash.replies import RoleTables
+from eqlearn.core.resources import MemoryRoom
 from eqlearn.games.roles import Seating
 from tests.types_and_roles import coins, looked_up, randomly_seated
 
@@ -126,3 +127,13 @@ def test_a_fine_grid_on_which_all_bids_are_mixed_is_refined_evenly():
     assert found.gap_bound == pytest.approx(gap)
     assert gap < 0.15
     assert "subgames" in found.method
+
+
+def test_a_noisy_search_that_cannot_fit_is_refused_before_any_query(monkeypatch):
+    monkeypatch.setattr(
+        "eqlearn.core.memory.memory_room", lambda: MemoryRoom(3 * 10**9, 4 * 10**9, "this box")
+    )
+    game = eq.SimulatorGame(lambda profile, rng: rng.random(400), [500] * 400)
+    with pytest.raises(eq.InputError, match=r"200,000 deviations of 400 players .* 5\.1 GB") as refused:
+        eq.approximate_nash(game, max_queries=10**7)
+    assert len(refused.value.samples) == 0

@@ -10,6 +10,7 @@ import numpy as np
 from eqlearn.analysis.nash.logit import best_gains, logit_path, polished, softmax
 from eqlearn.analysis.nash.replies import Replies
 from eqlearn.core.arrays import Floats
+from eqlearn.core.blas import one_blas_thread
 
 QUICK_ROWS, MOST_NEWTON_ROWS = 64, 1500
 """Newton's method costs the cube of the actions. It comes first up to one limit, and ends at the other."""
@@ -38,6 +39,7 @@ def attempts(game: Replies, rng: np.random.Generator) -> Iterator[Attempt]:
         )
 
 
+@one_blas_thread()
 def equilibrium(game: Replies, rng: np.random.Generator) -> Floats:
     """The first equilibrium of a few attempts, or else the mixes that came closest."""
     best, least = np.zeros(0), math.inf

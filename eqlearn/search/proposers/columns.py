@@ -20,7 +20,7 @@ Reward = Callable[[Integers, Floats], Floats]
 _SMOOTHING = 0.2
 _MOST_OVERLAP = 16
 _MOST_REPEATS = 2**16
-_MOST_GAINS = 2**25
+_MOST_GAINS, _GAINS_AT_ONCE = 2**25, 2**22
 _PENALTY = 1e4
 """What a gain past its slack costs, beside a reward."""
 
@@ -76,7 +76,9 @@ class ColumnGenerator:
 
     def survey(self, profiles: Integers) -> None:
         """Ask for every deviation at these profiles, which may be new or repeated."""
-        self.record(profiles, *self.surveyor.survey(profiles))
+        size = 1 + _GAINS_AT_ONCE // self.deviations.count
+        for part in np.split(profiles, range(size, len(profiles), size)):
+            self.record(part, *self.surveyor.survey(part))
 
     def record(self, profiles: Integers, payoffs: Floats, gains: Floats, draws: int = 1) -> None:
         """Take in surveys, each of which is the mean of so many `draws`."""

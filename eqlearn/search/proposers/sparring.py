@@ -10,7 +10,7 @@ from eqlearn.certificates.scale import PayoffScale
 from eqlearn.certificates.type_surveys import TypeSurveyor, relevance, spread_effort
 from eqlearn.certificates.typed import TypedGains
 from eqlearn.concepts.deviations import Deviations
-from eqlearn.core.arrays import Floats
+from eqlearn.core.arrays import Floats, Integers, row_slices
 from eqlearn.games.roles import Seating
 from eqlearn.queries.source import PayoffSource
 
@@ -84,13 +84,18 @@ class SeatSparring:
         )
 
     def replies(self, mixes: Floats, guesses: Floats) -> Floats:
+        moves = np.resize(self._moves, self.round_cost)
+        parts = (moves[some] for some in row_slices(len(moves), self.source.game.players))
+        return guesses + sum(self._surprises(mixes, guesses, part) for part in parts) / len(moves)
+
+    def _surprises(self, mixes: Floats, guesses: Floats, moves: Integers) -> Floats:
         seating, rng = self._seating, self.source.rng
-        profiles = draw_mixed(seating, mixes, count := self.round_cost, rng)
-        move_seats(seating, profiles, np.resize(self._moves, count), rng)
+        profiles = draw_mixed(seating, mixes, len(moves), rng)
+        move_seats(seating, profiles, moves, rng)
         shares, rows = self._scale.shares(self.source.ask(profiles)), seating.rows(profiles)
         weights, _ = seat_weights(seating, mixes, self._rates, rows)
-        surprises = np.bincount(rows.ravel(), (weights * (shares - guesses[rows])).ravel(), len(mixes))
-        return guesses + surprises / count
+        surprises = (weights * (shares - guesses[rows])).ravel()
+        return np.asarray(np.bincount(rows.ravel(), surprises, len(mixes)), np.float64)
 
     def strategies(self, mixes: Floats) -> list[Floats]:
         return self._seating.strategies(mixes)

@@ -12,6 +12,7 @@ from eqlearn.certificates.evidence import Evidence
 from eqlearn.certificates.scale import PayoffScale
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Array, Floats
+from eqlearn.core.blas import one_blas_thread
 from eqlearn.distributions import draw_independently
 from eqlearn.queries.source import PayoffSource
 from eqlearn.search.history import Logbook, Look
@@ -141,6 +142,7 @@ def modelled_strategies(
         source.ask(profiles)
 
 
+@one_blas_thread()
 def _smooth_equilibrium(
     tables: RoleTables, start: Floats, gap_of: Callable[[Floats], float], rng: np.random.Generator
 ) -> Floats:

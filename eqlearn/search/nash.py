@@ -38,6 +38,7 @@ from eqlearn.search.history import SUMMED_GAINS, Logbook, Look, NashHistory
 from eqlearn.search.loop import Proposal, search
 from eqlearn.search.proposers.general_nash import WORK, averaged_by_role, solved_strategies
 from eqlearn.search.proposers.known_nash import known_strategies
+from eqlearn.search.proposers.known_rounding import rounded_in_table
 from eqlearn.search.proposers.learners import BanditPlay, LazyPlay
 from eqlearn.search.proposers.logged import from_log
 from eqlearn.search.proposers.paired_audit import PairedAudit
@@ -138,6 +139,9 @@ def approximate_nash(
     def lazy_play(job: QueryJob) -> LazyPlay:
         return LazyPlay(job, learners, 1 if delays is None else delays, restart=False, wants=bandit)
 
+    def known_search(proposals: Iterator[Proposal], job: QueryJob) -> GapBound:
+        return search((rounded_in_table(game, offer, not given) for offer in proposals), risk, job.budget)
+
     def work(job: QueryJob) -> GapBound:
         if is_bayesian(game):
             return _logged_search(bayes_nash(game, job.source, given, log), job, risk, log)
@@ -145,13 +149,13 @@ def approximate_nash(
         if sampled:
             return _logged_search(_simulated(job, play, bandit, given, risk, log), job, risk, log)
         if general and not bandit:
-            return search(solved_strategies(job, given, log), risk, job.budget)
+            return known_search(solved_strategies(job, given, log), job)
         learnt = bandit or game.empirical
         target = given or summed_target(known_targets(game) if learnt else EXACT_SHARE * known_spreads(game))
         if game.empirical:
             return _search_log(job, play() if bandit else None, target, risk, log)
         proposals = known_strategies(job, play() if bandit else None, target, log)
-        return search(averaged_by_role(game, proposals, zero_sum=not general), risk, job.budget)
+        return known_search(averaged_by_role(game, proposals, zero_sum=not general), job)
 
     job = QueryJob(game, limit, rng, progress, workers, store, checkpoint_every)
     if not game.discrete:

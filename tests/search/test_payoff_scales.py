@@ -7,6 +7,7 @@ import eqlearn as eq
 from eqlearn.certificates.pilot import measure_noise
 from eqlearn.queries.source import PayoffSource
 from eqlearn.search.proposers.dynamics import dynamics_for
+from tests.naive import rational
 
 WINS = np.random.default_rng(0).random((4, 4))
 OPPOSED = np.stack([WINS, 1 - WINS])
@@ -138,3 +139,40 @@ def test_dynamics_name_the_game_that_they_cannot_take():
 def test_roles_without_an_order_are_refused(roles):
     with pytest.raises(eq.InputError, match="in order"):
         deterministic(GENERAL, roles=roles)
+
+
+def with_outliers(seed, share):
+    """A small matrix of payoffs near 1, in which a `share` are penalties and prizes of mixed sizes."""
+    rng = np.random.default_rng(seed)
+    shape = rng.integers(3, 8, 2)
+    huge = rng.choice([-1, 1], shape) * 10.0 ** rng.integers(6, 13, shape)
+    return np.where(rng.random(shape) < share, huge, rng.normal(size=shape))
+
+
+@pytest.mark.parametrize("as_game", [eq.FiniteGame, deterministic])
+def test_a_default_target_and_its_bound_allow_for_the_rounding_of_played_payoffs(as_game):
+    raised = 0
+    for seed in range(30):
+        matrix = with_outliers(seed, 0.25)
+        found = eq.approximate_nash(as_game(np.stack([matrix, -matrix])), rng=0)
+        assert found.certified
+        assert rational.gap(matrix, found.strategies) <= found.epsilon
+        raised += found.epsilon == found.gap_bound
+    assert 0 < raised < 30
+
+
+def test_rounding_certifies_no_given_target():
+    verdicts = set()
+    for seed in range(60):
+        matrix = with_outliers(seed, 0.25)
+        found = eq.approximate_nash(eq.FiniteGame.zero_sum(matrix), 1e-7)
+        assert found.epsilon == 1e-7
+        assert rational.gap(matrix, found.strategies) <= (1e-7 if found.certified else 1.01 * found.gap_bound)
+        verdicts.add(found.certified)
+    assert verdicts == {True, False}
+
+
+def test_a_penalty_that_is_not_played_raises_no_exact_target():
+    found = eq.approximate_nash(eq.FiniteGame.zero_sum(np.vstack([WINS, np.full(4, -1e15)])))
+    assert found.certified
+    assert found.epsilon < 1e-9

@@ -144,7 +144,6 @@ def test_the_message_offers_several_readings_and_just_one_is_meant(name, is_mean
         ("plus_minus.csv", "a mean and its error"),
         ("tuples.txt", "tuple"),
         ("agents_scores.csv", "tuple"),
-        ("axis_captions.csv", "'YOUR DECK' seems to be a caption"),
         ("axelrod_interactions.csv", "actions= and payoffs=, and symmetric=True"),
     ],
 )

@@ -34,9 +34,9 @@ def sheet_of_frame(frame: pd.DataFrame) -> Sheet:
     return Sheet(cells, list(range(len(cells))), list(range(1, len(cells[0]) + 1)))
 
 
-def records_of_frame(frame: pd.DataFrame) -> Records:
+def records_of_frame(frame: pd.DataFrame, caption: str) -> Records:
     flat = frame if frame.index.name in [None, *frame.columns] else frame.reset_index()
-    return Records(flat, list(map(cell_text, flat.columns)), row_noun="row")
+    return Records(flat, list(map(cell_text, flat.columns)), caption=caption, row_noun="row")
 
 
 def records_of_sheet(sheet: Sheet) -> Records:
@@ -72,7 +72,7 @@ def _records(sheet: Sheet, frame: pd.DataFrame) -> Records:
     if sheet.fault and not sheet.has_header:
         raise sheet.fault
     header = list(map(label, sheet.top)) if sheet.has_header else [""] * len(sheet.columns)
-    return Records(frame, header, sheet.delimiter, sheet.title)
+    return Records(frame, header, sheet.delimiter, sheet.title, sheet.caption)
 
 
 def _has_bare_rows(frame: pd.DataFrame) -> bool:
@@ -84,9 +84,10 @@ def _has_bare_rows(frame: pd.DataFrame) -> bool:
 def _dtype(heading: str, cells: list[str], delimiter: str, is_quoted: bool) -> str | None:
     """Return the dtype that keeps a column as it is written, or None if pandas may turn it into numbers."""
     repeats = 4 * len(set(cells)) < 3 * len(cells)
-    if mostly_words(cells):
+    are_whole = all(map(_WHOLE.fullmatch, cells))
+    if mostly_words(cells) or (are_whole and is_quoted and repeats and not PAYOFF.search(heading)):
         return "category" if repeats else "object"
-    if all(map(_WHOLE.fullmatch, cells)) and not is_quoted and delimiter != ";":
+    if are_whole and not is_quoted and delimiter != ";":
         return None
     # Labels such as 0.10 must stay as they are, and 1.234 between semicolons may be a thousand and more.
     return "object" if delimiter == ";" or (repeats and not PAYOFF.search(heading)) else None

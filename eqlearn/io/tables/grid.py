@@ -67,6 +67,8 @@ def read_grid(sheet: Sheet) -> Grid:
         if not others and not is_opposed and len(table) > 2 and len(table.T) > 1:
             _check_edge(kind, table[0], table[1:], has_other_labels=bool(names))
     last = rows[-1] if rows and rows[-1:] == headings[-1:] else ""
+    if last == "All" and len(rows) > 2 and _lies_within(matrix) and _lies_within(matrix.T):  # As in pandas.
+        raise InputError("the row and column 'All' sum up the others; remove them, or rename them")
     if is_word(last) and _sums_up(matrix, -1) and _sums_up(matrix.T, -1):  # Totals in any language.
         _warn(f"the row and column {last!r} seem to sum up the others, but are read as actions")
     if not grid.is_league:
@@ -86,8 +88,6 @@ def _layout(sheet: Sheet) -> tuple[bool, int | None]:
     if corner and not across[-1] and mostly_words(sheet.columns[-1][1:]):
         return True, len(across)
     has_words, has_words_next = mostly_words(across) or mostly_words(down), mostly_words(sheet.columns[1][1:])
-    if not corner and has_words_next and 0 < 2 * sum(map(bool, down)) < len(down):
-        raise InputError(f"{max(down)!r} seems to be a caption beside the rows' labels; remove its column")
     are_same = len(across) > 1 and sorted(map(label_key, across)) == sorted(map(label_key, down))
     is_corner = not corner or (CORNER.fullmatch(corner) and not has_words_next)
     if not is_number(corner) and (are_same or (has_words and is_corner)):
@@ -127,7 +127,8 @@ def _check_names(kind: str, table: Floats, names: list[str], others: list[str]) 
     """Refuse a row of `table` that is no action of its own: a second of one name, or a total."""
     for name, count in Counter(names).most_common(1):
         if count > 1:
-            raise InputError(f"{count} {kind}s are called {name!r}; give each a label of its own")
+            as_log = ". A log needs a row for each match, with a column for each player" * (kind == "row")
+            raise InputError(f"{count} {kind}s are called {name!r}; give each a label of its own{as_log}")
     is_action = names and label_key(names[-1]) in map(label_key, others[:-1])
     for index in [index for index, name in enumerate(names) if STATISTIC.search(name)][-5:]:
         is_total = 1 < index == len(names) - 1 and SUMMARY.match(names[-1]) and not is_action
@@ -157,6 +158,13 @@ def _sums_up(table: Floats, index: int, *extremes: str) -> bool:
     summaries = (getattr(others, name)(axis=0) for name in ("sum", "mean", *extremes))
     row = np.ma.masked_invalid(table[index])
     return any(not (abs(summary - row) > 0.02 * others.ptp()).any() for summary in summaries)
+
+
+def _lies_within(table: Floats) -> bool:
+    """Whether the last row could be a weighted mean of the others, and is none of them."""
+    others, last = table[:-1], table[-1]
+    is_outside = (last < np.fmin.reduce(others)) | (last > np.fmax.reduce(others))
+    return not is_outside.any() and not (others == last).all(axis=1).any()
 
 
 @np.errstate(all="ignore")

@@ -51,6 +51,10 @@ SUMMARY = re.compile(r"(?i)(?:grand |row |column )?(?:totals?|sum|mean|average|a
 CORNER = re.compile(r".+\\.+|.*\bvs\b.*|actions?|strategy|policy|name|team|agent|player|Unnamed: 0", re.I)
 """What stands above the labels of a matrix's rows."""
 
+_LESS_IS_BETTER = re.compile(r"(?i)\b(?:low|small|less|fewer)\w* (?:is|are|=) better")
+_LOSSES = _any_of(r"costs?|loss|losses|lost|lose[rs]?|defeats|regret|latency|error.?rates?")
+_GAINS = _any_of(r"wins?|won|gains?|benefits?")
+_PARAMETER = re.compile(r"(?i)cost(?: of| \w)? ?[ =] ?\d")
 _SEATS = (
     {"1", "a", "first", "home", "white", "row", "left"},
     {"2", "b", "second", "away", "black", "col", "column", "right", "visitor", "allowed", "conceded"},
@@ -61,7 +65,7 @@ _KINDS: list[tuple[Kind, str, re.Pattern[str]]] = [
     ("note", "numbers", _just(r"|Unnamed: [\d.]+")),
     ("setting", "any", _just("iter|iteration|step|timestep|epoch|generation|checkpoint|time|weight")),
     ("games", "numbers", _just(rf"(?:(?:n|num|no\.|number of|total|#)[ _]?)?(?:{_GAMES})(?:[ _]played)?")),
-    ("games", "numbers", _just("n|count|played|gp|times|sample[ _]?size")),
+    ("games", "numbers", _just("n|(?:(?:payoff|reward|return)[ _])?count|played|gp|times|sample[ _]?size")),
     ("spread", "numbers", _any_of(r"std|stdev|stddev|stderr|sd|sem|variance|(?<=.)var$|(?:se|ci)$")),
     ("payoff", "numbers", PAYOFF),
     ("winner", "any", re.compile(rf"^(?:{_WINNER})(?:[ _]?name)?$", re.I)),
@@ -93,6 +97,13 @@ def kinds_of(header: list[str], worded: list[bool]) -> list[Kind]:
         return next((kind for kind in fits if kind != "spread" or stems.count(stem) == 1), held)
 
     return list(map(kind_of, header, stems, ("words" if is_worded else "numbers" for is_worded in worded)))
+
+
+def tells_of_costs(caption: str) -> bool:
+    """Whether the words around a table say that less is better, or speak of losses and of no gains."""
+    has_losses = _LOSSES.search(_PARAMETER.sub("", caption))  # Unlike in `hawks and doves, cost = 4`.
+    has_gains = PAYOFF.search(caption) or _GAINS.search(caption)
+    return bool(_LESS_IS_BETTER.search(caption) or (has_losses and not has_gains))
 
 
 def saved_players(header: list[str]) -> list[str]:

@@ -3,23 +3,27 @@
 import math
 import warnings
 from collections import Counter
-from itertools import combinations
+from itertools import combinations, takewhile
 
 import numpy as np
 
 from eqlearn.io.tables import headings
-from eqlearn.io.tables.cells import is_word, label, label_key, mostly_words
+from eqlearn.io.tables.cells import FIGURES, SAMPLE, is_word, label, label_key, mostly_words
 from eqlearn.io.tables.leagues import NOISE, even_result
 from eqlearn.io.tables.options import TableOptions, ambiguity
 from eqlearn.io.tables.pairs import holds_several
 from eqlearn.io.tables.rows import Rows
-from eqlearn.io.tables.sheet import Sheet, numbers_in
+from eqlearn.io.tables.sheet import Sheet, filled, numbers_in
 from eqlearn.io.tokens import to_number
 
 _RESULTS = {"payoff", "winner", "winner's", "loser", "wins", "losses", "ties"}
 _ASIDES = {"repeat", "note", "setting", "games", "spread"}
 _LOG_COLUMNS = 8
 AS_MATRIX = "symmetric=False for a zero-sum matrix"
+TWO_HEADERS = (
+    "the table has two header rows; keep one, with a heading for each column. Both players' payoffs go in "
+    "cells such as (3, 0), or in two blocks with an empty line between"
+)
 
 
 def is_long(sheet: Sheet, options: TableOptions, is_saved: bool = False) -> bool:
@@ -34,8 +38,8 @@ def is_long(sheet: Sheet, options: TableOptions, is_saved: bool = False) -> bool
     worded = list(map(mostly_words, body))
     if _is_league(sheet, worded) or holds_several(sheet):
         return False
-    if sum(worded) > 1:  # But for a caption beside the labels of the rows.
-        return bool(header[0]) or all(body[0]) or worded[0]
+    if sum(worded) > 1:
+        return True
     if not sheet.has_header:
         return False
     kinds = headings.kinds_of(header, worded)
@@ -104,6 +108,14 @@ def _lists_profiles(columns: list[list[str]], players: int, headed: bool) -> boo
     is_even = headed or len(set(repeats.values())) == 1 or len(columns[0]) > 2 * len(repeats)
     is_complete = min(sizes) > 1 and math.prod(sizes) == len(repeats)
     return is_complete and is_even and len(columns) in {3, 2 * players}
+
+
+def has_two_headers(rows: Rows) -> bool:
+    """Whether two rows of several headings stand above rows that end in numbers."""
+    if not all(FIGURES.fullmatch(row[-1]) for row in rows.cells[-2:]) or rows.delimiter == " ":
+        return False
+    above = takewhile(lambda row: not any(map(FIGURES.fullmatch, row[1:])), rows.cells[:SAMPLE])
+    return sum(filled(row[1:]) > 1 for row in above) > 1
 
 
 def two_blocks(rows: Rows) -> list[Rows]:

@@ -20,10 +20,11 @@ from eqlearn.io.tables.sheet import Sheet
 from eqlearn.queries.records import ProfileSummary
 
 _VERSUS = re.compile(r"(?i)^vs\.?[ _]+(?=\S)")
+_AGAINST = re.compile(r"(?i)\b(?:against|vs|versus|over|beat\w*)\b")
+_COLUMN = re.compile(r"(?i)\bcol(?:umn)?(?:'s| player| agent| model| team| wins|\s*$)")
 
 
-def read_matrix(sheet: Sheet, options: TableOptions, axes: str = "") -> FiniteGame:
-    """Read a matrix. `axes` names a DataFrame's index and columns, as the corner cell of a sheet may."""
+def read_matrix(sheet: Sheet, options: TableOptions) -> FiniteGame:
     options.allow_only(["costs", "counts", "symmetric", "pairs", "bounds", "sheet"], "a matrix")
     if options.symmetric is not False and all(map(_VERSUS.match, sheet.top[1:])):
         sheet = replace(sheet, columns=[[_VERSUS.sub("", top), *cells] for top, *cells in sheet.columns])
@@ -35,7 +36,9 @@ def read_matrix(sheet: Sheet, options: TableOptions, axes: str = "") -> FiniteGa
     if options.symmetric is None and not (options.counts or parts):
         layouts.question_log(sheet)
     grid, *others = map(read_grid, parts or [sheet])
-    is_turned = _is_by_column(axes or grid.corner, options)
+    is_turned = _is_by_column(sheet.axes or grid.corner, options)
+    if not is_turned:
+        _question_caption(grid, options, is_shared=True)
     if parts or options.counts:
         if any(part.matrix.shape != grid.matrix.shape for part in others) or not grid.may_be_league:
             raise InputError("a matrix of wins needs the same agents as its rows and as its columns")
@@ -46,9 +49,13 @@ def read_matrix(sheet: Sheet, options: TableOptions, axes: str = "") -> FiniteGa
         _question_filler(grid.matrix)
         grid = _with_self_play_settled(grid, options)
     may_fill = options.symmetric is not False and np.isnan(grid.matrix).any()
+    may_be_games = options.counts is None and np.isnan(grid.matrix.diagonal()).all()  # As in a cross-table.
     grid = grid._replace(matrix=_filled(grid, options) if may_fill else grid.full())
     grid = Grid(grid.matrix.T, grid.columns, grid.rows, sheet) if is_turned else grid
-    return _unfinished_league(grid, options) if np.isnan(grid.matrix).any() else _known_game(grid, options)
+    are_games = (
+        may_be_games and np.isin(grid.matrix, [0, 0.5, 1]).all() and (grid.matrix + grid.matrix.T == 1).all()
+    )
+    return (_observed_league if are_games or np.isnan(grid.matrix).any() else _known_game)(grid, options)
 
 
 def _is_by_column(corner: str, options: TableOptions) -> bool:
@@ -66,9 +73,20 @@ def _is_by_column(corner: str, options: TableOptions) -> bool:
     return is_evident and options.costs is None
 
 
+def _question_caption(grid: Grid, options: TableOptions, is_shared: bool) -> None:
+    """Refuse cells that a title or corner calls costs or, if one table is shared, the column's results."""
+    for text in (grid.sheet.caption, grid.corner) if options.costs is None else ():
+        subject = _AGAINST.split(text)[0]
+        is_of_column = is_shared and _COLUMN.search(subject) and not re.search(r"(?i)\brows?\b", subject)
+        if is_of_column or headings.tells_of_costs(text):
+            cause = f"by {text[:80]!r}, the cells may be " + ("the column's" if is_of_column else "costs")
+            raise ambiguity(cause, "costs=True if so", "costs=False if they are the row's payoffs")
+
+
 def read_blocks(sheets: list[Sheet], options: TableOptions) -> FiniteGame:
     """Build the game in which each player has one of these tables."""
     grid, other = map(read_grid, sheets[:2])
+    _question_caption(grid, options, is_shared=False)
     first, second = (0 - table.full() if options.costs else table.full() for table in (grid, other))
     if options.symmetric and not np.array_equal(first.T, second):
         raise InputError("symmetric=True, but the second player's table is not the first one's transposed")
@@ -155,18 +173,19 @@ def _filled(grid: Grid, options: TableOptions) -> Floats:
     if even is None:
         grid.full(but=~apart)
         cause = f"the diagonal is missing, and does not follow from the rest: {leagues.NO_LEAGUE}"
-        raise ambiguity(cause, "counts=True if each cell counts the row's wins against the column")
+        as_wins = "counts=True if each cell counts the row's wins against the column"
+        raise ambiguity(cause, leagues.AS_SCORES, as_wins)
     return leagues.completed(grid.matrix, even)
 
 
-def _unfinished_league(grid: Grid, options: TableOptions) -> FiniteGame:
-    """Take each result for one observation, since known payoffs cannot have gaps."""
-    first, second = (grid.rows[agent] for agent in np.argwhere(np.isnan(grid.matrix))[0])
-    warnings.warn(
-        f"{first!r} has no result against {second!r}, so the table is read as a log, with one game for each "
-        "result; for narrower bounds, give wins and losses",
-        stacklevel=2,
-    )
+def _observed_league(grid: Grid, options: TableOptions) -> FiniteGame:
+    """Take each result for one observation. Known payoffs cannot have gaps."""
+    for first, second in np.argwhere(np.isnan(grid.matrix))[:1]:
+        warnings.warn(
+            f"{grid.rows[first]!r} has no result against {grid.rows[second]!r}, so the table is read as a "
+            "log, with one game for each result; for narrower bounds, give wins and losses",
+            stacklevel=2,
+        )
     matrix = 0 - grid.matrix if options.costs else grid.matrix
     cells, even = np.argwhere(np.triu(~np.isnan(matrix), 1)), float(matrix[0, 0])
     results = matrix[tuple(cells.T)][:, None]

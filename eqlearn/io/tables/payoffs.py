@@ -13,7 +13,7 @@ from eqlearn.core.errors import InputError
 from eqlearn.games.base import checked_bounds
 from eqlearn.io import observations
 from eqlearn.io.tables import headings, leagues, seats
-from eqlearn.io.tables.headings import GAIN, PAYOFF, POINTS, RESULT, WINS, words_of
+from eqlearn.io.tables.headings import GAIN, MEAN, PAYOFF, POINTS, RESULT, WINS, words_of
 from eqlearn.io.tables.options import ambiguity
 from eqlearn.io.tables.records import LongColumns, Records
 from eqlearn.io.tables.winners import as_sides, is_flagged
@@ -38,7 +38,8 @@ def question_payoffs(records: Records, columns: LongColumns, may_be_costs: bool)
     unmarked = [name for name in names if name and not PAYOFF.search(name)]
     others = list((_readings_of_one if len(names) == 1 else _readings_of_all)(records, columns))
     as_costs, as_payoffs = f"costs={found} if less is better", f"payoffs={found} for payoffs as they stand"
-    if may_be_costs and [*filter(headings.MAY_COST.search, unmarked), *filter(headings.COST.search, names)]:
+    hints = [*filter(headings.MAY_COST.search, unmarked), *filter(headings.COST.search, names)]
+    if may_be_costs and (hints or (unmarked and headings.tells_of_costs(records.caption))):
         others.append(as_costs)
     if others:
         raise ambiguity(f"the numbers under {found} can be read in several ways", *others, as_payoffs)
@@ -52,8 +53,8 @@ def _readings_of_all(records: Records, columns: LongColumns) -> Iterator[str]:
     """Yield what a column for each player may hold, if not their payoffs."""
     names = [records.header[column] for column in columns.payoffs]
     marks = {mark[0].lower().rstrip("s") for mark in map(PAYOFF.search, names) if mark}
-    are_mixed = len({bool(RESULT.search(name) or WINS.search(name)) for name in names}) > 1
-    if are_mixed or (len(marks) > 1 and not all(headings.without(PAYOFF, name) for name in names)):
+    sorts = {(not (RESULT.search(name) or WINS.search(name)), not MEAN.search(name)) for name in names}
+    if len(sorts) > 1 or (len(marks) > 1 and not all(headings.without(PAYOFF, name) for name in names)):
         yield seats.ONE_MEASURE
     if len(names) == 2 and not all(map(PAYOFF.search, names)) and (ties := records.unused(columns, "ties")):
         yield f"counts={records.names(*columns.payoffs, ties[0])} if they count each side's wins"

@@ -1,7 +1,9 @@
 """From text, rows of cells or a DataFrame to the reader of its layout."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from eqlearn.core.errors import InputError
 from eqlearn.games.finite import FiniteGame
 from eqlearn.io.names import described
 from eqlearn.io.tables import layouts
@@ -23,7 +25,7 @@ _UNSTATED = TableOptions()
 def parse_table(text: str, options: TableOptions = _UNSTATED) -> FiniteGame:
     start = with_line_feeds(text[:OPENING_LENGTH])
     if is_own_table(start, "\r\n" in text[:OPENING_LENGTH]) and options.is_empty:
-        return described(_parse(text, start, TableOptions(symmetric=False), is_saved=True), "")
+        return described(_parse(text, start, TableOptions(symmetric=False, costs=False), is_saved=True), "")
     return _parse(text, start, options, is_saved=False)
 
 
@@ -42,6 +44,15 @@ def _parse(text: str, start: str, options: TableOptions, is_saved: bool) -> Fini
 
 
 def read_table(rows: Rows, options: TableOptions, is_saved: bool = False) -> FiniteGame:
+    try:
+        return _read_layout(rows, options, is_saved)
+    except InputError as error:
+        if layouts.has_two_headers(rows):
+            raise InputError(f"{layouts.TWO_HEADERS}. As it stands: {error}") from None
+        raise
+
+
+def _read_layout(rows: Rows, options: TableOptions, is_saved: bool) -> FiniteGame:
     if not options.names_columns and options.symmetric is not False and (blocks := layouts.two_blocks(rows)):
         return read_blocks(list(map(sheet_of, blocks)), options)
     sheet = _sheet(rows, options)
@@ -54,22 +65,33 @@ def read_table(rows: Rows, options: TableOptions, is_saved: bool = False) -> Fin
 
 def _sheet(rows: Rows, options: TableOptions) -> Sheet:
     """Columns that are named by position must keep their places."""
-    return sheet_of(rows) if options.names_columns else sheet_of(rows).without_row_numbers()
+    sheet = sheet_of(rows)
+    return (
+        sheet
+        if options.names_columns
+        else sheet.without_row_numbers().without_side_caption().as_cross_table()
+    )
 
 
 def read_frame(frame: "pd.DataFrame", options: TableOptions) -> FiniteGame:
     """Read a DataFrame. Its index labels the rows of a matrix, or holds actions if it has several levels."""
     from eqlearn.io.tables import frames, long_form
 
-    if frame.columns.nlevels > 1:  # As from `pivot_table` or `agg`, whose other levels only name the values.
-        varied = [level for level in range(frame.columns.nlevels) if len(frame.columns.unique(level)) > 1]
-        if len(varied) <= 1:
-            frame = frame.set_axis(frame.columns.get_level_values(max(varied, default=0)), axis=1)
+    levels, caption = list(map(frame.columns.unique, range(frame.columns.nlevels))), ""
+    varied = [level for level, names in enumerate(levels) if len(names) > 1]
+    if len(varied) > 1:
+        frame = frame.set_axis([" ".join(map(str, names)) for names in frame.columns], axis=1)
+    elif len(levels) > 1:  # As from `pivot_table` or `agg`, whose other levels name the values.
+        caption = " ".join(str(names[0]) for names in levels if len(names) == 1)
+        frame = frame.set_axis(frame.columns.get_level_values(max(varied, default=0)), axis=1)
     frame = frame.reset_index(allow_duplicates=True) if frame.index.nlevels > 1 else frame
-    if not layouts.is_long(frames.sheet_of_frame(frame.head(_OPENING_ROWS)), options):
+    if not layouts.is_long(frames.sheet_of_frame(frame.head(_OPENING_ROWS)).as_cross_table(), options):
+        if len(varied) > 1:
+            raise InputError(layouts.TWO_HEADERS)
         axes = " \\ ".join(str(axis.name or "") for axis in frame.axes).rstrip(" \\")
-        return read_matrix(frames.sheet_of_frame(frame), options, axes)
-    return long_form.read_long_form(frames.records_of_frame(frame), options)
+        sheet = frames.sheet_of_frame(frame).as_cross_table()
+        return read_matrix(replace(sheet, caption=caption, axes=axes), options)
+    return long_form.read_long_form(frames.records_of_frame(frame, caption), options)
 
 
 def format_table(game: FiniteGame, delimiter: str) -> str:

@@ -54,6 +54,7 @@ class Records:
     header: list[str]
     delimiter: str = ","
     title: str = ""
+    caption: str = ""
     row_noun: str = "line"
     spent: Sequence[int] = ()
     _coded: dict[int, tuple[list[str], Integers]] = field(default_factory=dict, init=False)

@@ -9,7 +9,7 @@ from itertools import chain, islice, pairwise, zip_longest
 
 from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import InputError
-from eqlearn.io.tables.cells import FIGURES, SAMPLE, is_number, is_word, label, mostly_words
+from eqlearn.io.tables.cells import FIGURES, GAP, SAMPLE, is_number, is_word, label, mostly_words
 from eqlearn.io.tables.headings import PAYOFF, WINNER
 from eqlearn.io.tables.numerals import read_numbers
 from eqlearn.io.tables.rows import Row, Rows
@@ -23,7 +23,10 @@ _PROSE = re.compile(r"(?i)\b(?:the|of|in|by|for|from|with|is|are|and|matrix|payo
 
 @dataclass(frozen=True)
 class Sheet:
-    """`columns[j][i]` is cell `places[j]` of line `lines[i]`. Any `fault` holds if it has no header."""
+    """`columns[j][i]` is cell `places[j]` of line `lines[i]`. Any `fault` holds if it has no header.
+
+    `caption` is all the text above the table. `axes` names its rows and columns, as its corner may.
+    """
 
     columns: list[list[str]]
     places: list[int]
@@ -31,6 +34,8 @@ class Sheet:
     delimiter: str = ","
     title: str = ""
     fault: InputError | None = None
+    caption: str = ""
+    axes: str = ""
 
     @property
     def top(self) -> list[str]:
@@ -49,6 +54,29 @@ class Sheet:
             if not _counts(cells if re.fullmatch(r"|#|Unnamed: [\d.]+", top) else [top, *cells]):
                 rest = replace(self, columns=self.columns[start:], places=self.places[start:])
                 return rest if start and mostly_words(cells) else self
+        return self
+
+    def without_side_caption(self) -> "Sheet":
+        """Drop a column that holds only a name for the rows, before their labels."""
+        top, *cells = self.columns[0]
+        if top or filled((*cells,)) != 1 or self.top[1:2] != [""] or not mostly_words(self.columns[1][1:]):
+            return self
+        return replace(self, columns=self.columns[1:], places=self.places[1:], axes=max(cells))
+
+    def as_cross_table(self) -> "Sheet":
+        """Name columns after the rows, if they number or abbreviate those and the diagonal is crossed out."""
+        size, top = len(self.lines) - 1, self.top
+        for start in range(1, len(top) - size + 1) if size > 2 else ():
+            block = self.columns[start : start + size]
+            if not all(GAP.fullmatch(cells[row]) for row, cells in enumerate(block, 1)):
+                continue
+            short, before = top[start : start + size], self.columns[:start]
+            named = (cells for cells in before if len({*cells[1:]}) == size and mostly_words(cells[1:]))
+            corner, *names = next(named, [""])
+            are_short = names and {*names}.isdisjoint(short) and all(map(_abbreviates, short, names))
+            if are_short or (names and _counts(short)):
+                columns = [[name, *cells[1:]] for name, cells in zip(names, block, strict=True)]
+                return replace(self, columns=[[corner, *names], *columns], places=[*range(size + 1)])
         return self
 
     def numbers(self, columns: Sequence[int], headed: bool, labels: Sequence[str] = ()) -> Floats:
@@ -83,6 +111,8 @@ def sheet_of(split: Rows) -> Sheet:
     columns = _columns(rows[table], lines[table])
     title = label(delimiter.replace(",", ", ").join(filter(None, rows[0]))) if above else ""
     sheet = Sheet([*columns.values()], [*columns], lines[table], delimiter, title.removeprefix(TITLE_MARK))
+    notes = (row for line, row in (above | split.comments).items() if line < lines[start])
+    sheet = replace(sheet, caption=" ".join(filter(None, chain(*notes))))
     if above and filled(rows[start - 1]) > 1 and (delimiter != " " or mostly_words(sheet.columns[0])):
         sheet = replace(sheet, fault=_ragged(max(above), rows[start - 1], width))  # It may be the header.
     return _with_header(sheet, split.comments.get(lines[start] - 1, ()))
@@ -100,6 +130,11 @@ def _counts(cells: Sequence[str]) -> bool:
     """Whether these are 0, 1, 2, ... or 1, 2, 3, ..."""
     runs = (all(cell == str(number) for number, cell in enumerate(cells, first)) for first in (0, 1))
     return len(cells) > 1 and any(runs)
+
+
+def _abbreviates(short: str, name: str) -> bool:
+    letters = iter(name.casefold())
+    return bool(short) and all(letter in letters for letter in short.casefold())
 
 
 def _ragged(line: int, row: Row, width: int) -> InputError:
@@ -142,7 +177,8 @@ def _first_row(rows: list[Row], delimiter: str) -> int:
         # Spaces or commas may split a title into more cells than the table has columns.
         may_be_title = delimiter == " " or (len(below) >= width and not numbers_in(below))
         is_wide = len(row) == width or (len(row) > width and not (may_be_title and mostly_words(row)))
-        if is_wide and filled(row) >= max(min(full, 2), full - 1):
+        has_side_caption = row[:2] == ("", "") and all(below[:2]) and FIGURES.fullmatch("".join(below[2:3]))
+        if is_wide and filled(row) >= max(min(full, 2), full - 1 - bool(has_side_caption)):
             return index
     raise AssertionError("a usual row is full enough")
 

@@ -10,12 +10,13 @@ OUTLIER = 100
 _PLACES = np.arange(255) * 0.6180339887498949 % 1
 """Where to sample an array. A fixed stride could fall in step with an axis."""
 _COMPARED = 32
-_LAST_BITS, _SINGLE_PRECISION = 1e-15, 2e-7
+_LAST_BITS, _LAST_DIGITS, _SINGLE_PRECISION = 1e-15, 1e-13, 2e-7
 _STEEP = 6
 """Among tails, halving the rank of a difference divides it by more than this. Elsewhere, by about 2."""
 _MANY_SCALES = 4
 """Rounding, near ties and a penalty account for three leaps between differences. Tails have more."""
 _VANISHED, _LARGEST_PENALTY = 1e-40, 1e20
+_WIDE_VOID = 1e-5
 _LEAST_VOID = 12
 """In octaves."""
 
@@ -32,19 +33,56 @@ def usual_difference(payoffs: Floats) -> float:
     However many payoffs carry one penalty, at least half of the pairs have it on both sides or on neither.
     Payoffs that fade away, as a kernel's do, have no usual difference. A quarter of their peak stands in.
     """
-    if not len(ranked := _half_differences(payoffs)):
-        return 0.0
-    return max(2 * float(ranked[(len(ranked) - 1) // 4]), peak_over_tails(payoffs, ranked) / 4)
+    return _usual(payoffs)[1]
 
 
-def peak_over_tails(payoffs: Floats, ranked: Floats | None = None) -> float:
-    """Return how far payoffs reach from their median if most of them fade away, or else 0.
+def peak_over_tails(payoffs: Floats) -> float:
+    """Return how far payoffs reach from their median if most of them fade away, or else 0."""
+    ranked = _differences(_distinct_halves(payoffs))
+    return _peak(payoffs, ranked) if len(ranked) and _majority(payoffs, ranked) is None else 0.0
+
+
+def _usual(payoffs: Floats) -> tuple[float, float]:
+    """Return a usual payoff, and the usual difference."""
+    halves = _distinct_halves(payoffs)
+    if not len(ranked := _differences(halves)):
+        return 0.0, 0.0
+    if (majority := _majority(payoffs, ranked)) is None:
+        usual = max(2 * _quartile(ranked), _peak(payoffs, ranked) / 4)
+    else:
+        halves, usual = majority, 2 * _quartile(_differences(majority))
+    return 2 * float(halves[len(halves) // 2]), usual
+
+
+def _majority(payoffs: Floats, ranked: Floats) -> Floats | None:
+    """Return the distinct halves of most payoffs, if those are evenly spread and a void sets them apart.
+
+    They may take so few values that outliers of mixed sizes outnumber those, and would pass for tails.
+    """
+    if ranked[-1] / OUTLIER**2 < ranked[0]:
+        return None
+    sample = sample_of(payoffs)
+    distances = np.abs(sample / 2 - np.median(sample / 2))
+    if not distances.any():
+        return None
+    typical = np.median(distances) or np.median(distances[distances > 0])
+    near = distances / OUTLIER <= typical
+    if not _LAST_DIGITS < typical / distances[~near].min(initial=np.inf) < _WIDE_VOID:
+        return None
+    halves = _distinct_halves(sample[near])
+    return (
+        halves
+        if len(halves) > 2 and _quartile(_differences(halves)) > max(typical, np.ptp(halves) / 4) / _STEEP
+        else None
+    )
+
+
+def _peak(payoffs: Floats, ranked: Floats) -> float:
+    """Return `peak_over_tails`, given the `ranked` half differences.
 
     Tails thin out away from their peak. A penalty lies beyond a void far wider than the one before, and is
-    left out. `ranked` spares finding the payoffs' `_half_differences` again.
+    left out.
     """
-    if not len(ranked := _half_differences(payoffs) if ranked is None else ranked):
-        return 0.0
     quartile, eighth, sixteenth = (float(ranked[(len(ranked) - 1) // share]) for share in (4, 8, 16))
     if not (
         (quartile / _STEEP > eighth > _STEEP * sixteenth)
@@ -61,10 +99,9 @@ def peak_over_tails(payoffs: Floats, ranked: Floats | None = None) -> float:
 
 def usual_spread(payoffs: Floats) -> float:
     """Return the highest payoff less the lowest, without those that lie far from the rest."""
-    if not (usual := usual_difference(payoffs)):
+    centre, usual = _usual(payoffs)
+    if not (reach := OUTLIER * usual):
         return 0.0
-    halves = _distinct_halves(payoffs)
-    centre, reach = 2 * float(halves[len(halves) // 2]), OUTLIER * usual
     near = payoffs[(payoffs >= centre - reach) & (payoffs <= centre + reach)]
     return max(float(near.max(initial=centre)) - float(near.min(initial=centre)), usual)
 
@@ -90,9 +127,12 @@ def unequal_totals(payoffs: Floats, rounding: float = _LAST_BITS) -> tuple[int, 
     return (low, high) if means[high] - means[low] > errors[high] + errors[low] else None
 
 
-def _half_differences(payoffs: Floats) -> Floats:
-    """Return half the differences between a few distinct payoffs, in order."""
-    halves = _distinct_halves(payoffs)
+def _quartile(ranked: Floats) -> float:
+    return float(ranked[(len(ranked) - 1) // 4])
+
+
+def _differences(halves: Floats) -> Floats:
+    """Return those between distinct values, in order."""
     differences = np.subtract.outer(halves, halves)
     return np.sort(differences[differences > 0])
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from eqlearn.core.spreads import unequal_totals, usual_spread
+from eqlearn.core.spreads import peak_over_tails, unequal_totals, usual_spread
 
 SEEDS = st.integers(0, 10**6)
 
@@ -49,3 +49,15 @@ def test_tails_do_not_narrow_the_usual_spread(kind, actions, penalty):
     }[kind]
     payoffs[0] -= penalty * (kind != "sparse")
     assert 0.1 < usual_spread(payoffs) <= 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_outliers_of_mixed_sizes_are_no_tails_of_a_few_usual_payoffs(seed):
+    rng = np.random.default_rng(seed)
+    payoffs = np.append(np.arange(40) % 5, rng.choice([-1, 1], 24) * 10.0 ** rng.integers(6, 13, 24))
+    assert (usual_spread(payoffs), peak_over_tails(payoffs)) == (4, 0)
+
+
+def test_leftovers_of_rounding_are_not_the_usual_payoffs():
+    payoffs = np.append(1e-16 * (np.arange(40) % 3), np.linspace(0.5, 1, 24))
+    assert usual_spread(payoffs) == 1

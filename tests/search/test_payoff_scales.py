@@ -176,3 +176,14 @@ def test_a_penalty_that_is_not_played_raises_no_exact_target():
     found = eq.approximate_nash(eq.FiniteGame.zero_sum(np.vstack([WINS, np.full(4, -1e15)])))
     assert found.certified
     assert found.epsilon < 1e-9
+
+
+def test_outliers_of_mixed_sizes_that_are_not_played_loosen_no_target():
+    checked = 0
+    for seed in range(60):
+        matrix = with_outliers(seed, 0.25)
+        _, x, y = rational.solve(matrix := matrix.round())
+        if x @ np.abs(matrix) @ y < 10 and (np.abs(matrix) > 10).mean() < 0.4:
+            checked += 1
+            assert eq.approximate_cce(eq.FiniteGame.zero_sum(matrix)).epsilon.max() < 0.1
+    assert checked > 30

@@ -1,5 +1,6 @@
 """Default targets where payoffs are known, or are the means of a log."""
 
+from contextlib import suppress
 from functools import singledispatch
 from typing import Any, cast
 
@@ -8,15 +9,18 @@ import numpy as np
 from eqlearn.certificates.logged import means_at
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats, Integers
-from eqlearn.core.spreads import usual_spread
+from eqlearn.core.errors import SolverError
+from eqlearn.core.spreads import OUTLIER, usual_spread
 from eqlearn.games.base import Game
 from eqlearn.games.edge_table import as_matrix
+from eqlearn.games.finite import FiniteGame
 from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.queries.empirical import EmpiricalGame
 from eqlearn.search.stakes.surveyed import LEAST_PROFILES, profile_count, surveyed_stakes, targets_of
 from eqlearn.search.stakes.wide import narrowed_survey
 
 _ROUNDS = 16
+_SMALL_TABLE = 10_000
 
 
 def known_targets(game: Game) -> Floats:
@@ -44,9 +48,22 @@ def known_targets(game: Game) -> Floats:
             np.lexsort((-gains, deviations.players))[deviations.block_starts]
         ]
     count = profile_count(deviations)
-    payoffs, gains = narrowed_survey(deviations, survey, draw(_ROUNDS, count), rng)
+    near = narrowed_survey(deviations, survey, draw(_ROUNDS, count), rng)
     answers = cast("EmpiricalGame", game).observed.means if game.empirical else survey(draw(0, count))[0][0]
-    return targets_of(game, surveyed_stakes(deviations, payoffs, gains, answers), answers)
+    stakes = surveyed_stakes(deviations, *near, answers)
+    if _may_be_outliers(game, stakes, answers):
+        from eqlearn.analysis.solve import solve_cce
+
+        with suppress(SolverError):
+            near = survey(solve_cce(game).distribution.sample(count, rng))
+            stakes = surveyed_stakes(deviations, *near, answers)
+    return targets_of(game, stakes, answers)
+
+
+def _may_be_outliers(game: Game, stakes: Floats, answers: Floats) -> bool:
+    """Say whether learning ended among penalties or prizes, in a table that is quick to solve instead."""
+    small = isinstance(game, FiniteGame) and game.profile_count <= _SMALL_TABLE
+    return small and any(stakes / OUTLIER > list(map(usual_spread, answers.T)))
 
 
 def known_spreads(game: Game) -> Floats:

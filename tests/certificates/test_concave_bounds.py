@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import eqlearn as eq
 from eqlearn.certificates.continuous.stencils import CellStencil, CrossStencil, Outlook
 from eqlearn.sets import Box
-from tests.black_boxes import duopoly, random_concave
+from tests.black_boxes import duopoly, profiles_of, random_concave
 from tests.convex_support import KINDS, random_set
 from tests.support import seeds
 
@@ -195,3 +195,37 @@ def test_noisy_bounds_hold_in_several_dimensions(kind, size):
     game = eq.ConvexGame(payoff, [region], (-8, 0), vectorized=True, batch_size=4096)
     found, true = eq.certify(game, [region.center], rng=0), ((region.center - peak) ** 2).sum() / unit
     assert found.lower <= true <= found.upper < 1
+
+
+def unbounded(name):
+    """A noisy game without bounds, and its gains(profiles, weights)."""
+    game, gains = duopoly()
+
+    def sales(points, rng):
+        sold = game.function(points, rng)
+        return 1e6 * sold * (rng.lognormal(-0.5, 1, sold.shape) if name == "skewed" else 1)
+
+    scaled = eq.ConvexGame(sales, game.sets, None, vectorized=True, batch_size=4096)
+    return scaled, lambda *play: 1e6 * gains(*play)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("name", ["discrete", "skewed"])
+def test_a_noisy_game_without_bounds_gets_an_asymptotic_bound_that_covers(name):
+    game, gains = unbounded(name)
+    true = gains(np.array([[0.5, 0.5]]), np.ones(1)).max()
+    found = [eq.certify(game, [0.5, 0.5], 0.9, 30_000, seed) for seed in range(10)]
+    assert all(bound.asymptotic for bound in found)
+    assert sum(not bound.lower <= true <= bound.upper for bound in found) <= 1
+    assert np.median([bound.upper for bound in found]) < 5 * true
+    assert eq.certify(game, [0.5, 0.5], max_queries=100, rng=0).upper == np.inf
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("search", [eq.approximate_cce, eq.approximate_nash])
+def test_a_noisy_game_without_bounds_is_solved(search):
+    game, gains = unbounded("discrete")
+    found = search(game, 1e4, rng=0)
+    assert (found.certified, found.asymptotic) == (True, True)
+    assert gains(*profiles_of(found)).max() <= found.gap_bound
+    assert not search(duopoly(batch_size=4096)[0], 0.05, rng=0).asymptotic

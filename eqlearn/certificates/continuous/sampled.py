@@ -28,6 +28,7 @@ class SampledSecants(Evidence):
         self.deviations, self._play, self._source = deviations, play, source
         free = np.array([region.dimension > 0 for region in game.sets]) & (game.ranges > 0)
         self._most: Floats = np.where(free, game.ranges, 0)
+        self.asymptotic = not np.isfinite(self._most).all()
         sampler = PairedSampler(source, cloud)
         self._replies = [
             SampledReply(Movers(game, [player], cloud), sampler) for player in np.flatnonzero(free).tolist()

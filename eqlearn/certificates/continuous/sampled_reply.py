@@ -7,6 +7,7 @@ import numpy as np
 from eqlearn.analysis.continuous.movers import Movers
 from eqlearn.analysis.continuous.sampler import PairedSampler
 from eqlearn.certificates.continuous.fits import MOST_COUPLED_AXES, PayoffFit
+from eqlearn.certificates.continuous.ranges import PayoffRange
 from eqlearn.certificates.continuous.stages import Stage
 from eqlearn.certificates.continuous.stencils import CellStencil, CrossStencil, Outlook, Stencil
 from eqlearn.certificates.continuous.sweep import can_sweep, sweep
@@ -39,6 +40,7 @@ class SampledReply:
             movers.players,
         )
         self._home = movers.mean_position() if len(movers.cloud.weights) == 1 else None
+        self._range = PayoffRange(movers.game, self.player)
         self._stages: list[Stage] = []
         self.fit: PayoffFit | None = None
         self._step, self._goal, self._review_at, self.price = _FIRST_STEP, 0.0, 0, np.inf
@@ -135,7 +137,7 @@ class SampledReply:
             return next(self._candidates(_FIRST_STEP)), goal
         steps = np.unique(np.clip(self._step * np.array(_STEP_FACTORS), _SHORTEST_STEP, _LONGEST_STEP))
         plans = [(step, stage) for step in steps for stage in self._candidates(step)]
-        risk, unit = _FIRST_RISK_SHARE * risk, self._movers.game.loss_units[self.player]
+        risk, unit = _FIRST_RISK_SHARE * risk, self._range.width
         prices = [stage.price(goal, risk) for _, stage in plans]
         if min(prices) > allowed:
             low, high = 1e-9 * unit, 2 * unit
@@ -165,9 +167,8 @@ class SampledReply:
         for stencil in stencils:
             if self._suspect is not None:
                 stencil.watch(self._suspect)
-            stage = Stage(
-                self._movers, stencil, home is not None and np.abs(stencil.positions[0] - home).max() < 1e-13
-            )
+            at_home = home is not None and np.abs(stencil.positions[0] - home).max() < 1e-13
+            stage = Stage(self._movers, stencil, at_home, self._range)
             if fit:
                 stage.expect(fit, sum(past.count for past in self._stages))
             yield stage

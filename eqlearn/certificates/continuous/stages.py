@@ -7,6 +7,7 @@ from eqlearn.analysis.continuous.sampler import PairedSampler
 from eqlearn.certificates.betting import UpperBounds, reach, samples_needed
 from eqlearn.certificates.continuous.concavity import refuse_dent
 from eqlearn.certificates.continuous.fits import PayoffFit, Readings
+from eqlearn.certificates.continuous.ranges import PayoffRange
 from eqlearn.certificates.continuous.stencils import Stencil
 from eqlearn.core.arrays import Array, Floats, Integers
 
@@ -29,7 +30,7 @@ class Stage:
         Of the risk. A pilot has none, and so gives no bound.
     """
 
-    def __init__(self, movers: Movers, stencil: Stencil, at_home: bool) -> None:
+    def __init__(self, movers: Movers, stencil: Stencil, at_home: bool, payoff_range: PayoffRange) -> None:
         self.stencil, self._movers, self._at_home = stencil, movers, at_home
         size, (self._player,) = len(stencil.positions), movers.players
         self._threes = stencil.crosses.reshape(-1, 3)
@@ -42,8 +43,9 @@ class Stage:
             self._weights[:, 1] = 0
         self._weights[np.abs(self._weights) < 1e-13] = 0
         self._uses = self._weights != 0
-        self._tops = movers.game.loss_units[self._player] * np.maximum(self._weights, 0).sum(axis=1)
-        self._bounds, self._still = UpperBounds(len(self._tops)), self._tops == 0
+        self._range, self._unit = payoff_range, payoff_range.width
+        self._tops = self._unit * np.maximum(self._weights, 0).sum(axis=1)
+        self._bounds, self._still = UpperBounds(len(self._tops), payoff_range.asymptotic), self._tops == 0
         self._tops[self._still] = 1
         self._moments, self._position_moments = np.zeros((3, len(self._tops))), np.zeros((3, size))
         self._expected, self._trust = np.zeros((2, len(self._tops))), float(_PRIOR_SAMPLES)
@@ -130,9 +132,10 @@ class Stage:
         payoffs = np.zeros((draws, members, len(columns)))
         payoffs[..., columns] = answers[..., self._player] - answers[:, :, :1, self._player]
         samples = payoffs @ self._weights[rows].T
-        self._bounds.add(
-            rows, samples.mean(axis=1) / tops, np.ones(len(rows)), centres, variances / members, aims
-        )
+        if self._range.is_known:
+            most = np.full(len(rows), self._range.width / self._unit)
+            self._bounds.add(rows, samples.mean(axis=1) / tops, most, centres, variances / members, aims)
+        self._range.see(answers[..., self._player])
         self._moments[:, rows] += _moments(samples)
         seen, differences = columns[1:].copy(), payoffs[..., 1:] - payoffs[..., 1:2]
         seen[0], differences[..., 0] = True, payoffs[..., 1]

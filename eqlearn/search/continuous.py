@@ -89,12 +89,18 @@ def _found(offers: Offers) -> Iterator[Proposal]:
 
 
 def _within_reach(offers: Offers, bound: GapBound) -> GapBound:
-    """In very wide sets a sure bound may miss its default target. That of sampled play then applies."""
+    """In very wide sets a sure bound may miss a default target that the play seems to meet.
+
+    The target of sampled play then applies.
+    """
     targets = offers.targets
     if bound.certified or not bound.evidence.certain or targets.given is not None or targets.zooms.min() == 1:
         return bound
-    looser = bound.targets * (DEFAULT_SHARE / targets.share)
-    return replace(bound, targets=looser, certified=bool((bound.evidence.upper_gaps(0) <= looser).all()))
+    if not (bound.evidence.lower_gaps(0) <= bound.targets).all():
+        return bound
+    uppers = bound.evidence.upper_gaps(0)
+    looser = bound.targets * np.where(uppers > bound.targets, DEFAULT_SHARE / targets.share, 1)
+    return replace(bound, targets=looser, certified=bool((uppers <= looser).all()))
 
 
 def _fields(offers: Offers, bound: GapBound, risk: float) -> dict[str, Any]:
@@ -115,7 +121,7 @@ def _advice(offers: Offers, bound: GapBound) -> str:
             f"the search and widens the bound: narrow them, or {accept}."
         )
     if is_spent:
-        narrower = ", or state tighter bounds" * (not evidence.certain)
+        narrower = ", or state tighter bounds" * (not evidence.certain and not evidence.asymptotic)
         return f"Raise max_queries from {budget.limit:,}{narrower}, or {accept}."
     if not is_off:
         return (

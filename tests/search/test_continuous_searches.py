@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import eqlearn as eq
+from eqlearn.search.proposers.continuous import noise_free
 from eqlearn.sets import Ball, Box
 from tests.black_boxes import Counted, duopoly, lottery_contest, profiles_of, robust_classifier
 from tests.convex_support import interpreted  # noqa: F401
@@ -104,7 +105,8 @@ def test_the_learners_keep_their_own_record(options):
     assert found.gap_bound == eq.cce_gap(game, found.distribution).value <= 0.3
 
 
-def test_a_game_that_is_not_monotone_gets_a_mixture():
+def test_a_game_that_is_not_monotone_gets_a_mixture(monkeypatch):
+    monkeypatch.setattr(noise_free, "follow_central_path", lambda *_: None)
     rng = np.random.default_rng(1)
     hessians, sets = 3 * rng.normal(size=(3, 6, 6)), [Box(-1, [1, 1]), Ball([0, 0], 1), Box(-1, [1, 1])]
     for player in range(3):

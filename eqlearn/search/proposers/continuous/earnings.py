@@ -12,34 +12,40 @@ _LONG_STEP, _MOST_SHORTENINGS = 1 / 32, 6
 _ALIKE = 4
 
 
-def earning_zoom(payoffs: ExactPayoffs, movers: Movers, zoom: float) -> float | None:
-    """Return the share of the sets in which moves change about what the play earns, if far under `zoom`.
+def earning_shares(payoffs: ExactPayoffs, movers: Movers, zooms: Floats) -> Floats:
+    """Return for each mover the share of its zoom in which its moves change about what it earns, or 1.
 
-    Payoffs of 0, and those that are only the error of the search, give None. There must be no noise.
+    Payoffs of 0, and those that are only the error of the search, show no scale. There must be no noise.
     """
-    position, step = movers.mean_position(), _LONG_STEP * zoom
+    position, shares = movers.mean_position(), np.ones(len(movers.players))
     earned = np.abs(payoffs.ask(movers.standing(position))[0, movers.players])
     earns = earned > payoffs.roughness[movers.players]
-    if not earns.any() or (earned > _LITTLE * payoffs.spreads[movers.players]).any():
-        return None
-    for shortenings in range(_MOST_SHORTENINGS):
-        own, largest = _changes(payoffs, movers, position, step)
-        excess = float((np.array([np.abs(some).max() for some in own])[earns] / earned[earns]).min())
-        if excess < _ALIKE:
-            is_error = sum(map(_gain_on_parabolas, own)) > earned.sum() / _ALIKE
-            # A rival's step that changes far more shows that the payoff is only passing through 0.
-            is_chance = (largest[earns] > _ALIKE**2 * earned[earns]).all()
-            return None if is_error or is_chance or not shortenings else 2 * step
-        step /= np.sqrt(excess)
-    return None
+    if not (little := earns & (earned <= _LITTLE * payoffs.spreads[movers.players])).any():
+        return shares
+    for _ in range(_MOST_SHORTENINGS):
+        own, largest = _changes(payoffs, movers, position, _LONG_STEP * zooms * shares)
+        excess = np.array([np.abs(some).max() for some in own]) / np.where(little, earned, np.inf)
+        if not (long := excess >= _ALIKE).any():
+            break
+        shares[long] /= np.sqrt(excess[long])
+        shares[~earns] = shares[earns].max()
+    short = shares < 1
+    is_error = np.array(list(map(_gain_on_parabolas, own)))[short].sum() > earned[short].sum() / _ALIKE
+    # A rival's step that changes far more shows that the payoff is only passing through 0.
+    telling = short & earns & ~long & (largest <= _ALIKE**2 * earned)
+    if is_error or not telling.any():
+        return np.ones(len(shares))
+    shares *= 2 * _LONG_STEP
+    return np.where(telling, shares, shares[telling].max() if short.all() else 1)
 
 
 def _changes(
-    payoffs: ExactPayoffs, movers: Movers, position: Floats, step: float
+    payoffs: ExactPayoffs, movers: Movers, position: Floats, steps: Floats
 ) -> tuple[list[Floats], Floats]:
     """Return each mover's gains [way, axis] from a step, and the most that any step changes its payoff."""
     trials = [
-        np.array(list(map(region.nearest, cross(position[part], step)[1:]))) for region, part in movers.each()
+        np.array(list(map(region.nearest, cross(position[part], step)[1:])))
+        for (region, part), step in zip(movers.each(), steps, strict=True)
     ]
     means = mean_payoffs_after(payoffs, movers, position, trials, 0)[0][:, movers.players]
     changes = means[1:] - means[0]

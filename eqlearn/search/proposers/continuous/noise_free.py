@@ -8,11 +8,13 @@ import numpy as np
 
 from eqlearn.analysis.continuous.ascent import Ascent
 from eqlearn.analysis.continuous.bundles import Bundle
+from eqlearn.analysis.continuous.central_path import follow_central_path, step_cost
 from eqlearn.analysis.continuous.fields import AffineField, Field, GradientField, SecantField, gradient_source
 from eqlearn.analysis.continuous.lines import LINE_COST
 from eqlearn.analysis.continuous.monotone import MonotoneProgram
 from eqlearn.analysis.continuous.turns import reply_in_turn
 from eqlearn.certificates.continuous.secants import first_cost
+from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import SolverError
 from eqlearn.point_clouds import PointCloud
 from eqlearn.queries.source import BudgetSpentError
@@ -26,6 +28,8 @@ _POLISHED = 1e-12
 _MARGIN = 0.5
 _UNUSED_WEIGHT = 1e-9
 _MOST_TURNS = 4
+_PATH_STEPS = 20
+"""About the fewest that reach the end of a central path."""
 
 
 class NoiseFreeProposer:
@@ -36,6 +40,7 @@ class NoiseFreeProposer:
         self._position, self._offered = offers.start(), False
         self._audit_cost = 0 if offers.game.known else first_cost(offers.payoffs, offers.movers.cloud)
         self._measured = False
+        self._latest: Proposal | None = None
 
     def __iter__(self) -> Iterator[Proposal]:
         offers, movers = self._offers, self._offers.movers
@@ -48,6 +53,7 @@ class NoiseFreeProposer:
             if movers.dimension:
                 name = "differences" if offers.game.form is None else "the slopes"
                 ascent = yield from self._follow(self._slopes, name)
+                yield from self._follow_central_path()
                 yield from self._reply_in_turn()
                 if not offers.targets.summed and len(movers.players) > 1:
                     yield from self._mixtures(ascent)
@@ -94,7 +100,7 @@ class NoiseFreeProposer:
             if ascent.settled(0) and self._can_step(ascent) and ascent.reopen_at_kink():
                 continue
             ended = ascent.settled(0) or not self._can_step(ascent)
-            if not self._measured:
+            if not self._measured or offers.targets.is_stale(offers.movers.standing(self._position)[0]):
                 self._measure()
                 if self._can_step(ascent) and (position := offers.zoom(self._position)) is not None:
                     self._position = position
@@ -109,6 +115,24 @@ class NoiseFreeProposer:
                 return ascent
             tolerance, polishes = min(tolerance, ascent.gap) / 8, False
 
+    def _follow_central_path(self) -> Iterator[Proposal]:
+        """Start afresh with Newton's steps, which are dear, but which no asymmetry of the players slows."""
+        offers, budget, cost = self._offers, self._budget, step_cost(self._offers.movers)
+        kept = max(budget.remaining // 2, self._audit_cost) + cost
+        if offers.game.form is not None or budget.remaining < kept + _PATH_STEPS * cost:
+            return
+        if self._latest and (self._latest.evidence.lower_gaps(0) <= self._latest.targets / 2).all():
+            return  # Only the bound was wanting.
+        if (profile := follow_central_path(offers.payoffs, lambda: budget.remaining > kept)) is not None:
+            self._jump(profile, "Newton's method on a central path")
+            yield self._proposal(0)
+            yield from self._follow(self._slopes, "differences")
+
+    def _jump(self, profile: Floats, method: str) -> None:
+        self._position, self._measured = self._offers.jump(profile), True
+        self._offers.log.method = method
+        self._offers.note(self._position)
+
     def _reply_in_turn(self) -> Iterator[Proposal]:
         """Go on without slopes. The targets were measured at play that failed, so they are measured again."""
         offers, budget = self._offers, self._budget
@@ -118,9 +142,7 @@ class NoiseFreeProposer:
             profile = reply_in_turn(offers.payoffs, start, enough, lambda: budget.remaining > kept)
             if profile is None or np.array_equal(profile, start):
                 return
-            self._position, self._measured = offers.jump(profile), True
-            offers.log.method = "best replies along lines"
-            offers.note(self._position)
+            self._jump(profile, "best replies along lines")
             if self._tolerance() > 10 * enough:
                 yield self._proposal(0)
                 yield from self._follow(self._slopes, "differences")
@@ -164,7 +186,8 @@ class NoiseFreeProposer:
         self._offered = True
         with suppress(BudgetSpentError):
             self._offers.check_windows(self._position)
-        return self._offers.proposal(self._offers.play_at(self._position), next_cost)
+        self._latest = self._offers.proposal(self._offers.play_at(self._position), next_cost)
+        return self._latest
 
     def _solve_program(self) -> bool:
         if program := MonotoneProgram.of(self._offers.movers):

@@ -4,8 +4,9 @@ import numpy as np
 
 from eqlearn.analysis.continuous.exact_payoffs import ExactPayoffs
 from eqlearn.analysis.continuous.movers import Movers
-from eqlearn.core.arrays import Floats
+from eqlearn.core.arrays import Floats, offsets
 from eqlearn.games.base import ROUNDING
+from eqlearn.point_clouds import PointCloud
 from eqlearn.search.proposers.continuous.trials import mean_payoffs_after
 
 _TO_THE_PLAY = 0.25 ** np.arange(8)
@@ -13,29 +14,62 @@ _TO_THE_EDGE = 0.25 ** np.arange(22)
 _STANDARD_ERRORS, _LEAST_DRAWS = 5, 16
 _NOTICEABLE = 1e-7
 _PAST_THE_BEND = 4
+_STIR, _MERE_ERROR = 1 / 16, 1 / 256
 _CROWDING = 64
 """How many times smaller than a lone player's best point the play of many is taken to be at most."""
 
 
 def least_size(payoffs: ExactPayoffs, movers: Movers, queries: int) -> float | None:
     """Return the least size that the play counts as having, or None if the payoffs near 0 show no scale."""
-    game = payoffs.game
-    origin = movers.position_of(np.zeros(sum(game.sizes)))
+    origin = movers.position_of(np.zeros(sum(payoffs.game.sizes)))
     if _gains_towards_play(payoffs, movers, origin, queries):
         return 0.0
-    trials, toward = [], movers.mean_position() - origin
+    bends = np.concatenate(_bends(payoffs, movers, origin, queries))
+    return float(np.maximum(bends / _CROWDING, -bends).max(initial=0)) or None
+
+
+def small_sizes(payoffs: ExactPayoffs, small: Movers, queries: int) -> Floats:
+    """Return how large the replies of the `small` players get as the others stir, or 0 if they show no scale.
+
+    Their own play would not do: where it should be 0, it shrinks with the error of the search. Replies on
+    both sides of 0 show no scale, unless the play is clearly not 0.
+    """
+    game, profile = payoffs.game, small.cloud.profiles[0]
+    others = Movers(
+        game, [player for player in range(game.players) if player not in small.players], small.cloud
+    )
+    lengths = [
+        min(np.linalg.norm(profile[columns]) / np.abs(region.basis).max(), 1) / np.sqrt(region.dimension)
+        for region, columns in zip(others.sets, others.columns, strict=True)
+    ]
+    origin, bends = small.position_of(0 * profile), []
+    for stir in _STIR, -_STIR:
+        stirred = others.standing(others.nearest(others.mean_position() + stir * others.by_axis(lengths)))
+        movers = Movers(game, small.players, PointCloud(stirred, [1], game.sizes))
+        bends.append(_bends(payoffs, movers, origin, queries // 2))
+    sizes = np.zeros(len(small.players))
+    for mover, (up, down) in enumerate(zip(*bends, strict=True)):
+        size = np.max([up, down], initial=0) or -np.min([up, down], initial=0)
+        play = np.linalg.norm(profile[small.columns[mover]])
+        straddles = len(up) == 2 and (up * down < 0).all()
+        if not straddles or (ExactPayoffs.of(payoffs.job) and play > _MERE_ERROR * size):
+            sizes[mover] = size
+    return sizes
+
+
+def _bends(payoffs: ExactPayoffs, movers: Movers, origin: Floats, queries: int) -> list[Floats]:
+    """Return for each mover the `_bend_on_a_ray` from `origin` through its play, and on the opposite one."""
+    trials, lengths, toward = [], [], movers.mean_position() - origin
     for region, part in movers.each():
         ray = next(ray for ray in (toward[part], -origin[part], np.ones(region.dimension)) if ray.any())
         ends = [way * region.room(origin[part], way) for way in (ray, -ray)]
-        trials.append(origin[part] + np.vstack([np.outer(_TO_THE_EDGE, end) for end in ends]))
+        moves = np.reshape([np.outer(_TO_THE_EDGE, end) for end in ends if end.any()], (-1, region.dimension))
+        trials.append(origin[part] + moves)
+        lengths.append(np.linalg.norm(moves @ region.basis.T, axis=1))
     changes, errors = _own_changes(payoffs, movers, origin, trials, queries)
-    moves = [
-        (tried - origin[part]) @ region.basis.T
-        for (region, part), tried in zip(movers.each(), trials, strict=True)
-    ]
-    lengths = np.concatenate([np.linalg.norm(some, axis=1) for some in moves])
-    rays = (values.reshape(-1, len(_TO_THE_EDGE)) for values in (changes, errors, lengths))
-    return max(map(_size_on_a_ray, *rays)) or None
+    rays = (values.reshape(-1, len(_TO_THE_EDGE)) for values in (changes, errors, np.concatenate(lengths)))
+    bends = np.array(list(map(_bend_on_a_ray, *rays)))
+    return np.split(bends, offsets([len(tried) // len(_TO_THE_EDGE) for tried in trials])[1:-1])
 
 
 def _gains_towards_play(payoffs: ExactPayoffs, movers: Movers, origin: Floats, queries: int) -> bool:
@@ -65,8 +99,8 @@ def _own_changes(
     return (means - means[0])[moves], (_STANDARD_ERRORS * errors + share * np.abs(means[0]))[moves]
 
 
-def _size_on_a_ray(changes: Floats, errors: Floats, lengths: Floats) -> float:
-    """Return where a payoff that leaves 0 along a line bends, or 0 if it does not leave along a line.
+def _bend_on_a_ray(changes: Floats, errors: Floats, lengths: Floats) -> float:
+    """Return how far from 0 a payoff rises, or minus a few times as far as it falls along a line, or else 0.
 
     Rounding cannot pass for three changes in a row that are in proportion to their moves.
     """
@@ -76,4 +110,4 @@ def _size_on_a_ray(changes: Floats, errors: Floats, lengths: Floats) -> float:
         return 0.0
     rate = rates[straight[-1] + 1]
     bend = float(lengths[np.argmax(rates >= rate - abs(rate))])
-    return bend / _CROWDING if rate > 0 else bend * _PAST_THE_BEND
+    return bend if rate > 0 else -bend * _PAST_THE_BEND

@@ -9,8 +9,8 @@ from eqlearn.analysis.continuous.movers import Movers
 from eqlearn.core.arrays import Array, Floats, offsets
 from eqlearn.point_clouds import PointCloud
 from eqlearn.queries.source import BudgetSpentError
-from eqlearn.search.proposers.continuous.earnings import earning_zoom
-from eqlearn.search.proposers.continuous.origin import least_size
+from eqlearn.search.proposers.continuous.earnings import earning_shares
+from eqlearn.search.proposers.continuous.origin import least_size, small_sizes
 from eqlearn.search.proposers.continuous.trials import mean_payoffs, mean_payoffs_after
 from eqlearn.sets import ConvexSet
 
@@ -18,6 +18,8 @@ _SHORT_MOVE, _JOINT_DISCOUNT = 0.25, 4
 _WIDTH_PER_SIZE, _WIDE = 4, 0.5
 """A set counts as so many times as wide as the play is large, if that is under this share of it."""
 _CORNERED = 1e-3
+_SMALL = 1 / 4
+"""Of the largest play. Play below this is measured on its own."""
 _WALL, _EARNINGS = 10, 10
 """A move meets a wall if it loses this many times what the mildest does, and this many times the payoff."""
 
@@ -37,6 +39,7 @@ class Targets:
         self.latest = np.zeros(1 if summed else players) if given is None else given
         self.zooms = np.ones(players)
         self._least_size: float | None = None
+        self._small_sizes, self._telling_plays = np.zeros((2, players))
         self._reaches = np.array(list(map(_farthest_coordinate, payoffs.game.sets)))
         self._corners = np.concatenate(
             [region.nearest_to_zero * (region.dimension == region.size) for region in payoffs.game.sets]
@@ -45,36 +48,61 @@ class Targets:
     def near(self, profile: Floats, queries: int = 0) -> None:
         """Measure the zooms and the stakes at `profile`, with about so many `queries` if there is noise."""
         game = self._payoffs.game
-        size = self._size(profile)
+        plays, cloud = self._plays(profile), PointCloud([profile], [1], game.sizes)
+        size, self._telling_plays = float(plays.max()), 0 * plays
         with suppress(BudgetSpentError):
             if (wide := self._is_wide(size)).any() and self._least_size is None:
-                movers = Movers(game, np.flatnonzero(wide).tolist(), PointCloud([profile], [1], game.sizes))
+                movers = Movers(game, np.flatnonzero(wide).tolist(), cloud)
                 self._least_size = least_size(self._payoffs, movers, queries)
             size, self.zooms = max(size, self._least_size or 0), np.ones(game.players)
             if size and self._least_size is not None:
                 np.divide(_WIDTH_PER_SIZE * size, self._reaches, out=self.zooms, where=self._is_wide(size))
-            movers = Movers(game, range(game.players), PointCloud([profile], [1], game.sizes))
-            way_to_zero, widest = 1.0, self.zooms.max()
-            if ExactPayoffs.of(self._payoffs.job) and (zoom := earning_zoom(self._payoffs, movers, widest)):
-                self.zooms, way_to_zero = np.minimum(self.zooms, zoom), zoom / widest
+            self._zoom_on_small_players(cloud, plays, queries)
+            movers = Movers(game, range(game.players), cloud)
+            ways_to_zero = np.ones(len(movers.players))
+            if ExactPayoffs.of(self._payoffs.job):
+                ways_to_zero = earning_shares(self._payoffs, movers, self.zooms[movers.players])
+                self.zooms[movers.players] *= ways_to_zero
             if self.given is None:
-                stakes = self.share * _stakes(self._payoffs, movers, self.zooms, way_to_zero, queries)
+                stakes = self.share * _stakes(self._payoffs, movers, self.zooms, ways_to_zero, queries)
                 self.latest = np.array([len(stakes) * stakes.min()]) if self.summed else stakes
+
+    def is_stale(self, profile: Floats) -> bool:
+        """Whether some play has shrunk so far since it was measured that its stake may have too."""
+        plays = self._plays(profile)
+        return bool((self._is_small(plays) & (plays < _SMALL * self._telling_plays)).any())
 
     def excess_width(self, profile: Floats) -> float:
         """Return how many times as far from 0 as `profile` the sets reach, or 1 if that says nothing."""
-        size = self._size(profile)
-        return float(self._reaches.max() / size) if size and self._least_size is not None else 1.0
+        plays = self._plays(profile)
+        shared = plays.max() * (self._least_size is not None)
+        sizes = np.where(self._small_sizes > 0, self._small_sizes, shared)
+        return float((self._reaches[sizes > 0] / sizes[sizes > 0]).max(initial=1))
 
-    def _size(self, profile: Floats) -> float:
-        """Return how far play lies from 0, or from the sets' corners if it keeps very close to those."""
+    def _zoom_on_small_players(self, cloud: PointCloud, plays: Floats, queries: int) -> None:
+        """Narrow the zooms of those who play far less than another, if their payoffs show a scale."""
+        self._small_sizes = sizes = 0 * plays
+        if (small := self._is_small(plays)).any():
+            movers = Movers(self._payoffs.game, np.flatnonzero(small).tolist(), cloud)
+            sizes[small] = small_sizes(self._payoffs, movers, queries)
+            np.maximum(sizes, plays, out=sizes, where=sizes > 0)
+            own = (sizes > 0) & self._is_wide(sizes)
+            self.zooms[own] = np.minimum(self.zooms[own], _WIDTH_PER_SIZE * sizes[own] / self._reaches[own])
+        self._telling_plays = np.where(~small | (plays == sizes), plays, 0)
+
+    def _plays(self, profile: Floats) -> Floats:
+        """Return how far each point lies from 0, or from its set's corner if all keep very close to those."""
         ends = offsets(self._payoffs.game.sizes)[1:-1]
-        size, beyond = (
-            max(map(np.linalg.norm, np.split(some, ends))) for some in (profile, profile - self._corners)
+        plays, beyond = (
+            np.array(list(map(np.linalg.norm, np.split(some, ends))))
+            for some in (profile, profile - self._corners)
         )
-        return float(beyond if beyond < _CORNERED * self._reaches.max() else size)
+        return beyond if beyond.max() < _CORNERED * self._reaches.max() else plays
 
-    def _is_wide(self, size: float) -> Array:
+    def _is_small(self, plays: Floats) -> Array:
+        return np.asarray(self._is_wide(plays) & (plays < _SMALL * plays.max()))
+
+    def _is_wide(self, size: float | Floats) -> Array:
         return np.asarray(_WIDTH_PER_SIZE * size < _WIDE * self._reaches)
 
 
@@ -85,10 +113,14 @@ def _farthest_coordinate(region: ConvexSet) -> float:
     return float((np.abs(region.center) + reach)[reach > 0].max(initial=0))
 
 
-def _stakes(payoffs: ExactPayoffs, movers: Movers, zooms: Floats, way_to_zero: float, queries: int) -> Floats:
+def _stakes(
+    payoffs: ExactPayoffs, movers: Movers, zooms: Floats, ways_to_zero: Floats, queries: int
+) -> Floats:
     """Return each payoff's size, kept between how much short and long moves of one player change it."""
     position, trials = movers.mean_position(), []
-    for (region, part), zoom in zip(movers.each(), zooms[movers.players], strict=True):
+    for (region, part), zoom, way_to_zero in zip(
+        movers.each(), zooms[movers.players], ways_to_zero, strict=True
+    ):
         directions = payoffs.rng.normal(size=(min(region.dimension, 2), region.dimension))
         ends = np.array([ray * region.room(0 * ray, ray) for ray in np.vstack([directions, -directions])])
         # Capacities can wall in all of those, but leave the way to 0 open.

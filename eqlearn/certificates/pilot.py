@@ -9,7 +9,6 @@ from eqlearn.certificates.scale import PayoffScale
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.spreads import unequal_totals
 from eqlearn.distributions import JointDistribution, draw_independently
-from eqlearn.games.base import Game
 from eqlearn.queries.draws import row_keys
 from eqlearn.queries.source import PayoffSource
 
@@ -18,7 +17,7 @@ _CANCELS = 1.25
 """Without common random numbers, a gain has twice the variance of a payoff."""
 _DOUBTFUL = 0.7, 1.6
 _LEAST_PAIRS = 6
-_MOST_UNVARIED = 2**14
+_MOST_UNVARIED, _WAIT_FOR_PRIZES = 2**14, 2**12
 _SHARE_OF_BUDGET = 0.125
 
 
@@ -52,17 +51,22 @@ def measure_noise(source: PayoffSource, play: JointDistribution | list[Floats] |
     if pairs < _LEAST_PAIRS or sizes.max() == 1:
         few = 0 if np.isfinite(game.ranges).all() else min(_PAIRS, source.remaining // 4)
         payoffs = source.ask(_draw(play, sizes, few, rng)) if few else np.zeros((0, game.players))
-        return Noise(PayoffScale.of(game, payoffs), payoffs, math.nan, math.nan, math.nan, math.nan)
+        return Noise(_scale(source, payoffs), payoffs, math.nan, math.nan, math.nan, math.nan)
     payoffs, movers, answers = _ask_pairs(source, play, pairs)
-    noise = _noise(game, payoffs, movers, answers)
-    if not (noise.scale.bounded or np.ptp(payoffs, axis=(0, 1, 2)).any()):  # No scale can be told from these.
-        noise = noise._replace(scale=PayoffScale.of(game, ask_until_varied(source)))
+    noise = _noise(source, payoffs, movers, answers)
+    if not (noise.scale.bounded or source.prizes.any()):
+        if not np.ptp(payoffs, axis=(0, 1, 2)).any():  # No scale can be told from these.
+            noise = noise._replace(scale=_scale(source, ask_until_varied(source)))
+        elif not (noise.alone or game.deterministic):  # Any noise is rare, so give it time to show.
+            source.ask(_draw(None, sizes, min(_WAIT_FOR_PRIZES, source.remaining // 4), rng))
     if (
         _DOUBTFUL[0] * noise.alone < noise.paired < _DOUBTFUL[1] * noise.alone
         and source.remaining > 200 * pairs
     ):
         more, more_movers, _ = _ask_pairs(source, play, 3 * pairs)
-        noise = _noise(game, np.concatenate([payoffs, more], axis=2), np.append(movers, more_movers), answers)
+        noise = _noise(
+            source, np.concatenate([payoffs, more], axis=2), np.append(movers, more_movers), answers
+        )
     return noise
 
 
@@ -101,8 +105,12 @@ def _ask_pairs(
     return payoffs, movers, payoffs[0].reshape(2 * pairs, -1)[firsts]
 
 
-def _noise(game: Game, payoffs: Floats, movers: Integers, answers: Floats) -> Noise:
-    scale = PayoffScale.of(game, payoffs.reshape(-1, game.players))
+def _scale(source: PayoffSource, payoffs: Floats) -> PayoffScale:
+    return PayoffScale.of(source.game, payoffs).allowing_for(source.prizes)
+
+
+def _noise(source: PayoffSource, payoffs: Floats, movers: Integers, answers: Floats) -> Noise:
+    scale = _scale(source, rows := payoffs.reshape(-1, source.game.players))
     shares = scale.shares(payoffs)
     gains = _gains(shares, movers)
     return Noise(
@@ -112,7 +120,7 @@ def _noise(game: Game, payoffs: Floats, movers: Integers, answers: Floats) -> No
         _half_square(gains),
         float(shares.var(axis=(0, 1, 2)).mean()),
         float((gains**2).mean()),
-        not unequal_totals(payoffs.reshape(-1, game.players).T),
+        not unequal_totals(rows.T),
     )
 
 

@@ -31,6 +31,10 @@ class PayoffScale(NamedTuple):
         spreads = np.where(highs > lows, highs - lows, np.ptp(payoffs, axis=0))
         return cls(lows, np.where(spreads > 0, spreads, spreads.max() or np.abs(lows).max() or 1), False)
 
+    def allowing_for(self, prizes: Floats) -> Self:
+        """This scale, widened so that its `reach` takes in jumps of these sizes."""
+        return self._replace(units=np.maximum(self.units, 2 * prizes))
+
     def shares(self, payoffs: Floats) -> Floats:
         return (payoffs - self.lows) / self.units
 

@@ -37,7 +37,8 @@ class TypeSurveyor:
         self.chances = [game.prior.marginals[player] for player in seating.firsts]
         self.shapes = [(game.types[player], game.shape[player]) for player in seating.firsts]
         self.deviations = Deviations.by_type(game.shape, game.types, seating.firsts)
-        self.scale = PayoffScale.of(game, None if np.isfinite(game.ranges).all() else self.pilot)
+        seen = None if np.isfinite(game.ranges).all() else self.pilot
+        self.scale = PayoffScale.of(game, seen).allowing_for(source.prizes)
         self.units = self.scale.units[seating.firsts]
         # Each player's moves, a type with an action, fill the start of a row.
         self._move_counts = np.multiply(game.types, game.shape)

@@ -10,6 +10,7 @@ from eqlearn.core.arrays import Array, Floats, brief
 from eqlearn.core.checks import whole_number
 from eqlearn.core.errors import InputError
 from eqlearn.games.base import Labels, QueriedGame, checked_version
+from eqlearn.games.generator_watch import GeneratorWatch
 from eqlearn.games.point_calls import make_point_calls
 from eqlearn.games.point_functions import PointFunction, Rule
 from eqlearn.sets import ConvexSet
@@ -33,6 +34,7 @@ class ContinuousGame(QueriedGame):
     timed = noisy = False
     oracle: PointFunction
     gradient_oracle: PointFunction | None = None
+    _watch: GeneratorWatch | None = None
 
     def __init__(self, sets: Any, bounds: Any, player_labels: Labels | None = None, title: str = "") -> None:
         self.sets = checked_sets(sets)
@@ -56,13 +58,13 @@ class ContinuousGame(QueriedGame):
         if self.noisy:
             return self
         presumed = copy(self)
-        presumed.presumed_noise_free = True
+        presumed.presumed_noise_free, presumed._watch = True, GeneratorWatch(self.oracle.function)
         return presumed
 
     def answer_calls(
         self, calls: Array, states: Array, payoffs: Floats, progress: Callable[[int], None]
     ) -> None:
-        make_point_calls(self.oracle, self.signs, calls, states, payoffs, progress, self.presumed_noise_free)
+        make_point_calls(self.oracle, self.signs, calls, states, payoffs, progress, self._watch)
 
     def where(self, profiles: Array) -> str:
         return f"at {brief(np.atleast_2d(profiles)[0])}"

@@ -21,10 +21,10 @@ def make_point_calls(
     states: Array,
     payoffs: Floats,
     progress: Callable[[int], None],
-    refuses_draws: bool = False,
+    watch: GeneratorWatch | None = None,
 ) -> None:
-    """Do `QueriedGame.answer_calls` with the values times `signs`. A call that is refused gets no answer."""
-    watch, counters = GeneratorWatch(oracle.function) if refuses_draws else None, states[:, COUNTER].tolist()
+    """Do `QueriedGame.answer_calls` with the values times `signs`. Under a `watch`, a draw is an error."""
+    drew, counters = watch.start() if watch else None, states[:, COUNTER].tolist()
     values, done, shown = np.empty((*calls.shape[:2], oracle.width)), 0, 0
     due = time.monotonic() + _TICK_SECONDS
     try:
@@ -34,9 +34,7 @@ def make_point_calls(
                 state[...] = start
                 values[done] = next(answers)
                 late = time.monotonic() > due
-                if watch and (
-                    state.item(COUNTER) != counter or ((late or done + 1 == len(calls)) and watch.drew())
-                ):
+                if drew and (state.item(COUNTER) != counter or ((late or done + 1 == len(calls)) and drew())):
                     raise UnexpectedDrawError("the function draws random numbers")
                 done += 1
                 if late:

@@ -10,6 +10,7 @@ import numpy as np
 from eqlearn.core.arrays import Array, Floats
 from eqlearn.core.errors import BadAnswerError
 from eqlearn.games.base import QueriedGame
+from eqlearn.games.generator_search import reachable_generators, samples_itself, state_digest
 from eqlearn.games.replayable_rng import COUNTER, borrowed_rng
 from eqlearn.queries import generators
 from eqlearn.queries.parcel import this_process
@@ -91,10 +92,10 @@ class GameCopy:
     def _begin(self, job: int) -> None:
         if job not in self._begun:
             generators.renew_globals()
-            generators.renew(found := generators.reachable_generators(self._game))
+            generators.renew(found := reachable_generators(self._game))
             adapted = type(getattr(self._game, "function", None)).__module__.startswith("eqlearn.adapters")
-            natives = [] if adapted else filter(generators.samples_itself, found)  # The adapter seeds them.
-            self._unseedable = [(game, generators.state_digest(game)) for game in natives]
+            natives = [] if adapted else filter(samples_itself, found)  # The adapter seeds them.
+            self._unseedable = [(game, state_digest(game)) for game in natives]
             self._begun[job], self._answered = set(), 0
         if (thread := threading.get_ident()) not in self._begun[job]:
             generators.renew_numba()
@@ -102,7 +103,7 @@ class GameCopy:
 
     def _refuse_unseedable(self) -> None:
         for game, before in self._unseedable:
-            if before is None or generators.state_digest(game) != before:
+            if before is None or state_digest(game) != before:
                 raise BadAnswerError(
                     f"OpenSpiel's {game.get_type().short_name} draws from a generator of its own, which is "
                     "copied into each worker process, so all would repeat the same noise; use "
@@ -113,11 +114,11 @@ class GameCopy:
     def _watch_new_generators(self, state: Array) -> tuple[bytes, list[bytes]] | None:
         """The first call may make or seed a generator, too late for `_begin`. The second shows its use."""
         if self._answered == 1:
-            found = generators.reachable_generators(self._game)
-            self._after_first = [(generator, generators.state_digest(generator)) for generator in found]
+            found = reachable_generators(self._game)
+            self._after_first = [(generator, state_digest(generator)) for generator in found]
             self._first_state = state.tobytes()
         if self._answered != 2:
             return None
-        used = [pair for pair in self._after_first if generators.state_digest(pair[0]) != pair[1]]
+        used = [pair for pair in self._after_first if state_digest(pair[0]) != pair[1]]
         generators.renew([generator for generator, _ in used])
         return self._first_state, [digest for _, digest in used if digest]

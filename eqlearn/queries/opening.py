@@ -18,6 +18,7 @@ from eqlearn.games.base import Game, QueriedGame
 from eqlearn.games.bayesian import is_bayesian
 from eqlearn.queries.generators import diverted
 from eqlearn.queries.memo import MemoSource
+from eqlearn.queries.prizes import PrizeSeenError, PrizeWatch
 from eqlearn.queries.recall import Recall
 from eqlearn.queries.records import Origin
 from eqlearn.queries.samples import Samples
@@ -88,7 +89,7 @@ class QueryJob:
                 with carrying(self._open()):
                     check_version(self.source, picks)
                     if not (given.deterministic and given.roles) or treats_seats_alike(self.source):
-                        return work(self)
+                        return self._heeding_prizes(work)
                 drew = None  # Seats matter, so dealing them at random is noise.
             except UnexpectedDrawError as error:
                 drew = error
@@ -99,7 +100,22 @@ class QueryJob:
                     check_version(self.source, picks)
                 elif drew:
                     _confirm_no_noise(self.source, drew)
-                return work(self)
+                return self._heeding_prizes(work)
+
+    def _heeding_prizes(self, work: Callable[["QueryJob"], _Result]) -> _Result:
+        """Do `work`, and again on a wider scale whenever a game without bounds shows a rare prize."""
+        source, game = self.source, self.source.game
+        if not game.discrete or game.deterministic or np.isfinite(game.ranges).all():
+            return work(self)
+        source.observers.append(PrizeWatch(source.prizes))
+        try:
+            return work(self)
+        except PrizeSeenError as seen:
+            source.close(seen)
+            sizes = seen.sizes
+        with carrying(self._open()):
+            self.source.prizes = sizes
+            return self._heeding_prizes(work)
 
     def _open(self) -> PayoffSource:
         game, samples, recall = cast(QueriedGame, self.game), self.samples, None

@@ -80,6 +80,8 @@ class PayoffSource:
         question takes the same way again.
     observers
         Each is called with the profiles [row, column] and payoffs [row, player] of all answers given.
+    prizes
+        For each player of a game without bounds, the size of the rare jumps that bounds must allow for.
     """
 
     def __init__(
@@ -97,7 +99,7 @@ class PayoffSource:
         self.dispatcher = QueryDispatcher(game, workers or Workers(), self.budget.count_retry)
         if samples is not None:
             self.dispatcher.tick = samples.write_if_due
-        self.used = 0
+        self.used, self.prizes = 0, np.zeros(game.players)
         self._first_answers: list[tuple[Array, Floats]] = []
         self._guidance = samples.guidance(self.origin) if samples is not None else lambda: None
         self.observers: list[Callable[[Array, Floats], None]] = []

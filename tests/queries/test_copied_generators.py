@@ -16,10 +16,10 @@ import pytest
 from scipy import stats
 
 import eqlearn as eq
+from eqlearn.games.generator_search import reachable_generators
 from eqlearn.games.replayable_rng import draw_states
 from eqlearn.queries.copied_noise import CopiedNoiseWatch
 from eqlearn.queries.game_copy import Provenance
-from eqlearn.queries.generators import reachable_generators
 from eqlearn.queries.source import PayoffSource
 from eqlearn.queries.workers import Workers
 

@@ -31,6 +31,14 @@ class PayoffScale(NamedTuple):
         spreads = np.where(highs > lows, highs - lows, np.ptp(payoffs, axis=0))
         return cls(lows, np.where(spreads > 0, spreads, spreads.max() or np.abs(lows).max() or 1), False)
 
+    @classmethod
+    def around(cls, game: Game, payoffs: Floats) -> Self:
+        """From the usual `payoffs[row, player]` alone, for play that must not depend on the bounds."""
+        if not len(payoffs):
+            return cls.of(game)
+        spreads = seen_spreads(game, payoffs)
+        return cls(np.median(payoffs, axis=0) - spreads / 2, spreads, False)
+
     def allowing_for(self, prizes: Floats) -> Self:
         """This scale, widened so that its `reach` takes in jumps of these sizes."""
         return self._replace(units=np.maximum(self.units, 2 * prizes))

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from eqlearn.core.arrays import Seed
+from eqlearn.core.arrays import Floats, Seed
 from eqlearn.core.checks import generator, positive_number
 from eqlearn.core.errors import UnexpectedDrawError
 from eqlearn.core.progress import Progress, reporting
@@ -102,20 +102,19 @@ class QueryJob:
                     _confirm_no_noise(self.source, drew)
                 return self._heeding_prizes(work)
 
-    def _heeding_prizes(self, work: Callable[["QueryJob"], _Result]) -> _Result:
+    def _heeding_prizes(self, work: Callable[["QueryJob"], _Result], known: Floats | float = 0) -> _Result:
         """Do `work`, and again on a wider scale whenever a game without bounds shows a rare prize."""
         source, game = self.source, self.source.game
         if not game.discrete or game.deterministic or np.isfinite(game.ranges).all():
             return work(self)
-        source.observers.append(PrizeWatch(source.prizes))
+        source.observers.append(PrizeWatch(np.maximum(source.prizes, known)))
         try:
             return work(self)
-        except PrizeSeenError as seen:
-            source.close(seen)
-            sizes = seen.sizes
-        with carrying(self._open()):
-            self.source.prizes = sizes
-            return self._heeding_prizes(work)
+        except PrizeSeenError as error:
+            source.close(seen := error)
+        with carrying(fresh := self._open()):
+            fresh.prizes = np.maximum(source.prizes, seen.sizes * seen.is_luck(fresh))
+            return self._heeding_prizes(work, np.maximum(known, seen.sizes))
 
     def _open(self) -> PayoffSource:
         game, samples, recall = cast(QueriedGame, self.game), self.samples, None

@@ -7,38 +7,49 @@ seen, any player's deviation may hide another.
 import numpy as np
 
 from eqlearn.core.arrays import Array, Floats
+from eqlearn.queries.source import PayoffSource
 
-_USUAL_SHARE, _LEAST_ANSWERS = 0.8, 64
+_TAIL, _LEAST_ANSWERS, _REPEATS = 0.1, 64, 4
 _FAR = 2
 """Times the cube root of the answers so far, and their usual spread. Student's tails seldom reach that."""
 _NO_SPREAD = 1e-150
 
 
 class PrizeSeenError(Exception):
-    """The job must start again, and allow for jumps of `sizes[player]`."""
+    """The job must start again. `sizes[player]` are jumps like the one that was seen at `profile`."""
 
-    def __init__(self, sizes: Floats) -> None:
-        self.sizes = sizes
+    def __init__(self, sizes: Floats, profile: Array, payoffs: Floats) -> None:
+        self.sizes, self._profile, self._payoffs = sizes, profile, payoffs
+
+    def is_luck(self, source: PayoffSource) -> bool:
+        """Whether the profile can pay otherwise. A sure penalty hides nothing."""
+        if source.remaining < _REPEATS:
+            return True
+        again = source.ask(np.tile(self._profile, (_REPEATS, 1)))
+        return bool((np.abs(again - self._payoffs) > self.sizes / 2).any())
 
 
 class PrizeWatch:
-    """An observer of a source, whose bounds allow for `known` prizes already."""
+    """An observer of a source. It passes over jumps like the `known` ones."""
 
     def __init__(self, known: Floats) -> None:
         self._known, self._first, self._count = known, np.zeros((0, len(known))), 0
+        self._first_profiles: list[Array] = []
         self._middles = self._spreads = self._first
 
     def __call__(self, profiles: Array, payoffs: Floats) -> None:
         self._count += len(payoffs)
         if len(self._first) < _LEAST_ANSWERS:
             self._first = payoffs = np.vstack([self._first, payoffs])
+            self._first_profiles.append(profiles)
             if len(payoffs) < _LEAST_ANSWERS:
                 return
-            lows, self._middles, highs = np.quantile(
-                payoffs, 0.5 + _USUAL_SHARE * np.array([-0.5, 0, 0.5]), 0
-            )
+            profiles = np.vstack(self._first_profiles)
+            lows, self._middles, highs = np.quantile(payoffs, [_TAIL, 0.5, 1 - _TAIL], axis=0)
             self._spreads = np.where(highs > lows, highs - lows, (highs - lows).max() or _NO_SPREAD)
-        jumps = np.abs(payoffs - self._middles).max(axis=0, initial=0)
+        jumps = np.abs(payoffs - self._middles)
         far = jumps > np.maximum(_FAR * np.cbrt(self._count) * self._spreads, 4 * self._known)
         if far.any():
-            raise PrizeSeenError(np.maximum((jumps / self._spreads)[far].max() * self._spreads, self._known))
+            ratios = np.where(far, jumps / self._spreads, 0).max(axis=1)
+            row = ratios.argmax()
+            raise PrizeSeenError(ratios[row] * self._spreads, profiles[row], payoffs[row])

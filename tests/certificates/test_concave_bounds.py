@@ -2,10 +2,12 @@ import os
 import random
 import time
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 import eqlearn as eq
 from eqlearn.certificates.continuous.stencils import CellStencil, CrossStencil, Outlook
@@ -82,6 +84,16 @@ class Shop:
         return self.luck.random() < 1e-6
 
 
+MALL = {"floors": [[{"shops": (None,) * 100 + (Shop(),)}]]}
+TICKET = stats.bernoulli(1e-6)
+TICKET.random_state = np.random.default_rng(1)
+
+
+@numba.njit
+def compiled_draw():
+    return np.random.random()  # noqa: NPY002
+
+
 @pytest.mark.parametrize(
     "wins",
     [
@@ -91,6 +103,9 @@ class Shop:
         lambda rng, x: random.random() < 1e-6,
         lambda rng, x: OWN.random() < 1e-6,
         lambda rng, x, shop=Shop(): shop.prize(),  # noqa: B008
+        lambda rng, x: MALL["floors"][0][0]["shops"][-1].prize(),
+        lambda rng, x: TICKET.rvs(),
+        lambda rng, x: compiled_draw() < 1e-6,
         lambda rng, x: np.random.default_rng().random() < 1e-6,
         lambda rng, x: random.Random().random() < 1e-6,
         lambda rng, x: os.urandom(3) == b"win",

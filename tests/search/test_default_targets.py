@@ -91,6 +91,15 @@ def test_a_default_target_is_a_hundredth_of_the_stake(make, search, options):
         assert 0.003 < shares.min() <= shares.max() < 0.013
 
 
+def test_wider_bounds_give_the_very_same_target():
+    def profits(made, rng):
+        return made * (18 - made.sum(axis=1, keepdims=True) + rng.uniform(-4, 4, (len(made), 1)))
+
+    games = (eq.SimulatorGame(profits, [21, 21], (-far, far), True, batch_size=1024) for far in (600, 1e6))
+    tight, wide = (eq.approximate_cce(game, max_queries=20_000, rng=0).epsilon for game in games)
+    assert wide == pytest.approx(tight, rel=0.01)
+
+
 def with_penalties(kind, shape):
     rng = np.random.default_rng(2)
     payoffs = rng.random((len(shape), *shape))

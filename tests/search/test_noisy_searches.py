@@ -138,6 +138,18 @@ def test_payoffs_need_no_bounds(noise, large, monkeypatch):
     assert "asymptotic" in repr(found)
 
 
+@pytest.mark.parametrize(("chance", "blur"), [(0.003, 0), (0.01, 0.3)])
+def test_one_player_s_rare_prize_makes_a_search_without_bounds_look_for_another_s(chance, blur):
+    def research(invests, rng):
+        prizes = invests * (rng.random(invests.shape) < chance) * 3 / chance
+        return prizes - invests + blur * rng.normal(size=invests.shape)
+
+    game = eq.SimulatorGame(research, [2, 2], None, vectorized=True, batch_size=1024)
+    for seed in range(20):
+        found = eq.approximate_cce(game, 0.5, max_queries=30_000, rng=seed)
+        assert max(2 * mix[0] for mix in found.distribution.marginals()) <= found.gap_bound + 1e-9
+
+
 @pytest.mark.parametrize("settings", [{"refine": False}, {"delays": 5}, {"max_queries": 3}, {}])
 def test_learners_and_defaults_work_without_bounds(settings):
     game = eq.SimulatorGame(lambda a, rng: 50 * DUEL[:, *a] + rng.standard_t(3, 2), [3, 3], None)

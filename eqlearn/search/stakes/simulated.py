@@ -4,6 +4,7 @@ import numpy as np
 
 from eqlearn.certificates.pilot import Noise, ask_until_varied
 from eqlearn.certificates.play_record import PlayRecord
+from eqlearn.certificates.scale import PayoffScale
 from eqlearn.certificates.shared import batch_size
 from eqlearn.certificates.surveys import Surveyor
 from eqlearn.certificates.type_surveys import TypeSurveyor
@@ -25,7 +26,7 @@ def noisy_targets(source: PayoffSource, noise: Noise) -> Floats:
     """Measure each player's default target in a noisy simulator."""
     game, deviations = source.game, Deviations.fixed_actions(source.game.sizes)
     surveyor, allowed = Surveyor(source, deviations, noise.scale.units), source.remaining // 8
-    record = PlayRecord(source, deviations, noise.scale)
+    record = PlayRecord(source, deviations, PayoffScale.around(game, noise.answers))
     while record.rounds + 32 <= _ROUNDS_PER_ACTION * deviations.count:
         if record.rounds + batch_size(source, 0, eager=False) > allowed:
             break

@@ -122,7 +122,8 @@ class PlayRecord(RecordGains):
 
     def learn(self) -> None:
         """Play a batch by the estimated gains alone, whatever the bounds, and leave it out of the record."""
-        self._play_batch(self._sums[None])
+        if self.source.remaining:
+            self._play_batch(self._sums[None])
 
     def _play_batch(self, debts: Floats) -> None:
         """`debts[rung, row]` are the upper bounds, times the rounds so far."""
@@ -169,7 +170,8 @@ class PlayRecord(RecordGains):
             inverse = 1 / (lags + levels[players])
             totals = np.bincount(players, inverse**2)
             levels += (np.sqrt(totals) - 1) * totals / np.bincount(players, inverse**3)
-        chances = 1 / (lags + levels[players]) ** 2 + (2 * spreads / np.sqrt(self._actions * rounds))[players]
+        exploring = 2 * np.minimum(spreads, 0.5) / np.sqrt(self._actions * rounds)
+        chances = 1 / (lags + levels[players]) ** 2 + exploring[players]
         floors = self._floors(spreads * np.sqrt(2 * _EVIDENCE * rounds * self._actions))
         rest = (1 - np.bincount(players, floors)) / np.bincount(players, chances)
         return np.asarray(floors + chances * rest[players])

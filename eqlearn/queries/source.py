@@ -23,6 +23,8 @@ from eqlearn.queries.workers import Workers
 
 _NO_STATES, _NO_KEYS = np.zeros((0, STATE_WORDS), np.uint64), np.zeros((0, 0), np.uint64)
 _STORE_SECONDS = 0.1
+_WORK_PER_STORING = 20
+"""Storing looks through a whole batch, so in a huge one it is done more seldom."""
 _MOST_UNFILED = 512
 _FIRST_ANSWERS = 2**13
 
@@ -246,9 +248,9 @@ class PayoffSource:
         def progress(done: int) -> None:
             nonlocal due
             if (now := time.monotonic()) > due:
-                due = now + _STORE_SECONDS
                 store_landed()
                 self.game.check_bounds(calls[~unstored], payoffs[~unstored])  # type: ignore[operator]
+                due = now + max(_STORE_SECONDS, _WORK_PER_STORING * (time.monotonic() - now))
             self.budget.report((total - done) * rows)
 
         try:

@@ -138,6 +138,12 @@ def test_payoffs_need_no_bounds(noise, large, monkeypatch):
     assert "asymptotic" in repr(found)
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_one_query_is_no_error():
+    game = eq.SimulatorGame(lambda a, rng: DUEL[:, *a], [3, 3], (0, 1), deterministic=True)
+    assert not eq.approximate_nash(game, max_queries=1, rng=0).certified
+
+
 @pytest.mark.parametrize(("chance", "blur"), [(0.003, 0), (0.01, 0.3)])
 def test_one_player_s_rare_prize_makes_a_search_without_bounds_look_for_another_s(chance, blur):
     def research(invests, rng):

@@ -54,7 +54,7 @@ def beside_penalties(
     if not len(answers):
         return
     loose = (game.ranges > OUTLIER**2 * seen_spreads(game, answers)).any()
-    if loose and _MANY_ACTIONS < (most := max(game.sizes)) < source.remaining / _SCREENING_SHARE**2:
+    if loose and _MANY_ACTIONS < (most := max(game.sizes)) < source.remaining / (4 * _SCREENING_SHARE):
         answers = np.vstack([answers, source.ask(np.arange(most)[:, None] % game.sizes)])
     penalised, spreads = has_outliers(answers), seen_spreads(game, answers)
     # Even a row that loses much takes this many samples to rule out a prize.

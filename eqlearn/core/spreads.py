@@ -139,8 +139,8 @@ def _differences(halves: Floats) -> Floats:
 
 def _distinct_halves(payoffs: Floats) -> Floats:
     """Return a few payoffs of evenly spaced ranks, in order. They are halved, so no difference overflows."""
-    values = np.unique(sample_of(payoffs))
-    if len(values) == 1:
+    values = np.sort(sample_of(payoffs))
+    if len(values) and values[0] == values[-1]:
         values = np.unique(payoffs)
     values = values[np.diff(values / 2, prepend=-np.inf) > _LAST_BITS * np.abs(values)]
     return values[:: -(-len(values) // _COMPARED) or 1] / 2

@@ -75,6 +75,15 @@ def test_pivots_resume_whether_compiled_or_not(interpreted, monkeypatch):
     )
 
 
+@pytest.mark.parametrize("pivots", [1, 5, 100])
+def test_numpy_and_the_kernel_make_the_same_pivots(pivots, monkeypatch):
+    matrix, found = normal(25, 30), []
+    for work in 0, np.inf:
+        monkeypatch.setattr(tableau, "_work_before_compiling", work)
+        found.append(np.concatenate(tableau.Tableau(matrix).advance(pivots)))
+    assert found[0] == pytest.approx(found[1], abs=1e-12)
+
+
 def test_a_small_game_loads_no_solver():
     code = "import sys, eqlearn as eq; eq.solve_zero_sum(eq.FiniteGame.zero_sum([[2, 0], [0, 1]]))"
     loaded = subprocess.check_output([sys.executable, "-c", f"{code}; print(*sys.modules)"], text=True)

@@ -164,7 +164,7 @@ def _indifferent(matrix: Floats, strategies: list[Floats]) -> list[Floats]:
 
 
 def _distinct(rows: Floats) -> Integers:
-    if len(np.unique(rows[:, 0])) == len(rows):
+    if np.diff(np.sort(rows[:, 0])).all():
         return np.arange(len(rows))
     return np.array(list({row.tobytes(): index for index, row in enumerate(rows)}.values()))
 
@@ -243,7 +243,8 @@ def _by_highs(matrix: Floats) -> Iterator[list[Floats]]:
         yield from _snapped(matrix, found)
 
 
-def _snapped(matrix: Floats, strategies: list[Floats]) -> Iterator[list[Floats]]:
+@one_blas_thread()
+def _snapped(matrix: Floats, strategies: list[Floats]) -> list[list[Floats]]:
     """The exact equilibrium, if approximate strategies rank all but a few actions rightly.
 
     Actions that are surely played are indifferent, which eliminates them from the linear program. Those
@@ -264,14 +265,15 @@ def _snapped(matrix: Floats, strategies: list[Floats]) -> Iterator[list[Floats]]
     try:
         inverse = np.linalg.inv(system[:known, :known])
     except np.linalg.LinAlgError:
-        return
+        return []
     right, below = inverse @ system[:known, known:], system[known:, :known] @ inverse
     complement = system[known:, known:] - system[known:, :known] @ right
-    if (found := solve_small(right[0], complement, -below[:, 0])) is not None:
-        x, y = np.zeros(len(x)), np.zeros(len(y))
-        x[rows] = np.append((inverse[0] - found[1] @ below)[1:], found[1])
-        y[columns] = np.append((inverse[:, 0] - right @ found[0])[1:], found[0])
-        yield [x, y]
+    if (found := solve_small(right[0], complement, -below[:, 0])) is None:
+        return []
+    x, y = np.zeros(len(x)), np.zeros(len(y))
+    x[rows] = np.append((inverse[0] - found[1] @ below)[1:], found[1])
+    y[columns] = np.append((inverse[:, 0] - right @ found[0])[1:], found[0])
+    return [[x, y]]
 
 
 def bordered(matrix: Floats, rows: Integers, columns: Integers) -> Floats:

@@ -15,6 +15,8 @@ _MOST_ACTIONS = 450
 _CROWDED_SHARE, _CROWDED_SUPPORT = 0.4, 75
 """In a random game every subgame plays about half its actions. Give up if the last few did, at this size."""
 _CROWDED_SUBGAMES = 4
+_LARGE_SHARE, _NEARLY_HALF = 0.25, 0.45
+"""Two are enough if the last holds this share of all actions, and plays nearly half of them."""
 _ASTRAY = 1e-2
 """A subgame's own gap is this large only if rounding has defeated the pivots."""
 
@@ -33,9 +35,11 @@ def solve_by_subgames(matrix: Floats, tolerance: float) -> list[Floats] | None:
             return None
         if earned.max() - conceded.min() <= within + tolerance:
             return [x, y]
-        support = np.count_nonzero(x)
-        crowded = crowded + 1 if support >= _CROWDED_SHARE * min(len(rows), len(columns)) else 0
+        support, size = np.count_nonzero(x), min(len(rows), len(columns))
+        crowded = crowded + 1 if support >= _CROWDED_SHARE * size else 0
         if crowded >= _CROWDED_SUBGAMES and support >= _CROWDED_SUPPORT:
+            return None
+        if crowded > 1 and size > _LARGE_SHARE * min(matrix.shape) and support >= _NEARLY_HALF * size:
             return None
         pools[0].renew(x, earned)
         pools[1].renew(y, -conceded)
@@ -48,7 +52,7 @@ class _Pool:
     """The actions that one player has in the subgame."""
 
     def __init__(self, actions: int) -> None:
-        self.members: Integers = np.unique((_SPREAD * actions).astype(np.int64))
+        self.members: Integers = np.flatnonzero(np.bincount((_SPREAD * actions).astype(np.int64)))
         self._idle, self._entries = np.zeros((2, actions), np.int64)
 
     def strategy(self, mix: Floats) -> Floats:

@@ -9,8 +9,10 @@ _PERTURBATION = 1e-9
 _LEAST_PIVOT = 1e-8
 _LEAST_GAIN = 1e-12
 _VECTOR = 16
+_ENTRIES_PER_CALL = 40_000
+"""What the calls of NumPy in one pivot cost, in entries."""
 
-_work_before_compiling = 30_000
+_work_before_compiling = 15_000_000
 """Loading Numba takes far longer than a few small games do. This counts down in entries times pivots."""
 
 
@@ -38,10 +40,10 @@ class Tableau:
     def advance(self, pivots: int) -> list[Floats]:
         """Multiples of the strategies after up to `pivots` more. They are optimal if that is enough."""
         global _work_before_compiling
-        _work_before_compiling -= self._table.size * min(self._shape)
+        _work_before_compiling -= (self._table.size + _ENTRIES_PER_CALL) * min(self._shape)
         arguments = self._table, self._variables, self._lengths, np.empty_like(self._lengths)
         if _work_before_compiling > 0:
-            _optimise(Span(0, pivots), *arguments)
+            _optimise_in_numpy(pivots, *arguments[:3])
         else:
             bind(_optimise, *arguments)(Span(0, pivots))
         columns = len(self._lengths) - 2
@@ -49,6 +51,23 @@ class Tableau:
         duals[self._variables[:columns]] = self._table[-1, :-2]
         values[self._variables[columns:]] = self._table[:-1, -1]
         return [duals[columns:], values[: self._shape[1]]][:: -1 if self._turned else 1]
+
+
+def _optimise_in_numpy(pivots: int, tableau: Floats, variables: Integers, lengths: Floats) -> None:
+    """`_optimise` by whole arrays, which a kernel may not allocate. Its loops are slow to interpret."""
+    costs, limits, columns = tableau[-1, :-2], tableau[:-1, -2], tableau.shape[1] - 2
+    for _ in range(pivots):
+        entering = (np.where(costs < -_LEAST_GAIN, costs * costs, 0) / lengths[:-2]).argmax()
+        factors = tableau[:, entering].copy()
+        if costs[entering] >= -_LEAST_GAIN or not len(rows := np.flatnonzero(factors[:-1] > _LEAST_PIVOT)):
+            return
+        leaving = rows[(np.maximum(limits[rows], 0) / factors[rows]).argmin()]
+        tableau[:, entering], tableau[leaving, entering] = 0, 1
+        tableau[leaving] *= 1 / factors[leaving]
+        factors[leaving] = 0
+        tableau -= np.einsum("i,j->ij", factors, tableau[leaving])
+        lengths[:] = 1 + np.einsum("ij,ij->j", tableau, tableau)
+        variables[entering], variables[columns + leaving] = variables[columns + leaving], variables[entering]
 
 
 @kernel

@@ -96,3 +96,10 @@ def test_play_that_misses_its_target_is_not_given_a_looser_one(monkeypatch):
     results = [eq.approximate_nash(contest(np.array([100.0, 3]), 100)[0], rng=seed) for seed in range(3)]
     assert not all(found.certified for found in results)
     assert max(found.epsilon for found in results) < 1e-3
+
+
+def test_a_large_player_that_cannot_move_does_not_set_the_scale():
+    game = eq.ConvexGame(fringe().function, [Box(4500, 4500), Box(0, 1e4)], None, vectorized=True)
+    found = eq.approximate_cce(game, rng=0)
+    assert found.certified
+    assert fringe_gain(*found.distribution.profiles[0]) <= found.epsilon[1] < 0.1

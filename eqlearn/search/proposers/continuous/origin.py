@@ -14,7 +14,10 @@ _TO_THE_EDGE = 0.25 ** np.arange(22)
 _STANDARD_ERRORS, _LEAST_DRAWS = 5, 16
 _NOTICEABLE = 1e-7
 _PAST_THE_BEND = 4
-_STIR, _MERE_ERROR = 1 / 16, 1 / 256
+_STIR, _NOISY_STIR = 1 / 16, 1 / 2
+"""Of the larger players' play. Under noise, a finer scale would put an entrant's target out of reach."""
+_TELLING_PLAY, _NOISY_TELLING_PLAY = (1 / 256, np.inf), (1 / 8, 2)
+"""Of the replies. Any other play may be only the error of the search."""
 _CROWDING = 64
 """How many times smaller than a lone player's best point the play of many is taken to be at most."""
 
@@ -43,7 +46,9 @@ def small_sizes(payoffs: ExactPayoffs, small: Movers, queries: int) -> Floats:
         for region, columns in zip(others.sets, others.columns, strict=True)
     ]
     origin, bends = small.position_of(0 * profile), []
-    for stir in _STIR, -_STIR:
+    is_exact = ExactPayoffs.of(payoffs.job)
+    length, (least, most) = (_STIR, _TELLING_PLAY) if is_exact else (_NOISY_STIR, _NOISY_TELLING_PLAY)
+    for stir in length, -length:
         stirred = others.standing(others.nearest(others.mean_position() + stir * others.by_axis(lengths)))
         movers = Movers(game, small.players, PointCloud(stirred, [1], game.sizes))
         bends.append(_bends(payoffs, movers, origin, queries // 2))
@@ -52,7 +57,7 @@ def small_sizes(payoffs: ExactPayoffs, small: Movers, queries: int) -> Floats:
         size = np.max([up, down], initial=0) or -np.min([up, down], initial=0)
         play = np.linalg.norm(profile[small.columns[mover]])
         straddles = len(up) == 2 and (up * down < 0).all()
-        if not straddles or (ExactPayoffs.of(payoffs.job) and play > _MERE_ERROR * size):
+        if not straddles or least * size < play < most * size:
             sizes[mover] = size
     return sizes
 

@@ -41,6 +41,7 @@ class Targets:
         self._least_size: float | None = None
         self._small_sizes, self._telling_plays = np.zeros((2, players))
         self._reaches = np.array(list(map(_farthest_coordinate, payoffs.game.sets)))
+        self._are_shares = np.array(list(map(_holds_shares, payoffs.game.sets)))
         self._corners = np.concatenate(
             [region.nearest_to_zero * (region.dimension == region.size) for region in payoffs.game.sets]
         )
@@ -100,10 +101,15 @@ class Targets:
         return beyond if beyond.max() < _CORNERED * self._reaches.max() else plays
 
     def _is_small(self, plays: Floats) -> Array:
-        return np.asarray(self._is_wide(plays) & (plays < _SMALL * plays.max()))
+        return np.asarray(self._is_wide(plays) & (plays < _SMALL * plays.max()) & ~self._are_shares)
 
     def _is_wide(self, size: float | Floats) -> Array:
         return np.asarray(_WIDTH_PER_SIZE * size < _WIDE * self._reaches)
+
+
+def _holds_shares(region: ConvexSet) -> bool:
+    """Whether the centre is the nearest point to 0, as in a simplex. Small numbers then mean nothing."""
+    return bool(region.center.any() and np.allclose(region.nearest_to_zero, region.center, atol=0))
 
 
 def _farthest_coordinate(region: ConvexSet) -> float:

@@ -24,11 +24,14 @@ class Accuracy(NamedTuple):
         almost none, so beside an error it is at least the distance to the nearest other payoff.
     error
         The duality gap, less the rounding in each action's own payoff.
+    nearly_pure
+        Whether the stake is that distance.
     """
 
     value: float
     stake: float
     error: float
+    nearly_pure: bool = False
 
     @classmethod
     def of(cls, payoffs: Floats, strategies: list[Floats]) -> Self:
@@ -43,10 +46,11 @@ class Accuracy(NamedTuple):
         highs, lows = earned - ROUNDING * sizes[0], conceded + ROUNDING * sizes[1]
         error = highs.item(highs.argmax()) - lows.item(lows.argmin())  # Quicker than `max` on a few entries.
         stake = x @ sizes[0]
+        nearest = 0.0
         if error > _CLOSE * stake:
             distances = np.abs(payoffs - likeliest)
-            stake = max(stake, distances[distances > 0].min())
-        return cls(float(likeliest + x @ earned), float(stake), error)
+            nearest = distances[distances > 0].min()
+        return cls(float(likeliest + x @ earned), float(max(stake, nearest)), error, bool(nearest > stake))
 
     def within(self, share: float, scale: float = math.inf) -> bool:
         """Whether the error is at most this share of the stake, and of `scale`."""

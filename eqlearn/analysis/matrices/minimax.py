@@ -59,7 +59,7 @@ def checked_minimax(payoffs: Floats) -> _Checked:
         scale = max(ceilings.tolist()) / 2 - min(floors.tolist()) / 2
         tableau = Tableau((payoffs - low) / scale, floor=0)
         for found in _distributions([tableau.advance(2 * sum(payoffs.shape))]):
-            if (accuracy := Accuracy.of(payoffs, found)).within(_LAST_DIGITS):
+            if (accuracy := Accuracy.of(payoffs, found)).within(_LAST_DIGITS) and not accuracy.nearly_pure:
                 return _shared(payoffs, found, accuracy, scale)
     # An action whose best payoff is under what another is sure of is never played, and must not set the unit.
     rows, columns = payoffs.max(axis=1) >= low, payoffs.min(axis=0) <= high
@@ -115,7 +115,7 @@ def _better(payoffs: Floats, best: _Checked, candidate: list[Floats]) -> _Checke
 
 def _shared(payoffs: Floats, found: list[Floats], accuracy: Accuracy, scale: float) -> _Checked:
     """One strategy for both players if that is as good, as it is in a symmetric game."""
-    (x, y), (value, stake, _) = found, accuracy
+    (x, y), (value, stake, *_) = found, accuracy
     if len(x) == len(y) and abs(x @ payoffs @ x - value) <= _ALIKE * (stake + abs(value)):
         for mix in found:
             check = Accuracy.of(payoffs, shared := [mix, mix.copy()])

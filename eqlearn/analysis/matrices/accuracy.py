@@ -49,8 +49,8 @@ class Accuracy(NamedTuple):
         nearest = 0.0
         if error > _CLOSE * stake:
             distances = np.abs(payoffs - likeliest)
-            nearest = distances[distances > 0].min()
-        return cls(float(likeliest + x @ earned), float(max(stake, nearest)), error, bool(nearest > stake))
+            nearest = float(distances[distances > 0].min())
+        return cls(float(likeliest + x @ earned), max(float(stake), nearest), error, bool(nearest > stake))
 
     def within(self, share: float, scale: float = math.inf) -> bool:
         """Whether the error is at most this share of the stake, and of `scale`."""

@@ -37,7 +37,7 @@ _NAMED: dict[str, Callable[[FiniteGame, bool], Objective]] = {
 
 @dataclass(frozen=True, eq=False)
 class Equilibrium(Displayed):
-    """An optimal equilibrium, checked against a duality bound. Numbers are exact for `distribution`.
+    """An optimal equilibrium, checked against a duality bound. Numbers are exact, up to rounding.
 
     Attributes
     ----------

@@ -122,8 +122,7 @@ class PlayRecord(RecordGains):
 
     def learn(self) -> None:
         """Play a batch by the estimated gains alone, whatever the bounds, and leave it out of the record."""
-        if self.source.remaining:
-            self._play_batch(self._sums[None])
+        self._play_batch(self._sums[None])
 
     def _play_batch(self, debts: Floats) -> None:
         """`debts[rung, row]` are the upper bounds, times the rounds so far."""

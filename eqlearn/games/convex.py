@@ -29,6 +29,7 @@ class ConvexGame(ContinuousGame):
         Each player's set, from `eq.sets`.
     bounds
         (low, high) for every payoff, or one such pair for each player. A payoff outside is an error.
+        None if they are unknown.
     gradient
         `gradient(points, rng)` returns a tuple: each player's payoff gradient in its own point.
         It steers searches and learners with full information. No bound rests on it.
@@ -60,7 +61,7 @@ class ConvexGame(ContinuousGame):
         self,
         function: Callable[[Any, np.random.Generator], Any],
         sets: Sequence[ConvexSet],
-        bounds: ArrayLike,
+        bounds: ArrayLike | None,
         *,
         gradient: Callable[[Any, np.random.Generator], Any] | None = None,
         expression: Callable[[Any], Any] | None = None,

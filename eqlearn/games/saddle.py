@@ -26,7 +26,7 @@ class SaddleGame(ConvexGame):
     sets
         The sets of x and of y, from `eq.sets`.
     bounds
-        The lowest and the highest cost. A cost outside is an error.
+        The lowest and the highest cost. A cost outside is an error. None if they are unknown.
     gradient
         `gradient(x, y)` returns the cost's gradients in x and in y. No bound rests on it.
     expression
@@ -47,7 +47,7 @@ class SaddleGame(ConvexGame):
         self,
         cost: Callable[[Any, Any], Any],
         sets: Sequence[ConvexSet],
-        bounds: ArrayLike,
+        bounds: ArrayLike | None,
         *,
         gradient: Callable[[Any, Any], Any] | None = None,
         expression: Callable[[Any, Any], Any] | None = None,
@@ -58,10 +58,11 @@ class SaddleGame(ConvexGame):
         player_labels: Labels | None = None,
         title: str = "",
     ) -> None:
-        costs = bounds_pair(bounds, "cost")
-        ContinuousGame.__init__(self, _two_sets(sets), [0 - costs[::-1], costs], player_labels, title)
+        costs = None if bounds is None else bounds_pair(bounds, "cost")
+        both = None if costs is None else [0 - costs[::-1], costs]
+        ContinuousGame.__init__(self, _two_sets(sets), both, player_labels, title)
         self.cost, self.signs = cost, np.array([-1.0, 1.0])
-        self.oracle = self._consult("the cost", cost, _cost_rule, costs[None], vectorized)
+        self.oracle = self._consult("the cost", cost, _cost_rule, self.bounds[1:], vectorized)
         self._use_gradient(gradient, _gradient_rule, vectorized)
         self._use_expression(expression)
         self._take_words(noisy, version, batch_size)

@@ -238,6 +238,8 @@ def load_game(
     options = TableOptions(
         actions, payoffs, costs, winner, sides, counts, where, symmetric, pairs, bounds, sheet
     )
+    if hasattr(source, "iloc") and not is_frame(source):
+        raise InputError("load_game takes a DataFrame, not a Series: call its reset_index() or unstack()")
     if is_frame(source):
         return tables.read_frame(cast("pd.DataFrame", source), options)
     with reading(cast("str | PathLike[str]", source)) as file:

@@ -204,3 +204,10 @@ def saddle(cost=lambda x, y: x @ y, **options):
 def test_bad_input_is_refused(attempt, message):
     with pytest.raises(eq.InputError, match=message):
         attempt()
+
+
+def test_a_saddle_game_without_bounds_is_solved_but_not_played():
+    game = eq.SaddleGame(lambda x, y: (x - 0.3) @ (x - 0.3) + x @ y - y @ y, [eq.sets.Box(-1, 1)] * 2, None)
+    assert np.hstack(eq.approximate_nash(game, rng=0).strategies) == pytest.approx([0.24, 0.12], abs=1e-3)
+    with pytest.raises(eq.InputError, match="give it bounds"):
+        eq.simulate(game, 10)

@@ -131,3 +131,8 @@ def test_a_cross_table_holds_one_game_for_each_pair(columns):
 def test_a_refusal_says_what_to_do(text, cause):
     with pytest.raises(eq.InputError, match=cause):
         parse(text)
+
+
+def test_a_series_is_refused_with_the_way_to_a_frame():
+    with pytest.raises(eq.InputError, match="reset_index"):
+        eq.load_game(pd.Series([0.5, 0.7]))

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eqlearn.core.arrays import Array, Floats, Integers
-from eqlearn.core.errors import InputError
 from eqlearn.engine.game_kernels.base import DiscreteKernels, kernels_for
 from eqlearn.engine.tape import BlockContext, Tape
 from eqlearn.games.compiled import CallBuffer, CompiledCaller, call
@@ -99,8 +98,6 @@ class SimulatorKernels(DiscreteKernels):
     calls_function = True
 
     def __init__(self, game: SimulatorGame) -> None:
-        if not np.isfinite(game.ranges).all():
-            raise InputError("learners need the range of their payoffs: to play this game, give it bounds")
         super().__init__(game)
         self.calls_python, self.simulator = not is_jitted(game.function), game
 

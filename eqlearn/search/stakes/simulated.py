@@ -28,7 +28,7 @@ def noisy_targets(source: PayoffSource, noise: Noise) -> Floats:
     surveyor, allowed = Surveyor(source, deviations, noise.scale.units), source.remaining // 8
     record = PlayRecord(source, deviations, PayoffScale.around(game, noise.answers))
     while record.rounds + 32 <= _ROUNDS_PER_ACTION * deviations.count:
-        if record.rounds + batch_size(source, 0, eager=False) > allowed:
+        if not 0 < batch_size(source, 0, eager=False) <= allowed - record.rounds:
             break
         record.learn()
     count = min(max(_SURVEYED_GAINS // deviations.count, 12), allowed // (2 * surveyor.full_cost))

@@ -77,6 +77,8 @@ class Match:
         self.horizon = whole_number(horizon, "rounds", most=MAX_ROUNDS)
         self.replicas = whole_number(replicas, "replicas", most=MAX_REPLICAS)
         self.workers = usable_cores() if workers is None else whole_number(workers, "workers")
+        if not np.isfinite(game.ranges).all():
+            raise InputError("learners need the range of their payoffs: to play this game, give it bounds")
         self.kernels = kernels_for(game)
         gpu = on_gpu(device, self.kernels)
         self.kernels.workers = callers or Workers()

@@ -48,8 +48,6 @@ class GameKernels(ABC):
     stored: tuple[str, ...] = ()
 
     def __init__(self, game: Game, columns: Sequence[int], means: Sequence[int]) -> None:
-        if not np.isfinite(game.ranges).all():
-            raise InputError("learners need the range of their payoffs: to play this game, give it bounds")
         self.game = game
         self.column_offsets, self.mean_offsets = offsets(columns), offsets(means)
         self.workers = Workers()

@@ -1,3 +1,6 @@
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -136,6 +139,16 @@ def test_payoffs_need_no_bounds(noise, large, monkeypatch):
     assert checked.asymptotic
     assert checked.lower <= gap <= min(found.gap_bound, checked.upper)
     assert "asymptotic" in repr(found)
+
+
+def test_a_vectorized_auction_with_light_noise_is_not_asked_row_by_row():
+    game = runpy.run_path(Path(__file__).parents[2] / "games/noisy_auction.py")["game"]
+    rows, payoffs = [], game.function
+    counted = eq.SimulatorGame(
+        lambda bids, rng: rows.append(len(bids)) or payoffs(bids, rng), game.shape, game.bounds, True
+    )
+    assert eq.approximate_cce(counted, rng=2).certified
+    assert np.mean(rows) > 3
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")

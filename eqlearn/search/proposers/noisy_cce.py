@@ -44,6 +44,8 @@ def noisy_cce(
     audit = len(targets) * float(
         samples_needed(np.array(noise.paired if light else noise.gains), np.array(goal), risk)
     )
+    # A record would call such a function for one row at a time, and an audit for several.
+    has_thin_calls = source.game.vectorized and not source.game.batch_size
     if small:
         affordable = deviations.count < source.remaining / 200 and not source.game.batch_size
         if affordable and is_worth_reweighting(noise.paired, noise.gains, goal, risk):
@@ -57,7 +59,7 @@ def noisy_cce(
             learners().play(min(8 * deviations.count, source.remaining // 8))
         paired = noise.cancels and not source.game.batch_size
         yield from TableProposer(table_design(source, deviations, noise, paired), targets, risk)
-    elif own_learners or audit < record / 2:
+    elif own_learners or audit < record * (1 if light and has_thin_calls else 1 / 2):
         yield from PairedProposer(source, deviations, noise, learners(), targets, risk, True)
     else:
         if light and audit < record * (1 if source.game.batch_size else _SPARSE_WORTH):

@@ -55,11 +55,9 @@ def _states(generators: list[Any]) -> list[bytes | None]:
 
 
 def _is_unseeded(value: Any) -> bool:
-    """Installed packages are left out: most have such code somewhere that the function never runs."""
     if type(value) is not FunctionType:
         return issubclass(type(value), random.SystemRandom)
-    is_own = not in_library(value.__module__) and "-packages" not in value.__code__.co_filename
-    return is_own and _takes_entropy(value.__code__)
+    return not in_library(value.__module__) and _takes_entropy(value.__code__)
 
 
 def _takes_entropy(code: CodeType) -> bool:

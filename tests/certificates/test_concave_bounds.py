@@ -119,6 +119,12 @@ def test_a_bound_is_not_sure_if_there_is_any_noise(wins):
     )
 
 
+def test_an_installed_simulator_that_makes_its_own_generator_is_noisy():
+    source = "lambda x, rng: x * (np.random.default_rng().random() < 1e-6) - x * x"
+    installed = eval(compile(source, "site-packages/shop.py", "eval"))
+    assert eq.certify(alone(installed), [0.0], max_queries=600, rng=0).confidence < 1
+
+
 def test_a_fixed_sample_is_not_noise():
     game = alone(lambda x, rng: -((x - np.random.default_rng(0).random()) ** 2))
     assert eq.certify(game, [0.0], max_queries=300, rng=0).confidence == 1

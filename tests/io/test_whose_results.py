@@ -62,6 +62,12 @@ def test_a_flag_of_wins_does_not_number_the_winning_side(heading, won):
     assert result(three_pairs(f"home,away,{heading}", 1, 0, 1, winner=heading)) == won
 
 
+@pytest.mark.parametrize(("against", "scored"), [("GA", "GF"), ("PA", "PF")])
+def test_what_was_conceded_is_not_the_first_player_s_because_it_comes_first(against, scored):
+    with pytest.raises(eq.InputError, match=rf"payoffs=\['{scored}', '{against}'\] to go by names"):
+        three_pairs(f"team,opponent,{against},{scored}", "0,3", "1,2", "4,0")
+
+
 def test_a_tally_may_name_its_player():
     assert result(three_pairs("a,b,b_wins,b_losses", "7,3", "9,1", "6,4")) == pytest.approx(0.3)
 

@@ -55,9 +55,10 @@ _LESS_IS_BETTER = re.compile(r"(?i)\b(?:low|small|less|fewer)\w* (?:is|are|=) be
 _LOSSES = _any_of(r"costs?|loss|losses|lost|lose[rs]?|defeats|regret|latency|error.?rates?")
 _GAINS = _any_of(r"wins?|won|gains?|benefits?")
 _PARAMETER = re.compile(r"(?i)cost(?: of| \w)? ?[ =] ?\d")
+_CONCEDED = "allowed", "conceded", "ga", "pa"
 _SEATS = (
     {"1", "a", "first", "home", "white", "row", "left"},
-    {"2", "b", "second", "away", "black", "col", "column", "right", "visitor", "allowed", "conceded"},
+    {"2", "b", "second", "away", "black", "col", "column", "right", "visitor", *_CONCEDED},
 )
 _KINDS: list[tuple[Kind, str, re.Pattern[str]]] = [
     ("repeat", "any", _just("seed|run|trial|episode|rep(?:eat|etition|lica|licate)?|sample|match|game")),

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from eqlearn.analysis.matrices.tableau import exchange, multiples
 from eqlearn.core.arrays import Array, Floats, Integers
 
 _MOST_WORK = 3e7
@@ -55,18 +56,10 @@ def _simplex(matrix: Array, tiny: Decimal) -> tuple[Array, Array]:
     table[:-1, -2] += tiny * _as_decimals(np.sin(np.arange(1.0, rows + 1)))
     variables = np.arange(columns + rows)
     for _ in range(20 * (rows + columns)):
-        entering = table[-1, :columns].argmin()
+        entering = int(table[-1, :columns].argmin())
         limits = np.flatnonzero(table[:-1, entering] > zero)
         if table[-1, entering] > -zero or not len(limits):
             break
-        leaving = limits[(table[limits, -2] / table[limits, entering]).argmin()]
-        factors = table[:, entering].copy()
-        table[:, entering], table[leaving, entering] = Decimal(0), Decimal(1)
-        source = table[leaving] / factors[leaving]
-        table -= np.outer(factors, source)
-        table[leaving] = source
-        variables[[entering, columns + leaving]] = variables[[columns + leaving, entering]]
-    duals, values = np.full((2, columns + rows), Decimal(0))
-    duals[variables[:columns]], values[variables[columns:]] = table[-1, :columns], table[:-1, -1]
-    x, y = (mix * (mix > zero) for mix in (duals[columns:], values[:columns]))
+        exchange(table, variables, limits[(table[limits, -2] / table[limits, entering]).argmin()], entering)
+    x, y = (mix * (mix > zero) for mix in multiples(table, variables))
     return x, y

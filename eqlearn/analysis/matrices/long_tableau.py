@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from eqlearn.analysis.matrices.tableau import multiples, steepest_column
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.jit import Span, bind, kernel
 
@@ -29,9 +30,7 @@ def solve_in_long_floats(payoffs: Floats, floor: float, scale: float) -> list[Fl
     bind(_optimise, highs, lows, variables, lengths, np.empty((2, columns + 2)))(
         Span(0, 20 * (rows + columns))
     )
-    duals, values = np.zeros((2, columns + rows))
-    duals[variables[:columns]], values[variables[columns:]] = highs[-1, :columns], highs[:-1, -1]
-    return [duals[columns:], values[:columns]]
+    return multiples(highs, variables)
 
 
 @kernel
@@ -40,11 +39,7 @@ def _optimise(
 ) -> None:
     rows, columns = highs.shape[0] - 1, highs.shape[1] - 2
     for _ in range(pivots.stop):
-        entering, steepest = -1, 0.0
-        for column in range(columns):
-            cost = highs[rows, column]
-            if cost < -_LEAST and cost * cost > steepest * lengths[column]:
-                entering, steepest = column, cost * cost / lengths[column]
+        entering = steepest_column(highs[rows], lengths, _LEAST)
         if entering < 0:
             return
         leaving, nearest = -1, (np.inf, 0.0)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.jit import Span, bind, kernel
 
 _PERTURBATION = 1e-9
@@ -46,28 +46,49 @@ class Tableau:
             _optimise_in_numpy(pivots, *arguments[:3])
         else:
             bind(_optimise, *arguments)(Span(0, pivots))
-        columns = len(self._lengths) - 2
-        duals, values = np.zeros(len(self._variables)), np.zeros(len(self._variables))
-        duals[self._variables[:columns]] = self._table[-1, :-2]
-        values[self._variables[columns:]] = self._table[:-1, -1]
-        return [duals[columns:], values[: self._shape[1]]][:: -1 if self._turned else 1]
+        x, y = multiples(self._table, self._variables)
+        return [x, y[: self._shape[1]]][:: -1 if self._turned else 1]
+
+
+def multiples(tableau: Array, variables: Integers) -> list[Array]:
+    """Return the multiples of both players' strategies that a tableau holds, in its own kind of number."""
+    columns = tableau.shape[1] - 2
+    duals, values = np.zeros((2, len(variables)), tableau.dtype)
+    duals[variables[:columns]], values[variables[columns:]] = tableau[-1, :-2], tableau[:-1, -1]
+    return [duals[columns:], values[:columns]]
+
+
+def exchange(tableau: Array, variables: Integers, leaving: int, entering: int) -> None:
+    """Pivot by whole arrays, of floats or of decimals."""
+    factors, basic = tableau[:, entering].copy(), tableau.shape[1] - 2 + leaving
+    tableau[:, entering], tableau[leaving, entering] = 0, 1
+    tableau[leaving] *= 1 / factors[leaving]
+    factors[leaving] = 0
+    tableau -= np.einsum("i,j->ij", factors, tableau[leaving])
+    variables[entering], variables[basic] = variables[basic], variables[entering]
 
 
 def _optimise_in_numpy(pivots: int, tableau: Floats, variables: Integers, lengths: Floats) -> None:
     """`_optimise` by whole arrays, which a kernel may not allocate. Its loops are slow to interpret."""
-    costs, limits, columns = tableau[-1, :-2], tableau[:-1, -2], tableau.shape[1] - 2
+    costs, limits = tableau[-1, :-2], tableau[:-1, -2]
     for _ in range(pivots):
-        entering = (np.where(costs < -_LEAST_GAIN, costs * costs, 0) / lengths[:-2]).argmax()
-        factors = tableau[:, entering].copy()
-        if costs[entering] >= -_LEAST_GAIN or not len(rows := np.flatnonzero(factors[:-1] > _LEAST_PIVOT)):
+        entering = int((np.where(costs < -_LEAST_GAIN, costs * costs, 0) / lengths[:-2]).argmax())
+        rates = tableau[:-1, entering]
+        if costs[entering] >= -_LEAST_GAIN or not len(rows := np.flatnonzero(rates > _LEAST_PIVOT)):
             return
-        leaving = rows[(np.maximum(limits[rows], 0) / factors[rows]).argmin()]
-        tableau[:, entering], tableau[leaving, entering] = 0, 1
-        tableau[leaving] *= 1 / factors[leaving]
-        factors[leaving] = 0
-        tableau -= np.einsum("i,j->ij", factors, tableau[leaving])
+        exchange(tableau, variables, rows[(np.maximum(limits[rows], 0) / rates[rows]).argmin()], entering)
         lengths[:] = 1 + np.einsum("ij,ij->j", tableau, tableau)
-        variables[entering], variables[columns + leaving] = variables[columns + leaving], variables[entering]
+
+
+@kernel
+def steepest_column(costs: Floats, lengths: Floats, least_gain: float) -> int:
+    """Return the column to enter, by a tableau's last row, or -1 if none gains."""
+    entering, steepest = -1, 0.0
+    for column in range(len(costs) - 2):
+        cost = costs[column]
+        if cost < -least_gain and cost * cost > steepest * lengths[column]:
+            entering, steepest = column, cost * cost / lengths[column]
+    return entering
 
 
 @kernel
@@ -75,11 +96,7 @@ def _optimise(pivots: Span, tableau: Floats, variables: Integers, lengths: Float
     """`variables` names each column's and then each row's, and `lengths` holds each edge's, squared."""
     rows, columns = tableau.shape[0] - 1, tableau.shape[1] - 2
     for _ in range(pivots.stop):
-        entering, steepest = -1, 0.0
-        for column in range(columns):
-            cost = tableau[rows, column]
-            if cost < -_LEAST_GAIN and cost * cost > steepest * lengths[column]:
-                entering, steepest = column, cost * cost / lengths[column]
+        entering = steepest_column(tableau[rows], lengths, _LEAST_GAIN)
         if entering < 0:
             return
         leaving, nearest = -1, np.inf

@@ -164,6 +164,11 @@ def checked_profiles(profiles: Any, shape: tuple[int, ...]) -> Integers:
     return support
 
 
+def draw_from(play: JointDistribution | list[Floats], size: int, rng: np.random.Generator) -> Integers:
+    """Profiles, of shape (size, N), from joint play or from a strategy for each player."""
+    return draw_independently(play, size, rng) if isinstance(play, list) else play.sample(size, rng)
+
+
 def draw_independently(strategies: Sequence[Floats], size: int, rng: np.random.Generator) -> Integers:
     """Profiles, of shape (size, N), from the product of mixed strategies. Weights need not sum to 1."""
     pairs = zip(map(np.cumsum, strategies), rng.random((len(strategies), size)), strict=True)

@@ -8,7 +8,7 @@ import numpy as np
 from eqlearn.certificates.scale import PayoffScale
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.spreads import unequal_totals
-from eqlearn.distributions import JointDistribution, draw_independently
+from eqlearn.distributions import JointDistribution, draw_from
 from eqlearn.queries.draws import row_keys
 from eqlearn.queries.source import PayoffSource
 
@@ -138,4 +138,4 @@ def _draw(
 ) -> Integers:
     if play is None:
         return rng.integers(sizes, size=(count, len(sizes)))
-    return draw_independently(play, count, rng) if isinstance(play, list) else play.sample(count, rng)
+    return draw_from(play, count, rng)

@@ -137,6 +137,13 @@ class Deviations:
         moved[np.arange(len(moved)), self.players[rows[columns]]] = self.actions[rows[columns]]
         return places, columns, moved
 
+    def gains_in(self, table: Floats, profiles: Integers) -> Floats:
+        """The gains [profile, row] if the payoffs are `table[player, *profile]`."""
+        places, rows, moved = self.apply(profiles, self.rows)
+        gains, players = np.zeros((len(profiles), self.count)), self.players[rows]
+        gains[places, rows] = table[players, *moved.T] - table[players, *profiles[places].T]
+        return gains
+
     def chances(self, marginals: Sequence[Floats]) -> Floats:
         """How likely each row is to change the profile, given each player's own share of play."""
         shares, firsts = np.concatenate(marginals), offsets(self.shape)[self.players]

@@ -7,7 +7,7 @@ from eqlearn.certificates.designs.base import Design, Forecast, term_powers
 from eqlearn.certificates.scale import PayoffScale
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats
-from eqlearn.distributions import JointDistribution, draw_independently
+from eqlearn.distributions import JointDistribution, draw_from, draw_independently
 from eqlearn.queries.source import PayoffSource
 
 
@@ -75,7 +75,7 @@ class MoverDesign(Design):
         )
         (means, bases), _, _ = self._guesses()
         unmoved, seen = self._chances[-1], self._chances[:-1] + self._chances[-1] * self._free
-        profiles = draw_independently(play, count, rng) if isinstance(play, list) else play.sample(count, rng)
+        profiles = draw_from(play, count, rng)
         movers = draw_independently([self._chances], count, rng)[:, 0]
         moves, still = np.flatnonzero(movers < deviations.count), movers == deviations.count
         profiles[moves, players[movers[moves]]] = deviations.actions[movers[moves]]

@@ -107,10 +107,7 @@ class NoisyColumns:
             calls = np.tile(profiles[:, None], (members // rows_per_call, rows_per_call, 1))
             payoffs = source.ask_in_common(calls, np.arange(len(calls)) // len(profiles))
             means += payoffs.reshape(-1, len(profiles), *calls.shape[1:]).sum(axis=(0, 2)) / draws
-        places, rows, moved = deviations.apply(profiles, deviations.rows)
-        cells, players = np.ravel_multi_index(tuple(moved.T), deviations.shape), deviations.players[rows]
-        gains = np.zeros((len(profiles), deviations.count))
-        gains[places, rows] = means[cells, players] - means[places, players]
+        gains = deviations.gains_in(means.T.reshape(-1, *deviations.shape), profiles)
         pool.record(profiles, means, gains / pool.surveyor.units, draws)
 
     def _improve(self, optimum: Optimum, failures: int) -> bool:

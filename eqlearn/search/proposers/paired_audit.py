@@ -43,10 +43,7 @@ class PairedAudit:
         """The guessed table takes out the variance that comes from which profile is drawn."""
         deviations, table = design.deviations, None
         if joint := listed(play):
-            places, rows, moved = deviations.apply(joint.profiles, deviations.rows)
-            means, players = design.means.reshape(-1, *deviations.shape), deviations.players[rows]
-            gains = np.zeros((len(joint.profiles), deviations.count))
-            gains[places, rows] = means[players, *moved.T] - means[players, *joint.profiles[places].T]
+            gains = deviations.gains_in(design.means.reshape(-1, *deviations.shape), joint.profiles)
             weight = 2 + 4 * design.source.used / len(design.profiles)
             table = GainTable(np.full(gains.shape, weight), weight * gains)
         return PairedGains(Surveyor(design.source, deviations, design.scale.units), play, table)

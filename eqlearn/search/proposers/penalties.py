@@ -19,7 +19,7 @@ from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.core.errors import SimulatorError
 from eqlearn.core.spreads import OUTLIER, has_outliers
-from eqlearn.distributions import JointDistribution, draw_independently
+from eqlearn.distributions import JointDistribution, draw_from
 from eqlearn.games.replayable_rng import draw_states
 from eqlearn.games.roles import Seating
 from eqlearn.games.simulator import SimulatorGame
@@ -99,12 +99,7 @@ class _Screen:
         source, seating = self._source, self._seating
         if not (count := min(_CONTEXTS, source.remaining // _SCREENING_SHARE // self._surveyor.full_cost)):
             return np.zeros(len(seating.owners), bool)
-        profiles = (
-            draw_independently(play, count, source.rng)
-            if isinstance(play, list)
-            else play.sample(count, source.rng)
-        )
-        gains = self._surveyor.survey(profiles)[1]
+        gains = self._surveyor.survey(draw_from(play, count, source.rng))[1]
         best = np.maximum.reduceat(gains, seating.starts, axis=1)[:, seating.owners]
         return np.asarray((gains < best - 1).all(axis=0))
 

@@ -173,3 +173,8 @@ def draw_independently(strategies: Sequence[Floats], size: int, rng: np.random.G
     """Profiles, of shape (size, N), from the product of mixed strategies. Weights need not sum to 1."""
     pairs = zip(map(np.cumsum, strategies), rng.random((len(strategies), size)), strict=True)
     return np.array([sums.searchsorted(sums[-1] * uniforms, "right") for sums, uniforms in pairs]).T
+
+
+def actions_at(supports: list[Integers], places: Integers) -> Integers:
+    """Profiles, from `places[..., player]` in each player's support."""
+    return np.stack([support[places[..., player]] for player, support in enumerate(supports)], axis=-1)

@@ -12,7 +12,7 @@ from eqlearn.certificates.summed import summed_gains
 from eqlearn.certificates.surveys import Surveyor
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats, Integers
-from eqlearn.distributions import JointDistribution
+from eqlearn.distributions import JointDistribution, actions_at
 from eqlearn.games.roles import Seating
 from eqlearn.queries.draws import row_keys
 from eqlearn.queries.memo import MemoSource
@@ -105,11 +105,6 @@ def lineup_gains(
     following = seating.totals(mixes * replies)
     earned = bases + following[seating.starts]
     return KnownGains(deviations, strategies, replies - following, earned[seating.role_of])
-
-
-def actions_at(supports: list[Integers], places: Integers) -> Integers:
-    """Profiles, from `places[row, player]` in each player's support."""
-    return np.column_stack([support[column] for support, column in zip(supports, places.T, strict=True)])
 
 
 def _others(seating: Seating, supports: list[Integers], seats: Integers, player: int) -> Lineups:

@@ -133,11 +133,16 @@ class Game(Displayed):
 
     def seen_within(self, bounds: Floats) -> Self:
         """This game for learners, whose losses are cut off at these bounds."""
-        seen = copy(self)
-        for derived in "ranges", "loss_units", "_highest":
-            vars(seen).pop(derived, None)
-        seen.bounds, seen._clips = frozen(bounds), True
+        seen = self._with_bounds(bounds)
+        seen._clips = True
         return seen
+
+    def _with_bounds(self, bounds: Floats) -> Self:
+        other = copy(self)
+        for derived in "ranges", "loss_units", "_highest":
+            vars(other).pop(derived, None)
+        other.bounds = frozen(bounds)
+        return other
 
     def presuming_no_noise(self) -> Self:
         """The game as a job first tries it. Where users do not declare noise, it is `presumed_noise_free`."""

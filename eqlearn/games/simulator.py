@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.core.checks import real_array, whole_number
 from eqlearn.core.errors import BadAnswerError, InputError, UnexpectedDrawError, failure_kind
-from eqlearn.games.base import MAX_ACTIONS, DiscreteGame, Labels, QueriedGame, checked_version
+from eqlearn.games.base import MAX_ACTIONS, DiscreteGame, Labels, QueriedGame, checked_bounds, checked_version
 from eqlearn.games.compiled import CompiledCaller, make_calls
 from eqlearn.games.replayable_rng import COUNTER, ReplayableRng, borrowed_rng, return_rng, take_rng
 from eqlearn.games.roles import checked_roles
@@ -93,6 +94,12 @@ class SimulatorGame(DiscreteGame, QueriedGame):
     @property
     def signs(self) -> Floats:  # type: ignore[override]
         return np.ones(self.players)
+
+    def part(self, shape: tuple[int, ...]) -> Self:
+        """What a search is told of a part with so many actions. The bounds may be far too wide for it."""
+        part = self._with_bounds(checked_bounds(None, self.players))
+        part.shape = part.sizes = part.action_sets = shape
+        return part
 
     def answer_calls(
         self, calls: Array, states: Array, payoffs: Floats, progress: Callable[[int], None]

@@ -6,11 +6,11 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from copy import copy, deepcopy
-from typing import Any, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 
-from eqlearn.core.arrays import Floats, Seed
+from eqlearn.core.arrays import Floats, Integers, Seed
 from eqlearn.core.checks import generator, positive_number
 from eqlearn.core.errors import UnexpectedDrawError
 from eqlearn.core.progress import Progress, reporting
@@ -21,6 +21,7 @@ from eqlearn.queries.memo import MemoSource
 from eqlearn.queries.prizes import PrizeSeenError, PrizeWatch
 from eqlearn.queries.recall import Recall
 from eqlearn.queries.records import Origin
+from eqlearn.queries.restricted import RestrictedSource
 from eqlearn.queries.samples import Samples
 from eqlearn.queries.shuffled import ShuffledSource, treats_seats_alike
 from eqlearn.queries.source import Budget, PayoffSource
@@ -101,6 +102,13 @@ class QueryJob:
                 elif drew:
                     _confirm_no_noise(self.source, drew)
                 return self._heeding_prizes(work)
+
+    def restricted(self, kept: list[Integers]) -> Self:
+        """This job, with its budget, samples and workers, as a search among the `kept` actions sees it."""
+        part = copy(self)
+        part._source = RestrictedSource(self.source, kept)
+        part.game = part._source.game
+        return part
 
     def _heeding_prizes(self, work: Callable[["QueryJob"], _Result], known: Floats | float = 0) -> _Result:
         """Do `work`, and again on a wider scale whenever a game without bounds shows a rare prize."""

@@ -3,7 +3,8 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import count, groupby
 
@@ -53,6 +54,15 @@ class Budget:
         if self._retried:
             left -= min(2 * left * self._retried // self.spent, 3 * left // 4) + 3 * self._largest_retry
         return max(left, 0)
+
+    @contextmanager
+    def at_most(self, queries: int) -> Iterator[None]:
+        """Allow only so many more queries within the block."""
+        limit, self.limit = self.limit, min(self.limit, self.spent + queries)
+        try:
+            yield
+        finally:
+            self.limit = limit
 
     def count_retry(self, queries: int) -> None:
         """A retry is never refused: a batch that lacked its failed calls would be biased."""

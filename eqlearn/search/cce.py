@@ -1,9 +1,11 @@
 """An approximate CCE, with a bound on its gap."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
+from eqlearn.certificates.audit import GapBound
 from eqlearn.certificates.pilot import measure_noise
 from eqlearn.certificates.summed import single_profile
 from eqlearn.concepts.deviations import Deviations
@@ -142,7 +144,7 @@ def approximate_cce(
         else:
             proposals = _known(job, play, given, risk, own_learners)
         bound = search(proposals, risk, job.budget)
-        if seating.shared and refine and not game.empirical:
+        if refine and not game.empirical:
             bound = symmetrised(seating, bound)
         return ApproximateCce(observed_delays=play.observed_delays(), **joint_fields(job, bound, risk))
 
@@ -186,7 +188,7 @@ def _simulated(
     noise = measure_noise(source)
     play.scale, targets = noise.scale, noisy_targets(source, noise) if given is None else given
     if refine and not (game.deterministic or own_learners):
-        yield from beside_penalties(source, deviations, noise, targets, approximate_cce)
+        yield from beside_penalties(job, deviations, noise, targets, partial(_search_part, risk=risk))
     if (
         refine
         and not (game.deterministic or own_learners or noise.cancels)
@@ -197,3 +199,8 @@ def _simulated(
         yield from noisy_cce(source, deviations, noise, targets, risk, play, own_learners)
     else:
         yield from PairedProposer(source, deviations, noise, play(), targets, risk, refine)
+
+
+def _search_part(job: QueryJob, targets: Floats, risk: float) -> GapBound:
+    proposals = _simulated(job, LazyPlay(job, None, 1), targets, risk, True, False, False)
+    return symmetrised(Seating.of(job.game), search(proposals, risk, job.budget))

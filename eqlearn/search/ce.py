@@ -1,10 +1,12 @@
 """An approximate correlated equilibrium, with a bound on its swap regret."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from eqlearn.analysis.known_payoffs import as_table, is_enumerable
 from eqlearn.analysis.swaps import swap_deviations, swap_gains
 from eqlearn.analysis.zero_sum import is_zero_sum
+from eqlearn.certificates.audit import GapBound
 from eqlearn.certificates.evidence import KnownGains
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.archive import CHECKPOINT_SECONDS, File
@@ -100,11 +102,20 @@ def approximate_ce(
         elif prefer_welfare:
             proposals = simulated_proposals(job, deviations, play, given, Pursuit(), WIDE_AIM)
         else:
-            proposals = simulated_proposals(job, deviations, play, given, search=approximate_ce)
+            proposals = simulated_proposals(
+                job, deviations, play, given, search=partial(_search_part, risk=risk)
+            )
         bound = search(proposals, risk, job.budget)
         return ApproximateCe(observed_delays=play.observed_delays(), **joint_fields(job, bound, risk))
 
     return QueryJob(queried, limit, rng, progress, workers, store, checkpoint_every).run(work)
+
+
+def _search_part(job: QueryJob, targets: Floats, risk: float) -> GapBound:
+    swaps, again = swap_deviations(job.game.sizes), partial(_search_part, risk=risk)
+    return search(
+        simulated_proposals(job, swaps, LazyPlay(job, None, 1), targets, search=again), risk, job.budget
+    )
 
 
 def _solved(game: Game, deviations: Deviations) -> KnownGains:

@@ -21,7 +21,7 @@ from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.exact_cce import exact_cce
 from eqlearn.search.proposers.learners import LazyPlay
 from eqlearn.search.proposers.noisy_columns import NoisyColumns
-from eqlearn.search.proposers.penalties import FrontDoor, beside_penalties
+from eqlearn.search.proposers.penalties import Search, beside_penalties
 from eqlearn.search.proposers.rewards import Pursuit
 from eqlearn.search.request import query_limit, require_equilibria
 from eqlearn.search.stakes.simulated import noisy_targets
@@ -65,7 +65,7 @@ def simulated_proposals(
     given: Floats | None,
     pursuit: Pursuit | None = None,
     aim: float = NARROW_AIM,
-    search: FrontDoor | None = None,
+    search: Search | None = None,
 ) -> Iterator[Proposal]:
     """Joint play in a simulator at which `deviations` gain at most `given`, or the default.
 
@@ -85,5 +85,5 @@ def simulated_proposals(
         learners.scale = noise.scale
         targets = noisy_targets(source, noise) if given is None else given
         if search and not job.game.deterministic:
-            yield from beside_penalties(source, deviations, noise, targets, search)
+            yield from beside_penalties(job, deviations, noise, targets, search)
         yield from NoisyColumns(source, deviations, noise, learners, targets, aim, pursuit)

@@ -1,6 +1,7 @@
 """An approximate Nash equilibrium, with a bound on what the players gain by deviating."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -15,7 +16,7 @@ from eqlearn.certificates.play_record import PlayRecord
 from eqlearn.certificates.summed import single_profile
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.archive import CHECKPOINT_SECONDS, File
-from eqlearn.core.arrays import Seed, frozen
+from eqlearn.core.arrays import Floats, Seed, frozen
 from eqlearn.core.checks import positive_number, risk_of
 from eqlearn.core.errors import InputError
 from eqlearn.core.memory import require_memory
@@ -238,7 +239,7 @@ def _simulated(
     play.scale, targets = noise.scale, np.array([given or summed_target(noisy_targets(source, noise))])
     if not (bandit or game.deterministic):
         for proposal in beside_penalties(
-            source, deviations, noise, targets, approximate_nash, independent=True
+            job, deviations, noise, targets, partial(_search_part, risk=risk), True
         ):
             log.method = "a search beside the penalties"
             log.gap_name = log.gap_name if noise.constant_sum else SUMMED_GAINS
@@ -261,6 +262,11 @@ def _simulated(
         yield from played_strategies(source, deviations, noise, play(), targets, log)
     else:
         yield from sampled_mixes(source, deviations, noise, targets, log)
+
+
+def _search_part(job: QueryJob, targets: Floats, risk: float) -> GapBound:
+    proposals = _simulated(job, LazyPlay(job, None, 1), False, float(targets[0]), risk, Logbook())
+    return search(proposals, risk, job.budget)
 
 
 def _default_rounds(delays: DelaysLike, players: int) -> int:

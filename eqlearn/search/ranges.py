@@ -183,20 +183,17 @@ def _by_search(
 ) -> EquilibriumRange:
     """Each end gets half the risk. The first may spend half the budget, and the second the rest."""
     deviations = (swap_deviations if swaps else Deviations.fixed_actions)(job.game.sizes)
-    limit, aim = job.budget.limit, NARROW_AIM if given is None else WIDE_AIM
+    aim = NARROW_AIM if given is None else WIDE_AIM
     if job.budget.remaining < 2:
         raise InputError("a range needs max_queries of at least 2")
     ends: list[ApproximateCce] = []
     end_risk = risk / 2
-    for sign, allowed in (-1, limit - job.budget.remaining // 2), (1, limit):
-        job.budget.limit = allowed
-        try:
+    for sign, kept in (-1, job.budget.remaining // 2), (1, 0):
+        with job.budget.at_most(job.budget.limit - job.budget.spent - kept):
             proposals = simulated_proposals(
                 job, deviations, LazyPlay(job, None, 1), given, Pursuit(measure, sign, _PATIENCE), aim
             )
             bound = search(proposals, end_risk, job.budget)
-        finally:
-            job.budget.limit = limit
         ends.append((ApproximateCe if swaps else ApproximateCce)(**joint_fields(job, bound, end_risk)))
         if not job.game.deterministic and bound.targets.all():
             given = bound.targets

@@ -7,13 +7,13 @@ import numpy as np
 
 from eqlearn.analysis.nash.lineups import Lineups
 from eqlearn.certificates.audit import GapBound, audit
-from eqlearn.certificates.by_role import MOST_LISTED_ENTRIES, actions_at, role_evidence
+from eqlearn.certificates.by_role import MOST_LISTED_ENTRIES, role_evidence
 from eqlearn.certificates.designs.roles import draw_mixed
 from eqlearn.certificates.evidence import Evidence, Play
 from eqlearn.certificates.pilot import Noise
 from eqlearn.concepts.deviations import Deviations, RiskSplit
 from eqlearn.core.arrays import Floats, Integers
-from eqlearn.distributions import JointDistribution
+from eqlearn.distributions import JointDistribution, actions_at
 from eqlearn.games.roles import Seating
 from eqlearn.queries.draws import row_keys
 from eqlearn.queries.source import Budget, PayoffSource
@@ -60,6 +60,8 @@ def symmetrised(seating: Seating, bound: GapBound) -> GapBound:
 
     A player then gains the mean of what its role did, so the bound still holds.
     """
+    if not seating.shared:
+        return bound
     play = bound.play
     if len(bound.evidence.deviations.block_starts) < len(seating.shape):
         if isinstance(play, list):

@@ -1,5 +1,8 @@
 """Beside huge penalties, or under hopeless bounds, a noisy search still returns good play."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -63,6 +66,22 @@ def test_an_action_is_played_if_its_penalty_is_lifted_at_the_equilibrium():
 
 def test_hopeless_bounds_do_not_hide_the_payoffs():
     assert true_gap(eq.approximate_nash, ordinary(5, 5, 5)) < 0.05
+
+
+def test_the_search_beside_penalties_shares_the_workers_the_budget_and_the_samples():
+    means, threads = ordinary(40, 40, 40) - 1e9 * (np.indices([40] * 3) % 3 == 1), set()
+    game = simulator(means)
+
+    def paid(profiles, rng):
+        threads.add(threading.current_thread())
+        return game.function(profiles, rng)
+
+    with ThreadPoolExecutor(2) as pool:
+        watched = eq.SimulatorGame(paid, game.shape, game.bounds, True, batch_size=64)
+        found = eq.approximate_cce(watched, 0.1, max_queries=40_000, rng=0, executor=pool)
+    assert threading.current_thread() not in threads
+    assert len(found.samples) == found.queries <= 40_000
+    assert eq.cce_gap(eq.FiniteGame(means), found.distribution).value < 0.1
 
 
 def test_a_failure_is_reported_once_and_keeps_the_samples():

@@ -6,30 +6,27 @@ here affects whether a certificate is valid.
 """
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 
-from eqlearn.certificates.by_role import actions_at, role_evidence
+from eqlearn.certificates.audit import GapBound
+from eqlearn.certificates.by_role import role_evidence
 from eqlearn.certificates.choice import evidence_for
 from eqlearn.certificates.pilot import Noise
 from eqlearn.certificates.scale import seen_spreads
 from eqlearn.certificates.surveys import Surveyor
 from eqlearn.concepts.deviations import Deviations
-from eqlearn.core.arrays import Array, Floats, Integers
-from eqlearn.core.errors import SimulatorError
+from eqlearn.core.arrays import Array, Floats
 from eqlearn.core.spreads import OUTLIER, has_outliers
-from eqlearn.distributions import JointDistribution, draw_from
-from eqlearn.games.replayable_rng import draw_states
+from eqlearn.distributions import JointDistribution, actions_at, draw_from
 from eqlearn.games.roles import Seating
-from eqlearn.games.simulator import SimulatorGame
+from eqlearn.queries.opening import QueryJob
 from eqlearn.queries.source import PayoffSource
 from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.filled import filled_table
-from eqlearn.search.results import ApproximateNash
 
-FrontDoor = Callable[..., Any]
-"""`approximate_nash`, `approximate_cce` or `approximate_ce`."""
+Search = Callable[[QueryJob, Floats], GapBound]
+"""Finds play in a job's game that meets these targets."""
 
 _CONTEXTS, _PASSES = 32, 3
 _SCREENING_SHARE = 16
@@ -37,20 +34,18 @@ _SCREENING_SHARE = 16
 _MANY_ACTIONS = 16
 """With more, the pilot may well miss an action."""
 _LEAST_SEARCH = 64
-_BATCH = 2**16
-"""The source splits these into calls, for all its workers."""
 
 
 def beside_penalties(
-    source: PayoffSource,
+    job: QueryJob,
     deviations: Deviations,
     noise: Noise,
     targets: Floats,
-    search: FrontDoor,
+    search: Search,
     independent: bool = False,
 ) -> Iterator[Proposal]:
     """Offer one equilibrium, with a strategy for each player if `independent`, or none in any other game."""
-    game, seating, answers = source.game, Seating.of(source.game), noise.answers
+    source, game, seating, answers = job.source, job.game, Seating.of(job.game), noise.answers
     if not len(answers):
         return
     loose = (game.ranges > OUTLIER**2 * seen_spreads(game, answers)).any()
@@ -65,7 +60,7 @@ def beside_penalties(
     screen = _Screen(source, seating, OUTLIER * spreads)
     allowed, play = screen.survivors(), None
     if source.remaining >= _LEAST_SEARCH and not (penalised and allowed.all()):
-        play = _solved(source, seating.strategies(allowed), targets, search, noise.cancels)
+        play = _solved(job, seating.strategies(allowed), targets, search)
     # Penalties on single profiles are left, or have made an action look forbidden that is not.
     if penalised and (play is None or not (allowed | screen.penalised(play)).all()):
         play = filled_table(source, deviations, targets, independent) or play
@@ -105,34 +100,13 @@ class _Screen:
 
 
 def _solved(
-    source: PayoffSource, allowed: list[Array], targets: Floats, search: FrontDoor, paired: bool
+    job: QueryJob, allowed: list[Array], targets: Floats, search: Search
 ) -> JointDistribution | list[Floats]:
-    """Search among each player's `allowed` actions with most of the budget, and without the game's bounds.
-
-    If `paired`, its common random numbers reach the simulator.
-    """
-    game, kept = source.game, [np.flatnonzero(actions) for actions in allowed]
-
-    def paid(places: Integers, rng: np.random.Generator) -> Floats:
-        profiles = actions_at(kept, places)
-        if not paired:
-            return source.ask(profiles)
-        calls = profiles[None] if game.batch_size else profiles[:, None]
-        return source.ask_from_states(calls, draw_states(rng, len(calls))).reshape(profiles.shape)
-
-    rows = (paired and game.batch_size) or _BATCH
-    part = SimulatorGame(paid, list(map(len, kept)), None, True, batch_size=rows, roles=game.roles)
-    epsilon = np.where(targets > 0, targets, targets.max()).squeeze().tolist()
-    try:
-        found = search(part, epsilon, max_queries=3 * source.remaining // 4, rng=source.rng, progress=False)
-    except SimulatorError as error:
-        cause = error.__cause__ or error  # As the user's own game reported it.
-        raise cause from cause.__cause__
-    if isinstance(found, ApproximateNash):
-        return [
-            np.bincount(*parts).astype(np.float64)
-            for parts in zip(kept, found.strategies, game.sizes, strict=True)
-        ]
-    return JointDistribution(
-        actions_at(kept, found.distribution.profiles), found.distribution.weights, game.sizes
-    )
+    """Search among each player's `allowed` actions, with most of the budget."""
+    kept, sizes = [np.flatnonzero(actions) for actions in allowed], job.game.sizes
+    with job.budget.at_most(3 * job.budget.remaining // 4):
+        play = search(job.restricted(kept), np.where(targets > 0, targets, targets.max())).play
+    if isinstance(play, list):
+        return [np.bincount(*parts).astype(np.float64) for parts in zip(kept, play, sizes, strict=True)]
+    assert isinstance(play, JointDistribution)
+    return JointDistribution(actions_at(kept, play.profiles), play.weights, sizes)

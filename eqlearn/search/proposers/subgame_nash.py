@@ -8,11 +8,12 @@ import numpy as np
 from eqlearn.analysis.nash.attempts import equilibrium
 from eqlearn.analysis.nash.lineups import Lineups
 from eqlearn.analysis.nash.replies import RoleTables
-from eqlearn.certificates.by_role import actions_at, lineup_gains
+from eqlearn.certificates.by_role import lineup_gains
 from eqlearn.certificates.evidence import KnownGains
 from eqlearn.certificates.scale import seen_spreads
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Array, Floats, Integers
+from eqlearn.distributions import actions_at
 from eqlearn.games.roles import Seating
 from eqlearn.queries.memo import MemoSource
 from eqlearn.search.history import Logbook, Look

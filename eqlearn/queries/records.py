@@ -9,12 +9,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from eqlearn.core.arrays import Array, Floats, Integers, row_slices
+from eqlearn.core.arrays import Array, Floats, Integers, offsets, row_slices
 from eqlearn.games.base import Game
 from eqlearn.queries.draws import row_keys
 
 _POOLED_AT_ONCE = 2**20
 """Rows. Sorting them takes far more memory than the answers of a few players do."""
+_SHORT_ROW = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,26 +125,53 @@ class ProfileSummary(NamedTuple):
     def pooled(cls, parts: Sequence["ProfileSummary"], most: int | None = None) -> Self:
         """One row for each profile that is in any of `parts`, or for the `most` that were played most."""
         profiles, counts = (np.concatenate([part[field] for part in parts]) for field in range(2))
-        _, firsts, places = np.unique(row_keys(profiles), return_index=True, return_inverse=True)
-        totals, rows = np.bincount(places, counts), np.arange(len(counts))
+        places = np.unique(row_keys(_words(profiles)), return_inverse=True)[1]
+        totals = np.bincount(places, counts)
+        firsts = np.full(len(totals), len(places))  # `return_index` would need a far slower, stable sort.
+        np.minimum.at(firsts, places, np.arange(len(places)))
+        kept = np.ones(len(totals), bool)
         if most is not None and most < len(totals):
-            rows = np.flatnonzero(np.isin(places, np.argsort(-totals, kind="stable")[:most]))
-            kept, firsts, places = np.unique(places[rows], return_index=True, return_inverse=True)
-            totals, counts = totals[kept], counts[rows]
+            kept[np.argsort(-totals, kind="stable")[most:]] = False
+        # With many players few profiles come twice, and the others need only be copied.
+        repeated = kept & (np.bincount(places) > 1)
+        rows, targets = np.flatnonzero(repeated[places]), np.flatnonzero(repeated[kept])
+        places, weights = (np.cumsum(repeated) - 1)[places[rows]], counts[rows]
+        firsts, totals = firsts[kept], totals[kept]
+        all_means, all_scatter = [part.means for part in parts], [part.scatter for part in parts]
+        pooled, spread = _rows_of(all_means, firsts), _rows_of(all_scatter, firsts)
 
         def sums(by_player: Array) -> Floats:
-            return np.array([np.bincount(places, values, len(firsts)) for values in by_player])
+            return np.array([np.bincount(places, values, len(targets)) for values in by_player])
 
-        pooled, spread = np.empty((2, len(firsts), parts[0].means.shape[1]))
-        for some in row_slices(pooled.shape[1], len(profiles)):  # A few players at a time, to spare memory.
-            means = np.vstack([part.means[:, some] for part in parts]).take(rows, axis=0).T
-            scatter = np.vstack([part.scatter[:, some] for part in parts]).take(rows, axis=0).T
+        for some in row_slices(pooled.shape[1], len(rows)):  # A few players at a time, to spare memory.
+            means = _rows_of([part[:, some] for part in all_means], rows).T
+            scatter = _rows_of([part[:, some] for part in all_scatter], rows).T
             # Measured from a profile's first answer, equal answers keep their exact value and no spread.
-            centres = means[:, firsts]
-            centres = centres + sums(counts * (means - centres[:, places])) / totals
-            pooled[:, some] = centres.T
-            spread[:, some] = sums(scatter + counts * (means - centres[:, places]) ** 2).T
-        return cls(profiles[rows[firsts]], totals.astype(np.int64), pooled, spread)
+            centres = pooled[targets, some].T
+            centres = centres + sums(weights * (means - centres[:, places])) / totals[targets]
+            pooled[targets, some] = centres.T
+            spread[targets, some] = sums(scatter + weights * (means - centres[:, places]) ** 2).T
+        return cls(profiles.take(firsts, axis=0), totals.astype(np.int64), pooled, spread)
+
+
+def _words(profiles: Array) -> Array:
+    """Long rows of small integers as fewer large ones, which are quicker to hash."""
+    if profiles.itemsize == 8 or profiles.shape[1] <= _SHORT_ROW:
+        return profiles
+    return np.pad(profiles, [(0, 0), (0, -profiles.shape[1] % 8)]).view(np.uint64)
+
+
+def _rows_of(parts: Sequence[Floats], rows: Integers) -> Floats:
+    """`np.vstack(parts)[rows]`, without a copy of the other rows if they are long."""
+    if parts[0].shape[1] <= _SHORT_ROW:
+        return np.vstack(parts, dtype=np.float64).take(rows, axis=0)
+    taken, starts = np.empty((len(rows), parts[0].shape[1])), offsets([len(part) for part in parts])
+    order = rows.argsort()
+    by_part = np.split(order, rows[order].searchsorted(starts[1:-1]))
+    for part, start, places in zip(parts, starts[:-1], by_part, strict=True):
+        for some in row_slices(len(places), taken.shape[1]):
+            taken[places[some]] = part[rows[places[some]] - start]
+    return taken
 
 
 class Batch(NamedTuple):

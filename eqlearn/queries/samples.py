@@ -228,7 +228,11 @@ def _joined(batches: Iterable[Batch]) -> list[Batch]:
     for origin, independent, answers in batches:
         alike[origin, independent, type(answers), answers.profiles.shape[1:]].append(answers)
     return [
-        Batch(origin, independent, kind(*map(np.concatenate, zip(*parts, strict=True))))
+        Batch(
+            origin,
+            independent,
+            kind(*map(np.concatenate, zip(*parts, strict=True))) if parts[1:] else parts[0],
+        )
         for (origin, independent, kind, _), parts in alike.items()
     ]
 
@@ -249,10 +253,12 @@ def _folded(batches: list[Batch]) -> tuple[list[Batch], int]:
             # A call that is forgotten may be made again with the same noise, so its sum cannot be trusted.
             trusted = independent and not (isinstance(answers, Calls) and len(answers.keys))
             alike[origin, trusted].append(answers)
-    sums = {key: summed_up(parts, MAX_BYTES) for key, parts in alike.items()}
-    share = MAX_BYTES / sum(map(size_in_bytes, sums.values()))
-    for key, summary in sums.items():
-        kept.append(
-            Batch(*key, summary if share >= 1 else summed_up([summary], share * size_in_bytes(summary)))
+    room = MAX_BYTES  # Each gets an even share of what the smaller ones leave.
+    for done, key in enumerate(sorted(alike, key=lambda key: sum(map(size_in_bytes, alike[key])))):
+        parts, share = alike[key], room / (len(alike) - done)
+        settled = (
+            len(parts) == 1 and isinstance(parts[0], ProfileSummary) and size_in_bytes(parts[0]) <= share
         )
+        kept.append(Batch(*key, parts[0] if settled else summed_up(parts, share)))
+        room -= size_in_bytes(kept[-1].answers)
     return kept, call_bytes

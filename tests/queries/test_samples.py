@@ -305,13 +305,15 @@ def test_summing_up_many_players_takes_little_more_memory_than_the_answers(monke
         tracemalloc.stop()
 
 
-def test_parts_that_are_summed_up_in_steps_agree_with_pandas(monkeypatch):
+@pytest.mark.parametrize(("players", "chance"), [(3, 0.5), (11, 0.85)])
+def test_parts_that_are_summed_up_in_steps_agree_with_pandas(monkeypatch, players, chance):
     monkeypatch.setattr("eqlearn.queries.records._POOLED_AT_ONCE", 100)
-    monkeypatch.setattr("eqlearn.core.arrays._ENTRIES_AT_ONCE", 100)
+    monkeypatch.setattr("eqlearn.core.arrays._ENTRIES_AT_ONCE", 100 * players // 3)
     rng, none = np.random.default_rng(0), np.zeros(0)
-    profiles, payoffs = rng.geometric(0.5, (20, 60, 1, 3)), rng.random((20, 60, 1, 3))
+    payoffs = rng.random((20, 60, 1, players))
+    profiles = rng.geometric(chance, payoffs.shape).astype(np.uint8)
     parts = [Calls(*part, none, none) for part in zip(profiles, payoffs, strict=True)]
-    groups = pd.DataFrame(payoffs.reshape(-1, 3)).groupby(list(profiles.reshape(-1, 3).T))
+    groups = pd.DataFrame(payoffs.reshape(-1, players)).groupby(list(profiles.reshape(-1, players).T))
     summary = summed_up(parts)
     summary = summary.select(np.lexsort(summary.profiles.T[::-1]))
     assert summary.counts.tolist() == groups.size().tolist()

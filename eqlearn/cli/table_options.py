@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 _KEY = "eqlearn.table"
-_NAMES = "actions|payoffs|costs|winner|sides|counts|where|symmetric|pairs|bounds|sheet"
+_NAMES = "actions|payoffs|costs|winner|sides|counts|where|symmetric|pairs|labels|verbatim|bounds|sheet"
 _AFTER_VALUE = r"(?:(?<=['\])}])|(?<=True)|(?<=False))"
 _ARGUMENT = re.compile(
     rf"({_AFTER_VALUE}, (?=\w+=))?\b({_NAMES})=(True|False|'[^']*'|\[.*?\]|\(.*?\)|\{{.*?\}})?"
@@ -61,6 +61,8 @@ _OPTIONS = [
     _option("--where", _conditions, "keep only these rows.", metavar="COLUMN=VALUE", multiple=True),
     _option("--symmetric/--no-symmetric", bool, "whether the players are interchangeable.", default=None),
     _option("--pairs/--no-pairs", bool, "whether each cell holds both players' payoffs.", default=None),
+    _option("--labels", str, "which sides of a matrix have labels.", metavar="rows|columns|both|none"),
+    _option("--verbatim/--no-verbatim", bool, "whether every label is an action as written.", default=None),
     _option("--bounds", _bounds, "the lowest and highest result of one game.", metavar="LOW,HIGH"),
     _option("--sheet", str, "the sheet of a workbook.", metavar="NAME"),
 ]
@@ -88,7 +90,7 @@ def as_options(message: str) -> str:
             value = ast.literal_eval(found[3] or "")
         except (ValueError, SyntaxError):
             return f"{', ' * bool(found[1])}--{name}{f' {found[3]}' * bool(found[3])}"
-        if isinstance(value, bool) and name in {"symmetric", "pairs"}:
+        if isinstance(value, bool) and name in {"symmetric", "pairs", "verbatim"}:
             return f"{space}--{'no-' * (not value)}{name}"
         if isinstance(value, dict):
             value = [f"{heading}={wanted}" for heading, wanted in value.items()]

@@ -20,7 +20,7 @@ from eqlearn.games.finite import FiniteGame, is_tabular
 from eqlearn.games.labelled_tables import is_frame
 from eqlearn.io import documents, gam, gamut, nfg, npy, tables
 from eqlearn.io.names import warn_of_lost_names
-from eqlearn.io.tables.options import ColumnNames, TableOptions
+from eqlearn.io.tables.options import ColumnNames, Labelled, TableOptions
 from eqlearn.io.tokens import with_line_feeds
 
 if TYPE_CHECKING:
@@ -189,6 +189,8 @@ def load_game(
     where: Mapping[str, object] | None = None,
     symmetric: bool | None = None,
     pairs: bool | None = None,
+    labels: Labelled | None = None,
+    verbatim: bool | None = None,
     bounds: ArrayLike | None = None,
     sheet: str | int | None = None,
 ) -> Game:
@@ -225,6 +227,12 @@ def load_game(
         transposed. False: the seats differ, and a single table of payoffs is zero-sum.
     pairs
         Whether each cell of a matrix, or the last axis of an array, holds the players' payoffs.
+    labels
+        Which sides of a matrix have labels: "rows" in the first column, "columns" in the first row, "both"
+        or "none".
+    verbatim
+        True: every label is an action of its own, even one that looks like a total or a misspelling.
+        False: labels that differ only in letter case or spacing are one action.
     bounds
         The lowest and highest result that one game can have. In a league, their middle is an even result.
     sheet
@@ -236,7 +244,19 @@ def load_game(
         An `EmpiricalGame` for observations. For a table, `reading` says in a line how it was read.
     """
     options = TableOptions(
-        actions, payoffs, costs, winner, sides, counts, where, symmetric, pairs, bounds, sheet
+        actions,
+        payoffs,
+        costs,
+        winner,
+        sides,
+        counts,
+        where,
+        symmetric,
+        pairs,
+        labels,
+        verbatim,
+        bounds,
+        sheet,
     )
     if hasattr(source, "iloc") and not is_frame(source):
         raise InputError("load_game takes a DataFrame, not a Series: call its reset_index() or unstack()")

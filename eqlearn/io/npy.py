@@ -3,7 +3,6 @@
 import io
 import json
 import math
-import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,13 +12,17 @@ from typing import IO
 import numpy as np
 from numpy.lib import format as npy
 
-from eqlearn.core.arrays import Array
+from eqlearn.core.arrays import Array, Floats
 from eqlearn.core.errors import InputError
 from eqlearn.core.limits import check_payoffs, check_players
 from eqlearn.games.finite import FiniteGame, likelier_players_axis
 from eqlearn.io.documents import VERSION, Fields, parse_json
 from eqlearn.io.names import given_names
 from eqlearn.io.tables import TableOptions
+from eqlearn.io.tables.options import ambiguity
+
+_PLAYERS_FIRST = 2, 0
+"""The version of the format that marks our own arrays. NumPy writes it only for huge structured types."""
 
 
 def read_array(path: Path) -> Array:
@@ -28,7 +31,10 @@ def read_array(path: Path) -> Array:
 
 
 def read_npy(path: Path, options: TableOptions) -> FiniteGame:
-    return _game(read_array(path), options)
+    table = read_array(path)
+    with path.open("rb") as file:
+        is_marked = npy.read_magic(file) == _PLAYERS_FIRST
+    return _game(table, TableOptions(pairs=False) if is_marked and options.is_empty else options)
 
 
 def read_npz(path: Path, options: TableOptions) -> FiniteGame:
@@ -92,21 +98,23 @@ def _game(table: Array, options: TableOptions) -> FiniteGame:
             f"the array of shape {table.shape} has the players on its last axis; pass pairs=True"
         )
     game = FiniteGame(table)
-    if options.pairs is None and table.ndim == 3 and table.shape[-1] == 2 <= table.shape[1]:
-        likelier = likelier_players_axis(game.payoffs)
-        # `save_game` writes float64, with the players first.
-        if likelier == -1 or (likelier is None and table.dtype != np.float64):
-            warnings.warn(
-                f"an array of shape {table.shape} may have the players on its first axis, as it is read, or "
-                "on its last; pass pairs=True for the last, or pairs=False for the first",
-                stacklevel=2,
-            )
+    if options.pairs is None and _may_hold_pairs(game.payoffs, table.dtype == np.float64):
+        cause = f"an array of shape {table.shape} may have the players on its first axis or on its last"
+        raise ambiguity(cause, "pairs=True for the last", "pairs=False for the first")
     return game
+
+
+def _may_hold_pairs(payoffs: Floats, may_be_saved: bool) -> bool:
+    """Whether the players could be on the last axis. `save_game` writes float64, with the players first."""
+    if payoffs.ndim != 3 or not payoffs.shape[-1] == 2 <= payoffs.shape[1]:
+        return False
+    return (axis := likelier_players_axis(payoffs)) == -1 or (axis is None and not may_be_saved)
 
 
 def format_npy(game: FiniteGame) -> bytes:
     buffer = io.BytesIO()
-    np.save(buffer, game.payoffs, allow_pickle=False)
+    version = _PLAYERS_FIRST if _may_hold_pairs(game.payoffs, may_be_saved=True) else None
+    npy.write_array(buffer, game.payoffs, version, allow_pickle=False)
     return buffer.getvalue()
 
 

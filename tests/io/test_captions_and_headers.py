@@ -92,7 +92,7 @@ def test_two_levels_of_headings_in_long_form_are_joined():
 
 def test_the_margins_of_a_pivot_are_no_agent():
     log = pd.DataFrame({"a": [*"XXXXXYYY"], "b": [*"XXYYYXYY"], "won": [1, 0, 1, 1, 1, 0, 1, 0]})
-    with pytest.raises(eq.InputError, match="'All' sum up"):
+    with pytest.raises(eq.InputError, match="'All' sums up"):
         eq.load_game(log.pivot_table("won", "a", "b", margins=True))
     assert parse(",Few,Half,All\nFew,0,1,-1\nHalf,-1,0,1\nAll,1,-1,0").shape == (3, 3)
 

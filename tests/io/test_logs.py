@@ -125,14 +125,14 @@ def strong_wins(game):
     ],
 )
 def test_the_message_offers_several_readings_and_just_one_is_meant(name, is_meant):
-    with pytest.raises((eq.InputError, UserWarning)) as raised:
+    with pytest.raises(eq.InputError) as raised:
         load(name)
     argument = r"\w+=(?:True|False|'[^']*'|\[.*?\]|\(.*?\)|\{.*?\})"
     offers = re.findall(rf"{argument}(?:, {argument})*", str(raised.value))
     calls = [ast.parse(f"f({offer})", mode="eval").body.keywords for offer in offers]
     games = []
     for call in calls:
-        with contextlib.suppress(eq.InputError, UserWarning):  # One answer may raise the next question.
+        with contextlib.suppress(eq.InputError):  # One answer may raise the next question.
             games.append(load(name, **{word.arg: ast.literal_eval(word.value) for word in call}))
     assert len(calls) > 1
     assert sum(bool(is_meant(game)) for game in games) == 1
@@ -168,6 +168,12 @@ def sides(first, second, tie):
         ("White,Black,Result", sides("1-0", "0-1", "1/2-1/2"), {}),
         ("home team,away team,result", sides("H", "A", "D"), {}),
         ("agent,rival,outcome", sides("win", "loss", "draw"), {}),
+        ("team,opponent,result", sides("W 2-1", "L 0-3", "D 1-1"), {}),
+        (
+            "white,black,black_result,white_result",
+            sides("checkmated,win", "win,resigned", "agreed,agreed"),
+            {},
+        ),
         ("left,right,winner", sides("left", "right", "tie"), {}),
         ("p1,p2,winner", sides(1, 2, 0), {"sides": (1, 2)}),
         ("Heim,Gast,Sieger", sides("H", "G", "draw"), {"winner": "Sieger"}),
@@ -202,6 +208,7 @@ def test_any_way_to_say_who_won(header, row, options, copies):
     [
         ("a,b,winner\nx,y,a\ny,x,z", "line 3, column 'winner': 'z' is neither"),
         ("a,b,winner\nx,y,a\ny,x,\nx,y,b", "line 3, column 'winner': the winner is missing"),
+        ("a,b,result,half time result\nx,y,W,L\ny,z,W,W", "line 3.*name no one winner"),
         ("a,b,winner\nA,B,A\nB,A,A", "the winning agent or the winning side"),
         ("a,b,winner\nx,y,0\ny,x,2\nx,y,1", "sides="),
         ("a,b,wins,games\nx,y,5,4\ny,z,1,2", "line 2, column 'wins': 5 wins cannot come from"),
@@ -249,8 +256,8 @@ def test_other_shapes_of_a_league():
     )
     numbered = parse("winner,loser\n1,2\n2,3")
     goals = parse("home,away,home_score,away_score\nx,y,2,0\ny,z,1,0", winner=["home_score", "away_score"])
-    with pytest.warns(UserWarning, match="'x' has no result against 'z'"):
-        holed = parse(",x,y,z\nx,-,1,\ny,0,-,1\nz,,0,-")
+    holed = parse(",x,y,z\nx,-,1,\ny,0,-,1\nz,,0,-")
+    assert "each as one game" in holed.reading
     for game in tennis, numbered, goals, holed:
         np.testing.assert_equal(game.payoffs[0], [[0.5, 1, np.nan], [0, 0.5, 1], [np.nan, 0, 0.5]])
     assert parse("a,b,points,games\nx,y,7.5,10", winner="points").payoffs[0, 0, 1] == 0.75
@@ -302,6 +309,11 @@ def test_a_fault_deep_in_a_long_file_is_named_by_its_line():
     rows[700] = "x,y,n/a,1"
     with pytest.raises(eq.InputError, match="line 701, column 'u1': 'n/a'"):
         parse("\n".join(rows))
+
+
+def test_a_label_far_down_a_column_of_numbers_leaves_the_others_as_written():
+    game = parse("a1,a2,u1,u2\n" + "".join(f"x,{row}.0,1,2\n" for row in range(200)) * 1500 + "x,pass,3,4")
+    assert game.action_labels[1] == (*(f"{row}.0" for row in range(200)), "pass")
 
 
 def test_a_noisy_sweep_is_told_from_an_idle_column():

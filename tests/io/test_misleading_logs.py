@@ -137,22 +137,23 @@ def test_a_log_of_numbers_without_headings_is_not_a_matrix():
 
     with pytest.raises(eq.InputError, match="could be a log"):
         parse_table(text(np.arange(90), FIRST, SECOND, HIGH, LOW))
-    with pytest.warns(UserWarning, match="could be a log"):
-        assert parse_table(text(*np.random.default_rng(1).integers(0, 9, (5, 90)))).shape == (90, 5)
+    with pytest.raises(eq.InputError, match="could be a log"):
+        parse_table(text(np.arange(90), FIRST, FIRST[::-1], GOALS, GOALS[::-1]))
+    assert parse_table(text(*np.random.default_rng(1).integers(0, 9, (5, 90)))).shape == (90, 5)
 
 
 @pytest.mark.parametrize(
     "text",
     [
         "h,v,hg,vg\n2,3,1,1\n1,2,0,3\n3,1,2,2",
-        "1,2\n2,3\n1,3\n3,2\n1,2",
+        "1,2\n2,3\n1,3\n3,2\n" * 3,
         ",h,v,r\n0,7,8,1\n1,8,9,0\n2,9,7,1",
         "1.0,2.0,1.0\n2.0,3.0,0.0\n3.0,1.0,0.5\n1.0,4.0,0.0",
         "\n".join(f"{game},{(7 * game + 3) % 40},{game % 3}.5,2,0" for game in range(40)),
     ],
 )
-def test_a_short_or_sparse_log_of_numbers_is_not_read_as_a_matrix_in_silence(text):
-    with pytest.raises((eq.InputError, UserWarning), match=r"could be a log.*actions=.*symmetric=False"):
+def test_a_short_or_sparse_log_of_numbers_is_not_read_as_a_matrix(text):
+    with pytest.raises(eq.InputError, match=r"could be a log.*actions=.*symmetric=False"):
         parse_table(text)
     assert not parse_table(text, TableOptions(symmetric=False)).empirical
 

@@ -3,7 +3,7 @@ import csv
 import pytest
 
 import eqlearn as eq
-from eqlearn.io.tables import parse_table
+from eqlearn.io.tables import TableOptions, parse_table
 
 MATRIX = [[0.5, 0.25, -1.5], [0.75, 0.5, 1200], [1, 0.125, 0.5]]
 CLEAN = ",Zoé,Bo,Cy\nZoé,0.5,0.25,-1.5\nBo,0.75,0.5,1200\nCy,1,0.125,0.5\n"
@@ -131,16 +131,14 @@ def test_seeds_and_counts_are_not_the_second_players_payoffs(last):
     assert game.payoffs[0].tolist() == LONG_PAYOFFS[0] == (-game.payoffs[1]).tolist()
 
 
-def test_error_bars_are_no_payoffs_and_without_counts_get_a_warning():
+def test_error_bars_are_no_payoffs_and_their_means_are_not_exact():
     for last in "mean,std", "reward,reward_sem":
-        with pytest.warns(UserWarning, match="taken as exact"):
-            game = parse_table(table(f"agent,opponent,{last}", "{row},5", [row[:-2] for row in ROWS]))
+        game = parse_table(table(f"agent,opponent,{last}", "{row},5", [row[:-2] for row in ROWS]))
         assert game.payoffs[0].tolist() == LONG_PAYOFFS[0] == (-game.payoffs[1]).tolist()
-    with pytest.warns(UserWarning, match="taken as exact"):
-        game = parse_table(
-            table("a1,a2,payoff1,payoff2,payoff1_std,payoff2_std,total_payoff", "{row},.1,.2,9")
-        )
-    assert game.payoffs.tolist() == LONG_PAYOFFS
+    text = table("a1,a2,payoff1,payoff2,payoff1_std,payoff2_std,total_payoff", "{row},.1,.2,9")
+    game, known = parse_table(text), parse_table(text, TableOptions(counts=False))
+    assert game.payoffs.tolist() == LONG_PAYOFFS == known.payoffs.tolist()
+    assert (eq.approximate_cce(game).exact, eq.approximate_cce(known).exact) == (False, True)
 
 
 @pytest.mark.parametrize(
@@ -214,7 +212,7 @@ def test_long_form_with_one_payoff_is_zero_sum():
         ("Move,1,2\nx,3,4\ny,5,6", "first row could be labels or payoffs"),
         ("0,1\n0.5,0.2\n0.8,0.5", "first row could be labels or payoffs"),
         (LONG.replace("y,p,5,6\n", ""), r"no payoffs for the profile \('y', 'p'\)"),
-        (LONG + "Y,q,7,8", "'Y' first appears on line 6"),
+        (LONG + "z,q,7,8", "'z' first appears on line 6"),
         (LONG.replace("y,p", ",p"), "line 4, column 'Al action': the action is missing"),
         (LONG.replace("payoff", "cost"), "costs=.'Al cost', 'Bo cost'"),
         ("al,bo,x,y\n0,0,1,2\n0,1,3,4\n1,0,5,6\n1,1,7,8", "the first 2 columns look like actions"),
@@ -223,24 +221,6 @@ def test_long_form_with_one_payoff_is_zero_sum():
 )
 def test_what_is_missing_or_ambiguous_is_named(text, message):
     with pytest.raises(eq.InputError, match=message):
-        parse_table(text)
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        (CLEAN.replace("\nCy", "\nCyy"), "but not 'Cyy', 'Cy'"),
-        (LEAGUE.replace("_", "0"), "the diagonal holds 0"),
-        (";p;q;Summe\nx;1;2;3\ny;4;5;9\nSumme;5;7;12", "'Summe' seem to sum up"),
-        ("0,1,2\n5,-2,3\n4,1,-6\n7,8,0", "first row is read as payoffs"),
-        ("lr,p,q,r\n0.1,.5,.6,.3\n0.01,.4,.5,.8\n0.001,.7,.2,.5", "first column is read as payoffs"),
-        (table("suspect1,suspect2,years1,years2"), "may be costs.*read as payoffs"),
-        (",H,T\nH,1,-1\nT,-1,1", "symmetric=True.*read as zero-sum"),
-        ("a,b,winner\nAsh,Bo,a\nBo,Ash,a\nBo,ASH,b\nAsh,Bo,b", "'Ash' and 'ASH' are read as two.*line 4"),
-    ],
-)
-def test_a_likely_slip_gets_a_warning(text, message):
-    with pytest.warns(UserWarning, match=message):
         parse_table(text)
 
 

@@ -49,11 +49,13 @@ def test_results_beside_agents_in_no_evident_order_need_actions(heading, cells):
         assert result(three_pairs(f"{agents},{heading}", *cells)) > 0.5
 
 
-def test_sides_with_actions_of_their_own_get_a_warning_unless_the_first_is_plainly_paid():
+def test_sides_with_actions_of_their_own_need_actions_unless_the_first_is_plainly_paid():
     rows = "\nx,p,1\nx,q,3\ny,p,5\ny,q,7"
-    with pytest.warns(UserWarning, match="read as the first's"):
-        parse(f"task,solver,score{rows}")
-    for header in "agent,task,score", "attacker,defender,payoff":
+    for header in "task,solver,score", "task,agent,payoff", "attacker,defender,score":
+        with pytest.raises(eq.InputError, match="may be about the second player"):
+            parse(header + rows)
+        assert parse(header + rows, actions=[1, 0]).payoffs[0].tolist() == [[1, 5], [3, 7]]
+    for header in "agent,task,score", "attacker,defender,payoff", "Ann action,Bob action,reward":
         assert parse(header + rows).payoffs[0].tolist() == [[1, 3], [5, 7]]
 
 
@@ -91,8 +93,7 @@ def test_a_matrix_whose_rows_are_opponents_holds_the_columns_results():
 
 
 def test_costs_apply_to_a_league_with_unplayed_pairs():
-    with pytest.warns(UserWarning, match="no result against"):
-        game = parse(",X,Y,Z\nX,,.1,\nY,.9,,.2\nZ,,.8,", costs=True)
+    game = parse(",X,Y,Z\nX,,.1,\nY,.9,,.2\nZ,,.8,", costs=True)
     assert (result(game), game.even, game.bounds[0].tolist()) == (-0.1, -0.5, [-1, 0])
 
 
@@ -184,8 +185,8 @@ def test_agents_may_be_called_by_numbers_or_as_comments_start():
 
 def test_copies_of_a_match_count_once_but_the_games_of_a_series_all_count():
     log = pd.DataFrame({"match_id": range(90), **PAIRS, "score": SCORES})
-    with pytest.warns(UserWarning, match="180 rows, from line 92, copy others"):
-        assert is_the_log(pd.concat([log] * 3))
+    assert is_the_log(pd.concat([log] * 3))
+    assert "without 180 copies" in eq.load_game(pd.concat([log] * 3, ignore_index=True)).reading
     assert len(eq.load_game(pd.concat([log, log.assign(score=SCORES[::-1])])).samples) == 180
 
 
@@ -243,9 +244,9 @@ def test_a_refusal_names_the_real_cause(text, cause):
 def test_a_triangle_or_a_diagonal_of_filler_is_not_taken_for_results():
     with pytest.raises(eq.InputError, match=r"one triangle holds only 0\.5"):
         parse(",A,B,C\nA,0.5,0.55,0.6\nB,0.5,0.5,0.45\nC,0.5,0.5,0.5\n")
-    with pytest.warns(UserWarning, match="the diagonal holds -1"):
-        game = parse(",A,B,C\nA,-1,0.7,0.6\nB,0.3,-1,0.2\nC,0.4,0.8,-1\n")
-    assert game.payoffs[0].diagonal().tolist() == [0.5] * 3
+    for filler in "-1", "0":
+        game = parse(",A,B,C\nA,_,0.7,0.6\nB,0.3,_,0.2\nC,0.4,0.8,_\n".replace("_", filler))
+        assert game.payoffs[0].diagonal().tolist() == [0.5] * 3
     assert parse(",A,B,C\nA,0.5,1,1\nB,0,0.5,1\nC,0,0,0.5\n").payoffs[0, 2, 0] == 0
 
 

@@ -13,7 +13,7 @@ from eqlearn.io.tables.numerals import obstacle
 from eqlearn.io.tables.options import TableOptions, ambiguity
 from eqlearn.io.tables.payoffs import question_payoffs
 from eqlearn.io.tables.records import LongColumns, Records
-from eqlearn.io.tables.winners import FLAGS, OWN_RESULTS, refuse_scorelines
+from eqlearn.io.tables.winners import FLAGS, is_own_result, refuse_scorelines
 
 _FORMS: dict[str, tuple[str, list[Kind], list[Kind]]] = {
     "the winner": ("winner", ["winner"], []),
@@ -21,6 +21,7 @@ _FORMS: dict[str, tuple[str, list[Kind], list[Kind]]] = {
     "the loser": ("winner", ["loser"], ["winner", "winner's", "result", "wins", "payoff"]),
     "a flag for each side": ("winner", ["winner's", "winner's"], ["winner", "loser"]),
     "the result": ("winner", ["result"], ["winner", "winner's"]),
+    "a result for each side": ("winner", ["result", "result"], ["winner", "winner's", "loser", "payoff"]),
     "wins and losses": ("counts", ["wins", "losses"], []),
     "each side's wins": ("counts", ["wins", "wins"], ["losses"]),
     "wins out of the games": ("winner", ["wins", "games"], ["losses"]),
@@ -52,7 +53,7 @@ def find_columns(records: Records, options: TableOptions) -> tuple[Records, Long
     if not (is_settled or columns.is_beside_loser or players == 1):
         columns = _seated(records, columns, options)
     if columns.payoffs and not named.payoffs:
-        question_payoffs(records, columns, may_be_costs=not options.costs)
+        question_payoffs(records, columns, may_be_costs=options.costs is None)
     return records, columns._replace(costs=columns.payoffs) if options.costs is True else columns
 
 
@@ -174,7 +175,7 @@ def _is_one_sided(records: Records, columns: LongColumns) -> bool:
         return not (columns.payoffs or columns.winner or are_alike)
     if columns.payoffs or records.kinds[first] == "wins" or (columns.counts and not records.worded[first]):
         return True
-    return not OWN_RESULTS.keys().isdisjoint(map(str.lower, records.coded(first)[0]))
+    return any(map(is_own_result, records.coded(first)[0]))
 
 
 def _unaccounted(records: Records, columns: LongColumns) -> InputError:

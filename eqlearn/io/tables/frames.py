@@ -2,6 +2,8 @@
 
 import io
 import re
+import warnings
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,10 +13,11 @@ from eqlearn.core.errors import InputError
 from eqlearn.io.tables.cells import cell_text, label, mostly_words
 from eqlearn.io.tables.headings import PAYOFF
 from eqlearn.io.tables.records import Records
+from eqlearn.io.tables.rows import OPENING_LENGTH
 from eqlearn.io.tables.sheet import Sheet
 
 _WHOLE = re.compile(r"0|-?[1-9]\d*")
-_PARSING: dict[str, Any] = {"header": None, "na_filter": False, "skipinitialspace": True, "low_memory": False}
+_PARSING: dict[str, Any] = {"header": None, "na_filter": False, "skipinitialspace": True}
 if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):  # Later ones keep every digit unasked.
     _PARSING["float_precision"] = "round_trip"
 
@@ -46,26 +49,42 @@ def records_of_sheet(sheet: Sheet) -> Records:
 
 def records_of_text(text: str, opening: Sheet) -> Records | None:
     """Parse a table whose first rows are `opening`. Return None unless every later line is one more row."""
-    first, content = opening.lines[opening.has_header], text.encode()
-    stream = io.BytesIO(content)
-    skipped = b"".join(stream.readline() for _ in range(first - 1))
-    start, stop = len(skipped), len(content) - len(content[-4096:]) + len(content[-4096:].rstrip())
-    has_comments = content.find(b"#", start) >= 0 and content.find(b"\n#", start) >= 0
-    if has_comments or b"\r" in skipped.replace(b"\r\n", b"") or b"\0" in content:
+    first, end = opening.lines[opening.has_header], text[-4096:]
+    start = sum(map(len, islice(io.StringIO(text[:OPENING_LENGTH], newline=""), first - 1)))
+    stop = len(text) - len(end) + len(end.rstrip("\r\n"))
+    if "\0" in text or (text.find("#", start) >= 0 and text.find("\n#", start) >= 0):
         return None
-    is_quoted, dtypes = content.startswith(b'"', start), dict[Any, Any]()
+    is_quoted, dtypes = text.startswith('"', start), dict[Any, Any]()
     for place, column in zip(opening.places, opening.columns, strict=True):
         if dtype := _dtype(column[0], column[opening.has_header :], opening.delimiter, is_quoted):
             dtypes[place] = dtype
-    try:
-        frame = pd.read_csv(stream, sep=opening.delimiter, dtype=dtypes, **_PARSING)[opening.places]
-    except (ValueError, KeyError):
-        return None
-    lines = np.count_nonzero(np.frombuffer(content, np.uint8)[start:stop] == ord("\n")) + 1
-    if len(frame) != lines or _has_bare_rows(frame):
+    for low_memory in True, False:  # Chunks are quicker, but may give one column two types.
+        how = {"sep": opening.delimiter, "dtype": dtypes, "low_memory": low_memory, **_PARSING}
+        try:
+            with warnings.catch_warnings(action="error", category=pd.errors.DtypeWarning):
+                frame = pd.read_csv(stream := _Slice(text, start, stop), **how)[opening.places]
+            break
+        except pd.errors.DtypeWarning:
+            continue
+        except (ValueError, KeyError):
+            return None
+    if len(frame) != stream.lines or _has_bare_rows(frame):
         return None
     frame.index += first
     return _records(opening, frame)
+
+
+class _Slice(io.RawIOBase):
+    """Part of a text as a file, which counts its lines. One copy of it all would cost as much as parsing."""
+
+    def __init__(self, text: str, start: int, stop: int) -> None:
+        self.text, self.start, self.stop, self.lines = text, start, stop, 1
+
+    def read(self, size: int = -1) -> bytes:
+        piece = self.text[self.start : min(self.start + size, self.stop)].encode()
+        self.start += size
+        self.lines += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
+        return piece
 
 
 def _records(sheet: Sheet, frame: pd.DataFrame) -> Records:

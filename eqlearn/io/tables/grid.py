@@ -1,8 +1,8 @@
 """Where a matrix has its labels and its numbers. Each row and column must be a label or one action's."""
 
-import warnings
 from collections import Counter
 from collections.abc import Sequence
+from difflib import get_close_matches
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +13,12 @@ from eqlearn.io.names import counted
 from eqlearn.io.observations import GameNames
 from eqlearn.io.tables.cells import is_number, is_word, label, label_key, mostly_words, value
 from eqlearn.io.tables.headings import CORNER, STANDING, STATISTIC, SUMMARY
-from eqlearn.io.tables.leagues import even_result
+from eqlearn.io.tables.leagues import NOISE, even_result
+from eqlearn.io.tables.options import TableOptions, ambiguity
 from eqlearn.io.tables.sheet import Sheet
+
+_STATED = {"both": (True, 0), "columns": (True, None), "rows": (False, 0), "none": (False, None)}
+"""For each value of `labels=`: whether the first row is a header, and which column labels the rows."""
 
 
 class Grid(NamedTuple):
@@ -34,6 +38,9 @@ class Grid(NamedTuple):
     def may_be_league(self) -> bool:
         return self.is_league or (len(self.matrix) == len(self.matrix.T) and not (self.rows and self.columns))
 
+    def turned(self) -> "Grid":
+        return self._replace(matrix=self.matrix.T, rows=self.columns, columns=self.rows)
+
     def names(self, shared: bool) -> GameNames:
         """Return the game's names. If labels are `shared`, those of either side serve for both."""
         is_shared = shared and self.may_be_league
@@ -49,8 +56,8 @@ class Grid(NamedTuple):
         return self.matrix
 
 
-def read_grid(sheet: Sheet) -> Grid:
-    headed, labelling = _layout(sheet)
+def read_grid(sheet: Sheet, options: TableOptions) -> Grid:
+    headed, labelling = _STATED[options.labels] if options.labels else _layout(sheet)
     rows = [] if labelling is None else sheet.columns[labelling][headed:]
     columns = [index for index in range(len(sheet.columns)) if index != labelling]
     columns = _matched(sheet, columns, rows) if headed and rows else columns
@@ -60,23 +67,18 @@ def read_grid(sheet: Sheet) -> Grid:
     if "" in headings:
         raise InputError(f"column {headings.index('') + 1 + bool(rows)} has no heading")
     matrix, corner = sheet.numbers(columns, headed, rows), sheet.top[labelling or 0] * bool(rows and headed)
-    grid = Grid(matrix, list(map(label, rows)), list(map(label, headings)), sheet, corner)
-    is_opposed = grid.may_be_league and not (rows and headed) and even_result(matrix) is not None
-    for kind, table, names, others in ("row", matrix, rows, headings), ("column", matrix.T, headings, rows):
-        _check_names(kind, table, names, others)
-        if not others and not is_opposed and len(table) > 2 and len(table.T) > 1:
-            _check_edge(kind, table[0], table[1:], has_other_labels=bool(names))
-    last = rows[-1] if rows and rows[-1:] == headings[-1:] else ""
-    if last == "All" and len(rows) > 2 and _lies_within(matrix) and _lies_within(matrix.T):  # As in pandas.
-        raise InputError("the row and column 'All' sum up the others; remove them, or rename them")
-    if is_word(last) and _sums_up(matrix, -1) and _sums_up(matrix.T, -1):  # Totals in any language.
-        _warn(f"the row and column {last!r} seem to sum up the others, but are read as actions")
+    grid = Grid(matrix, list(map(label, rows)), list(map(label, headings)), sheet, sheet.axes or corner)
+    for kind, side in ("row", grid), ("column", grid.turned()):
+        for name, count in Counter(side.rows).most_common(1):
+            if count > 1:
+                as_log = ". A log needs a row for each match, with a column for each player" * (kind == "row")
+                raise InputError(f"{count} {kind}s are called {name!r}; give each a label of its own{as_log}")
+        if not options.verbatim:
+            _question_totals(kind, side)
+        if not (options.labels or side.columns):
+            _question_edge(kind, side)
     if not grid.is_league:
-        shared = {*map(label_key, rows)} & {*map(label_key, headings)}
-        odd = [name for name in (*rows, *headings) if label_key(name) not in shared and is_word(name)]
-        grid.full(advice=f"; if this is a league, give each of {odd[:5]} a row and a column" * bool(shared))
-        if odd and len(shared) >= max(2, len(odd)):
-            _warn(f"most labels name both a row and a column, but not {repr(odd[:5])[1:-1]}")
+        _question_strays(grid, options)
     return grid
 
 
@@ -95,10 +97,9 @@ def _layout(sheet: Sheet) -> tuple[bool, int | None]:
     if not has_words and (not corner or is_word(corner)):
         if all(map(_could_be_labels, (across, down))) and not any(map(is_number, corner.split())):
             return True, 0
-        raise InputError(
-            f"line {sheet.lines[0]}, column 1: {repr(corner) if corner else 'an empty cell'} is no payoff; "
-            "if the first row and column are labels, put them in order, or name the agents in both"
-        )
+        shown = repr(corner) if corner else "an empty cell"
+        cause = f"line {sheet.lines[0]}, column 1: {shown} is no payoff"
+        raise ambiguity(cause, "labels='both' if the first row and the first column are labels")
     headed = not is_number(corner) and mostly_words(across if mostly_words(down) else sheet.top)
     first = next((index for index, cells in enumerate(sheet.columns) if mostly_words(cells[headed:])), None)
     return headed, first if headed or first == 0 else None
@@ -123,30 +124,68 @@ def _matched(sheet: Sheet, columns: list[int], rows: Sequence[str]) -> list[int]
     return columns
 
 
-def _check_names(kind: str, table: Floats, names: list[str], others: list[str]) -> None:
-    """Refuse a row of `table` that is no action of its own: a second of one name, or a total."""
-    for name, count in Counter(names).most_common(1):
-        if count > 1:
-            as_log = ". A log needs a row for each match, with a column for each player" * (kind == "row")
-            raise InputError(f"{count} {kind}s are called {name!r}; give each a label of its own{as_log}")
-    is_action = names and label_key(names[-1]) in map(label_key, others[:-1])
-    for index in [index for index, name in enumerate(names) if STATISTIC.search(name)][-5:]:
-        is_total = 1 < index == len(names) - 1 and SUMMARY.match(names[-1]) and not is_action
-        if is_total or _sums_up(table, index, "min", "max"):  # `All` may be an action, so its numbers decide.
-            raise InputError(f"the {kind} {names[index]!r} sums up the others; remove it, or rename it")
+def _question_totals(kind: str, grid: Grid) -> None:
+    """Refuse a row that sums up the others. `All` or `Max` may be an action, so its numbers decide."""
+    statistics = [row for row, name in enumerate(grid.rows) if STATISTIC.search(name)][-5:]
+    totals = [row for row in statistics if _sums_up(grid.matrix, row, "min", "max")]
+    for row in totals + [-1] * _ends_in_totals(grid):
+        cause = f"the {kind} {grid.rows[row]!r} sums up the others"
+        raise InputError(f"{cause}; remove it, or pass verbatim=True if it is an action")
 
 
-def _check_edge(kind: str, edge: Floats, rest: Floats, has_other_labels: bool) -> None:
-    """Question a first row or column of numbers that may be labels, which only an empty corner would show."""
-    is_square = len(rest) == len(edge)
-    advice = "give the table a header row and a column of labels, with an empty cell in the corner"
+def _ends_in_totals(grid: Grid) -> bool:
+    """Whether the last row is called a total, or is one under any name and stands where totals do."""
+    table, rows, columns = grid.matrix, grid.rows, grid.columns
+    if len(rows) < 3 or not is_word(rows[-1]) or label_key(rows[-1]) in map(label_key, columns[:-1]):
+        return False
+    if SUMMARY.match(rows[-1]) or len(columns) < 2:
+        return bool(SUMMARY.match(rows[-1]))
+    if rows[-1] == columns[-1] == "All":  # The margins of pandas are weighted means.
+        return _lies_within(table) and _lies_within(table.T)
+    if len({*table[-1]}) == 1 or (len(rows) == 3 and grid.is_league):  # Random play, or an agent midway.
+        return False
+    is_placed = rows[:-1] == columns or (rows[-1] == columns[-1] and _sums_up(table.T, -1))
+    return is_placed and _sums_up(table, -1)
+
+
+def _question_edge(kind: str, grid: Grid) -> None:
+    """Refuse a first row of numbers that may be labels: it counts, runs in steps, or is unlike the rest."""
+    edge, rest = grid.matrix[0], grid.matrix[1:]
+    if min(rest.shape) < 2 or (grid.may_be_league and even_result(grid.matrix) is not None):
+        return
+    is_square, is_labelled, are_whole = len(rest) == len(edge), bool(grid.rows), rest % 1 == 0
     counts = is_square and edge[0] in {0, 1} and (np.diff(edge) == 1).all()
-    if counts and (has_other_labels or (rest % 1).any()):
-        raise InputError(f"the first {kind} could be labels or payoffs; {advice}")
-    stands_out = (np.diff(edge) > 0).all() and not (edge % 1).any() and (rest % 1 > 0).mean() > 0.5
-    is_scale = (is_square or has_other_labels) and _is_progression(edge) and not _is_progression(rest[0])
-    if len(edge) > 2 and edge.min() >= 0 and (stands_out or is_scale or (counts and edge[0] == 0)):
-        _warn(f"the first {kind} is read as payoffs, but looks like labels; if it is, {advice}")
+    may_label = counts and (is_labelled or not are_whole.all())
+    if len(edge) > 2 and edge.min() >= 0:
+        stands_out = (np.diff(edge) > 0).all() and not (edge % 1).any() and are_whole.mean() < 0.5
+        is_apart = counts or edge.min() > rest.max() or edge.max() < rest.min()
+        is_scale = _is_progression(edge) and not _is_progression(rest[0])
+        is_scale = is_scale and is_square + is_labelled + (is_apart or len(edge) > 3) > 1  # Not by chance.
+        may_label = may_label or stands_out or is_scale
+    if may_label:
+        this, other = ("columns", "rows") if kind == "row" else ("rows", "columns")
+        readings = [f"labels={this!r} if it is labels", "labels='both' if the first row and column are"]
+        readings = ["labels='both' if it is labels"] if is_labelled else readings
+        as_payoffs = f"labels={other if is_labelled else 'none'!r} if it is payoffs"
+        raise ambiguity(f"the first {kind} could be labels or payoffs", *readings, as_payoffs)
+
+
+def _question_strays(grid: Grid, options: TableOptions) -> None:
+    """Refuse what would be a league, but for a misspelt name or a column that is no agent's."""
+    rows, columns = ({label_key(name): name for name in side} for side in (grid.rows, grid.columns))
+    lone = [name for key, name in rows.items() if key not in columns and is_word(name)]
+    strays = [name for key, name in columns.items() if key not in rows and is_word(name)]
+    shared, odd = rows.keys() & columns.keys(), (lone + strays)[:5]
+    grid.full(advice=f"; if this is a league, give each of {odd} a row and a column" * bool(shared))
+    if options.verbatim or not strays or len(shared) < max(2, len(lone + strays)):
+        return
+    places = [grid.rows.index(rows[key]) for key in shared], [grid.columns.index(columns[k]) for k in shared]
+    is_misspelt = any(get_close_matches(name, lone, cutoff=0.75) for name in strays[:5] if name.isalpha())
+    if is_misspelt or even_result(grid.matrix[np.ix_(*places)], NOISE) is not None:
+        raise InputError(
+            f"most labels name both a row and a column, but not {repr(odd)[1:-1]}; correct or remove any "
+            "that is no agent's name, or pass verbatim=True if the two sides have different actions"
+        )
 
 
 @np.errstate(all="ignore")
@@ -172,7 +211,3 @@ def _is_progression(numbers: Floats) -> bool:
     """Whether these are such as 10, 20, 30 or 0.1, 0.01, 0.001."""
     differences = np.diff(numbers), np.diff(np.log(numbers))
     return any(steps[0] != 0 and np.allclose(steps, steps[0], rtol=1e-9, atol=0) for steps in differences)
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, stacklevel=3)

@@ -33,15 +33,11 @@ ACTION = _any_of(r"actions?|strategy|strategies|strat|policy|move|choice|^[as](?
 PAYOFF = _any_of(rf"{_KNOWN}|payout|rewards?|scores?|returns?|profits?|^r(?=\d+$|_)|(?<=_)u$")
 KNOWN = _any_of(_KNOWN)
 """Words for an expected payoff, as opposed to the score of one game."""
-GAIN = _any_of(r"results?|outcome|goals|points|values?|gains?|revenue|margin|mean|first|second|wins?|won")
-"""Words that do not mark a column as a payoff, but leave no doubt that more of it is better."""
-COST = _any_of(r"costs?|loss|losses|lost|regret|latency|delay|errors?|penalty|rank|place|placement")
-MAY_COST = _any_of(r"duration|time|seconds|minutes|position|pos|finish|ranking|standing")
 RATE, LOSS_RATE = _any_of(_RATE), _any_of(_RATE.replace("win", "los[es]"))
 WINNER, LOSER, WINS = _any_of(_WINNER), _any_of(r"loser|losing"), _any_of(r"wins|won|win$|^w$")
 POINTS, RESULT = _any_of(r"points|pts|scores?|goals"), _any_of(r"result|outcome|verdict|^ftr$")
 OPPONENT = _any_of(r"opponents?|opp|rival|enemy|versus|vs|against|baseline|reference")
-SUBJECT = _any_of(r"agent|model|player|policy|team")
+SUBJECT = _any_of(r"agent|model|player|policy|team|algorithm|method|solver|bot")
 STANDING = re.compile(r"(?i)#|no\.?|rank|place|elo|rating|points|pts|wins|losses|draws|games|played")
 IDENTIFIER, MATCH = _any_of(r"id"), re.compile(r"(?:match|game|battle)?[ _.]?id|match", re.I)
 MEAN, DEVIATION = _any_of(r"mean|avg"), _any_of(r"std|stdev|stddev|sd")
@@ -52,9 +48,15 @@ CORNER = re.compile(r".+\\.+|.*\bvs\b.*|actions?|strategy|policy|name|team|agent
 """What stands above the labels of a matrix's rows."""
 
 _LESS_IS_BETTER = re.compile(r"(?i)\b(?:low|small|less|fewer)\w* (?:is|are|=) better")
-_LOSSES = _any_of(r"costs?|loss|losses|lost|lose[rs]?|defeats|regret|latency|error.?rates?")
+_LOST = "costs?|loss|losses|lost|regret|latency"
+_LOSSES = _any_of(rf"{_LOST}|lose[rs]?|defeats|error.?rates?")
+_COST = _any_of(rf"{_LOST}|delay|errors?|penalty|rank|place|placement")
 _GAINS = _any_of(r"wins?|won|gains?|benefits?")
-_PARAMETER = re.compile(r"(?i)cost(?: of| \w)? ?[ =] ?\d")
+_GOODS = _any_of(r"goals|points|pts|^[gp][fa]$|margin|revenue|income|surplus|accuracy|success|fitness")
+_NEUTRAL = _any_of(r"results?|outcome|values?|mean|avg|average|total")
+_NO_LOSSES = re.compile(r"(?i)cost(?: of| \w)? ?[ =] ?\d|^winner\W+loser$")
+_AGAINST = re.compile(r"(?i)\b(?:against|vs|versus|over|beat\w*)\b")
+_COLUMN = re.compile(r"(?i)\bcol(?:umn)?(?:'s| player| agent| model| team| wins|\s*$)")
 _CONCEDED = "allowed", "conceded", "ga", "pa"
 _SEATS = (
     {"1", "a", "first", "home", "white", "row", "left"},
@@ -102,9 +104,28 @@ def kinds_of(header: list[str], worded: list[bool]) -> list[Kind]:
 
 def tells_of_costs(caption: str) -> bool:
     """Whether the words around a table say that less is better, or speak of losses and of no gains."""
-    has_losses = _LOSSES.search(_PARAMETER.sub("", caption))  # Unlike in `hawks and doves, cost = 4`.
+    has_losses = _LOSSES.search(_NO_LOSSES.sub("", caption))  # Unlike in `hawks and doves, cost = 4`.
     has_gains = PAYOFF.search(caption) or _GAINS.search(caption)
     return bool(_LESS_IS_BETTER.search(caption) or (has_losses and not has_gains))
+
+
+def pays_columns(text: str, is_corner: bool) -> bool:
+    """Whether a matrix may hold the columns' results, by `the column player's wins` or `loser \\ winner`."""
+    subject = _AGAINST.split(text)[0]
+    if _COLUMN.search(subject) and not re.search(r"(?i)\brows?\b", subject):
+        return True
+    down, across, *_ = *map(str.strip, re.split(r"(?i)[\\/]|\bvs\b", text * is_corner)), ""
+    is_rival = LOSER.search(down) or OPPONENT.match(down) or (across and usual_seat(words_of(down)) == 1)
+    return bool(is_rival or WINNER.search(across) or (SUBJECT.fullmatch(across) and not SUBJECT.search(down)))
+
+
+def may_be_cost(heading: str, players: str, caption: str) -> bool:
+    """Whether nothing says that more is better. A heading such as `mean_a` says only whose number it is."""
+    if not heading or PAYOFF.search(heading) or _COST.search(heading):
+        return bool(_COST.search(heading))
+    rest, names = words_of(without(_NEUTRAL, heading)), " ".join(["", *words_of(players)])
+    is_bare = all(word.isdecimal() or f" {word}" in names or usual_seat([word]) is not None for word in rest)
+    return tells_of_costs(caption) or not (is_bare or _GAINS.search(heading) or _GOODS.search(heading))
 
 
 def saved_players(header: list[str]) -> list[str]:

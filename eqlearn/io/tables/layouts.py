@@ -1,12 +1,12 @@
 """Whether a table is one matrix, two matrices, or in long form."""
 
 import math
-import warnings
 from collections import Counter
 from itertools import combinations, takewhile
 
 import numpy as np
 
+from eqlearn.core.arrays import Floats
 from eqlearn.io.tables import headings
 from eqlearn.io.tables.cells import FIGURES, SAMPLE, is_word, label, label_key, mostly_words
 from eqlearn.io.tables.leagues import NOISE, even_result
@@ -32,8 +32,8 @@ def is_long(sheet: Sheet, options: TableOptions, is_saved: bool = False) -> bool
     If it looks as if `save_game` wrote it, numbers under an empty corner are labels, and not row numbers.
     """
     header = list(map(label, sheet.top))
-    if options.names_columns or headings.saved_players(header):
-        return True
+    if options.names_columns or options.labels or headings.saved_players(header):
+        return options.names_columns or not options.labels
     body = [column[sheet.has_header :] for column in sheet.columns]
     worded = list(map(mostly_words, body))
     if _is_league(sheet, worded) or holds_several(sheet):
@@ -68,7 +68,7 @@ def _is_league(sheet: Sheet, worded: list[bool]) -> bool:
 
 
 def question_log(sheet: Sheet) -> None:
-    """Refuse, or warn of, a table of numbers that has no labels to show that it is a matrix and not a log."""
+    """Refuse a table of numbers that looks like a log, and has no labels to show that it is a matrix."""
     header = list(map(label, sheet.top)) if sheet.has_header else []
     body = [column[bool(header) :] for column in sheet.columns]
     if header[:1] == [""] and body[0] == list(map(str, range(len(body[0])))):  # As pandas saves a log.
@@ -77,28 +77,34 @@ def question_log(sheet: Sheet) -> None:
     has_corner = header and (not header[0] or headings.CORNER.fullmatch(header[0]))
     if len(body) < 2 or has_corner or {"words", "action"} & set(kinds):
         return
-    names, rows, players = [*(header or range(len(body)))], len(body[0]), max(2, len(body) // 2)
+    names, players = [*(header or range(len(body)))], max(2, len(body) // 2)
     if _lists_profiles(body, players, bool(header)):
         as_long = f"actions={names[:players]}, payoffs={names[players:]} for long form"
         raise ambiguity(f"the first {players} columns look like actions", as_long, AS_MATRIX)
-    # Agents that go by numbers fill two columns with whole ones, and some play more than once.
     numbers = np.array([list(map(to_number, cells)) for cells in body[:_LOG_COLUMNS]])
-    ids = {at: set(cells) for at, cells in enumerate(numbers) if (cells == abs(cells.round())).all()}
-    pairs = [(a, b) for a, b in combinations(ids, 2) if 2 < len(ids[a] | ids[b]) < 2 * rows]
-    rivals = [(a, b) for a, b in pairs if ids[a] & ids[b] and (numbers[a] != numbers[b]).all()]
-    if len(body) == 2:  # Winners and losers.
-        pairs, rivals = rivals * (rows > 4), []
-    agents = [names[column] for column in [*rivals, *pairs, (0, 1)][0]]
-    doubt = ambiguity("the table could be a log", f"actions={agents} with winner= or payoffs=", AS_MATRIX)
     has_ids = 1 < len(list(filter(headings.IDENTIFIER.search, header))) < len(header)
-    if has_ids or (rows > 2 * len(body) and (rivals or (pairs and (header or len(body) in {3, 4})))):
-        raise doubt
-    if pairs and (rows > len(body) or (header and (rows < len(body) or not _is_opposed(body)))):
-        warnings.warn(f"{doubt}. It is read as a matrix", stacklevel=2)
+    if agents := _numbered_agents(numbers, bool(header)) or (0, 1) * has_ids:
+        as_log = f"actions={[names[column] for column in agents]} with winner= or payoffs="
+        raise ambiguity("the table could be a log", as_log, AS_MATRIX)
 
 
-def _is_opposed(columns: list[list[str]]) -> bool:
-    return even_result(np.nan_to_num([list(map(to_number, cells)) for cells in columns]), NOISE) is not None
+def _numbered_agents(columns: Floats, headed: bool) -> tuple[int, ...]:
+    """Return two columns of whole numbers that recur as agents do, if a matrix would hardly have them."""
+    width, rows = columns.shape
+    ids = {at: set(cells) for at, cells in enumerate(columns) if (cells == abs(cells.round())).all()}
+    pairs = [(a, b) for a, b in combinations(ids, 2) if 2 < len(ids[a] | ids[b]) < 2 * rows]
+    rivals = [(a, b) for a, b in pairs if ids[a] & ids[b] and (columns[a] != columns[b]).all()]
+    if width == 2:  # Winners and losers.
+        return rivals[0] if rivals and rows > (4 if headed else 10) else ()
+    if rows > 2 * width:
+        sizes = list(map(len, ids.values()))
+        are_alike = len(ids) == width > 4 and 2 * min(sizes) > max(sizes)
+        return [*rivals, *pairs * (headed or not are_alike), ()][0]
+    if (0, 1) not in rivals or len(ids[0] | ids[1]) > rows:
+        return ()
+    if rows == width and (not headed or even_result(np.nan_to_num(columns), NOISE) is not None):
+        return ()
+    return (0, 1) if {*columns[-1]} <= {0, 0.5, 1} or (headed and ids[0] == ids[1]) else ()
 
 
 def _lists_profiles(columns: list[list[str]], players: int, headed: bool) -> bool:

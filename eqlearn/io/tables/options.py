@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from typing import Literal, get_args
 
 from numpy.typing import ArrayLike
 
@@ -9,6 +10,7 @@ from eqlearn.core.errors import InputError
 
 ColumnNames = str | int | Sequence[str | int]
 """One column or several, each by its heading or by its position from 0."""
+Labelled = Literal["rows", "columns", "both", "none"]
 
 
 @dataclass(frozen=True)
@@ -24,13 +26,17 @@ class TableOptions:
     where: Mapping[str, object] | None = None
     symmetric: bool | None = None
     pairs: bool | None = None
+    labels: Labelled | None = None
+    verbatim: bool | None = None
     bounds: ArrayLike | None = None
     sheet: str | int | None = None
 
     def __post_init__(self) -> None:
-        for name in "symmetric", "pairs":
+        for name in "symmetric", "pairs", "verbatim":
             if getattr(self, name) not in (None, True, False):
                 raise InputError(f"{name} must be True or False, not {getattr(self, name)!r}")
+        if self.labels not in (None, *get_args(Labelled)):
+            raise InputError(f"labels must be one of {get_args(Labelled)}, not {self.labels!r}")
         if self.where is not None and not isinstance(self.where, Mapping):
             raise InputError(f"where must map headings to values, as in {{'tax': 5}}, not {self.where!r}")
         if self.sides is not None and (not isinstance(self.sides, list | tuple) or len(self.sides) != 2):

@@ -1,7 +1,6 @@
 """The payoffs of a long table: whether its numbers can be anything else, and on what scale they are."""
 
 import re
-import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from eqlearn.core.errors import InputError
 from eqlearn.games.base import checked_bounds
 from eqlearn.io import observations
 from eqlearn.io.tables import headings, leagues, seats
-from eqlearn.io.tables.headings import GAIN, MEAN, PAYOFF, POINTS, RESULT, WINS, words_of
+from eqlearn.io.tables.headings import MEAN, PAYOFF, POINTS, RESULT, WINS, words_of
 from eqlearn.io.tables.options import ambiguity
 from eqlearn.io.tables.records import LongColumns, Records
 from eqlearn.io.tables.winners import as_sides, is_flagged
@@ -34,19 +33,17 @@ class ResultScale(NamedTuple):
 def question_payoffs(records: Records, columns: LongColumns, may_be_costs: bool) -> None:
     """Refuse columns that no argument called payoffs, if they have any other reading."""
     found = records.names(*(paid for _, paid in sorted(zip(columns.actions, columns.payoffs, strict=False))))
-    names = [records.header[column] for column in columns.payoffs]
-    unmarked = [name for name in names if name and not PAYOFF.search(name)]
-    others = list((_readings_of_one if len(names) == 1 else _readings_of_all)(records, columns))
-    as_costs, as_payoffs = f"costs={found} if less is better", f"payoffs={found} for payoffs as they stand"
-    hints = [*filter(headings.MAY_COST.search, unmarked), *filter(headings.COST.search, names)]
-    if may_be_costs and (hints or (unmarked and headings.tells_of_costs(records.caption))):
-        others.append(as_costs)
+    others = list((_readings_of_one if len(columns.payoffs) == 1 else _readings_of_all)(records, columns))
+    if may_be_costs and _may_be_costs(records, columns):
+        others.append(f"costs={found} if less is better")
     if others:
+        as_payoffs = f"payoffs={found} for payoffs as they stand"
         raise ambiguity(f"the numbers under {found} can be read in several ways", *others, as_payoffs)
-    players = seats.telling_words(records, columns.actions)
-    if may_be_costs and any(not GAIN.search(name) and words_of(name) not in players for name in unmarked):
-        doubt = ambiguity(f"the numbers under {found} may be costs", as_costs, as_payoffs)
-        warnings.warn(f"{doubt}. They are read as payoffs", stacklevel=2)
+
+
+def _may_be_costs(records: Records, columns: LongColumns) -> bool:
+    players = records.names(*columns.actions)
+    return any(headings.may_be_cost(records.header[at], players, records.caption) for at in columns.payoffs)
 
 
 def _readings_of_all(records: Records, columns: LongColumns) -> Iterator[str]:
@@ -70,7 +67,7 @@ def _readings_of_one(records: Records, columns: LongColumns) -> Iterator[str]:
     if are_codes and not (headings.KNOWN.search(name) or WINS.search(name)):
         # Beside an agent and its opponent, a result is the agent's.
         is_own = not RESULT.search(name) or records.headed(headings.OPPONENT, columns.actions)
-        is_gain = not name or (GAIN.search(name) and is_own)
+        is_gain = is_own and not _may_be_costs(records, columns)
         doubtful = ["12"] if PAYOFF.search(name) else ["12", "012"] if is_gain else ["12", "012", "01"]
         if (codes := "".join(code for code in "012" if int(code) in results)) in doubtful:
             yield as_sides(records, column, list(codes))

@@ -19,13 +19,13 @@ if TYPE_CHECKING:
 
 _OPENING_ROWS = 200
 """The layout of a longer table is told from this many rows."""
-_UNSTATED = TableOptions()
+_UNSTATED, _AS_SAVED = TableOptions(), TableOptions(symmetric=False, costs=False, verbatim=True)
 
 
 def parse_table(text: str, options: TableOptions = _UNSTATED) -> FiniteGame:
     start = with_line_feeds(text[:OPENING_LENGTH])
     if is_own_table(start, "\r\n" in text[:OPENING_LENGTH]) and options.is_empty:
-        return described(_parse(text, start, TableOptions(symmetric=False, costs=False), is_saved=True), "")
+        return described(_parse(text, start, _AS_SAVED, is_saved=True), "")
     return _parse(text, start, options, is_saved=False)
 
 
@@ -66,11 +66,9 @@ def _read_layout(rows: Rows, options: TableOptions, is_saved: bool) -> FiniteGam
 def _sheet(rows: Rows, options: TableOptions) -> Sheet:
     """Columns that are named by position must keep their places."""
     sheet = sheet_of(rows)
-    return (
-        sheet
-        if options.names_columns
-        else sheet.without_row_numbers().without_side_caption().as_cross_table()
-    )
+    if options.names_columns:
+        return sheet
+    return sheet.without_row_numbers().without_side_caption().as_cross_table()
 
 
 def read_frame(frame: "pd.DataFrame", options: TableOptions) -> FiniteGame:

@@ -153,7 +153,7 @@ class Records:
                 codes, cells = pd.factorize(series, use_na_sentinel=False)
             except TypeError:  # Lists cannot be hashed.
                 codes, cells = pd.factorize(series.astype(str), use_na_sentinel=False)
-            self._coded[column] = _merged(list(map(cell_text, cells)), codes)
+            self._coded[column] = merged(list(map(cell_text, cells)), codes)
         return self._coded[column]
 
     def mapped(self, column: int, function: Callable[[str], object]) -> Array:
@@ -170,7 +170,7 @@ class Records:
                 raise InputError(f"{self.line(row)} sums up the other rows; remove it")
             advice = "; write tie, or remove the row" if what == "winner" else "; fill in any merged cells"
             raise InputError(f"{self.place(row, column)}: the {what} is missing{advice}")
-        return _merged(list(map(label, cells)), codes)
+        return merged(list(map(label, cells)), codes)
 
     def numbers(self, columns: Sequence[int], what: str = "payoff") -> Floats:
         """Return the numbers in these columns, of shape (rows, columns). They share one decimal mark."""
@@ -211,7 +211,7 @@ class Records:
             raise InputError(f"{self.place(row, columns[place])}: {shown} {fault}")
 
 
-def _merged(cells: list[str], codes: Integers) -> tuple[list[str], Integers]:
+def merged(cells: list[str], codes: Integers) -> tuple[list[str], Integers]:
     """Give equal cells one code."""
     numbers: dict[str, int] = {}
     merged = [numbers.setdefault(cell, len(numbers)) for cell in cells]

@@ -1,7 +1,6 @@
 """Whose results a column holds: the player's whom its heading names, or else the one's whose turn it is."""
 
 import re
-import warnings
 
 from eqlearn.core.errors import InputError
 from eqlearn.io.tables.headings import ACTION, PAYOFF, SUBJECT, WINS, usual_seat, without, words_of
@@ -43,12 +42,11 @@ def owner_first(records: Records, actions: list[int], result: int, is_stated: bo
     is_lettered = all(len(word) == 1 for name in players for word in name)
     is_ordered = is_lettered or usual_seat(players[0]) == 0 or usual_seat(players[1]) == 1
     first, second = (set(records.coded(column)[0]) for column in actions)
-    if 1 in _hints(words.split(), _from_one(players)) or (first & second and not is_ordered):
+    # Where each side has its own actions: agents against tasks, or a game's payoffs as books give them.
+    plays = [bool(SUBJECT.search(records.header[at]) or records.kinds[at] == "action") for at in actions]
+    is_usual = not first & second and (plays[0] or (re.search("(?i)payoff|util", heading) and not plays[1]))
+    if 1 in _hints(words.split(), _from_one(players)) or not (is_ordered or is_usual):
         raise _whose(records, result, actions)
-    # Agents against tasks, or a game's payoffs as books give them.
-    is_usual = SUBJECT.fullmatch(records.header[actions[0]]) or re.search("(?i)payoff|util", heading)
-    if not (is_ordered or is_usual):
-        warnings.warn(f"{_whose(records, result, actions)}. It is read as the first's", stacklevel=2)
     return actions
 
 

@@ -1,7 +1,5 @@
 """Rows that are not independent plays of one game: sweeps over a parameter, and copies of a match."""
 
-import warnings
-
 import numpy as np
 
 from eqlearn.core.arrays import Floats, Integers
@@ -21,14 +19,8 @@ def without_copies(records: Records, columns: LongColumns) -> Records:
         return records
     repeats = frame.iloc[:, ids + columns.actions].duplicated().to_numpy()
     headed = [column for column, name in enumerate(records.header) if name and not name.startswith("Unnamed")]
-    if not repeats.any() or (repeats != frame.iloc[:, headed].astype(str).duplicated()).any():
-        return records
-    warnings.warn(
-        f"{repeats.sum():,} rows, from {records.line(int(repeats.argmax()))}, copy others with the same "
-        f"{records.names(ids[0])}, and are left out; if they are separate games, remove that column",
-        stacklevel=2,
-    )
-    return records.select(~repeats)
+    are_copies = repeats.any() and (repeats == frame.iloc[:, headed].astype(str).duplicated()).all()
+    return records.select(~repeats) if are_copies else records
 
 
 def refuse_sweep(

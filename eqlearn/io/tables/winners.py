@@ -18,9 +18,9 @@ from eqlearn.io.tables.records import POOLS, SCORELINE, LongColumns, Records
 from eqlearn.queries.records import ProfileSummary
 
 FLAGS = {"", "no", "false", "0", "yes", "true", "1"}
-OWN_RESULTS = dict.fromkeys(["win", "won", "w"], 1.0) | dict.fromkeys(["loss", "lose", "lost", "l"], 0.0)
-_RESULTS = OWN_RESULTS | {"1-0": 1.0, "0-1": 0.0}
-_TIE = re.compile(r"(?i)(?:tied?|drawn?)\b.*|both[ _]?(?:bad|good)?|neither|[dt=]|a=b|(1/2|½|0[.,]5)\W+\1")
+_OWN_RESULTS = dict.fromkeys(["win", "won", "w"], 1.0) | dict.fromkeys(["loss", "lose", "lost", "l"], 0.0)
+_RESULTS = _OWN_RESULTS | {"1-0": 1.0, "0-1": 0.0}
+_TIE = re.compile(r"(?:tied?|drawn?)\b.*|both[ _]?(?:bad|good)?|neither|[dt=]|a=b|(1/2|½|0[.,]5)\W+\1")
 _CHANGING_SIDES = [("white", "black", "w", "b", "1-0", "0-1"), ("home", "away", "h", "a")]
 """Sides that an agent has in some games and not in others: the first and the second, in each spelling."""
 
@@ -32,7 +32,9 @@ def won_rows(
     if len(columns.counts) > 1:
         return observations.tallied(profiles, *records.tallies(columns.counts).T)
     games, column = records.games(columns), columns.winner[0]
-    if len(columns.winner) == 2:
+    if len(columns.winner) == 2 and all(records.kinds[side] == "result" for side in columns.winner):
+        results = _won_by_either(records, columns.winner)
+    elif len(columns.winner) == 2:
         results = (np.sign(np.subtract(*records.numbers(columns.winner, "score").T)) + 1) / 2
     elif columns.is_beside_loser:
         results = np.where(tied := _marked_ties(records, columns), 0.5, float(column == columns.actions[0]))
@@ -47,6 +49,11 @@ def won_rows(
         named = _named_winners(records, columns, options, labels, profiles)
         results = np.where(_marked_ties(records, columns), 0.5, named)
     return ProfileSummary(profiles, games, results[:, None], np.zeros((len(results), 1)))
+
+
+def is_own_result(cell: str) -> bool:
+    """Whether a cell such as `win` tells a result from one player's side."""
+    return _plain(cell) in _OWN_RESULTS
 
 
 def is_flagged(cell: str) -> bool:
@@ -83,7 +90,7 @@ def _marked_ties(records: Records, columns: LongColumns) -> Array:
     """Return the games that a column of flags or of results marks as ties, whoever is named the winner."""
     tied = np.zeros(len(records), bool)
     for column in records.unused(columns, "result"):
-        tied |= records.mapped(column, lambda cell: bool(_TIE.fullmatch(cell)))
+        tied |= records.mapped(column, _is_tie)
     for column in records.unused(columns, "ties")[:1]:
         records.forbid(records.mapped(column, lambda cell: cell.lower() not in FLAGS), [column], "is no flag")
         tied |= records.mapped(column, is_flagged)
@@ -117,7 +124,7 @@ def _named_winners(
     if "*" in cells and "*" not in labels[0]:
         records.forbid(codes == cells.index("*"), [column], "marks an unfinished game; remove the row")
     crosses = "xX" if options.sides or {*map(str.lower, cells)} == POOLS else ""
-    ties = np.array([0.5 if _TIE.fullmatch(cell) or cell in crosses else np.nan for cell in cells])
+    ties = np.array([0.5 if _is_tie(cell) or cell in crosses else np.nan for cell in cells])
     sides = _by_number(cells, options, records.kinds[column] == "wins") or _by_side(records, columns, cells)
     by_side = np.where(np.isnan(sides), ties, sides)[codes]
     if not options.sides and (changing := _by_changing_side(records, columns, cells)) is not None:
@@ -139,7 +146,7 @@ def _named_winners(
 
 def _by_changing_side(records: Records, columns: LongColumns, cells: list[str]) -> Floats | None:
     """Read results such as `white` or `1-0` by a column that gives the first player's side in each game."""
-    results = {_plain(cell) for cell in cells if not _TIE.fullmatch(cell)}
+    results = {_plain(cell) for cell in cells if not _is_tie(cell)}
     headed = records.names(*columns.actions).lower()
     for sides, column in product(_CHANGING_SIDES, records.unused(columns, "words", "numbers")):
         if results <= {"w"} or not results <= {*sides} or sides[0] in headed:
@@ -159,8 +166,21 @@ def _by_changing_side(records: Records, columns: LongColumns, cells: list[str]) 
 
 
 def _plain(cell: str) -> str:
-    """Return a result in lower case, with `1:0` and `1 - 0` spelt `1-0`."""
-    return SCORELINE.sub(r"\1-\2", cell.lower())
+    """Return a result in lower case, with `1:0` and `1 - 0` spelt `1-0`, and `W 2-1` as `w`."""
+    return re.sub(r"(?<=^[wldt]),? \d+ ?[-:\u2013] ?\d.*", "", SCORELINE.sub(r"\1-\2", cell.lower()))
+
+
+def _is_tie(cell: str) -> bool:
+    return bool(_TIE.fullmatch(_plain(cell)))
+
+
+def _won_by_either(records: Records, columns: list[int]) -> Floats:
+    """Read a word for each side, such as `win` beside `resigned`. A tie has the same word for both."""
+    first, second = (records.mapped(column, _plain) for column in columns)
+    wins = [np.isin(words, ["win", "won", "w"]) for words in (first, second)]
+    is_tie = (first == second) & ~np.isin(first, ["", *_OWN_RESULTS])
+    records.forbid((wins[0] == wins[1]) & ~is_tie, columns, "and the other side's result name no one winner")
+    return np.where(is_tie, 0.5, wins[0])
 
 
 def _by_name(

@@ -2,7 +2,6 @@
 
 import itertools
 import re
-import warnings
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -39,7 +38,7 @@ def written_table(game: FiniteGame, delimiter: str, parse: Callable[[str], Finit
     zero_sum = game.players == 2 and np.array_equal(game.payoffs[0], -game.payoffs[1])
     for layout in [_matrix_rows, _long_rows] if zero_sum else [_long_rows]:
         text = csv_text([*title, *layout(game)], delimiter)
-        with suppress(InputError, UserWarning), warnings.catch_warnings(action="error"):
+        with suppress(InputError):
             found = parse(text)
             if given_names(found) == given_names(game) and np.array_equal(found.payoffs, game.payoffs):
                 return marked(text)

@@ -113,7 +113,7 @@ class QueryJob:
     def _heeding_prizes(self, work: Callable[["QueryJob"], _Result], known: Floats | float = 0) -> _Result:
         """Do `work`, and again on a wider scale whenever a game without bounds shows a rare prize."""
         source, game = self.source, self.source.game
-        if not game.discrete or game.deterministic or np.isfinite(game.ranges).all():
+        if game.deterministic or np.isfinite(game.ranges).all():
             return work(self)
         source.observers.append(PrizeWatch(np.maximum(source.prizes, known)))
         try:

@@ -250,3 +250,22 @@ def test_a_noisy_game_without_bounds_is_solved(search):
     assert (found.certified, found.asymptotic) == (True, True)
     assert gains(*profiles_of(found)).max() <= found.gap_bound
     assert not search(duopoly(batch_size=4096)[0], 0.05, rng=0).asymptotic
+
+
+def test_a_prize_that_the_search_has_seen_counts_in_the_bound():
+    prizes = []
+
+    def payoffs(points, rng):
+        x = np.hstack(points)
+        wins = rng.random(x.shape) < [0.003, 0] * x
+        prizes.append(wins.any())
+        return 300 * wins - (x - 0.3) ** 2 + rng.normal(0, 0.05, x.shape) * (1 + x)
+
+    game, covered = eq.ConvexGame(payoffs, [Box(0, 1)] * 2, None, vectorized=True, batch_size=4096), []
+    for seed in range(8):
+        prizes.clear()
+        found = eq.approximate_nash(game, max_queries=8000, rng=seed)
+        if any(prizes):
+            covered.append(found.gap_bound >= ((np.hstack(found.strategies) - [0.75, 0.3]) ** 2).sum())
+    assert len(covered) > 4
+    assert all(covered)

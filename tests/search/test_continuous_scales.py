@@ -100,6 +100,18 @@ def test_bounds_hold_at_random_scales(seed):
     assert bound.lower - 1e-8 * unit <= market.gains(play).max() <= bound.upper + 1e-8 * unit
 
 
+@pytest.mark.parametrize("form", ["quadratic", "expression"])
+@pytest.mark.parametrize("size", [1, 2])
+def test_an_exact_gap_is_rounded_up(form, size):
+    game = (market := Market(1e4, size, unit=2.0**37, offset=1e11)).game(form)
+    for play in np.random.default_rng(0).uniform(0, 0.2, (4, 2, size)):
+        bound = eq.certify(game, list(play), rng=0)
+        assert bound.exact
+        assert market.gains(play).max() <= bound.upper
+    found = eq.approximate_nash(game, rng=0)
+    assert market.gains(found.strategies).sum() <= found.gap_bound
+
+
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_a_solver_that_misses_the_reply_is_not_believed(monkeypatch):
     def stay(problem):

@@ -28,6 +28,11 @@ class SolvedReply(NamedTuple):
     doubt: float
     exact: bool
 
+    @property
+    def stated_gain(self) -> float:
+        """An exact gain is rounded up, so that it can serve as a bound."""
+        return self.gain + self.doubt if self.exact else self.gain
+
 
 class GainScale(NamedTuple):
     """What a player's gain is large or small beside. Neither follows the bounds, nor the width of wide sets.

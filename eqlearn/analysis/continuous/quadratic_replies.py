@@ -15,7 +15,7 @@ from eqlearn.sets import ConvexSet
 _MOST_PROGRAMS = 8
 _STRIDE = 1e3
 """A program's unit of length is no more than what changes the payoff by this many times the gain sought."""
-_FLAT = 1e-14
+_FLAT, _LAST_BITS = 1e-14, 2.0**-50
 
 
 def quadratic_reply(
@@ -34,17 +34,21 @@ def quadratic_reply(
     curvature = -form.block(player, player, player)
     point, doubt = region.moved(mean[columns], np.zeros(region.dimension)), math.inf
     if region.dimension == 1:
-        for _ in range(2):  # The second step mends the rounding of the first.
+        for _ in range(
+            3
+        ):  # The second step mends the rounding of the first, and the third measures the rest.
             slope, (low, high) = slopes_at(point)[0], region.span(point, np.ones(1))
             end = high if slope > 0 else low
             move = slope / curvature[0, 0] if abs(slope) < curvature[0, 0] * abs(end) else end * bool(slope)
-            point, doubt = region.moved(point, np.array([move])), 0.0
+            point, doubt = region.moved(point, np.array([move])), float(slope * move)
     else:
         point, doubt = _climb(region, curvature, slopes_at, point, negligible / 1e3)
     # Along a line, a quadratic changes by its gradient at the middle.
     steps = point - cloud.points[player]
     gains = (steps * (gradient + offsets @ hessian.T + steps @ own / 2)).sum(axis=1)
-    return point, float(cloud.weights @ gains), doubt
+    sizes = np.abs(gradient) + np.abs(offsets) @ np.abs(hessian.T) + np.abs(steps) @ np.abs(own)
+    rounding = _LAST_BITS * float(cloud.weights @ (np.abs(steps) * sizes).sum(axis=1))
+    return point, float(cloud.weights @ gains), doubt + rounding
 
 
 def _climb(

@@ -107,7 +107,7 @@ def replies(job: QueryJob, players: Sequence[int], cloud: PointCloud) -> list[Be
     game, payoffs, found = cast(ConvexGame, job.game), ExactPayoffs(job), []
     if is_solvable(game, cloud):
         solved = solved_replies(payoffs, players, cloud)
-        return [BestResponse(frozen(point), gain, exact) for point, gain, _, exact in solved]
+        return [BestResponse(frozen(reply.point), reply.stated_gain, reply.exact) for reply in solved]
     for place, player in enumerate(players):
         point, gain = game.sets[player].center, 0.0
         if game.sets[player].dimension:

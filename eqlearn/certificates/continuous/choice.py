@@ -15,7 +15,7 @@ from eqlearn.point_clouds import PointCloud, as_cloud
 
 _PLANNED_CUTS = 4
 _UNFELT = 1e-4
-"""Of the target. A doubt that is any larger stays in the bound, however exact the reply is."""
+"""Of the target. Any larger doubt keeps the bound above the gain, however exact the reply is."""
 
 
 def evidence_for(
@@ -31,13 +31,11 @@ def evidence_for(
     deviations = deviations.summed() if summed else deviations
     if is_solvable(game, cloud):
         solved = solved_replies(payoffs, range(game.players), cloud)
-        gains = np.array([reply.gain for reply in solved])
-        doubts = np.array(
-            [0 if exact and doubt <= _UNFELT * target else doubt for *_, doubt, exact in solved]
-        )
-        if np.isfinite(doubts).all():
+        gains = np.array([one.stated_gain if one.doubt <= _UNFELT * target else one.gain for one in solved])
+        ceilings = np.array([reply.gain + reply.doubt for reply in solved])
+        if np.isfinite(ceilings).all():
             earned = cloud.weights @ known_payoffs(game, cloud.profiles)
-            return KnownGains(deviations, play, gains, earned, gains + doubts)
+            return KnownGains(deviations, play, gains, earned, ceilings)
     cloud = within_sets(game, cloud)
     affordable = len(cloud.weights) == 1 or _PLANNED_CUTS * first_cost(payoffs, cloud) <= min(
         job.budget.remaining, 10**6

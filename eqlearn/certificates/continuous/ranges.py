@@ -10,10 +10,11 @@ class PayoffRange:
     """That of the bounds. Without bounds it is that of the payoffs so far, and the bets are asymptotic.
 
     A variance alone would not do: under discrete noise, a short step can see no change in many draws.
+    The range is at least a rare `prize` that was seen elsewhere.
     """
 
-    def __init__(self, game: ConvexGame, player: int) -> None:
-        self._stated = float(game.loss_units[player])
+    def __init__(self, game: ConvexGame, player: int, prize: float) -> None:
+        self._stated, self._prize = float(game.loss_units[player]), prize
         self.asymptotic = self._stated == math.inf
         self._lowest, self._highest = math.inf, -math.inf
 
@@ -24,7 +25,7 @@ class PayoffRange:
     @property
     def width(self) -> float:
         """1 until payoffs have differed."""
-        return (max(self._highest - self._lowest, 0) or 1.0) if self.asymptotic else self._stated
+        return (max(self._highest - self._lowest, self._prize) or 1.0) if self.asymptotic else self._stated
 
     def see(self, payoffs: Floats) -> None:
         if self.asymptotic:

@@ -40,7 +40,7 @@ class SampledReply:
             movers.players,
         )
         self._home = movers.mean_position() if len(movers.cloud.weights) == 1 else None
-        self._range = PayoffRange(movers.game, self.player)
+        self._range = PayoffRange(movers.game, self.player, float(sampler.source.prizes[self.player]))
         self._stages: list[Stage] = []
         self.fit: PayoffFit | None = None
         self._step, self._goal, self._review_at, self.price = _FIRST_STEP, 0.0, 0, np.inf

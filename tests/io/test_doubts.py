@@ -39,6 +39,7 @@ def parse(text, **options):
         (",Ash,Birch,Strength\nAsh,.5,.7,9\nBirch,.3,.5,4", [("verbatim", True, [0.5, 0.7, 9])]),
         (",Nice,Mean,Miror\nNice,3,0,3\nMean,5,1,1\nMirror,3,2,3", [("verbatim", True, [3, 0, 3])]),
         (",A,B\nA,0,.6\nB,.4,0", [("bounds", (0, 1), [0.5, 0.6]), ("symmetric", False, [0, 0.6])]),
+        (",A,B,C\nA,0,.62,.3\nB,.33,0,.8\nC,.65,.2,0", [("bounds", (0, 1), [0.5, 0.62, 0.3])]),
         (",A,B,C\nA,1,.6,.3\nB,.4,1,.8\nC,.7,.2,1", [("bounds", (0, 1), [0.5, 0.6, 0.3])]),
         (
             ",A,B,C\nA,0,.6,.3\nB,,0,.8\nC,,,0",
@@ -87,14 +88,14 @@ def test_ordinary_tables_are_not_questioned(text, shape):
     assert parse(text).shape == shape
 
 
-def test_few_small_matrices_of_digits_are_taken_for_anything_else():
+def test_few_matrices_of_whole_numbers_are_taken_for_anything_else():
     rng, refused = np.random.default_rng(0), 0
-    for shape in [(3, 2), (4, 3), (3, 3), (3, 4), (6, 4), (5, 2)] * 50:
+    for shape in [(3, 2), (4, 3), (3, 3), (3, 4), (6, 4), (5, 2), (20, 20), (18, 40), (12, 5), (10, 3)] * 20:
         try:
-            parse(pd.DataFrame(rng.integers(0, 10, shape)).to_csv(header=False, index=False))
+            parse(pd.DataFrame(rng.integers(0, 20, shape)).to_csv(header=False, index=False))
         except eq.InputError:
             refused += 1
-    assert refused <= 3
+    assert refused <= 4
 
 
 @pytest.mark.parametrize("spelling", ["ASH", "ash", "Ash."])
@@ -104,6 +105,11 @@ def test_a_name_in_another_letter_case_is_the_same_agent(spelling):
     assert game.action_labels == clean.action_labels
     np.testing.assert_equal((game.payoffs, game.counts), (clean.payoffs, clean.counts))
     assert parse(text, verbatim=True).shape == (4, 4)
+
+
+def test_a_winner_may_be_spelt_as_any_of_its_names_is():
+    game = parse("a,b,winner\nAsh,Birch,ASH\nBIRCH,Ash,ash.\nAsh,Birch,Birch\nash,Birch,Ash")
+    assert (game.action_labels[0], game.payoffs[0, 0, 1]) == (("Ash", "Birch"), 0.75)
 
 
 def test_spellings_that_meet_each_other_may_be_two_agents():

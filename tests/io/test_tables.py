@@ -96,6 +96,7 @@ def test_either_set_of_labels_may_be_absent_or_numeric(text, rows, columns):
         ",p1,p2,r1,r2\n0,x,p,1,2\n1,x,q,3,4\n2,y,p,5,6\n3,y,q,7,8",
         "run,action_al,action_bo,reward_bo,reward_al\nA,x,p,2,1\nB,x,q,4,3\nC,y,p,6,5\nD,y,q,8,7",
         "player1,player2,payoff1,payoff2\nx,p,1,2\nx,q,3,4\ny,p,5,6\ny,q,7,8",
+        "Details,,Values,Values\n" + LONG,
         LONG + "\nMeasured in spring",
         table("seed,row,col,first,second", "{index},{row}"),
         table("Unnamed: 0,date,env,row,col,first,second", "{index},May {index},pong,{row}"),

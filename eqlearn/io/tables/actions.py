@@ -1,7 +1,6 @@
 """Each player's actions in a long table: which labels are one action, who has them, and in what order."""
 
 import math
-import unicodedata
 from collections import Counter, defaultdict
 from itertools import chain
 
@@ -45,7 +44,7 @@ def _usual_spellings(
     records: Records, columns: LongColumns, options: TableOptions, found: Labels, profiles: Integers
 ) -> dict[str, str]:
     """Map each label that has several spellings to the commonest, unless those may be separate actions."""
-    keys = [[label_key(unicodedata.normalize("NFKC", name)).rstrip(".") for name in names] for names in found]
+    keys = [list(map(label_key, names)) for names in found]
     spellings = defaultdict[str, list[str]](list)
     for name, key in dict(zip(chain(*found), chain(*keys), strict=True)).items():
         spellings[key].append(name)

@@ -39,7 +39,7 @@ def label(cell: str) -> str:
 
 def label_key(cell: str) -> str:
     """Return what two spellings of one label have in common."""
-    return " ".join(label(cell).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", label(cell)).casefold().split()).removesuffix(".")
 
 
 def value(cell: str, mark: str) -> float:

@@ -52,8 +52,9 @@ _LOST = "costs?|loss|losses|lost|regret|latency"
 _LOSSES = _any_of(rf"{_LOST}|lose[rs]?|defeats|error.?rates?")
 _COST = _any_of(rf"{_LOST}|delay|errors?|penalty|rank|place|placement")
 _GAINS = _any_of(r"wins?|won|gains?|benefits?")
-_GOODS = _any_of(r"goals|points|pts|^[gp][fa]$|margin|revenue|income|surplus|accuracy|success|fitness")
-_NEUTRAL = _any_of(r"results?|outcome|values?|mean|avg|average|total")
+_GOODS = _any_of(r"goals|points|pts|^[gp][fa]$|margin|gains?|revenue|income|surplus|accuracy|success|fitness")
+_VAGUE = _any_of(r"results?|outcome|values?|mean|avg|average|total|wins?|won")
+"""These are payoffs, unless another word says of what, as in `mean price` or `win time`."""
 _NO_LOSSES = re.compile(r"(?i)cost(?: of| \w)? ?[ =] ?\d|^winner\W+loser$")
 _AGAINST = re.compile(r"(?i)\b(?:against|vs|versus|over|beat\w*)\b")
 _COLUMN = re.compile(r"(?i)\bcol(?:umn)?(?:'s| player| agent| model| team| wins|\s*$)")
@@ -123,9 +124,9 @@ def may_be_cost(heading: str, players: str, caption: str) -> bool:
     """Whether nothing says that more is better. A heading such as `mean_a` says only whose number it is."""
     if not heading or PAYOFF.search(heading) or _COST.search(heading):
         return bool(_COST.search(heading))
-    rest, names = words_of(without(_NEUTRAL, heading)), " ".join(["", *words_of(players)])
+    rest, names = words_of(without(_VAGUE, heading)), " ".join(["", *words_of(players)])
     is_bare = all(word.isdecimal() or f" {word}" in names or usual_seat([word]) is not None for word in rest)
-    return tells_of_costs(caption) or not (is_bare or _GAINS.search(heading) or _GOODS.search(heading))
+    return tells_of_costs(caption) or not (is_bare or _GOODS.search(heading))
 
 
 def saved_players(header: list[str]) -> list[str]:

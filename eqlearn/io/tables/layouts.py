@@ -6,7 +6,6 @@ from itertools import combinations, takewhile
 
 import numpy as np
 
-from eqlearn.core.arrays import Floats
 from eqlearn.io.tables import headings
 from eqlearn.io.tables.cells import FIGURES, SAMPLE, is_word, label, label_key, mostly_words
 from eqlearn.io.tables.leagues import NOISE, even_result
@@ -81,30 +80,32 @@ def question_log(sheet: Sheet) -> None:
     if _lists_profiles(body, players, bool(header)):
         as_long = f"actions={names[:players]}, payoffs={names[players:]} for long form"
         raise ambiguity(f"the first {players} columns look like actions", as_long, AS_MATRIX)
-    numbers = np.array([list(map(to_number, cells)) for cells in body[:_LOG_COLUMNS]])
     has_ids = 1 < len(list(filter(headings.IDENTIFIER.search, header))) < len(header)
-    if agents := _numbered_agents(numbers, bool(header)) or (0, 1) * has_ids:
+    if agents := _numbered_agents(body, bool(header)) or (0, 1) * has_ids:
         as_log = f"actions={[names[column] for column in agents]} with winner= or payoffs="
         raise ambiguity("the table could be a log", as_log, AS_MATRIX)
 
 
-def _numbered_agents(columns: Floats, headed: bool) -> tuple[int, ...]:
+def _numbered_agents(body: list[list[str]], headed: bool) -> tuple[int, ...]:
     """Return two columns of whole numbers that recur as agents do, if a matrix would hardly have them."""
-    width, rows = columns.shape
+    columns = np.array([list(map(to_number, cells)) for cells in body[:_LOG_COLUMNS]])
+    width, rows = len(body), len(body[0])
     ids = {at: set(cells) for at, cells in enumerate(columns) if (cells == abs(cells.round())).all()}
     pairs = [(a, b) for a, b in combinations(ids, 2) if 2 < len(ids[a] | ids[b]) < 2 * rows]
     rivals = [(a, b) for a, b in pairs if ids[a] & ids[b] and (columns[a] != columns[b]).all()]
     if width == 2:  # Winners and losers.
         return rivals[0] if rivals and rows > (4 if headed else 10) else ()
-    if rows > 2 * width:
-        sizes = list(map(len, ids.values()))
-        are_alike = len(ids) == width > 4 and 2 * min(sizes) > max(sizes)
-        return [*rivals, *pairs * (headed or not are_alike), ()][0]
-    if (0, 1) not in rivals or len(ids[0] | ids[1]) > rows:
+    agents = len(ids[0] | ids[1]) if (0, 1) in rivals else math.inf
+    if rows > 2 * width:  # A matrix may be tall too, but its columns span much the same numbers.
+        spans = np.ptp(columns, axis=1)
+        if headed or len(ids) < len(columns) or spans.max() >= 2 * spans.min() or (width < 5 and rows > 20):
+            return [*rivals, *pairs * (headed or width < 7), ()][0]
+        return (0, 1) * (rows >= 2 * agents)
+    if rows < agents or width > _LOG_COLUMNS:
         return ()
-    if rows == width and (not headed or even_result(np.nan_to_num(columns), NOISE) is not None):
+    if rows == width and not (headed and even_result(np.nan_to_num(columns), NOISE) is None):
         return ()
-    return (0, 1) if {*columns[-1]} <= {0, 0.5, 1} or (headed and ids[0] == ids[1]) else ()
+    return (0, 1) * ({*columns[-1]} <= {0, 0.5, 1} or (headed and ids[0] == ids[1]))
 
 
 def _lists_profiles(columns: list[list[str]], players: int, headed: bool) -> bool:

@@ -132,7 +132,7 @@ def _with_self_play_settled(grid: Grid, options: TableOptions) -> Grid:
         return grid._replace(matrix=apart) if is_league else grid
     mirrored, are_whole = np.count_nonzero(~np.isnan(apart + apart.T)) // 2, not (results % 1).any()
     is_telling = mirrored or (filler <= 0 and results.max() <= 1)
-    even = leagues.even_result(apart) if is_telling else None
+    even = leagues.even_result(apart, leagues.NOISE) if is_telling else None
     as_league = [f"bounds=(0, {2 * even:g}) if these are results out of {2 * even:g}"] if even else []
     if filler == 0 <= results.min() and results.max() > 1 and are_whole:
         as_wins = "counts=True if each counts the row's wins against the column"
@@ -140,7 +140,7 @@ def _with_self_play_settled(grid: Grid, options: TableOptions) -> Grid:
         raise ambiguity(cause, as_wins, *as_league, *leagues.SYMMETRIC_OR_NOT)
     if even not in (0.5, 5, 50) or abs(filler - even) <= leagues.NOISE * even:
         return grid
-    if filler < 0 or (filler == 0 and mirrored > 2 and not are_whole):
+    if (filler < 0 or (filler == 0 and mirrored > 2 and not are_whole)) and leagues.even_result(apart):
         return grid._replace(matrix=apart)
     as_payoffs = leagues.SYMMETRIC_OR_NOT if mirrored else ["bounds=(-1, 1) or the like for margins"]
     raise ambiguity(f"these look like win rates, but the diagonal holds {filler:g}", *as_league, *as_payoffs)

@@ -178,7 +178,9 @@ def _first_row(rows: list[Row], delimiter: str) -> int:
         may_be_title = delimiter == " " or (len(below) >= width and not numbers_in(below))
         is_wide = len(row) == width or (len(row) > width and not (may_be_title and mostly_words(row)))
         has_side_caption = row[:2] == ("", "") and all(below[:2]) and FIGURES.fullmatch("".join(below[2:3]))
-        if is_wide and filled(row) >= max(min(full, 2), full - 1 - bool(has_side_caption)):
+        groups_headings = row[0] and filled(row) < full and numeric and all(map(is_word, below))
+        is_full = filled(row) >= max(min(full, 2), full - 1 - bool(has_side_caption))
+        if is_wide and is_full and not groups_headings:
             return index
     raise AssertionError("a usual row is full enough")
 

@@ -15,7 +15,7 @@ from eqlearn.queries.draws import row_keys
 
 _POOLED_AT_ONCE = 2**20
 """Rows. Sorting them takes far more memory than the answers of a few players do."""
-_SHORT_ROW = 8
+_SHORT_ROW, _SMALL_PART = 8, 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,8 +124,8 @@ class ProfileSummary(NamedTuple):
     @classmethod
     def pooled(cls, parts: Sequence["ProfileSummary"], most: int | None = None) -> Self:
         """One row for each profile that is in any of `parts`, or for the `most` that were played most."""
-        profiles, counts = (np.concatenate([part[field] for part in parts]) for field in range(2))
-        places = np.unique(row_keys(_words(profiles)), return_inverse=True)[1]
+        profiles, all_counts, all_means, all_scatter = zip(*parts, strict=True)
+        counts, places = np.concatenate(all_counts), np.unique(_keys(profiles), return_inverse=True)[1]
         totals = np.bincount(places, counts)
         firsts = np.full(len(totals), len(places))  # `return_index` would need a far slower, stable sort.
         np.minimum.at(firsts, places, np.arange(len(places)))
@@ -137,8 +137,9 @@ class ProfileSummary(NamedTuple):
         rows, targets = np.flatnonzero(repeated[places]), np.flatnonzero(repeated[kept])
         places, weights = (np.cumsum(repeated) - 1)[places[rows]], counts[rows]
         firsts, totals = firsts[kept], totals[kept]
-        all_means, all_scatter = [part.means for part in parts], [part.scatter for part in parts]
-        pooled, spread = _rows_of(all_means, firsts), _rows_of(all_scatter, firsts)
+        pooled, spread = (
+            np.asarray(_rows_of(field, firsts), np.float64) for field in (all_means, all_scatter)
+        )
 
         def sums(by_player: Array) -> Floats:
             return np.array([np.bincount(places, values, len(targets)) for values in by_player])
@@ -151,21 +152,32 @@ class ProfileSummary(NamedTuple):
             centres = centres + sums(weights * (means - centres[:, places])) / totals[targets]
             pooled[targets, some] = centres.T
             spread[targets, some] = sums(scatter + weights * (means - centres[:, places]) ** 2).T
-        return cls(profiles.take(firsts, axis=0), totals.astype(np.int64), pooled, spread)
+        return cls(_rows_of(profiles, firsts), totals.astype(np.int64), pooled, spread)
 
 
-def _words(profiles: Array) -> Array:
-    """Long rows of small integers as fewer large ones, which are quicker to hash."""
-    if profiles.itemsize == 8 or profiles.shape[1] <= _SHORT_ROW:
-        return profiles
-    return np.pad(profiles, [(0, 0), (0, -profiles.shape[1] % 8)]).view(np.uint64)
+def _is_cheap_to_join(parts: Sequence[Array]) -> bool:
+    """Whether a copy of them all takes less time than going through them one by one."""
+    return parts[0].shape[1] <= _SHORT_ROW or sum(part.size for part in parts) < _SMALL_PART * len(parts)
 
 
-def _rows_of(parts: Sequence[Floats], rows: Integers) -> Floats:
-    """`np.vstack(parts)[rows]`, without a copy of the other rows if they are long."""
-    if parts[0].shape[1] <= _SHORT_ROW:
-        return np.vstack(parts, dtype=np.float64).take(rows, axis=0)
-    taken, starts = np.empty((len(rows), parts[0].shape[1])), offsets([len(part) for part in parts])
+def _keys(parts: Sequence[Array]) -> Array:
+    """A key for each profile. Long rows of small integers are read as fewer large ones, which is quicker."""
+    if _is_cheap_to_join(parts):
+        return row_keys(np.vstack(parts))
+    kind, keys = np.result_type(*parts), []
+    for part in parts:
+        padding = -part.shape[1] % (8 // kind.itemsize)
+        padded = np.pad(part, [(0, 0), (0, padding)]) if padding else part
+        keys.append(row_keys(np.ascontiguousarray(padded, kind).view(np.uint64)))
+    return np.concatenate(keys)
+
+
+def _rows_of(parts: Sequence[Array], rows: Integers) -> Array:
+    """`np.vstack(parts)[rows]`, without a copy of the other rows."""
+    if _is_cheap_to_join(parts):
+        return np.vstack(parts).take(rows, axis=0)
+    taken = np.empty((len(rows), parts[0].shape[1]), np.result_type(*parts))
+    starts = offsets([len(part) for part in parts])
     order = rows.argsort()
     by_part = np.split(order, rows[order].searchsorted(starts[1:-1]))
     for part, start, places in zip(parts, starts[:-1], by_part, strict=True):
@@ -202,8 +214,8 @@ def summed_up(parts: Iterable[Calls | ProfileSummary], most_bytes: float | None 
     waiting = 0
     for part in (part.summary() for part in parts):
         most = None if most_bytes is None else max(int(most_bytes // _row_bytes(part)), 1)
-        if waiting and waiting > _POOLED_AT_ONCE + len(held[0].counts) // 4:
+        if waiting and waiting > _POOLED_AT_ONCE + len(held[0].counts):
             held, waiting = [ProfileSummary.pooled(held, most)], 0
+        waiting += len(part.counts) if held else 0
         held.append(part)
-        waiting += len(part.counts)
     return ProfileSummary.pooled(held, most)

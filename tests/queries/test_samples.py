@@ -313,6 +313,8 @@ def test_parts_that_are_summed_up_in_steps_agree_with_pandas(monkeypatch, player
     payoffs = rng.random((20, 60, 1, players))
     profiles = rng.geometric(chance, payoffs.shape).astype(np.uint8)
     parts = [Calls(*part, none, none) for part in zip(profiles, payoffs, strict=True)]
+    parts[1] = parts[1]._replace(profiles=np.asfortranarray(profiles[1]))
+    parts[-1] = parts[-1]._replace(profiles=profiles[-1].astype(np.int64))
     groups = pd.DataFrame(payoffs.reshape(-1, players)).groupby(list(profiles.reshape(-1, players).T))
     summary = summed_up(parts)
     summary = summary.select(np.lexsort(summary.profiles.T[::-1]))

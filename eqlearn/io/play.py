@@ -9,6 +9,7 @@ from eqlearn.core.checks import finite_array
 from eqlearn.core.errors import InputError
 from eqlearn.distributions import JointDistribution, are_strategies, as_distribution, as_strategies
 from eqlearn.games.base import Game, is_discrete
+from eqlearn.games.bayesian import is_bayesian
 from eqlearn.io.documents import parse_json
 from eqlearn.io.files import read_table_text, reading
 from eqlearn.io.npy import read_array
@@ -69,13 +70,15 @@ def _from_document(document: Any, game: Game) -> Play:
 
 
 def _strategies(given: Any, game: Game) -> list[Floats]:
+    if is_bayesian(game):
+        return game.checked_strategies(given)
     if is_discrete(game):
         return as_strategies(given, game.shape)
     return [points[0] for points in as_profile(given, game.action_sets).points]
 
 
 def _from_lists(lists: Sequence[Any], game: Game) -> Play:
-    if not is_discrete(game):
+    if game.bayesian or not is_discrete(game):
         return _strategies(lists, game)
     parts = [finite_array(part, "probabilities") for part in lists]
     if are_strategies(parts, game.players):

@@ -111,3 +111,12 @@ def test_strategies_in_a_simulator_are_checked_whatever_the_concept(tmp_path):
     options = "--max-queries", 500, "--seed", 0, "--json"
     cce, ce = (run_cli("check", "duel:2", play, "--concept", own, *options) for own in ("cce", "ce"))
     assert (ce.exit_code, ce.stdout) == (0, cce.stdout)
+
+
+@pytest.mark.parametrize("wrapped", [list, lambda strategies: {"strategies": strategies}])
+def test_check_reads_a_strategy_for_each_type(tmp_path, wrapped):
+    file, game = tmp_path / "play.json", "private_second_price:types=2:bids=4"
+    file.write_text(json.dumps(wrapped([[[0, 0, 0, 1], [1, 0, 0, 0]]] * 2)))
+    backwards = printed("check", game, file, "--max-queries", 20_000, "--seed", 0)
+    file.write_text(json.dumps(wrapped(printed("nash", game, "--seed", 0)["strategies"])))
+    assert printed("check", game, file, "--max-queries", 20_000, "--seed", 0)["gap"] < backwards["gap_lower"]

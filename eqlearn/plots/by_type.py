@@ -17,6 +17,7 @@ from eqlearn.plots.text import legend, literal
 
 _LEAST_SHOWN = 0.005
 _MOST_TICKS = 12
+_MOST_VECTOR_DOTS = 5000
 
 
 def actions_by_type(
@@ -65,6 +66,7 @@ def actions_by_type(
         dots = ax.scatter(
             types[rows], actions[columns], areas, f"C{place}", alpha=0.45, linewidths=0, label=label
         )
+        dots.set_rasterized(len(rows) > _MOST_VECTOR_DOTS)
         order = np.flatnonzero(occurs)[types[occurs].argsort()]
         handles += (
             ax.plot(types[order], (table @ actions)[order], f"C{place}", label=label) if numeric else [dots]

@@ -97,6 +97,14 @@ class Deviations:
         """The same rows, with the gains of all players added up, as in the duality gap."""
         return replace(self, group_starts=np.zeros(1, np.int64))
 
+    def only(self, wanted: Array) -> Self:
+        """The rows that are `wanted`, in the blocks and groups that keep any."""
+        rows = np.flatnonzero(wanted)
+        block_starts = np.flatnonzero(np.diff(self.blocks[rows], prepend=-1))
+        group_starts = np.flatnonzero(np.diff(self.groups[rows[block_starts]], prepend=-1))
+        fields = self.players[rows], self.actions[rows], self.told[rows]
+        return type(self)(self.shape, *fields, block_starts, group_starts)
+
     @property
     def count(self) -> int:
         return len(self.players)

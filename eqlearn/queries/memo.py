@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from eqlearn.core.arrays import Array, Floats, Integers, lengthened
+from eqlearn.core.arrays import Array, Floats, Integers, lengthened, row_slices
 from eqlearn.core.errors import BadAnswerError
 from eqlearn.core.memory import ALWAYS_FITS
 from eqlearn.core.resources import memory_room
@@ -82,6 +82,12 @@ class MemoSource(PayoffSource):
         return len(set(self._table.keys(profiles)).difference(self._table.rows, self._stored.rows))
 
     def ask(self, profiles: Array) -> Floats:
+        payoffs = np.empty((len(profiles), self.game.players))
+        for some in row_slices(*payoffs.shape):  # On their way, new answers are copied several times.
+            payoffs[some] = self._remembered_or_new(profiles[some])
+        return payoffs
+
+    def _remembered_or_new(self, profiles: Array) -> Floats:
         table, old = self._table, len(self._table.rows)
         places = table.places(profiles)
         if len(table.rows) > old:

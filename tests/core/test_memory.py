@@ -9,6 +9,9 @@ from eqlearn.core.resources import MemoryRoom
 from eqlearn.engine import footprint
 from eqlearn.engine.footprint import most_waiting
 from eqlearn.feedback.timing import DelaySequence
+from eqlearn.queries.opening import plain_source
+from eqlearn.search.proposers import logged
+from tests.leagues import played
 from tests.networks import regular_network
 from tests.support import random_game
 
@@ -113,3 +116,36 @@ def test_certify_stops_at_the_answers_that_memory_holds(monkeypatch, caplog):
     assert 0 < found.queries <= 1086
     assert found.lower <= 0.5 <= found.upper
     assert "lowered to 1,086" in caplog.text
+
+
+def peak_of(job):
+    tracemalloc.start()
+    try:
+        job()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_large_question_to_a_deterministic_simulator_is_not_copied_whole(monkeypatch):
+    monkeypatch.setattr("eqlearn.core.arrays._ENTRIES_AT_ONCE", 10_000)
+    monkeypatch.setattr("eqlearn.queries.source._FIRST_ANSWERS", 0)
+    game = eq.SimulatorGame(lambda a, rng: a / 9, [9] * 500, vectorized=True, deterministic=True)
+    profiles, source = np.random.default_rng(0).integers(9, size=(1000, 500)), plain_source(game)
+    assert peak_of(lambda: source.ask(profiles)) < 4.2 * profiles.nbytes
+    assert (source.ask(profiles[::-1]) == profiles[::-1] / 9).all()
+    assert source.budget.spent == 1000
+
+
+def test_the_program_for_a_ce_of_a_log_has_rows_only_for_actions_that_are_played(monkeypatch):
+    rows, master = [], logged.Master
+    monkeypatch.setattr(logged, "MAX_TERMS", 4 * 2 * 30**2)
+    monkeypatch.setattr(
+        logged,
+        "Master",
+        lambda given, *more, **named: rows.append(given.count) or master(given, *more, **named),
+    )
+    wins = 1 / (1 + np.exp(np.subtract.outer(np.arange(30), np.arange(30))))
+    log = played(wins, np.triu(np.full(wins.shape, 20), 1), np.random.default_rng(0))
+    assert eq.approximate_ce(eq.load_game(log)).distribution.profiles.max() < 4
+    assert 0 < max(rows) <= 2 * 4 * 30 + 2

@@ -22,8 +22,10 @@ def balanced_strategies(deviations: Deviations, multipliers: Floats, usual: Floa
     inflow = np.bincount(targets, rates * ~swapping, firsts[-1])
     totals = np.add.reduceat(inflow, firsts[:-1])[players]
     strategies = np.where(totals > 1e-12, inflow / np.maximum(totals, 1e-12), usual)
-    for player in np.unique(deviations.players[swapping]):
-        rows, span = swapping & (deviations.players == player), slice(*firsts[player : player + 2])
+    swaps = np.flatnonzero(swapping)
+    movers, starts = np.unique(deviations.players[swaps], return_index=True)
+    for player, rows in zip(movers, np.split(swaps, starts)[1:], strict=True):
+        span = slice(*firsts[player : player + 2])
         strategy = strategies[span]
         visited = np.union1d(np.flatnonzero(strategy), [deviations.told[rows], deviations.actions[rows]])
         flows = np.zeros((len(visited),) * 2)  # [to, from]

@@ -114,4 +114,5 @@ class ExactPool(ColumnGenerator):
         return np.asarray(self.table.select(rows).means().max(axis=1) > self.cutoff)
 
     def _affords(self, profiles: Integers) -> bool:
-        return self.memo.price(self.surveyor.neighbours(profiles)) <= self.memo.spare
+        compact = profiles.astype(np.min_scalar_type(max(self.deviations.shape)))
+        return self.memo.price(self.surveyor.neighbours(compact)) <= self.memo.spare

@@ -133,6 +133,9 @@ def _safest(
     if game.even is not None:
         profiles = np.vstack([np.arange(game.shape[0]).repeat(2).reshape(-1, 2), profiles])
     profiles = profiles[:most]
+    # Of a CE's many swaps, only those from an action that is played can gain.
+    played = profiles[:, deviations.players] == deviations.told
+    deviations = deviations.only(played.any(axis=0) | (deviations.told == ALWAYS))
     places, rows, moved = deviations.apply(profiles, deviations.rows)
     players = deviations.players[rows]
     gains = -_least(game, moved, players, caution, sign=-1) - _least(game, profiles[places], players, caution)

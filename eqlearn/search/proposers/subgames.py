@@ -1,7 +1,5 @@
 """Row generation: where players have many actions, only those that have been best replies are in play."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from eqlearn.concepts.deviations import ALWAYS, Deviations
@@ -50,16 +48,7 @@ class Subgame:
         return bool(self._in_play.sum() > before)
 
     def _select(self) -> None:
-        whole, rows = self.whole, np.flatnonzero(self._in_play[self._targets] & self._in_play[self._sources])
-        block_starts = np.flatnonzero(np.diff(whole.blocks[rows], prepend=-1))
-        self.deviations = replace(
-            whole,
-            players=whole.players[rows],
-            actions=whole.actions[rows],
-            told=whole.told[rows],
-            block_starts=block_starts,
-            group_starts=np.flatnonzero(np.diff(whole.groups[rows[block_starts]], prepend=-1)),
-        )
+        self.deviations = self.whole.only(self._in_play[self._targets] & self._in_play[self._sources])
 
 
 def has_many_actions(deviations: Deviations) -> bool:

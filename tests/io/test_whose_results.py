@@ -92,6 +92,10 @@ def test_a_matrix_whose_rows_are_opponents_holds_the_columns_results():
     assert result(parse("Y,X,loser \\ winner\n.25,,X\n,.75,Y")) == 0.75
 
 
+def test_both_results_of_a_pair_count_if_they_differ():
+    assert result(parse(",X,Y,Z\nX,,.9,\nY,.3,,.2\nZ,,.8,", bounds=(0, 1))) == pytest.approx(0.8)
+
+
 def test_costs_apply_to_a_league_with_unplayed_pairs():
     game = parse(",X,Y,Z\nX,,.1,\nY,.9,,.2\nZ,,.8,", costs=True)
     assert (result(game), game.even, game.bounds[0].tolist()) == (-0.1, -0.5, [-1, 0])

@@ -6,7 +6,7 @@ with its argument.
 - Text and workbooks become `rows` of `cells`, and those a `sheet`, whose layout `layouts` tells.
 - A matrix needs no pandas: `pairs` parts its cells, `grid` finds its labels, and `matrix` makes the game.
 - A long table becomes `records`, on pandas. `columns` and `seats` say what each holds and whose it is,
-  `payoffs` and `winners` read the results, `long_table` sums them up, and `long_form` makes the game.
+  `actions`, `payoffs` and `winners` read them, `long_table` sums them up, and `long_form` makes the game.
 """
 
 import lazy_loader

@@ -52,7 +52,7 @@ def _usual_spellings(
         return {}
     # Books tell `L` from `l`, and `Cd` from `cD`. And spellings that meet each other may be two agents.
     in_one_seat = any(len({*seat}) < len(seat) for seat in keys)
-    is_short = all(len(names[0]) < 3 for names in twins)
+    is_short = any(len(names[0]) < 3 for names in twins)
     may_differ = is_short or (in_one_seat and _mirrors(keys, profiles) > _mirrors(found, profiles))
     is_table = len(profiles) == math.prod(map(len, found)) and (in_one_seat or len(columns.payoffs) > 1)
     if options.verbatim is None and (is_table or may_differ) and _is_full(found, profiles):

@@ -167,7 +167,8 @@ def _observed_league(grid: Grid, options: TableOptions) -> FiniteGame:
     """Take each result for one observation. Known payoffs cannot have gaps."""
     matrix = 0 - grid.matrix if options.costs else grid.matrix
     cells, even = np.argwhere(np.triu(~np.isnan(matrix), 1)), float(matrix[0, 0])
-    results = matrix[tuple(cells.T)][:, None]
+    there, back = matrix[*cells.T], 2 * even - matrix.T[*cells.T]
+    results = np.where(np.isclose(there, back), there, there / 2 + back / 2)[:, None]
     summary = ProfileSummary(cells, np.ones(len(cells), np.int64), results, 0 * results)
     bounds = sorted((0, 2 * even)) if even and np.nanmin(even * matrix) >= 0 else None
     what = "results, each as one game"

@@ -11,6 +11,7 @@ import numpy as np
 from eqlearn.certificates.scale import PayoffScale
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Array, Floats, Integers, even_groups
+from eqlearn.games.replayable_rng import draw_states
 from eqlearn.queries.source import PayoffSource
 
 _CALLS_PER_DRAW = 8
@@ -18,7 +19,7 @@ _CALLS_PER_DRAW = 8
 _LARGE_CALL = 256
 """So many profiles fill a call by themselves, and none is repeated."""
 
-_ENTRIES_AT_ONCE = 2**21
+_ENTRIES_AT_ONCE, _ENTRIES_ASKED_AT_ONCE = 2**21, 2**22
 
 
 class Surveyor:
@@ -93,14 +94,23 @@ class Surveyor:
         np.maximum.at(calls_per_draw, draw, call + 1)
         first_calls = np.cumsum(calls_per_draw) - calls_per_draw
         draw_of_call = np.repeat(np.arange(draws), calls_per_draw)
-        calls = np.repeat(profiles, width, axis=1)[draw_of_call]
-        base, mover = first_calls[draw], self.deviations.players[chosen][column]
-        calls[base + call, row, mover] = self.deviations.actions[chosen][column]
+        states = draw_states(self.source.rng, draws)[draw_of_call]
+        call = first_calls[draw] + call
+        mover, action = self.deviations.players[chosen][column], self.deviations.actions[chosen][column]
 
-        payoffs = self.source.ask_in_common(calls, draw_of_call)
-        gains = np.zeros(moving.shape)
-        gains[profile, column] = payoffs[base + call, row, mover] - payoffs[base, row, mover]
-        return payoffs[first_calls, ::width], (gains / self.units[chosen]).reshape(draws, members, -1)
+        unmoved, gains = np.empty((draws, members * width, players)), np.zeros(moving.shape)
+        # With thousands of players, the answers of even one draw are too many to hold.
+        step = max(_ENTRIES_ASKED_AT_ONCE // unmoved[0].size, 1)
+        for first in range(0, len(states), step):
+            some = slice(first, first + step)
+            bases, moves = ((first <= numbers) & (numbers < some.stop) for numbers in (first_calls, call))
+            calls = np.repeat(profiles, width, axis=1)[draw_of_call[some]]
+            calls[places := (call[moves] - first, row[moves], mover[moves])] = action[moves]
+            payoffs = self.source.ask_from_states(calls, states[some])
+            unmoved[bases] = payoffs[first_calls[bases] - first]
+            gains[profile[moves], column[moves]] = payoffs[places]
+        gains[profile, column] -= unmoved[draw, row, mover]
+        return unmoved[:, ::width], (gains / self.units[chosen]).reshape(draws, members, -1)
 
     def _width(self, chosen: int) -> int:
         """The rows that a profile takes in each call."""
@@ -109,4 +119,5 @@ class Surveyor:
         return min(
             max(-(-min(chosen, self.deviations.moves) // _CALLS_PER_DRAW), 1),
             self.game.batch_size or chosen + 1,
+            max(_ENTRIES_ASKED_AT_ONCE // self.game.players, 1),
         )

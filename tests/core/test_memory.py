@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import eqlearn as eq
+from eqlearn.certificates import surveys
+from eqlearn.concepts.deviations import Deviations
 from eqlearn.core import memory
 from eqlearn.core.resources import MemoryRoom
 from eqlearn.engine import footprint
@@ -149,3 +151,18 @@ def test_the_program_for_a_ce_of_a_log_has_rows_only_for_actions_that_are_played
     log = played(wins, np.triu(np.full(wins.shape, 20), 1), np.random.default_rng(0))
     assert eq.approximate_ce(eq.load_game(log)).distribution.profiles.max() < 4
     assert 0 < max(rows) <= 2 * 4 * 30 + 2
+
+
+@pytest.mark.parametrize("batch_size", [None, 16])
+def test_a_survey_of_many_players_holds_few_answers_at_once_and_still_cancels_noise(monkeypatch, batch_size):
+    monkeypatch.setattr(surveys, "_ENTRIES_ASKED_AT_ONCE", 10_000)
+    monkeypatch.setattr("eqlearn.queries.source._FIRST_ANSWERS", 0)
+    shape, found = [3] * 400, []
+    game = eq.SimulatorGame(
+        lambda a, rng: a / 4 + rng.random(a.shape) / 2, shape, vectorized=True, batch_size=batch_size
+    )
+    surveyor = surveys.Surveyor(plain_source(game), deviations := Deviations.fixed_actions(shape))
+    profiles = np.random.default_rng(0).integers(3, size=(3, 400))
+    assert peak_of(lambda: found.extend(surveyor.survey(profiles))) < 8 * 400 * deviations.moves
+    assert found[1] == pytest.approx((deviations.actions - profiles[:, deviations.players]) / 4)
+    assert (np.abs(found[0] - profiles / 4 - 0.25) <= 0.25).all()

@@ -110,7 +110,8 @@ def _require_names(game: Game, names: Any) -> None:
 
 def likeliest(joint: JointDistribution) -> tuple[Integers, Floats]:
     """The distinct profiles and their probabilities, heaviest first."""
-    rows = joint.profiles.view(np.dtype((np.void, joint.profiles[0].nbytes))).ravel()
+    compact = joint.profiles.astype(np.min_scalar_type(max(joint.shape)))
+    rows = compact.view(np.dtype((np.void, compact[0].nbytes))).ravel()
     _, firsts, places = np.unique(rows, return_index=True, return_inverse=True)
     weights = np.asarray(np.bincount(places, joint.weights), np.float64)
     order = np.lexsort((firsts, -weights))[: np.count_nonzero(weights)]

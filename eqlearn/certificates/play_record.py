@@ -19,7 +19,7 @@ from eqlearn.certificates.ladder import Ladder, RecordGains
 from eqlearn.certificates.scale import PayoffScale
 from eqlearn.certificates.shared import batch_size
 from eqlearn.concepts.deviations import Deviations
-from eqlearn.core.arrays import Array, Floats, Integers
+from eqlearn.core.arrays import Array, Floats, Integers, row_slices
 from eqlearn.distributions import JointDistribution, draw_independently
 from eqlearn.queries.draws import row_keys
 from eqlearn.queries.records import ProfileSummary
@@ -46,6 +46,8 @@ _POOLED_WEIGHT = 30
 _LEAST_STEP, _MOST_STEPS = 32, 12
 _DAMPING = 0.35
 """The power of a batch's excess size by which the players slow down."""
+_CACHE_SHARE = 16
+"""Bets are settled on slices this many times smaller than usual, which stay in the processor's cache."""
 
 
 class PlayRecord(RecordGains):
@@ -136,7 +138,7 @@ class PlayRecord(RecordGains):
             chances += (step := self._chances(debts.min(axis=0) / excess**_DAMPING, size)) / steps
             debts = debts + size / steps * self._expected_costs(step)
         self.strategies = np.split(chances, self.deviations.block_starts[1:])
-        profiles = draw_independently(self.strategies, size, self.source.rng)
+        profiles = np.ascontiguousarray(draw_independently(self.strategies, size, self.source.rng))
         shares, rows = self.scale.shares(self.source.ask(profiles)), profiles + self.deviations.block_starts
         taken = np.bincount(rows.ravel(), minlength=self.deviations.count).astype(np.float64)
         if ladder := self._ladder:
@@ -205,17 +207,25 @@ class PlayRecord(RecordGains):
         """`bets[rung, row]` is the same for all rows."""
         odds = np.maximum(1 / chances - 1, 1e-300)
         raised = self._raised(bets, guesses, odds)
-        placed = bets[:, :1, None]
-        elsewhere, here = placed * (shares - guesses[rows]), placed * (shares - raised[:, rows])
-        if self.asymptotic:
-            kept, won = elsewhere, -odds[rows] * here
-            won = np.minimum(won, 1 + np.log(np.maximum(won, 1)))  # One outlier must not settle a bound.
-        else:
-            kept, won = np.log1p(elsewhere), np.log1p(-odds[rows] * np.expm1(here))
-        credits = placed * guesses[rows] + kept  # Of all rows but the one that was played.
-        places = (rows + len(taken) * np.arange(len(bets))[:, None, None]).ravel()
-        costs = (len(rows) - taken) * bets * raised - credits.sum(axis=1)[:, self.deviations.players]
-        costs += np.bincount(places, (credits - won).ravel(), bets.size).reshape(bets.shape)
+        costs = (len(rows) - taken) * bets * raised
+        guessed, against = guesses[rows], -odds[rows]
+        for rungs in row_slices(len(bets), _CACHE_SHARE * rows.size):
+            placed = bets[rungs, :1, None]
+            elsewhere, here = (
+                placed * (shares - guessed),
+                placed * (shares - raised[rungs].take(rows, axis=1)),
+            )
+            if self.asymptotic:
+                kept, won = elsewhere, against * here
+                won = np.minimum(won, 1 + np.log(np.maximum(won, 1)))  # One outlier must not settle a bound.
+            else:
+                kept, won = np.log1p(elsewhere), np.log1p(against * np.expm1(here))
+            credits = placed * guessed + kept  # Of all rows but the one that was played.
+            places = (rows + len(taken) * np.arange(len(placed))[:, None, None]).ravel()
+            costs[rungs] -= credits.sum(axis=1)[:, self.deviations.players]
+            costs[rungs] += np.bincount(places, (credits - won).ravel(), costs[rungs].size).reshape(
+                len(placed), -1
+            )
         if self.asymptotic:  # As if the terms were normal, with the variance seen so far.
             pooled = (self.spreads() ** 2)[self.deviations.players]
             variances = (self._surprises + _POOLED_WEIGHT * pooled) / (self._taken + _POOLED_WEIGHT)

@@ -135,23 +135,23 @@ class ProfileSummary(NamedTuple):
         # With many players few profiles come twice, and the others need only be copied.
         repeated = kept & (np.bincount(places) > 1)
         rows, targets = np.flatnonzero(repeated[places]), np.flatnonzero(repeated[kept])
-        places, weights = (np.cumsum(repeated) - 1)[places[rows]], counts[rows]
+        places, weights = (np.cumsum(repeated) - 1)[places[rows]], counts[rows, None]
         firsts, totals = firsts[kept], totals[kept]
         pooled, spread = (
             np.asarray(_rows_of(field, firsts), np.float64) for field in (all_means, all_scatter)
         )
-
-        def sums(by_player: Array) -> Floats:
-            return np.array([np.bincount(places, values, len(targets)) for values in by_player])
-
         for some in row_slices(pooled.shape[1], len(rows)):  # A few players at a time, to spare memory.
-            means = _rows_of([part[:, some] for part in all_means], rows).T
-            scatter = _rows_of([part[:, some] for part in all_scatter], rows).T
+            means = _rows_of([part[:, some] for part in all_means], rows)
+            scatter = _rows_of([part[:, some] for part in all_scatter], rows)
             # Measured from a profile's first answer, equal answers keep their exact value and no spread.
-            centres = pooled[targets, some].T
-            centres = centres + sums(weights * (means - centres[:, places])) / totals[targets]
-            pooled[targets, some] = centres.T
-            spread[targets, some] = sums(scatter + weights * (means - centres[:, places]) ** 2).T
+            centres = pooled[targets, some]
+            cells = np.arange(centres.size).reshape(centres.shape).take(places, axis=0)
+            shifts = np.bincount(cells.ravel(), (weights * (means - centres.take(cells))).ravel())
+            centres += shifts.reshape(centres.shape) / totals[targets, None]
+            squares = np.bincount(
+                cells.ravel(), (scatter + weights * (means - centres.take(cells)) ** 2).ravel()
+            )
+            pooled[targets, some], spread[targets, some] = centres, squares.reshape(centres.shape)
         return cls(_rows_of(profiles, firsts), totals.astype(np.int64), pooled, spread)
 
 

@@ -24,8 +24,11 @@ _FALL_WEIGHT = 0.8
 
 def draw_mixed(seating: Seating, mixes: Floats, count: int, rng: np.random.Generator) -> Integers:
     """Draw profiles [query, player] in which every player follows the mix of its role."""
+    by_role = np.split(mixes, seating.starts[1:])
+    if not seating.shared:
+        return np.ascontiguousarray(draw_independently(seating.by_player(by_role), count, rng))
     profiles = np.zeros((count, len(seating.role_of)), np.int64)
-    for mix, seats in zip(np.split(mixes, seating.starts[1:]), seating.members, strict=True):
+    for mix, seats in zip(by_role, seating.members, strict=True):
         profiles[:, seats] = draw_independently([mix], count * len(seats), rng).reshape(count, -1)
     return profiles
 
@@ -50,9 +53,9 @@ def seat_weights(seating: Seating, mixes: Floats, rates: Floats, rows: Integers)
     Returns the weight [query, player] of each payoff as a sample of the row played, and of each query as
     a sample of play. Both count a role's seats as parts of one player.
     """
-    chances, seats = np.maximum(mixes, _NEVER_PLAYED)[rows], seating.counts[seating.role_of]
-    following = 1 / (rates[-1] + (rates[rows] / (seats * chances)).sum(axis=1))
-    return following[:, None] / (seats * chances), following
+    takers = seating.counts[seating.owners] * np.maximum(mixes, _NEVER_PLAYED)
+    following = 1 / (rates[-1] + (rates[:-1] / takers)[rows].sum(axis=1))
+    return following[:, None] / takers[rows], following
 
 
 class _Guesses(NamedTuple):

@@ -67,7 +67,8 @@ def _filled(results: Floats, is_league: bool) -> Floats:
     known = np.nan_to_num(results)
     system = np.block([[np.diag(seen.sum(axis=1)), -1.0 * seen], [-1.0 * seen.T, np.diag(seen.sum(axis=0))]])
     totals = np.append(known.sum(axis=1), -known.sum(axis=0))
-    strengths = np.linalg.solve(system + 1e-6 * np.eye(len(system)), totals)
+    system[np.diag_indices_from(system)] += 1e-6
+    strengths = np.linalg.solve(system, totals)
     guesses = np.subtract.outer(strengths[: len(results)], strengths[len(results) :])
     guesses = (guesses - guesses.T) / 2 if is_league else guesses
     return np.where(seen, results, guesses.clip(known.min(), known.max()))

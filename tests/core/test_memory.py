@@ -1,6 +1,7 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import eqlearn as eq
@@ -166,3 +167,15 @@ def test_a_survey_of_many_players_holds_few_answers_at_once_and_still_cancels_no
     assert peak_of(lambda: found.extend(surveyor.survey(profiles))) < 8 * 400 * deviations.moves
     assert found[1] == pytest.approx((deviations.actions - profiles[:, deviations.players]) / 4)
     assert (np.abs(found[0] - profiles / 4 - 0.25) <= 0.25).all()
+
+
+@pytest.mark.parametrize("search", [eq.approximate_cce, eq.approximate_nash])
+def test_a_log_of_too_many_agents_is_refused_before_its_table_is_filled(search):
+    agents = [f"model-{agent}" for agent in range(6000)]
+    log = eq.load_game(pd.DataFrame({"model_a": agents, "model_b": np.roll(agents, 1), "winner": "tie"}))
+
+    def refused():
+        with pytest.raises(eq.InputError, match=r"6,000 x 6,000 mean results would need about 4\.7 GB"):
+            search(log, 0.1)
+
+    assert peak_of(refused) < 50e6

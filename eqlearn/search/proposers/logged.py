@@ -20,6 +20,7 @@ from eqlearn.certificates.stored import MAX_TERMS, fits_stored
 from eqlearn.concepts.deviations import ALWAYS, Deviations
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import InputError, SolverError
+from eqlearn.core.memory import require_memory
 from eqlearn.distributions import JointDistribution
 from eqlearn.games.base import Game
 from eqlearn.games.roles import Seating
@@ -30,6 +31,7 @@ _Play = JointDistribution | list[Floats]
 
 _MOST_SPREAD_PROFILES = 4096
 _MOST_ENTRIES = 2**19
+_BYTES_PER_CELL = 130
 _LEAST_UNIT, _LARGEST_GAIN = 1e-6, 1e4
 _CAUTIOUS = 2.0
 """About how many times the range, over the root of its count, a mean may be out by."""
@@ -92,11 +94,17 @@ def _role_strategies(game: EmpiricalGame, rng: np.random.Generator) -> Iterator[
         yield seating.strategies(equilibrium(RoleTables.of_lineups(lineups, shares), rng))
 
 
+def _even_mixes(game: EmpiricalGame) -> list[Floats]:
+    job = f"an equilibrium of {game.shape[0]:,} x {game.shape[1]:,} mean results"
+    require_memory(_BYTES_PER_CELL * game.profile_count, job, "leave out the agents that have played least")
+    return even_equilibrium(game.payoffs[0], game.even)[1]
+
+
 def _strategies(game: EmpiricalGame, rng: np.random.Generator) -> Iterator[list[Floats]]:
     if not is_opposed(game):
         yield from _role_strategies(game, rng)
         return
-    yield even_equilibrium(game.payoffs[0], game.even)[1]
+    yield _even_mixes(game)
     profiles = np.indices(game.shape).reshape(2, -1).T
     floors = [_least(game, profiles, np.full(len(profiles), player), _CAUTIOUS) for player in range(2)]
     first = minimax(floors[0].reshape(game.shape))[0]
@@ -109,7 +117,7 @@ def _joint_plays(game: EmpiricalGame, deviations: Deviations, targets: Floats) -
 
     spread = None
     if game.even is not None:
-        mix = even_equilibrium(game.payoffs[0], game.even)[1][0]
+        mix = _even_mixes(game)[0]
         spread = JointDistribution.from_dense(np.outer(mix, mix))
     elif game.complete and game.profile_count <= _MOST_SPREAD_PROFILES:
         solve = solve_cce if (deviations.told == ALWAYS).all() else solve_ce

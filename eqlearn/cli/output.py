@@ -3,7 +3,7 @@
 import json
 import math
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, redirect_stdout
 from typing import Any
 
@@ -25,7 +25,25 @@ def stdout_reserved() -> AbstractContextManager[Any]:
 
 def print_json(fields: Mapping[str, Any]) -> None:
     """Print strict JSON, which has null in place of NaN and the infinities."""
-    click.echo(json.dumps(_plain(fields)))
+    click.echo("{", nl=False)
+    for place, (name, value) in enumerate(fields.items()):
+        click.echo(f"{', ' * bool(place)}{json.dumps(name)}: ", nl=False)
+        for piece in _pieces(value):
+            click.echo(piece, nl=False)
+    click.echo("}")
+
+
+def _pieces(value: Any) -> Iterator[str]:
+    """A long array comes some rows at a time, since as lists it would take ten times the memory."""
+    if not getattr(value, "ndim", 0):
+        yield json.dumps(_plain(value))
+        return
+    from eqlearn.core.arrays import row_slices
+
+    yield "["
+    for some in row_slices(len(value), value[:1].size):
+        yield ", " * bool(some.start) + json.dumps(_plain(value[some]))[1:-1]
+    yield "]"
 
 
 def _plain(value: Any) -> Any:

@@ -120,3 +120,10 @@ def test_check_reads_a_strategy_for_each_type(tmp_path, wrapped):
     backwards = printed("check", game, file, "--max-queries", 20_000, "--seed", 0)
     file.write_text(json.dumps(wrapped(printed("nash", game, "--seed", 0)["strategies"])))
     assert printed("check", game, file, "--max-queries", 20_000, "--seed", 0)["gap"] < backwards["gap_lower"]
+
+
+def test_json_that_is_printed_in_pieces_is_the_same(monkeypatch):
+    whole = printed("solve", SHAPLEY, "--objective", "max_gini")
+    monkeypatch.setattr("eqlearn.core.arrays._ENTRIES_AT_ONCE", 3)
+    assert printed("solve", SHAPLEY, "--objective", "max_gini") == whole
+    assert whole["profiles"] == eq.solve_cce(eq.load_game(SHAPLEY), "max_gini").distribution.profiles.tolist()

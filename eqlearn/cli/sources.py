@@ -3,7 +3,6 @@
 import importlib.util
 import re
 import sys
-import warnings
 from pathlib import Path
 
 import click
@@ -38,12 +37,9 @@ def _refuse_table_options() -> None:
 def _from_file(source: str) -> Game:
     """Load a game, with messages that offer options where `load_game` offers arguments."""
     try:
-        with warnings.catch_warnings(record=True) as doubts:
-            game = load_game(source, **table_options.given())
+        game = load_game(source, **table_options.given())
     except InputError as error:
         raise InputError(table_options.as_options(str(error))) from None
-    for doubt in doubts:
-        warnings.warn(table_options.as_options(str(doubt.message)), doubt.category, stacklevel=2)
     if (context := click.get_current_context(silent=True)) and context.params.get("as_json"):
         output.print_reading(game, err=True)
     return game

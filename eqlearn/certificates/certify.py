@@ -20,6 +20,7 @@ from eqlearn.certificates.continuous.choice import evidence_for as concave_evide
 from eqlearn.certificates.evidence import Evidence, KnownGains
 from eqlearn.certificates.findings import Findings, findings_of
 from eqlearn.certificates.logged import LoggedGains
+from eqlearn.certificates.rounding import allowing_for_rounding
 from eqlearn.certificates.stored import StoredGains, fits_stored
 from eqlearn.certificates.type_surveys import TypeSurveyor
 from eqlearn.certificates.typed import TypedGains
@@ -157,7 +158,7 @@ def certify(
     swaps = swap_deviations(game.sizes) if concept == "ce" and not independent else None
     if is_bayesian(game):
         play = game.checked_strategies(play)
-    elif sampled or game.empirical:
+    elif game.discrete and not game.adversarial:
         play = (as_strategies if independent else as_distribution)(play, game.sizes)
     seating = Seating.of(game)
     if swaps or not (sampled and seating.shared and is_role_symmetric(seating, play)):
@@ -187,7 +188,10 @@ def certify(
         else:
             gap = (nash_gap if independent else cce_gap)(game, play)
             evidence = KnownGains.from_gap(game, play, gap, np.full(game.players, np.nan))
-        bound = audit(evidence, np.full(len(seating.counts), goal), risk, job.budget, two_sided=True)
+        targets = np.full(len(seating.counts), goal)
+        if goal and game.discrete:
+            evidence = allowing_for_rounding(job, evidence, targets)[0]
+        bound = audit(evidence, targets, risk, job.budget, two_sided=True)
         if sampled and evidence.certain:
             job.source.spot_check()
         return bound

@@ -20,7 +20,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from eqlearn.core.arrays import Array, Floats, Integers, offsets
+from eqlearn.core.arrays import Array, Floats, Integers, offsets, row_slices
+from eqlearn.distributions import JointDistribution
 
 ALWAYS = -1
 """In `told`: the row applies whatever the player was going to do."""
@@ -150,6 +151,19 @@ class Deviations:
         places, rows, moved = self.apply(profiles, self.rows)
         gains, players = np.zeros((len(profiles), self.count)), self.players[rows]
         gains[places, rows] = table[players, *moved.T] - table[players, *profiles[places].T]
+        return gains
+
+    def row_gains(self, profiles: Integers, differences: Floats, rows: Integers) -> Floats:
+        """[profile, row], given `differences[profile]`: what each action of each player gains there."""
+        targets = offsets(self.shape)[self.players[rows]] + self.actions[rows]
+        gains: Floats = self.changes(profiles, rows) * differences[:, targets]
+        return gains
+
+    def mean_gains(self, play: JointDistribution, differences: Floats) -> Floats:
+        """What each row gains against `play`, given the `differences` at its support."""
+        gains, possible = np.zeros(self.count), np.flatnonzero(self.chances(play.marginals()))
+        for some in row_slices(len(possible), len(play.weights)):
+            gains[possible[some]] = play.weights @ self.row_gains(play.profiles, differences, possible[some])
         return gains
 
     def chances(self, marginals: Sequence[Floats]) -> Floats:

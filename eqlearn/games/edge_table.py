@@ -82,6 +82,13 @@ def as_matrix(table: EdgeTable) -> "csr_array":
     return csr_array((table.entries, indices, table.rows), shape=(len(table.rows) - 1,) * 2)
 
 
+def cells_at(table: EdgeTable, profiles: Integers) -> Integers:
+    """[profile, edge]: the place in `entries` of what each edge pays."""
+    cells = np.repeat(table.rows[table.first_actions[:-1] + profiles], np.diff(table.first_edges), axis=1)
+    cells += table.columns + profiles[:, table.opponents]
+    return cells
+
+
 def sums_at(table: EdgeTable, profiles: Integers) -> Iterator[tuple[slice, Floats]]:
     """Each player's sum of entries at the (B, N) profiles, a few rows at a time."""
     degrees = np.diff(table.first_edges)
@@ -89,10 +96,8 @@ def sums_at(table: EdgeTable, profiles: Integers) -> Iterator[tuple[slice, Float
     size = _LOOKUPS_AT_ONCE // (len(table.opponents) + len(degrees)) + 1
     for first in range(0, len(profiles), size):
         some = profiles[first : first + size]
-        cells = np.repeat(table.rows[table.first_actions[:-1] + some], degrees, axis=1)
-        cells += table.columns + some[:, table.opponents]
         sums = np.zeros(some.shape)
-        sums[:, paid] = np.add.reduceat(table.entries[cells], table.first_edges[paid], axis=1)
+        sums[:, paid] = np.add.reduceat(table.entries[cells_at(table, some)], table.first_edges[paid], axis=1)
         yield slice(first, first + size), sums
 
 

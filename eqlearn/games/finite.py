@@ -11,6 +11,7 @@ from eqlearn.core.arrays import Floats, frozen
 from eqlearn.core.checks import finite_array
 from eqlearn.core.errors import InputError
 from eqlearn.core.memory import require_memory
+from eqlearn.distributions import checked_profiles
 from eqlearn.games.base import SHARED_ROLE, DiscreteGame, Game, Labels
 from eqlearn.games.labelled_tables import by_label
 
@@ -73,6 +74,21 @@ class FiniteGame(DiscreteGame):
         bounds = np.column_stack([by_player.min(axis=1), by_player.max(axis=1)])
         super().__init__(table.shape[1:], bounds, player_labels, action_labels, title)
         self.payoffs = frozen(table)
+
+    def payoffs_at(self, profiles: ArrayLike) -> Floats:
+        """Find every player's payoff at some profiles.
+
+        Parameters
+        ----------
+        profiles
+            Of shape (B, N).
+
+        Returns
+        -------
+        numpy.ndarray
+            Of the same shape.
+        """
+        return self.payoffs[:, *checked_profiles(profiles, self.shape).T].T
 
     def to_finite(self) -> Self:
         """Return the game itself, which is a table already.

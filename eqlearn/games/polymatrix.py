@@ -13,7 +13,16 @@ from eqlearn.core.checks import finite_array, whole_number
 from eqlearn.core.errors import InputError, kind_of
 from eqlearn.distributions import checked_profiles
 from eqlearn.games.base import MAX_ACTIONS, ROUNDING, DiscreteGame
-from eqlearn.games.edge_table import Edge, EdgeTable, as_matrix, edge_table, row_players, segments, sums_at
+from eqlearn.games.edge_table import (
+    Edge,
+    EdgeTable,
+    as_matrix,
+    cells_at,
+    edge_table,
+    row_players,
+    segments,
+    sums_at,
+)
 from eqlearn.games.finite import FiniteGame
 from eqlearn.games.labelled_tables import edges_by_label, has_labels
 
@@ -127,6 +136,18 @@ class PolymatrixGame(DiscreteGame):
         behind = self.bounds[owners, 1] - np.bincount(rows, best, len(owners))
         shares = behind[rows] / np.diff(table.first_edges)[owners[rows]]
         return table._replace(entries=np.repeat(best, widths) - table.entries + np.repeat(shares, widths))
+
+    def relative_to_likeliest(self, strategies: list[Floats]) -> EdgeTable:
+        """Each matrix less its entry at the likeliest actions.
+
+        Means of these lose no precision to an offset, or to a huge payoff that is not played.
+        """
+        table, likeliest = self._table, np.array([[mix.argmax() for mix in strategies]])
+        _, edges, starts = segments(table)
+        offset = table.entries[cells_at(table, likeliest)[0]][edges]
+        return table._replace(
+            entries=table.entries - offset.repeat(np.diff(starts, append=len(table.entries)))
+        )
 
     def payoffs_at(self, profiles: ArrayLike) -> Floats:
         """Find every player's payoff at some profiles.

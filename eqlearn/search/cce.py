@@ -22,7 +22,7 @@ from eqlearn.queries.memo import MemoSource
 from eqlearn.queries.opening import QueryJob
 from eqlearn.queries.samples import Samples, as_samples
 from eqlearn.queries.workers import ExecutorLike, Workers
-from eqlearn.search.loop import Proposal, search
+from eqlearn.search.loop import Proposal, rounded, search
 from eqlearn.search.proposers.exact_cce import exact_cce
 from eqlearn.search.proposers.known_cce import known_cce, records_of_play
 from eqlearn.search.proposers.learners import LazyPlay
@@ -143,7 +143,7 @@ def approximate_cce(
             proposals = _simulated(job, play, given, risk, refine, own_learners, prefer_welfare)
         else:
             proposals = _known(job, play, given, risk, own_learners)
-        bound = search(proposals, risk, job.budget)
+        bound = search(rounded(job, proposals, given is None), risk, job.budget)
         if refine and not game.empirical:
             bound = symmetrised(seating, bound)
         return ApproximateCce(observed_delays=play.observed_delays(), **joint_fields(job, bound, risk))

@@ -21,7 +21,7 @@ from eqlearn.queries.opening import QueryJob
 from eqlearn.queries.samples import Samples, as_samples
 from eqlearn.queries.workers import ExecutorLike, Workers
 from eqlearn.search.correlated import WIDE_AIM, by_queries, require_finite_actions, simulated_proposals
-from eqlearn.search.loop import Proposal, search
+from eqlearn.search.loop import Proposal, rounded, search
 from eqlearn.search.proposers.learners import LazyPlay
 from eqlearn.search.proposers.logged import from_log
 from eqlearn.search.proposers.rewards import Pursuit
@@ -105,7 +105,7 @@ def approximate_ce(
             proposals = simulated_proposals(
                 job, deviations, play, given, search=partial(_search_part, risk=risk)
             )
-        bound = search(proposals, risk, job.budget)
+        bound = search(rounded(job, proposals, given is None), risk, job.budget)
         return ApproximateCe(observed_delays=play.observed_delays(), **joint_fields(job, bound, risk))
 
     return QueryJob(queried, limit, rng, progress, workers, store, checkpoint_every).run(work)

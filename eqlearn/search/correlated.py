@@ -9,7 +9,7 @@ from eqlearn.analysis.known_payoffs import as_table
 from eqlearn.certificates.pilot import measure_noise
 from eqlearn.certificates.summed import single_profile
 from eqlearn.concepts.deviations import Deviations
-from eqlearn.core.arrays import Floats, Integers
+from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import InputError, kind_of
 from eqlearn.core.memory import require_memory
 from eqlearn.games.base import DiscreteGame, Game
@@ -46,13 +46,11 @@ def by_queries(game: DiscreteGame, max_queries: int | None) -> tuple[Game, int]:
     if game.simulated or game.empirical:
         return game, query_limit(game, max_queries)
 
-    def read(profiles: Integers, rng: np.random.Generator) -> Floats:
-        if game.tabular:
-            return as_table(game).payoffs[(slice(None), *profiles.T)].T
-        return cast(PolymatrixGame, game).payoffs_at(profiles)
-
+    known = as_table(game) if game.tabular else cast(PolymatrixGame, game)
     labels = game.player_labels, game.given_action_labels, game.title
-    reader = SimulatorGame(read, game.shape, game.bounds, True, True, *labels)
+    reader = SimulatorGame(
+        lambda profiles, rng: known.payoffs_at(profiles), game.shape, game.bounds, True, True, *labels
+    )
     return reader, min(
         query_limit(reader, max_queries), max_queries or _MOST_REMEMBERED_PAYOFFS // game.players
     )

@@ -13,7 +13,6 @@ from eqlearn.search.constant_sum import SumWatcher
 from eqlearn.search.history import SUMMED_GAINS, Logbook
 from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.double_oracle import double_oracle
-from eqlearn.search.proposers.known_rounding import rounded_in_memo
 from eqlearn.search.proposers.subgame_nash import subgame_equilibria
 from eqlearn.search.targets import exact_target, is_rounding
 
@@ -26,8 +25,7 @@ def exact_equilibria(
     for evidence in _candidates(memo, deviations, watcher, log):
         spreads = seen_spreads(memo.game, memo.known()[1])
         solved = solved or is_rounding(evidence, spreads)
-        proposal = Proposal(evidence, np.array([given or exact_target(evidence, spreads)]))
-        yield rounded_in_memo(memo, proposal, not given)
+        yield Proposal(evidence, np.array([given or exact_target(evidence, spreads)]))
     return solved or (bool(log.looks) and not memo.spare)
 
 

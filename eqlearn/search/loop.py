@@ -1,14 +1,16 @@
 """The one search: proposers offer play, and each offer is audited until one is certified."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from eqlearn.certificates.audit import GapBound, audit
 from eqlearn.certificates.evidence import Evidence
+from eqlearn.certificates.rounding import allowing_for_rounding
 from eqlearn.concepts.deviations import share_of_risk
 from eqlearn.core.arrays import Floats
+from eqlearn.queries.opening import QueryJob
 from eqlearn.queries.source import Budget, BudgetSpentError
 
 
@@ -51,6 +53,12 @@ def search(
                 break
     assert best is not None, "a proposer offers something before it can run out of queries"
     return best
+
+
+def rounded(job: QueryJob, proposals: Iterable[Proposal], by_default: bool) -> Iterator[Proposal]:
+    """Proposals in a finite game, whose exact gains allow for rounding."""
+    for evidence, targets, next_cost in proposals:
+        yield Proposal(*allowing_for_rounding(job, evidence, targets, by_default), next_cost)
 
 
 def _rank(bound: GapBound) -> tuple[bool, float, float]:

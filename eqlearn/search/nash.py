@@ -13,6 +13,7 @@ from eqlearn.certificates.choice import has_small_table, table_design
 from eqlearn.certificates.nash_record import NashRecord
 from eqlearn.certificates.pilot import measure_noise
 from eqlearn.certificates.play_record import PlayRecord
+from eqlearn.certificates.rounding import EXACT_SHARE
 from eqlearn.certificates.summed import single_profile
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.archive import CHECKPOINT_SECONDS, File
@@ -36,10 +37,9 @@ from eqlearn.search.constant_sum import SumWatcher
 from eqlearn.search.exact_nash import exact_equilibria
 from eqlearn.search.general_sum import bayes_nash, sampled_mixes
 from eqlearn.search.history import SUMMED_GAINS, Logbook, Look, NashHistory
-from eqlearn.search.loop import Proposal, search
+from eqlearn.search.loop import Proposal, rounded, search
 from eqlearn.search.proposers.general_nash import WORK, averaged_by_role, solved_strategies
 from eqlearn.search.proposers.known_nash import known_strategies
-from eqlearn.search.proposers.known_rounding import rounded_in_table
 from eqlearn.search.proposers.learners import BanditPlay, LazyPlay
 from eqlearn.search.proposers.logged import from_log
 from eqlearn.search.proposers.paired_audit import PairedAudit
@@ -50,7 +50,7 @@ from eqlearn.search.request import KNOWN_GAME_QUERIES, query_limit, require_equi
 from eqlearn.search.results import ApproximateNash
 from eqlearn.search.stakes.known import known_spreads, known_targets
 from eqlearn.search.stakes.simulated import noisy_targets
-from eqlearn.search.targets import EXACT_SHARE, summed_target
+from eqlearn.search.targets import summed_target
 
 _VARYING_DELAY_ROUNDS = 10**7
 """Under d_t = t, ten times as many would keep gigabytes of feedback waiting."""
@@ -141,14 +141,15 @@ def approximate_nash(
         return LazyPlay(job, learners, 1 if delays is None else delays, restart=False, wants=bandit)
 
     def known_search(proposals: Iterator[Proposal], job: QueryJob) -> GapBound:
-        return search((rounded_in_table(game, offer, not given) for offer in proposals), risk, job.budget)
+        return search(rounded(job, proposals, not given), risk, job.budget)
 
     def work(job: QueryJob) -> GapBound:
         if is_bayesian(game):
             return _logged_search(bayes_nash(game, job.source, given, log), job, risk, log)
         play = lazy_play(job)
         if sampled:
-            return _logged_search(_simulated(job, play, bandit, given, risk, log), job, risk, log)
+            proposals = _simulated(job, play, bandit, given, risk, log)
+            return _logged_search(rounded(job, proposals, not given), job, risk, log)
         if general and not bandit:
             return known_search(solved_strategies(job, given, log), job)
         learnt = bandit or game.empirical

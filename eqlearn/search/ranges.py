@@ -31,7 +31,7 @@ from eqlearn.search.correlated import (
     require_finite_actions,
     simulated_proposals,
 )
-from eqlearn.search.loop import search
+from eqlearn.search.loop import rounded, search
 from eqlearn.search.proposers.learners import LazyPlay
 from eqlearn.search.proposers.rewards import Pursuit
 from eqlearn.search.request import given_targets, joint_fields
@@ -193,7 +193,7 @@ def _by_search(
             proposals = simulated_proposals(
                 job, deviations, LazyPlay(job, None, 1), given, Pursuit(measure, sign, _PATIENCE), aim
             )
-            bound = search(proposals, end_risk, job.budget)
+            bound = search(rounded(job, proposals, given is None), end_risk, job.budget)
         ends.append((ApproximateCe if swaps else ApproximateCce)(**joint_fields(job, bound, end_risk)))
         if not job.game.deterministic and bound.targets.all():
             given = bound.targets

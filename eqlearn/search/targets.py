@@ -6,12 +6,13 @@
 import numpy as np
 
 from eqlearn.certificates.evidence import KnownGains
+from eqlearn.certificates.rounding import EXACT_SHARE
 from eqlearn.core.arrays import Floats
 from eqlearn.games.base import ROUNDING
 
 DEFAULT_SHARE = 1e-2
-NOISE_FREE_SHARE, QUADRATIC_SHARE, EXACT_SHARE = 1e-4, 1e-6, 1e-9
-"""For Nash gaps that need no samples: of a continuous function, a quadratic game, and a finite game."""
+NOISE_FREE_SHARE, QUADRATIC_SHARE = 1e-4, 1e-6
+"""For Nash gaps that need no samples: of a continuous function, and of a quadratic game."""
 
 _LEAST_SHARE_OF_SPREAD = 0.2
 _ALIKE = 10

@@ -26,18 +26,19 @@ _ACCEPTED_GAIN = 1e-6
 @find_cce_gap.register
 def _network_cce_gap(game: PolymatrixGame, distribution: Any) -> Gap:
     """What a player gets depends only on pairwise marginals, and what it could get only on single ones."""
-    joint, table = as_distribution(distribution, game.shape), game.shortfalls
+    joint = as_distribution(distribution, game.shape)
+    table = game.relative_to_likeliest(marginals := joint.marginals())
     following = sum(joint.weights[rows] @ sums for rows, sums in sums_at(table, joint.profiles))
-    deviating = as_matrix(table) @ np.concatenate(joint.marginals())
-    gains = np.asarray(following)[row_players(table)] - deviating
+    gains = as_matrix(table) @ np.concatenate(marginals) - np.asarray(following)[row_players(table)]
     return Gap(frozen(np.maximum.reduceat(gains, table.first_actions[:-1])), by_action=frozen(gains))
 
 
 @find_nash_gap.register
 def _network_nash_gap(game: PolymatrixGame, strategies: Any) -> Gap:
-    mixed, table = np.concatenate(as_strategies(strategies, game.shape)), game.shortfalls
-    shortfalls, firsts = as_matrix(table) @ mixed, table.first_actions[:-1]
-    behind_best = shortfalls - np.minimum.reduceat(shortfalls, firsts)[row_players(table)]
+    table = game.relative_to_likeliest(given := as_strategies(strategies, game.shape))
+    mixed, firsts = np.concatenate(given), table.first_actions[:-1]
+    paid = as_matrix(table) @ mixed
+    behind_best = np.maximum.reduceat(paid, firsts)[row_players(table)] - paid
     best = np.add.reduceat(mixed * behind_best, firsts)
     return Gap(frozen(best), by_action=frozen(best[row_players(table)] - behind_best))
 

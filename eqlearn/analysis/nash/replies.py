@@ -162,7 +162,7 @@ def _table_replies(game: FiniteGame) -> Replies:
         ]
         return RoleTables(seating, tables)
     lineups = Lineups(seating)
-    return RoleTables.of_lineups(lineups, (game.payoffs[:, *lineups.profiles.T].T - lows).clip(0) / units)
+    return RoleTables.of_lineups(lineups, (game.payoffs_at(lineups.profiles) - lows).clip(0) / units)
 
 
 def _lowest_of_note(table: Floats, player: int) -> float:

@@ -11,6 +11,7 @@ import numpy as np
 from eqlearn.analysis.gaps import cce_gap
 from eqlearn.certificates.evidence import KnownGains
 from eqlearn.certificates.pilot import measure_noise
+from eqlearn.certificates.rounding import EXACT_SHARE
 from eqlearn.certificates.scale import PayoffScale, seen_spreads
 from eqlearn.certificates.surveys import Surveyor
 from eqlearn.concepts.deviations import ALWAYS, Deviations
@@ -25,9 +26,8 @@ from eqlearn.search.proposers.exact_pool import CUTOFFS, ROUNDING, ExactPool, Un
 from eqlearn.search.proposers.guesses import stored_support
 from eqlearn.search.proposers.learners import LazyPlay
 from eqlearn.search.proposers.rewards import Pursuit, raise_reward
-from eqlearn.search.proposers.subgames import Subgame, has_many_actions, mean_gains
+from eqlearn.search.proposers.subgames import Subgame, has_many_actions
 from eqlearn.search.stakes.simulated import remembered_targets
-from eqlearn.search.targets import EXACT_SHARE
 
 _ROUNDS_PER_ACTION = 4
 _USUAL_SURVEYS = 16
@@ -150,7 +150,7 @@ def _solve_by_subgames(
     best, least = None, np.inf
     while best is None or memo.price(lines.neighbours(play.profiles)) <= memo.spare:
         payoffs, differences = lines.survey(play.profiles)
-        gaps = whole.gaps(gains := mean_gains(whole, play, differences))
+        gaps = whole.gaps(gains := whole.mean_gains(play, differences))
         if at_start := best is None:
             memo.spot_check()
         if (excess := (gaps - allowed).max()) < least:

@@ -10,6 +10,7 @@ from eqlearn.analysis.gaps import nash_gap
 from eqlearn.analysis.nash.attempts import QUICK_ROWS, attempts
 from eqlearn.analysis.nash.replies import Replies, replies_of
 from eqlearn.certificates.evidence import KnownGains
+from eqlearn.certificates.rounding import EXACT_SHARE
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats, offsets
 from eqlearn.games.base import ROUNDING, Game
@@ -20,7 +21,7 @@ from eqlearn.search.history import Logbook, Look
 from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.known_nash import mean_payoffs
 from eqlearn.search.stakes.known import known_spreads
-from eqlearn.search.targets import EXACT_SHARE, exact_target, summed_target
+from eqlearn.search.targets import exact_target, summed_target
 
 MOST_ATTEMPTS = 60
 WORK = 10**6

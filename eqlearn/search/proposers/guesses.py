@@ -8,7 +8,7 @@ from eqlearn.concepts.deviations import ALWAYS, Deviations
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.queries.records import ProfileSummary
 from eqlearn.search.proposers.exact_pool import ExactPool
-from eqlearn.search.proposers.subgames import Subgame, mean_gains, row_gains
+from eqlearn.search.proposers.subgames import Subgame
 
 _ENTERING = 64
 
@@ -80,7 +80,7 @@ def stored_support(surveyor: Surveyor, allowed: Floats) -> Integers:
                 _reweight(pool, lines, chosen)
                 play = pool.distribution()
                 chosen = np.array([places[profile.tobytes()] for profile in play.profiles])
-                gains = mean_gains(whole, play, lines.differences(chosen))
+                gains = whole.mean_gains(play, lines.differences(chosen))
                 if pool.allows(whole.gaps(gains)) or not subgame.widen(gains):
                     return play.profiles[np.argsort(-play.weights, kind="stable")]
     return np.zeros((0, len(whole.shape)), np.int64)
@@ -92,7 +92,7 @@ def _reweight(pool: ExactPool, lines: StoredLines, first: Integers) -> None:
     def enter(chosen: Integers) -> bool:
         if len(chosen := chosen[: pool.room]):
             profiles, waiting[chosen] = lines.profiles[chosen], False
-            gains = row_gains(deviations, profiles, lines.differences(chosen), deviations.rows)
+            gains = deviations.row_gains(profiles, lines.differences(chosen), deviations.rows)
             pool.record(profiles, lines.payoffs[chosen], gains)
         return len(chosen) > 0
 

@@ -18,7 +18,6 @@ from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.queries.opening import QueryJob
 from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.known_network import largest_ratio, network_cce, network_record
-from eqlearn.search.proposers.known_rounding import rounded_in_table
 from eqlearn.search.proposers.learners import BanditPlay, LazyPlay
 
 _LEAST_ROUNDS = 100
@@ -37,8 +36,7 @@ def known_cce(job: QueryJob, learners: LazyPlay, targets: Floats, by_default: bo
             table = as_table(game)
             found = solve_cce(table)
             joint = found.distribution
-            evidence = KnownGains.from_gap(game, joint, cce_gap(table, joint), found.payoffs)
-            yield rounded_in_table(table, Proposal(evidence, targets), by_default)
+            yield Proposal(KnownGains.from_gap(game, joint, cce_gap(table, joint), found.payoffs), targets)
     yield from _without_table(game, job, learners, targets, by_default)
 
 

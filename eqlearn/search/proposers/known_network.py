@@ -9,7 +9,6 @@ from eqlearn.analysis.network_moments import Moments, condense, condensed_sizes
 from eqlearn.certificates.evidence import KnownGains
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.distributions import JointDistribution
-from eqlearn.games.edge_table import as_matrix
 from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.queries.opening import QueryJob
 from eqlearn.search.proposers.dynamics import SimultaneousRegretMatching
@@ -67,8 +66,4 @@ def _condensed(
 
 
 def _evidence(game: PolymatrixGame, joint: JointDistribution, gap: Gap) -> KnownGains:
-    table = game.shortfalls
-    least = np.minimum.reduceat(
-        as_matrix(table) @ np.concatenate(joint.marginals()), table.first_actions[:-1]
-    )
-    return KnownGains.from_gap(game, joint, gap, game.bounds[:, 1] - least - gap.per_player)
+    return KnownGains.from_gap(game, joint, gap, joint.weights @ game.payoffs_at(joint.profiles))

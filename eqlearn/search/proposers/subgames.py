@@ -3,8 +3,7 @@
 import numpy as np
 
 from eqlearn.concepts.deviations import ALWAYS, Deviations
-from eqlearn.core.arrays import Floats, Integers, offsets, row_slices
-from eqlearn.distributions import JointDistribution
+from eqlearn.core.arrays import Floats, Integers, offsets
 
 _FEW_ROWS, _FEW_ACTIONS = 1000, 30
 _LEAST_REPLIES = 4
@@ -53,20 +52,3 @@ class Subgame:
 
 def has_many_actions(deviations: Deviations) -> bool:
     return deviations.count > _FEW_ROWS and sum(deviations.shape) > _FEW_ACTIONS * len(deviations.shape)
-
-
-def row_gains(deviations: Deviations, profiles: Integers, differences: Floats, rows: Integers) -> Floats:
-    """[profile, row], given `differences[profile]`: what each action of each player gains there."""
-    targets = offsets(deviations.shape)[deviations.players[rows]] + deviations.actions[rows]
-    gains: Floats = deviations.changes(profiles, rows) * differences[:, targets]
-    return gains
-
-
-def mean_gains(deviations: Deviations, play: JointDistribution, differences: Floats) -> Floats:
-    """What each row gains against `play`, given the `differences` at its support."""
-    gains, possible = np.zeros(deviations.count), np.flatnonzero(deviations.chances(play.marginals()))
-    for some in row_slices(len(possible), len(play.weights)):
-        gains[possible[some]] = play.weights @ row_gains(
-            deviations, play.profiles, differences, possible[some]
-        )
-    return gains

@@ -105,11 +105,10 @@ class KnownGains(Evidence):
 
     @classmethod
     def from_gap(cls, game: Game, play: Play, gap: Gap, payoffs: Floats, summed: bool = False) -> Self:
-        listed = gap.by_action is not None
-        deviations = Deviations.fixed_actions(game.sizes) if listed else Deviations.best_replies(game.players)
-        gains = gap.per_player if gap.by_action is None else gap.by_action
-        ceilings = None if gap.exact else game.ranges
-        return cls(deviations.summed() if summed else deviations, play, gains, payoffs, ceilings)
+        """In a finite game."""
+        assert gap.by_action is not None
+        deviations = Deviations.fixed_actions(game.sizes)
+        return cls(deviations.summed() if summed else deviations, play, gap.by_action, payoffs)
 
     @property
     def play(self) -> Play:

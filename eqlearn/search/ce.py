@@ -4,11 +4,9 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from eqlearn.analysis.known_payoffs import as_table, is_enumerable
-from eqlearn.analysis.swaps import swap_deviations, swap_gains
+from eqlearn.analysis.swaps import swap_deviations
 from eqlearn.analysis.zero_sum import is_zero_sum
 from eqlearn.certificates.audit import GapBound
-from eqlearn.certificates.evidence import KnownGains
-from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.archive import CHECKPOINT_SECONDS, File
 from eqlearn.core.arrays import Floats, Seed
 from eqlearn.core.checks import risk_of
@@ -22,6 +20,7 @@ from eqlearn.queries.samples import Samples, as_samples
 from eqlearn.queries.workers import ExecutorLike, Workers
 from eqlearn.search.correlated import WIDE_AIM, by_queries, require_finite_actions, simulated_proposals
 from eqlearn.search.loop import Proposal, rounded, search
+from eqlearn.search.proposers.known_table import solved_table
 from eqlearn.search.proposers.learners import LazyPlay
 from eqlearn.search.proposers.logged import from_log
 from eqlearn.search.proposers.rewards import Pursuit
@@ -98,7 +97,11 @@ def approximate_ce(
         if game.empirical:
             proposals = from_log(game, deviations, known_targets(game) if given is None else given, risk)
         elif listed:
-            proposals = [Proposal(_solved(game, deviations), known_targets(game) if given is None else given)]
+            proposals = [
+                Proposal(
+                    solved_table(as_table(game), deviations), known_targets(game) if given is None else given
+                )
+            ]
         elif prefer_welfare:
             proposals = simulated_proposals(job, deviations, play, given, Pursuit(), WIDE_AIM)
         else:
@@ -116,10 +119,3 @@ def _search_part(job: QueryJob, targets: Floats, risk: float) -> GapBound:
     return search(
         simulated_proposals(job, swaps, LazyPlay(job, None, 1), targets, search=again), risk, job.budget
     )
-
-
-def _solved(game: Game, deviations: Deviations) -> KnownGains:
-    from eqlearn.analysis.solve import solve_ce
-
-    found = solve_ce(table := as_table(game))
-    return KnownGains(deviations, found.distribution, swap_gains(table, found.distribution), found.payoffs)

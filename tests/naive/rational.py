@@ -35,3 +35,13 @@ def gap(matrix, strategies, rounding=0):
     matrix = as_fractions(matrix)
     errors = Fraction(rounding) * abs(matrix)
     return float(((matrix - errors) @ y).max() - (x @ (matrix + errors)).min())
+
+
+def joint_gap(matrix, distribution, swaps=False):
+    """The CCE gap, or the CE gap, of joint play in a zero-sum game."""
+    matrix, chances = as_fractions(matrix), as_fractions(distribution.to_dense())
+    chances, gaps = chances / chances.sum(), []
+    for own, told in (matrix, chances), (-matrix.T, chances.T):
+        gains = told @ own.T - (told * own).sum(axis=1)[:, None]
+        gaps.append(gains.max(axis=1).sum() if swaps else gains.sum(axis=0).max())
+    return float(max(gaps))

@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import eqlearn as eq
-from eqlearn.search.proposers import known_cce
 from eqlearn.search.proposers.columns import ColumnGenerator
 from tests.simulators import NOISES, SOURCES, deterministic_table, naive_gap, noisy_table, watched
 from tests.support import DATA, ROOT, needs_data, public_files, random_game, seeds, shapes
@@ -38,13 +37,6 @@ def test_a_spent_budget_is_reported_with_the_true_gap():
     assert not result.certified
     assert result.queries <= 150
     assert result.gap_bound == eq.cce_gap(game, result.distribution).value > 1e-9
-
-
-def test_a_gap_found_by_search_certifies_nothing(monkeypatch):
-    monkeypatch.setattr(known_cce, "cce_gap", lambda game, distribution: eq.Gap(np.zeros(2), exact=False))
-    game = random_game((2, 2))
-    result = eq.approximate_cce(game, rng=0)
-    assert (result.certified, result.gap_bound, result.gap_estimate) == (False, game.ranges.max(), 0)
 
 
 @pytest.mark.parametrize("source", SOURCES)

@@ -1,5 +1,6 @@
 """Tolerances and default targets follow the payoffs, whatever their bounds, offsets and units."""
 
+import networkx as nx
 import numpy as np
 import pytest
 
@@ -170,6 +171,37 @@ def test_rounding_certifies_no_given_target():
         assert rational.gap(matrix, found.strategies) <= (1e-7 if found.certified else 1.01 * found.gap_bound)
         verdicts.add(found.certified)
     assert verdicts == {True, False}
+
+
+def network(payoffs):
+    return eq.PolymatrixGame.zero_sum(nx.DiGraph([(0, 1, {"payoff": payoffs[0]})]))
+
+
+@pytest.mark.parametrize("as_game", [eq.FiniteGame, deterministic, network])
+@pytest.mark.parametrize(("search", "swaps"), [(eq.approximate_cce, False), (eq.approximate_ce, True)])
+def test_bounds_on_joint_play_allow_for_rounding(as_game, search, swaps):
+    for seed in range(12):
+        game = as_game(np.stack([matrix := with_outliers(seed, 0.5), -matrix]))
+        found = search(game, 1e-7, rng=0)
+        checked = eq.certify(game, found.distribution, concept="ce" if swaps else "cce", epsilon=1e-7)
+        gap = rational.joint_gap(matrix, found.distribution, swaps)
+        assert gap <= max(min(found.gap_bound, checked.upper) * (1 + 1e-9), 1e-10)
+
+
+def test_a_prize_that_is_not_played_costs_the_gaps_of_a_network_no_precision():
+    matrix = np.block([[WINS, np.full((4, 1), 1e13)]])
+    game, strategies = network([matrix]), [np.full(4, 0.25), np.append(np.full(4, 0.25), 0)]
+    gap = rational.gap(matrix, strategies)
+    assert eq.nash_gap(game, strategies).per_player.sum() == pytest.approx(gap, abs=1e-12)
+    assert eq.cce_gap(game, np.outer(*strategies)).per_player.sum() == pytest.approx(gap, abs=1e-12)
+
+
+def test_a_deterministic_simulator_is_solved_exactly_however_many_payoffs_are_huge():
+    for seed in range(25):
+        matrix = with_outliers(seed, 0.5)
+        found = eq.approximate_cce(deterministic(np.stack([matrix, -matrix])), rng=0)
+        played = np.vdot(found.distribution.to_dense(), np.abs(matrix))
+        assert rational.joint_gap(matrix, found.distribution) <= 1e-3 * played
 
 
 def test_a_penalty_that_is_not_played_raises_no_exact_target():

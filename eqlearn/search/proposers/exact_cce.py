@@ -8,22 +8,23 @@ from typing import cast
 
 import numpy as np
 
-from eqlearn.analysis.gaps import cce_gap
 from eqlearn.certificates.evidence import KnownGains
 from eqlearn.certificates.pilot import measure_noise
 from eqlearn.certificates.rounding import EXACT_SHARE
 from eqlearn.certificates.scale import PayoffScale, seen_spreads
 from eqlearn.certificates.surveys import Surveyor
-from eqlearn.concepts.deviations import ALWAYS, Deviations
+from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import SolverError
 from eqlearn.distributions import JointDistribution
 from eqlearn.games.finite import FiniteGame
 from eqlearn.queries.memo import MemoSource
+from eqlearn.queries.source import BudgetSpentError
 from eqlearn.queries.tables import all_profiles
 from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.exact_pool import CUTOFFS, ROUNDING, ExactPool, UnitsTooSmallError
 from eqlearn.search.proposers.guesses import stored_support
+from eqlearn.search.proposers.known_table import solved_table
 from eqlearn.search.proposers.learners import LazyPlay
 from eqlearn.search.proposers.rewards import Pursuit, raise_reward
 from eqlearn.search.proposers.subgames import Subgame, has_many_actions
@@ -36,6 +37,7 @@ _PURSUIT_SURVEYS = 256
 _MOST_CELLS = 2**22
 _FIRST_PROFILES = 4
 _LARGE_POOL = 256
+_NEARLY_EXACT = 1e-6
 
 
 def exact_cce(
@@ -67,7 +69,8 @@ def exact_cce(
         first = memo.known()[0][-_FIRST_PROFILES:].astype(np.int64)
     surveyor.survey(first[:1])
     solve = partial(_solve, in_subgames=has_many_actions(deviations) and not enumerated, pursuit=pursuit)
-    for evidence in _solutions(memo, deviations, given, first, solve):
+    solutions = _solutions(memo, deviations, given, first, solve)
+    for evidence in [_nearest_to_exact(memo, solutions)] if given is None else solutions:
         if not enumerated:
             memo.spot_check()
         play = cast(JointDistribution, evidence.play)
@@ -108,6 +111,25 @@ def _solutions(
         richest = profiles[[payoffs.sum(axis=1).argmax()]].astype(np.int64)
         with suppress(SolverError, UnitsTooSmallError):
             yield solve(*_in_units(memo, deviations, whole, given), CUTOFFS[0], richest)
+    if solved := _solve_table(memo, deviations):
+        yield solved
+
+
+def _nearest_to_exact(memo: MemoSource, solutions: Iterator[KnownGains]) -> KnownGains:
+    """The first whose gap is nothing beside the payoffs that it plays, or else the best.
+
+    One that plays among huge payoffs has a huge stake, so its own default target would excuse it.
+    """
+    tried = []
+    with suppress(BudgetSpentError):
+        for evidence in solutions:
+            play, gaps = cast(JointDistribution, evidence.play), evidence.upper_gaps(0)
+            payoffs = memo.ask(play.profiles)
+            spreads = play.weights @ np.abs(payoffs - payoffs[play.weights.argmax()])
+            if (gaps <= _NEARLY_EXACT * spreads + ROUNDING * np.abs(evidence.payoffs()[0])).all():
+                return evidence
+            tried.append((gaps.max(), evidence))
+    return min(tried, key=lambda attempt: attempt[0])[1]
 
 
 def _in_units(
@@ -158,7 +180,11 @@ def _solve_by_subgames(
             memo.budget.note = f"gap {whole.gaps(best.estimates).max(initial=0):.3g}"
         if (gaps <= np.maximum(allowed, ROUNDING)).all() or not (subgame.widen(gains) or at_start):
             break
-        if len(kept) > _LARGE_POOL and (solved := _solve_table(memo, whole)) is not None:
+        if (
+            len(kept) > _LARGE_POOL
+            and whole.count == lines.deviations.count
+            and (solved := _solve_table(memo, whole))
+        ):
             return solved
         pool = ExactPool(Surveyor(memo, subgame.deviations, scales), allowed, cutoff)
         pool.survey(play.profiles)
@@ -169,15 +195,11 @@ def _solve_by_subgames(
 
 
 def _solve_table(memo: MemoSource, deviations: Deviations) -> KnownGains | None:
-    """A CCE of the whole table, if a quarter is known. For a large support, pricing beats draws."""
+    """An equilibrium of the whole table, if a quarter is known. For a large support, pricing beats draws."""
     cells, known = math.prod(deviations.shape), len(memo.known()[0])
-    if (deviations.told != ALWAYS).any() or not cells - known <= min(3 * known, memo.spare):
+    if not cells - known <= min(3 * known, memo.spare):
         return None
-    from eqlearn.analysis.solve import solve_cce
-
     table = FiniteGame(memo.ask(all_profiles(deviations.shape)).T.reshape(-1, *deviations.shape))
-    try:
-        found = solve_cce(table)
-    except SolverError:
-        return None
-    return KnownGains.from_gap(table, found.distribution, cce_gap(table, found.distribution), found.payoffs)
+    with suppress(SolverError):
+        return solved_table(table, deviations)
+    return None

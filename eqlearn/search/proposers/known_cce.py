@@ -11,6 +11,7 @@ from eqlearn.analysis.gaps import cce_gap
 from eqlearn.analysis.known_payoffs import as_table, is_enumerable
 from eqlearn.analysis.network_moments import Moments
 from eqlearn.certificates.evidence import KnownGains
+from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import SolverError
 from eqlearn.engine.tallies.base import WEIGHTED
@@ -18,6 +19,7 @@ from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.queries.opening import QueryJob
 from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.known_network import largest_ratio, network_cce, network_record
+from eqlearn.search.proposers.known_table import solved_table
 from eqlearn.search.proposers.learners import BanditPlay, LazyPlay
 
 _LEAST_ROUNDS = 100
@@ -28,15 +30,11 @@ _NEGLIGIBLE = 0.25
 
 def known_cce(job: QueryJob, learners: LazyPlay, targets: Floats, by_default: bool) -> Iterator[Proposal]:
     """An exact CCE if the table can be written out. Otherwise a nearly exact one, or the learners' record."""
-    from eqlearn.analysis.solve import solve_cce
-
     game: Any = job.game
     if is_enumerable(game):
         with suppress(SolverError):
-            table = as_table(game)
-            found = solve_cce(table)
-            joint = found.distribution
-            yield Proposal(KnownGains.from_gap(game, joint, cce_gap(table, joint), found.payoffs), targets)
+            yield Proposal(solved_table(as_table(game), Deviations.fixed_actions(game.sizes)), targets)
+            return  # If rounding hides the target from the solver, learners would not reach it either.
     yield from _without_table(game, job, learners, targets, by_default)
 
 
@@ -83,9 +81,7 @@ class _Look(NamedTuple):
 def _look(game: Any, learners: BanditPlay, targets: Floats) -> _Look:
     gap = cce_gap(game, record := learners.record())
     excess = largest_ratio(gap.per_player, targets)
-    return _Look(
-        excess, KnownGains.from_gap(game, record, gap, learners.payoffs()), excess <= 1 and not gap.exact
-    )
+    return _Look(excess, KnownGains.from_gap(game, record, gap, learners.payoffs()), False)
 
 
 @_look.register

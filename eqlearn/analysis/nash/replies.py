@@ -179,5 +179,6 @@ def _lowest_of_note(table: Floats, player: int) -> float:
 def _averaged(table: Floats, chances: list[Floats]) -> Floats:
     """Average the last axes of `table` away."""
     for weights in reversed(chances):
-        table = (table.reshape(-1, len(weights)) @ weights).reshape(table.shape[:-1])
+        is_sure = len(weights) == 1 and weights[0] == 1  # As for a role with no others. BLAS is slow at that.
+        table = (table if is_sure else table.reshape(-1, len(weights)) @ weights).reshape(table.shape[:-1])
     return table

@@ -22,15 +22,15 @@ from tests.leagues import played, random_league, random_log, true_ratings, true_
 MATCHES, AGENTS, LOGS = 10**6, 100, 200
 
 
-def match_log(strength, cycles):
+def match_log(strength, cycles, matches=MATCHES, agents=AGENTS):
     rng = np.random.default_rng(0)
-    strengths, turns = strength * rng.normal(size=AGENTS), cycles * rng.normal(size=(AGENTS, AGENTS))
+    strengths, turns = strength * rng.normal(size=agents), cycles * rng.normal(size=(agents, agents))
     wins = 1 / (1 + np.exp(turns.T - turns - np.subtract.outer(strengths, strengths)))
-    first = rng.integers(0, AGENTS, MATCHES)
-    second = (first + rng.integers(1, AGENTS, MATCHES)) % AGENTS
-    winner = np.where(rng.random(MATCHES) < wins[first, second], "model_a", "model_b")
-    names = np.array([f"model-{agent}" for agent in range(AGENTS)])
-    winner[rng.random(MATCHES) < 0.1] = "tie"
+    first = rng.integers(0, agents, matches)
+    second = (first + rng.integers(1, agents, matches)) % agents
+    winner = np.where(rng.random(matches) < wins[first, second], "model_a", "model_b")
+    names = np.array([f"model-{agent}" for agent in range(agents)])
+    winner[rng.random(matches) < 0.1] = "tie"
     return pd.DataFrame({"model_a": names[first], "model_b": names[second], "winner": winner})
 
 

@@ -20,6 +20,7 @@ from scipy.optimize import linprog
 
 import eqlearn as eq
 from benchmarks.harness import Row
+from benchmarks.large_games import ring
 from benchmarks.topics.analysis import auction, congestion, tabulated
 from benchmarks.topics.polymatrix import network
 from eqlearn.analysis.programs.checked import best_of
@@ -145,19 +146,6 @@ def network_rows():
     yield Row(case, found.queries, "rounds")
     thinned = eq.simulate(game, found.queries, rng=0, progress=False).distribution
     yield Row(case, found.gap_bound, "gap", eq.cce_gap(game, thinned).value, "the thinned record")
-
-
-def ring(players, actions, noise=0.2):
-    """Each player is paid for its own action, and for how that suits its neighbour's."""
-    rng = np.random.default_rng(23)
-    tastes, links = 0.3 * rng.random((players, actions)), 0.5 * rng.random((actions, actions))
-
-    def payoffs(profiles, rng):
-        means = tastes[np.arange(players), profiles] + links[profiles, np.roll(profiles, 1, axis=1)]
-        return means + noise * rng.random(means.shape) if noise else means
-
-    batches = {"batch_size": 1024} if noise else {"deterministic": True}
-    return eq.SimulatorGame(payoffs, [actions] * players, vectorized=True, **batches)
 
 
 def crowd(players, actions):

@@ -19,7 +19,8 @@ _MEMORY = 0.8
 """The weight that the variance gives to all earlier looks, as control variates make later ones quieter."""
 _MOST_DRAWS = 2**14
 """A vectorized simulator gets larger calls rather than many more draws than this."""
-_MOST_CELLS = 2**20
+MOST_CONTROLS = 2**20
+"""Profiles times deviations, of play that gets control variates."""
 
 
 class PairedGains(Evidence):
@@ -42,7 +43,7 @@ class PairedGains(Evidence):
         self.asymptotic = not np.isfinite(game.ranges).all()
         self._above, self._below = UpperBounds(count, self.asymptotic), UpperBounds(count, self.asymptotic)
         self._controls = None
-        if self._joint and len(weights := self._joint.weights) * count <= _MOST_CELLS:
+        if self._joint and len(weights := self._joint.weights) * count <= MOST_CONTROLS:
             self._controls = ControlVariates(table or GainTable.empty(len(weights), count), weights)
         chances = self.deviations.chances(play if isinstance(play, list) else play.marginals())
         self._most: Floats = largest_gains(game, self.deviations, chances)

@@ -15,6 +15,7 @@ from eqlearn.analysis.programs.highs import (
     run_to_optimum,
     with_rows,
 )
+from eqlearn.analysis.programs.lazy_rows import LazyRows
 from eqlearn.analysis.programs.rows import ConstraintRows
 from eqlearn.core.arrays import Floats, Integers
 
@@ -42,6 +43,8 @@ class Master:
     margins
         One for each of the rows' `owners`, whose violations then add up. Going this far under the limits is
         worth a little too. By default only the largest violation counts, down to `least_violation`.
+    lazy
+        Whether HiGHS gets a deviation's row only once a solution breaks it. The optimum is the same.
 
     Attributes
     ----------
@@ -50,24 +53,30 @@ class Master:
     """
 
     def __init__(
-        self, rows: ConstraintRows, penalty: float, margins: Floats | None = None, least_violation: float = 0
+        self,
+        rows: ConstraintRows,
+        penalty: float,
+        margins: Floats | None = None,
+        least_violation: float = 0,
+        lazy: bool = False,
     ) -> None:
         # The primal method suits added columns, but stalls where thousands of rows tie at 0.
         self._warm_strategy = PRIMAL_SIMPLEX if rows.count < 1500 else DUAL_SIMPLEX
         options = {} if margins is None else {"simplex_strategy": PRIMAL_SIMPLEX, "simplex_scale_strategy": 0}
-        self._highs = with_rows(
-            np.append(np.full(rows.count, -np.inf), 1), np.append(rows.limits, 1), **options
-        )
+        lower, upper = np.append(np.full(rows.count, -np.inf), 1), np.append(rows.limits, 1)
+        self._lazy = LazyRows(upper, rows.deviations.blocks) if lazy else None
+        given = self._lazy.given if self._lazy else slice(None)
+        self._highs = with_rows(lower[given], upper[given], **options)
         owners = np.minimum(rows.owners, 0) if margins is None else rows.owners
         relaxed, self._violations = np.flatnonzero(owners >= 0), np.arange(owners[-1] + 1)
         firsts = owners[relaxed].searchsorted(np.arange(owners[-1] + 2))
         relaxation = PackedColumns(-np.ones(len(relaxed)), relaxed, firsts)
-        add_columns(self._highs, relaxation, penalty, least_violation)
+        self._add_columns(relaxation, penalty, least_violation)
         if margins is not None:
-            add_columns(self._highs, relaxation, _MARGIN_WORTH * penalty, -margins, 0)
+            self._add_columns(relaxation, _MARGIN_WORTH * penalty, -margins, 0)
             self._warm_strategy = PRIMAL_SIMPLEX
         if rows.summed:
-            add_columns(self._highs, rows.auxiliary.T.tocsr(), 0)
+            self._add_columns(rows.auxiliary.T.tocsr(), 0)
         self._first, self._stretch, self._sum_row = self._highs.getNumCol(), np.empty(0), rows.count
         self.penalty, self.work = penalty, 0
 
@@ -90,7 +99,7 @@ class Master:
             np.insert(columns.indices, ends, self._sum_row),
             columns.indptr + np.arange(count + 1),
         )
-        add_columns(self._highs, summed, cost / stretch, low * stretch, high * stretch)
+        self._add_columns(summed, cost / stretch, low * stretch, high * stretch)
         self._stretch = np.concatenate([self._stretch, stretch])
 
     def retire(self, columns: Integers) -> None:
@@ -121,17 +130,26 @@ class Master:
     def solve(self) -> Optimum | None:
         """None if HiGHS finds no optimum, from its last basis or from nothing."""
         for _ in range(2):
-            solved = run_to_optimum(self._highs)
-            self.work += self._highs.getInfo().simplex_iteration_count * self._highs.getNumNz()
+            while (solved := self._run()) and self._lazy and self._lazy.add_broken(self._highs):
+                self._highs.setOptionValue("simplex_strategy", DUAL_SIMPLEX)
             if solved:
                 self._highs.setOptionValue("simplex_strategy", self._warm_strategy)
                 solution = self._highs.getSolution()
                 values, duals = np.array(solution.col_value), -np.array(solution.row_dual)
+                duals = self._lazy.spread(duals) if self._lazy else duals
                 weights = values[self._first :] / self._stretch
                 return Optimum(weights, values[self._violations].sum(), np.maximum(duals[:-1], 0), duals[-1])
             self._highs.clearSolver()
             self._highs.setOptionValue("simplex_strategy", DUAL_SIMPLEX)
         return None
+
+    def _run(self) -> bool:
+        solved = run_to_optimum(self._highs)
+        self.work += self._highs.getInfo().simplex_iteration_count * self._highs.getNumNz()
+        return solved
+
+    def _add_columns(self, columns: Columns, *costs_and_bounds: Floats | float) -> None:
+        add_columns(self._highs, self._lazy.keep(columns) if self._lazy else columns, *costs_and_bounds)
 
 
 Pricing = Callable[[Optimum, int], bool]

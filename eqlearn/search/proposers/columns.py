@@ -13,6 +13,8 @@ from eqlearn.certificates.surveys import Surveyor
 from eqlearn.core.arrays import Floats, Integers, lengthened, offsets
 from eqlearn.core.errors import SolverError
 from eqlearn.distributions import JointDistribution, draw_independently
+from eqlearn.search.proposers.moves import Moves
+from eqlearn.search.proposers.subgames import has_many_actions
 
 Reward = Callable[[Integers, Floats], Floats]
 """What each of some profiles is worth, given its payoffs, on a scale of about 1."""
@@ -36,17 +38,23 @@ class ColumnGenerator:
         How far under its limit each block's gain is worth pushing. With any `slack`, each group's.
     slack
         What each group may gain. By default, nothing.
+
+    Attributes
+    ----------
+    table
+        The gains of each profile, by move and not by row.
     """
 
     def __init__(self, surveyor: Surveyor, margins: Floats, slack: Floats | None = None) -> None:
         self.surveyor, self.deviations = surveyor, surveyor.deviations
-        self.master = Master(ConstraintRows(self.deviations, slack), 1.0, margins)
-        self.cost = surveyor.full_cost
+        rows = ConstraintRows(self.deviations, slack)
+        self.master = Master(rows, 1.0, margins, lazy=rows.summed and has_many_actions(self.deviations))
+        self.cost, self.moves = surveyor.full_cost, Moves(self.deviations)
         self._rows: dict[bytes, int] = {}
         self._column_rows = np.zeros(0, np.int64)  # -1 for a column that a later one has replaced.
         self.profiles = np.zeros((0, surveyor.game.players), np.int64)
         self.payoffs = np.zeros((0, surveyor.game.players))
-        self.table = GainTable.empty(0, self.deviations.count)
+        self.table = GainTable.empty(0, self.moves.count)
         self.support = np.zeros(0, np.int64)
         self.reward: Reward | None = None
         self._guide: Floats | None = None
@@ -58,7 +66,7 @@ class ColumnGenerator:
     @property
     def room(self) -> int:
         """How many more profiles fit in memory."""
-        return max(_MOST_GAINS // self.deviations.count - self.size, 0)
+        return max(_MOST_GAINS // self.moves.count - self.size, 0)
 
     @property
     def batch(self) -> int:
@@ -88,7 +96,9 @@ class ColumnGenerator:
             self.profiles, self.payoffs = lengthened(self.profiles, size), lengthened(self.payoffs, size)
             self.table = GainTable(*(lengthened(field, size) for field in self.table))
         self.profiles[rows] = profiles
-        self.table.record(rows, self.deviations.rows, gains, draws)
+        making = self.moves.rows_at(profiles)
+        by_move = np.where(making >= 0, np.take_along_axis(gains, making, axis=1), 0)
+        self.table.record(rows, np.arange(self.moves.count), by_move, draws)
         np.add.at(self.payoffs, rows, (payoffs - self.payoffs[rows]) * (draws / self.table.counts[rows, :1]))
         self.refresh(np.unique(rows))
 
@@ -99,7 +109,7 @@ class ColumnGenerator:
         if len(stale := np.flatnonzero(changed[self._column_rows])):
             self.master.retire(stale)
             self._column_rows[stale] = -1
-        self.master.add(PackedColumns.of(self._columns(rows)), self._costs(rows))
+        self.master.add(self._packed(rows, self._columns(rows)), self._costs(rows))
         self._column_rows = np.concatenate([self._column_rows, rows])
 
     def maximise(self, reward: Reward) -> None:
@@ -121,7 +131,9 @@ class ColumnGenerator:
             )
         elif not len(self.support):
             raise SolverError("HiGHS could not reweight the profiles")
-        self.gains = self.weights @ self.table.select(self.support).means()
+        gains, rows, ends = self._packed(self.support, self.table.select(self.support).means())
+        weighted = gains * self.weights.repeat(np.diff(ends))
+        self.gains = np.asarray(np.bincount(rows, weighted, self.deviations.count), np.float64)
         return optimum
 
     def earned(self) -> float:
@@ -158,6 +170,16 @@ class ColumnGenerator:
         # A profile may have its weight by luck, so its repeats grow step by step.
         due = np.clip(np.ceil(self.weights * repeats) - counts, 0, np.minimum(2 * counts, _MOST_REPEATS))
         return np.repeat(self.profiles[self.support], due.astype(np.int64), axis=0)
+
+    def support_by_row(self) -> GainTable:
+        """The table of the support, with a column for each deviation."""
+        counts, sums = (field[:, self.moves.of_row] for field in self.table.select(self.support))
+        applies = self.deviations.changes(self.profiles[self.support], self.deviations.rows)
+        return GainTable(np.ascontiguousarray(counts), np.ascontiguousarray(sums * applies))
+
+    def _packed(self, rows: Integers, by_move: Floats) -> PackedColumns:
+        packed = PackedColumns.of(by_move)
+        return packed._replace(indices=self.moves.rows_at(self.profiles[rows])[by_move != 0])
 
     def _columns(self, rows: Integers) -> Floats:
         return self.table.select(rows).means()

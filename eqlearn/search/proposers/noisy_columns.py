@@ -8,6 +8,7 @@ import numpy as np
 from eqlearn.analysis.programs.master import Optimum, generate
 from eqlearn.certificates.choice import has_small_table, sampled_evidence
 from eqlearn.certificates.gain_table import GainTable
+from eqlearn.certificates.paired import MOST_CONTROLS
 from eqlearn.certificates.pilot import Noise
 from eqlearn.certificates.scale import seen_spreads
 from eqlearn.certificates.surveys import Surveyor
@@ -81,9 +82,10 @@ class NoisyColumns:
             self._repeats = max(3 * self._repeats, 32)
 
     def _proposal(self, play: JointDistribution, next_cost: float) -> Proposal:
-        pool = self._pool
-        counts, sums = pool.table.select(pool.support)
-        table = GainTable(counts, sums * self._shrinking) if pool.size else None
+        pool, table = self._pool, None
+        if 0 < len(pool.support) * pool.deviations.count <= MOST_CONTROLS:
+            counts, sums = pool.support_by_row()
+            table = GainTable(counts, sums * self._shrinking)
         evidence = sampled_evidence(self._source, pool.deviations, play, self._noise, table)
         return Proposal(evidence, self._targets, next_cost)
 

@@ -59,7 +59,7 @@ def _steadier_neighbours(pool: ColumnGenerator, reward: Reward) -> Integers:
 
     Such moves lead to equilibria that are far from the present one, where its multipliers never point.
     """
-    rng, deviations = pool.surveyor.source.rng, pool.deviations
+    rng, moves = pool.surveyor.source.rng, pool.moves
     rows = np.unique(np.append(rng.integers(pool.size, size=_PROBES), np.arange(pool.size)[-_PROBES:]))
     surplus, gains = (
         reward(pool.profiles[rows], pool.payoffs[rows]) - pool.earned(),
@@ -69,8 +69,8 @@ def _steadier_neighbours(pool: ColumnGenerator, reward: Reward) -> Integers:
     parents = np.argsort(np.where(surplus > 0, temptation, np.inf))[:_PARENTS]
     children = pool.profiles[rows[parents]]
     appeal = gains[parents] + rng.gumbel(size=gains[parents].shape) * temptation[parents, None] / 4
-    moves = np.where(deviations.changes(children, deviations.rows), appeal, -np.inf).argmax(axis=1)
-    children[np.arange(len(children)), deviations.players[moves]] = deviations.actions[moves]
+    best = np.where(moves.rows_at(children) >= 0, appeal, -np.inf).argmax(axis=1)
+    children[np.arange(len(children)), moves.players[best]] = moves.actions[best]
     return pool.unseen(children)[:_CHILDREN]
 
 

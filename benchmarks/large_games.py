@@ -37,4 +37,5 @@ def market(firms, goods, noise=0.0):
 
 many_players, many_noisy_players = partial(ring, 400, 10, 0), partial(ring, 400, 10)
 many_actions, many_noisy_actions = partial(ring, 2, 3000, 0), partial(ring, 2, 3000)
+many_swaps = partial(ring, 10, 100)
 wide_market, wide_noisy_market = partial(market, 10, 100), partial(market, 10, 100, 0.1)

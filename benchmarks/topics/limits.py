@@ -35,6 +35,7 @@ CASES = {
     ],
     ":many_actions": ["cce --plot a.png", "ce", "nash", "check 2x3000.json"],
     ":many_noisy_actions": ["cce", "ce", "nash --report a.html", "check 2x3000.json"],
+    ":many_swaps": ["ce --max-queries 1e6"],
     "random_zero_sum:rows=3000": ["solve", "nash", "rank", "check 2x3000.json", "simulate"],
     "random_game:players=2:actions=3000": ["cce", "nash --max-queries 500"],
     "random_game:players=20:actions=2": ["solve --concept ce", "cce --csv a.csv", "ce", "simulate"],

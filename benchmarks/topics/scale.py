@@ -5,7 +5,7 @@ Networks are 4-regular and zero-sum, with 3 actions and payoffs uniform in [-1, 
 
 Rows of growth start from the usual size: 10 players with 10 actions, and 50,000 queries. One of those is
 multiplied by ten. Time and peak memory are for each payoff that was asked for, so a ratio of 1 or more means
-that they grow no faster than the answers do.
+that they grow no faster than the answers do. Logs start from 100,000 matches among 100 agents.
 """
 
 import itertools
@@ -22,6 +22,7 @@ import eqlearn as eq
 from benchmarks.harness import Row
 from benchmarks.large_games import ring
 from benchmarks.topics.analysis import auction, congestion, tabulated
+from benchmarks.topics.logs import match_log
 from benchmarks.topics.polymatrix import network
 from eqlearn.analysis.programs.checked import best_of
 from eqlearn.analysis.programs.incentives import Incentives
@@ -231,6 +232,26 @@ def growth_rows():
                     yield Row(f"{case}, {10 * count:,} {size}", cost, unit, usual[unit], "the usual size")
 
 
+def read_log(job, file, players, matches):
+    match_log(1, 0.1, matches).to_csv(file, index=False)
+
+    def run():
+        job(eq.load_game(file))
+        return matches
+
+    return run
+
+
+def log_growth_rows():
+    with tempfile.TemporaryDirectory() as folder:
+        for job in eq.rank, eq.approximate_cce, eq.approximate_ce, eq.approximate_nash:
+            prepare = partial(read_log, partial(job, rng=0), Path(folder) / "log.csv")
+            prepare(2, 10**4)()
+            usual, large = (costs(prepare, {"players": 2, "matches": count}) for count in (10**5, 10**6))
+            for unit, cost in large.items():
+                yield Row(f"`{job.__name__}`, 1,000,000 log rows", cost, unit, usual[unit], "the usual size")
+
+
 def rows():
     with one_blas_thread():
         yield from matrix_rows()
@@ -239,3 +260,4 @@ def rows():
         yield from distance_rows()
         yield from network_rows()
         yield from growth_rows()
+        yield from log_growth_rows()

@@ -204,3 +204,17 @@ def test_the_search_follows_a_slanted_wall():
 
     found = eq.approximate_nash(eq.ConvexGame(payoff, [Box(0, [1, 1])], None), rng=0)
     assert found.strategies[0] == pytest.approx([0.2, 0.2], abs=5e-3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_steep_wall_far_from_zero_is_not_taken_for_a_dent(seed):
+    def profits(points, rng):
+        outputs = np.hstack(points) - 1000
+        return outputs * (0.9 - outputs.sum(axis=1, keepdims=True)) - 1000 * np.maximum(outputs - 0.2, 0)
+
+    game = eq.ConvexGame(profits, [Box(1000, 1001)] * 2, None, vectorized=True)
+    found = eq.approximate_nash(game, rng=seed)
+    outputs = np.hstack(found.strategies) - 1000
+    gains = 0.2 * (0.7 - outputs[::-1]) - profits([point[None] for point in found.strategies], None)[0]
+    assert found.certified
+    assert gains.sum() <= found.gap_bound < 1e-4

@@ -122,6 +122,8 @@ class SecantField:
         payoffs, axis_steps = np.array([found[0] for found in answers]), movers.by_axis(steps)
         sides = np.hstack([(found[1:] - found[0]).reshape(1 + careful, -1) for found in answers]) / axis_steps
         errors = np.array(list(map(self._payoffs.rounding, movers.players, answers)))
+        # On a steep wall, the rounding of a point is felt.
+        errors += [region.grain * np.abs(sides[:, part]).max() for region, part in movers.each()]
         blur = float(2 * errors / steps @ self._spans)
         if not careful:
             return Cut(position, sides[0], 0 * steps, payoffs, None, blur / 16)

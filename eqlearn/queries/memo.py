@@ -11,6 +11,7 @@ from eqlearn.core.memory import ALWAYS_FITS
 from eqlearn.core.resources import memory_room
 from eqlearn.games.base import Game
 from eqlearn.games.replayable_rng import draw_states
+from eqlearn.queries.records import NO_KEYS, Calls
 from eqlearn.queries.source import PayoffSource
 
 _SPOT_CHECKS = 16
@@ -113,10 +114,11 @@ class MemoSource(PayoffSource):
         rng = np.random.default_rng(self.used)  # Its own, so that a search goes the same way without a check.
         rows = rng.choice(len(profiles), count, replace=False)
         calls = self._as_calls(profiles[rows].astype(np.int64))
-        again = self.send(calls, draw_states(rng, len(calls)), np.zeros((0, 0), np.uint64), False)
-        again = again.reshape(count, -1)
+        stored = Calls(calls, self._as_calls(before[rows]), draw_states(rng, len(calls)), NO_KEYS)
+        again = self.send(calls, stored.states, NO_KEYS, False, keep=not self._stored.rows).reshape(count, -1)
         if (moved := self.game.differs(again, before[rows])).any():
             index, player = np.argwhere(moved)[0]
+            self.dispute([stored.select(np.array([index // calls.shape[1]]))])
             raise BadAnswerError(
                 f"the simulator is not deterministic: {self.game.where(profiles[rows[index]])}, the payoff "
                 f"of player {player} was {before[rows[index], player]} and then {again[index, player]}; "

@@ -25,7 +25,8 @@ from eqlearn.queries.restricted import RestrictedSource
 from eqlearn.queries.samples import Samples
 from eqlearn.queries.shuffled import ShuffledSource, treats_seats_alike
 from eqlearn.queries.source import Budget, PayoffSource
-from eqlearn.queries.version_check import MOST_CHECKS, check_version
+from eqlearn.queries.spot_choice import MOST_CHECKS
+from eqlearn.queries.version_check import check_version
 from eqlearn.queries.workers import Workers
 
 _SPOT_CHECKS_EACH = 4
@@ -97,10 +98,10 @@ class QueryJob:
             self.game = copy(given)
             self.game.deterministic = False
             with carrying(self._open()):
-                if not given.deterministic:
-                    check_version(self.source, picks)
-                elif drew:
+                if drew and given.deterministic:
                     _confirm_no_noise(self.source, drew)
+                if drew:
+                    check_version(self.source, picks)
                 return self._heeding_prizes(work)
 
     def restricted(self, kept: list[Integers]) -> Self:

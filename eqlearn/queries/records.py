@@ -11,7 +11,10 @@ import numpy as np
 
 from eqlearn.core.arrays import Array, Floats, Integers, offsets, row_slices
 from eqlearn.games.base import Game
+from eqlearn.games.replayable_rng import STATE_WORDS
 from eqlearn.queries.draws import row_keys
+
+NO_STATES, NO_KEYS = np.zeros((0, STATE_WORDS), np.uint64), np.zeros((0, 0), np.uint64)
 
 _POOLED_AT_ONCE = 2**20
 """Rows. Sorting them takes far more memory than the answers of a few players do."""
@@ -60,6 +63,11 @@ class Origin:
         if self.discrete and other.discrete:
             return len(self.sizes) == len(other.sizes)
         return (self.discrete, self.sizes) == (other.discrete, other.sizes)
+
+    def shares_profiles_with(self, other: "Origin") -> bool:
+        if not (self.shares_actions_with(other) and self.discrete):
+            return self.shares_actions_with(other)
+        return all(set(ours) & set(theirs) for ours, theirs in zip(self.names, other.names, strict=True))
 
     def translate(self, profiles: Array, other: "Origin") -> tuple[Array, Array]:
         """`profiles[..., column]` in the numbers of `other`, and whether it has all the actions of each."""
@@ -198,6 +206,23 @@ class Batch(NamedTuple):
         summary = self.answers.summary()
         profiles, present = self.origin.translate(summary.profiles, game)
         return summary._replace(profiles=profiles).select(slice(None) if present.all() else present)
+
+
+class Dispute(NamedTuple):
+    """One stored call that a spot check answered otherwise. It is `settled` once a repeat has cleared it."""
+
+    origin: Origin
+    settled: bool
+    call: Calls
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return self.origin.identity, self.call.profiles.tobytes(), self.call.states.tobytes()
+
+    def call_in(self, game: Origin) -> Calls | None:
+        """The call in the numbers of `game`, if that has all its actions."""
+        profiles, present = self.origin.translate(self.call.profiles, game)
+        return self.call._replace(profiles=profiles) if present.all() else None
 
 
 def size_in_bytes(answers: Calls | ProfileSummary) -> int:

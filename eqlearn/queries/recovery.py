@@ -5,14 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from eqlearn.core.archive import File, checked_path
 from eqlearn.core.atomic import replacing
 from eqlearn.games.base import Game
-from eqlearn.games.replayable_rng import STATE_WORDS
 from eqlearn.migrations.journals import OldSearch
-from eqlearn.queries.records import Batch, Calls, Origin
+from eqlearn.queries.records import NO_KEYS, NO_STATES, Batch, Calls, Origin
 from eqlearn.queries.sample_file import write_batches
 
 
@@ -26,12 +23,7 @@ def samples_file(checkpoint: File | None, game: Game) -> File | None:
     if not old.samples_path.exists():
         profiles, payoffs = old.answers(game.sizes, game.discrete)
         # Nothing says which of them shared their noise, or under what version they were given.
-        calls = Calls(
-            profiles[:, None],
-            payoffs[:, None],
-            np.zeros((0, STATE_WORDS), np.uint64),
-            np.zeros((0, 0), np.uint64),
-        )
+        calls = Calls(profiles[:, None], payoffs[:, None], NO_STATES, NO_KEYS)
         batches = [Batch(replace(Origin.of(game), version=None), False, calls)] if len(profiles) else []
         with replacing(old.samples_path) as file:
             write_batches(file, batches, [])

@@ -18,13 +18,13 @@ from eqlearn.core.archive import File, checked_path
 from eqlearn.core.arrays import Array
 from eqlearn.core.errors import InputError
 from eqlearn.core.locks import sole_writer
-from eqlearn.queries.records import Batch, Calls, Origin, ProfileSummary
+from eqlearn.queries.records import Batch, Calls, Dispute, Origin, ProfileSummary
 
 _FORMAT = b"eqlearn samples "
 _FIRST_LINE = _FORMAT + b"1\n"
 _FRAME = struct.Struct("<QII")
 """The length of a frame's content, the CRC-32 of those eight bytes, and that of the content."""
-_KINDS: dict[str, Any] = {"calls": Calls, "summary": ProfileSummary}
+_KINDS: dict[str, Any] = {"calls": Calls, "summary": ProfileSummary, "dispute": Calls}
 
 
 class SampleFile:
@@ -35,7 +35,7 @@ class SampleFile:
         self._name, self._end = path, 0
         self._origins: list[Origin] = []
 
-    def read_on(self) -> Iterator[Batch]:
+    def read_on(self) -> Iterator[Batch | Dispute]:
         """The batches that are new since the last read. A last frame that is cut short is left out."""
         try:
             with self.path.open("rb") as file:
@@ -62,7 +62,7 @@ class SampleFile:
         with sole_writer(self._name, "samples"):
             yield
 
-    def append(self, batches: Iterable[Batch]) -> None:
+    def append(self, batches: Iterable[Batch | Dispute]) -> None:
         """Add all of `batches` or, after an OSError, as good as none: the next call writes over them."""
         origins = list(self._origins)
         with self.path.open("r+b") as file:
@@ -100,7 +100,7 @@ class SampleFile:
             raise self._damaged()
         return content
 
-    def _decoded(self, content: bytes) -> Batch | None:
+    def _decoded(self, content: bytes) -> Batch | Dispute | None:
         stream = io.BytesIO(content)
         try:
             header = json.loads(stream.readline())
@@ -108,6 +108,8 @@ class SampleFile:
                 self._origins.append(Origin(**{name: _tuples(part) for name, part in header["game"].items()}))
                 return None
             answers = _KINDS[header["kind"]](*(np.lib.format.read_array(stream) for _ in range(4)))
+            if header["kind"] == "dispute":
+                return Dispute(self._origins[header["origin"]], header["settled"], answers)
             return Batch(self._origins[header["origin"]], header["independent"], answers)
         except (LookupError, TypeError, ValueError, AttributeError, MemoryError):
             raise self._damaged() from None
@@ -134,18 +136,22 @@ def set_aside(path: Path) -> Path:
     return path.rename(next(name for name in names if not name.exists()))
 
 
-def write_batches(file: BinaryIO, batches: Iterable[Batch], origins: list[Origin]) -> None:
+def write_batches(file: BinaryIO, batches: Iterable[Batch | Dispute], origins: list[Origin]) -> None:
     """`origins` are those that the file has declared. It is added to."""
     if not file.tell():
         file.write(_FIRST_LINE)
-    for origin, independent, answers in batches:
+    for batch in batches:
+        origin, answers = batch.origin, batch[2]
         if origin.identity not in (declared := [known.identity for known in origins]):
             _write_frame(file, {"kind": "origin", "game": asdict(origin)}, ())
             origins.append(origin)
             declared.append(origin.identity)
-        kind = "calls" if isinstance(answers, Calls) else "summary"
-        header = {"kind": kind, "origin": declared.index(origin.identity), "independent": independent}
-        _write_frame(file, header, answers)
+        if isinstance(batch, Dispute):
+            header = {"kind": "dispute", "settled": batch.settled}
+        else:
+            kind = "calls" if isinstance(answers, Calls) else "summary"
+            header = {"kind": kind, "independent": batch.independent}
+        _write_frame(file, header | {"origin": declared.index(origin.identity)}, answers)
 
 
 def _write_frame(file: BinaryIO, header: dict[str, Any], arrays: Iterable[Array]) -> None:

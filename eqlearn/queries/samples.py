@@ -19,7 +19,7 @@ from eqlearn.core.errors import InputError
 from eqlearn.core.hooks import Displayed
 from eqlearn.core.locks import sole_writer
 from eqlearn.games.base import Game
-from eqlearn.queries.records import Batch, Calls, Origin, ProfileSummary, size_in_bytes, summed_up
+from eqlearn.queries.records import Batch, Calls, Dispute, Origin, ProfileSummary, size_in_bytes, summed_up
 from eqlearn.queries.recovery import samples_file
 from eqlearn.queries.sample_file import SampleFile, holds_samples, set_aside, write_batches
 
@@ -62,6 +62,8 @@ class Samples(Displayed):
         self._packed: list[Batch] = []
         self._loose: list[Batch] = []
         self._unwritten: list[Batch] = []
+        self._disputes: dict[object, Dispute] = {}
+        self._unwritten_disputes: list[Dispute] = []
         self._call_bytes = 0
         self._write_seconds, self._write_at = WRITE_SECONDS, 0.0
         self._warned = False
@@ -102,7 +104,7 @@ class Samples(Displayed):
             with self.writing():
                 return
         with sole_writer(path, "samples"), replacing(path) as file:
-            write_batches(file, self.batches(), [])
+            write_batches(file, [*self.batches(), *self._disputes.values()], [])
             if holds_samples(target) and self._saved.get(target) != _stamp(target):
                 kept = set_aside(target)
                 logging.getLogger("eqlearn").warning("%s held other samples, now in %s", path, kept.name)
@@ -143,6 +145,21 @@ class Samples(Displayed):
         if len(self._loose) > _MOST_LOOSE or batch.answers[1].size > _MOST_LOOSE:
             self._pack()
 
+    def disputes(self, like: Origin) -> list[Dispute]:
+        """The calls that have ever disagreed under the version of `like`, in games that overlap with it."""
+        return [
+            dispute
+            for dispute in self._disputes.values()
+            if _same_version(dispute.origin, like) and dispute.origin.shares_profiles_with(like)
+        ]
+
+    def note(self, dispute: Dispute) -> None:
+        """It takes the place of an earlier word on the same call."""
+        self._disputes[dispute.identity] = dispute
+        if self._file:
+            self._unwritten_disputes.append(dispute)
+            self._write()
+
     @contextmanager
     def writing(self, seconds: float = WRITE_SECONDS) -> Iterator[None]:
         """Be the only job that adds. The file, if there is one, is at most `seconds` behind."""
@@ -166,8 +183,9 @@ class Samples(Displayed):
         assert self._file
         try:
             self._unwritten = _joined(self._unwritten)
-            self._file.append(self._unwritten)
-            self._unwritten, self._write_at = [], time.monotonic() + self._write_seconds
+            self._file.append([*self._unwritten, *self._unwritten_disputes])
+            self._unwritten, self._unwritten_disputes = [], []
+            self._write_at = time.monotonic() + self._write_seconds
         except OSError as error:
             self._write_at = time.monotonic() + 20 * self._write_seconds
             if not self._warned:
@@ -178,6 +196,9 @@ class Samples(Displayed):
 
     def _read_on(self) -> None:
         for batch in self._file.read_on() if self._file else ():
+            if isinstance(batch, Dispute):
+                self._disputes[batch.identity] = batch
+                continue
             self._loose.append(batch)
             if len(self._loose) > _MOST_LOOSE or batch.answers[1].size > _MOST_LOOSE:
                 self._pack()
@@ -195,7 +216,7 @@ class Samples(Displayed):
     def __getstate__(self) -> dict[str, Any]:
         """A copy holds the answers, and leaves the file to the original."""
         self._pack()
-        return {**vars(self), "path": None, "_file": None, "_unwritten": []}
+        return {**vars(self), "path": None, "_file": None, "_unwritten": [], "_unwritten_disputes": []}
 
 
 def as_samples(samples: Samples | None, checkpoint: File | None, game: Game) -> Samples:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import count, groupby
@@ -14,15 +14,14 @@ from eqlearn.core.arrays import Array, Floats, Integers, even_groups
 from eqlearn.core.errors import UnexpectedDrawError
 from eqlearn.core.progress import Report
 from eqlearn.games.base import QueriedGame
-from eqlearn.games.replayable_rng import STATE_WORDS, draw_states
+from eqlearn.games.replayable_rng import draw_states
 from eqlearn.queries.dispatcher import QueryDispatcher
 from eqlearn.queries.draws import keyed_states
 from eqlearn.queries.recall import Recall
-from eqlearn.queries.records import Batch, Calls, Origin, ProfileSummary
+from eqlearn.queries.records import NO_KEYS, NO_STATES, Batch, Calls, Dispute, Origin, ProfileSummary
 from eqlearn.queries.samples import Samples
 from eqlearn.queries.workers import Workers
 
-_NO_STATES, _NO_KEYS = np.zeros((0, STATE_WORDS), np.uint64), np.zeros((0, 0), np.uint64)
 _STORE_SECONDS = 0.1
 _WORK_PER_STORING = 20
 """Storing looks through a whole batch, so in a huge one it is done more seldom."""
@@ -160,7 +159,7 @@ class PayoffSource:
         """The same, given each call's random state. `apart` says that no two calls ever share one."""
         independent = apart and (calls.shape[1] == 1 or self.game.batch_size is not None)
         if self.recall is None:
-            return self._given(calls, self.send(calls, states, _NO_KEYS, independent))
+            return self._given(calls, self.send(calls, states, NO_KEYS, independent))
         if independent:
             return self.ask(calls.reshape(-1, calls.shape[2])).reshape(*calls.shape[:2], -1)
         keys = self.recall.shared_keys(calls, states)
@@ -190,14 +189,14 @@ class PayoffSource:
         """Catch up on what `ask_one` has put off."""
         unfiled, self._unfiled, self._file_at = self._unfiled, [], time.monotonic() + _STORE_SECONDS
         for rows, answers in groupby(unfiled, lambda answer: len(answer[0])):
-            calls = Calls(*map(np.array, zip(*answers, strict=True)), _NO_STATES, _NO_KEYS)  # type: ignore[call-arg]
+            calls = Calls(*map(np.array, zip(*answers, strict=True)), NO_STATES, NO_KEYS)  # type: ignore[call-arg]
             if (calls := calls.select(np.flatnonzero(np.isfinite(calls.payoffs).all(axis=(1, 2))))).queries:
                 self._store(calls, rows == 1)
                 self._shown(calls.profiles, calls.payoffs)
 
     def submit(self, profiles: Array, state: Array) -> int:
         """Start one call with a state of its own, and return the number under which `take` gives it."""
-        keys, states, independent = _NO_KEYS, state[None], len(profiles) == 1
+        keys, states, independent = NO_KEYS, state[None], len(profiles) == 1
         if self.recall:
             keys = self.recall.shared_keys(profiles[None], states)
             if independent:
@@ -236,7 +235,7 @@ class PayoffSource:
             values.append(self.dispatcher.ask_in_turn(partial(call, rows), asked, rng).reshape(size, -1))
             if keeps:
                 payoffs = self._given(asked, values[-1] * self.game.signs)
-                self._store(Calls(asked[None], payoffs[None], _NO_STATES, _NO_KEYS), False)
+                self._store(Calls(asked[None], payoffs[None], NO_STATES, NO_KEYS), False)
         return np.concatenate(values)
 
     def send(self, calls: Array, states: Array, keys: Array, independent: bool, keep: bool = True) -> Floats:
@@ -283,7 +282,13 @@ class PayoffSource:
 
     def ask_again(self, calls: Array, states: Array) -> Floats:
         """Repeat calls that were made before. Their answers are no new evidence, so they are not stored."""
-        return self.send(calls, states, _NO_KEYS, independent=False, keep=False)
+        return self.send(calls, states, NO_KEYS, independent=False, keep=False)
+
+    def dispute(self, calls: Iterable[Calls]) -> None:
+        """Have later jobs under this version repeat these calls first, as their answers did not hold."""
+        if self.recall and self.samples is not None:
+            for call in calls:
+                self.samples.note(Dispute(self.origin, False, call._replace(keys=NO_KEYS)))
 
     def spot_check(self) -> None:
         """Test what the game claims of its function, if it claims anything."""
@@ -306,7 +311,7 @@ class PayoffSource:
         """In calls as large as the game allows, and of nearly equal size."""
         most, answers = self.game.rows_per_call, [np.zeros((0, self.game.players))]
         groups = even_groups(profiles, most)
-        named = [_NO_KEYS] * len(groups) if keys is None else even_groups(keys, most)
+        named = [NO_KEYS] * len(groups) if keys is None else even_groups(keys, most)
         for calls, call_keys in zip(groups, named, strict=True):
             states = draw_states(self.rng, len(calls)) if keys is None else keyed_states(call_keys[:, 0])
             answers.append(self.send(calls, states, call_keys, True).reshape(-1, self.game.players))
@@ -316,7 +321,7 @@ class PayoffSource:
         if self.samples is not None:
             profiles, payoffs, states, keys = calls
             kept = Calls(
-                profiles.astype(self._compact), payoffs.copy(), states if len(keys) else _NO_STATES, keys
+                profiles.astype(self._compact), payoffs.copy(), states if len(keys) else NO_STATES, keys
             )
             self.samples.add(Batch(self.origin, independent, kept))
 

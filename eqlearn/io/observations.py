@@ -107,7 +107,7 @@ def league_log(
 ) -> EmpiricalGame:
     """Build a league from the first seat's results. `what` says where those came from."""
     log = empirical_game(against(first, total), names, opposed_bounds(bounds, total), even=even)
-    return described(log, f"a league's {what}, with seats pooled: {extent(log)}")
+    return described(log, f"a league's {what}, with seats pooled: {extent(log)}, and {even:g} is even")
 
 
 def extent(game: EmpiricalGame) -> str:

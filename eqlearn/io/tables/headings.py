@@ -34,6 +34,8 @@ PAYOFF = _any_of(rf"{_KNOWN}|payout|rewards?|scores?|returns?|profits?|^r(?=\d+$
 KNOWN = _any_of(_KNOWN)
 """Words for an expected payoff, as opposed to the score of one game."""
 RATE, LOSS_RATE = _any_of(_RATE), _any_of(_RATE.replace("win", "los[es]"))
+MARGIN = _any_of(r"margins?|diff(?:erences?|erentials?)?|delta|advantage|net|minus")
+SHARE = _any_of(rf"{_RATE}|wins?|won|beats?|rates?|shares?|fraction|proportion|prob(?:ability)?")
 WINNER, LOSER, WINS = _any_of(_WINNER), _any_of(r"loser|losing"), _any_of(r"wins|won|win$|^w$")
 POINTS, RESULT = _any_of(r"points|pts|scores?|goals"), _any_of(r"result|outcome|verdict|^ftr$")
 OPPONENT = _any_of(r"opponents?|opp|rival|enemy|versus|vs|against|baseline|reference")
@@ -52,7 +54,9 @@ _LOST = "costs?|loss|losses|lost|regret|latency"
 _LOSSES = _any_of(rf"{_LOST}|lose[rs]?|defeats|error.?rates?")
 _COST = _any_of(rf"{_LOST}|delay|errors?|penalty|rank|place|placement")
 _GAINS = _any_of(r"wins?|won|gains?|benefits?")
-_GOODS = _any_of(r"goals|points|pts|^[gp][fa]$|margin|gains?|revenue|income|surplus|accuracy|success|fitness")
+_GOODS = _any_of(
+    r"goals|goal.?diff(?:erence)?|points|pts|^[gp][fa]$|margin|gains?|revenue|income|surplus|accuracy|success|fitness"
+)
 _VAGUE = _any_of(r"results?|outcome|values?|mean|avg|average|total|wins?|won")
 """These are payoffs, unless another word says of what, as in `mean price` or `win time`."""
 _NO_LOSSES = re.compile(r"(?i)cost(?: of| \w)? ?[ =] ?\d|^winner\W+loser$")

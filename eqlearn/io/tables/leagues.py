@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eqlearn.core.arrays import Floats
+from eqlearn.core.errors import InputError
 from eqlearn.games.base import checked_bounds
 from eqlearn.io.observations import as_matrix
 from eqlearn.io.tables.options import ambiguity
@@ -15,7 +16,6 @@ NOISE = 0.2
 """Win rates that were measured seat by seat, or that leave out ties, miss their sum by more."""
 
 NO_LEAGUE = "both players have the same actions, but opposite results do not add up to a constant"
-AS_SCORES = "bounds=(0, 10) or the like, with the results of a sure loss and of a sure win in a league"
 SYMMETRIC_OR_NOT = (
     "symmetric=True if the second player is paid by the same table (B = A transposed)",
     "symmetric=False if it gets the negative (zero-sum)",
@@ -23,34 +23,54 @@ SYMMETRIC_OR_NOT = (
 
 
 def even_result(
-    results: Floats, slack: float = ROUNDING, errors: Floats | float = 0.0, bounds: ArrayLike | None = None
+    results: Floats,
+    slack: float = ROUNDING,
+    errors: Floats | float = 0.0,
+    bounds: ArrayLike | None = None,
+    span: tuple[float, float] | None = None,
 ) -> float | None:
     """Return the result of an even match, if each is as far above it as the opposite result is below.
 
     `results` may hold NaN. Win rates may be out by `slack` times that result, and any by their `errors`.
+    If they are means, `span` has the least and the most that single games gave: those show the scale.
     """
     if np.isnan(results).all():
         return None
     middles, room = results / 2 + results.T / 2, np.hypot(errors, np.transpose(errors)) / 2
     known, low, high = ~np.isnan(middles), np.nanmin(results), np.nanmax(results)
+    least, most = span or (low, high)
     if bounds is not None:
         tolerances = {even_of_bounds(bounds): slack * np.ptp(np.ravel(bounds)[:2]) / 2}
     elif not known.any():
-        if low >= 0 and high > 1:
-            raise ambiguity("nothing shows what an even result is", AS_SCORES)
-        return 0.0 if low < 0 else 0.5
+        if least >= 0 and most > 1:
+            raise unknown_scale(most)
+        return 0.0 if least < 0 else 0.5
     else:  # Margins; then shares, scores out of 10 and percents. Wide errors would let any of them pass.
-        tolerances = {0.0: ROUNDING * max(-low, high), 0.5: slack / 2, 5.0: ROUNDING * 5, 50.0: slack * 50}
-        tolerances = {
-            even: tolerance
-            for even, tolerance in tolerances.items()
-            if low - tolerance <= even <= high + tolerance and (not even or 0 <= low <= high <= 2 * even)
-        }
+        tolerances = {0.0: ROUNDING * max(-low, high)} if least < 0 or not np.any(errors) else {}
+        for even, tolerance in (0.5, slack / 2), (5.0, ROUNDING * 5), (50.0, slack * 50):
+            if low - tolerance <= even <= high + tolerance and 0 <= least <= most <= 2 * even:
+                tolerances[even] = tolerance
     for even, tolerance in tolerances.items():
         if not (np.abs(middles - even) > tolerance + room).any():
             return even
     is_constant = np.triu(known).sum() > 2 and np.ptp(middles[known]) <= 1e-9 * max(-low, high)
     return float(middles[known][0]) if is_constant and bounds is None and not np.any(errors) else None
+
+
+def as_scores(least: float, most: float) -> str:
+    """Return the reading as a league of results that lie between these."""
+    return f"{_round_bounds(least, most)}, with the results of a sure loss and of a sure win in a league"
+
+
+def unknown_scale(most: float) -> InputError:
+    """Return the error for results from 0 to `most`, of which none has an opposite."""
+    readings = as_scores(0, most), f"{_round_bounds(-1, most)} for margins"
+    return ambiguity("nothing shows what an even result is", *readings)
+
+
+def _round_bounds(least: float, most: float) -> str:
+    top = 10 ** np.ceil(np.log10(min(max(-least, most, 1), 1e300)))
+    return f"bounds=({-top if least < 0 else 0:g}, {top:g}) or the like"
 
 
 def even_of_bounds(bounds: ArrayLike | None) -> float:

@@ -51,7 +51,8 @@ def read_long_form(records: Records, options: TableOptions) -> FiniteGame:
         return _league(table, even)
     if options.symmetric:
         return _symmetric(table)
-    cause, as_league = leagues.NO_LEAGUE, [leagues.AS_SCORES] * (table.is_observed and options.bounds is None)
+    cause = leagues.NO_LEAGUE
+    as_league = [leagues.as_scores(*table.scale.span)] * (table.is_observed and options.bounds is None)
     if table.scale.are_outcomes or table.scale.are_rates:
         low, high = sorted(0 + table.sign * np.ravel(np.array(table.scale.bounds))[:2])
         cause += ": either the seat matters, or both players can win"
@@ -61,7 +62,8 @@ def read_long_form(records: Records, options: TableOptions) -> FiniteGame:
 
 def _even_result(table: LongTable) -> float | None:
     """Return the result of an even match, if the table can be a league's."""
-    summary, options, (bounds, total, are_outcomes, are_rates) = table.summary, table.options, table.scale
+    summary, options = table.summary, table.options
+    bounds, total, are_outcomes, are_rates, span = table.scale
     if summary.means.shape[1] > 1:
         return (total or 0) / 2
     # A user who states the results of a loss and of a win has said that these are a league's.
@@ -71,18 +73,20 @@ def _even_result(table: LongTable) -> float | None:
     means = as_matrix(summary, summary.means[:, 0], table.shape[0])
     slack = leagues.NOISE if are_outcomes or are_rates else leagues.ROUNDING
     name, cells = table.records.header[column := table.columns.payoffs[0]], table.records.sample(column)
-    says_percents = are_rates and re.search("(?i)%|pct|percent", name) and "%" not in "".join(cells)
-    if says_percents and np.isnan(means + means.T).all() and np.nanmax(np.abs(means)) <= 1:
-        readings = "bounds=(0, 100) if they are percents", "bounds=(0, 1) if they are shares"
-        raise ambiguity(f"the numbers under {name!r} are never above 1", *readings)
+    if np.isnan(means + means.T).all() and 0 <= span[0] <= span[1] <= 1 and "%" not in "".join(cells):
+        if are_rates and re.search("(?i)%|pct|percent", name):
+            readings = "bounds=(0, 100) if they are percents", "bounds=(0, 1) if they are shares"
+            raise ambiguity(f"the numbers under {name!r} are never above 1", *readings)
+        if bounds is None and not headings.SHARE.search(name):
+            raise leagues.unknown_scale(span[1])
     sign = table.sign if bounds is None else 1
-    even = leagues.even_result(sign * means, slack, _allowed_errors(table), bounds)
+    even = leagues.even_result(sign * means, slack, _allowed_errors(table), bounds, span)
     return even and sign * even
 
 
 def _allowed_errors(table: LongTable) -> Floats:
     """Return a matrix of the most that noise could explain in each mean."""
-    summary, (bounds, _, are_outcomes, are_rates) = table.summary, table.scale
+    summary, (bounds, _, are_outcomes, are_rates, _) = table.summary, table.scale
     repeats = summary.counts.sum() - len(summary.counts)
     variance = np.nansum(summary.scatter) / max(repeats, 1)
     is_unsure = are_outcomes or are_rates or not repeats or np.isnan(summary.scatter).any()

@@ -153,14 +153,27 @@ def _filled(grid: Grid, options: TableOptions) -> Floats:
         raise InputError("the table holds no results")
     # A league leaves out whole parts. One empty cell among full rows is a slip.
     grid.full(but=np.where(apart, (blank | blank.T)[apart].all() | blank.T, blank.diagonal().all()))
-    is_stated = options.bounds is not None
-    even = leagues.even_of_bounds(options.bounds) if is_stated else leagues.even_result(grid.matrix)
+    even = _even_result(grid) if options.bounds is None else leagues.even_of_bounds(options.bounds)
     if even is None:
         grid.full(but=~apart)
         cause = f"the diagonal is missing, and does not follow from the rest: {leagues.NO_LEAGUE}"
         as_wins = "counts=True if each cell counts the row's wins against the column"
-        raise ambiguity(cause, leagues.AS_SCORES, as_wins)
+        raise ambiguity(cause, leagues.as_scores(np.nanmin(grid.matrix), np.nanmax(grid.matrix)), as_wins)
     return leagues.completed(grid.matrix, even)
+
+
+def _even_result(grid: Grid) -> float | None:
+    """Return the result of an even match. Of a bare triangle, only the range and the caption can tell."""
+    matrix, words = grid.matrix, f"{grid.corner} {grid.sheet.caption}"
+    if np.isnan(matrix + matrix.T).all() and np.nanmin(matrix) >= 0:
+        if headings.MARGIN.search(words):
+            return 0.0
+        says_shares = headings.SHARE.search(words) or any(
+            "%" in "".join(cells) for cells in grid.sheet.columns
+        )
+        if np.nanmax(matrix) < 0.5 and not says_shares:  # Every row would lose as shares, and win as margins.
+            raise leagues.unknown_scale(1)
+    return leagues.even_result(matrix)
 
 
 def _observed_league(grid: Grid, options: TableOptions) -> FiniteGame:

@@ -22,12 +22,16 @@ _LARGEST_AVERAGED = 1e150
 
 
 class ResultScale(NamedTuple):
-    """`total` is what two players' payoffs add up to: 0 if only one is given, and None if it varies."""
+    """`total` is what two players' payoffs add up to: 0 if only one is given, and None if it varies.
+
+    `span` has the least and the most of the first player's rows, as they are written.
+    """
 
     bounds: ArrayLike | None
     total: float | None
     are_outcomes: bool = False
     are_rates: bool = False
+    span: tuple[float, float] = (0, 1)
 
 
 def question_payoffs(records: Records, columns: LongColumns, may_be_costs: bool) -> None:
@@ -119,8 +123,14 @@ def paid_rows(
     # Costs have their scale as they are written: rates of losses, once negated, would pass for margins.
     rate = headings.LOSS_RATE if columns.costs else headings.RATE
     payoffs = payoffs if are_costs.all() else np.where(are_costs, 0 - payoffs, payoffs)
+    named = {*words_of(names[0])} - {*words_of(records.names(*columns.actions))}  # A player may be `delta`.
+    are_margins = len(names) == 1 and any(map(headings.MARGIN.fullmatch, named))
     are_rates = all(map(rate.search, names)) and 0 <= payoffs.min() <= payoffs.max() <= 100
+    span = float(payoffs[:, 0].min()), float(payoffs[:, 0].max())
     payoffs, scale = _scaled(payoffs, profiles.shape[1], are_rates, shares_actions)
+    if are_margins and span[0] >= 0:  # No row shows it, but the first player could have lost by as much.
+        scale, span = ResultScale(None, scale.total), (-span[1] or -1, span[1])
+    scale = scale._replace(span=span)
     if are_costs.all():
         limits = None if scale.bounds is None else 0 - np.flip(scale.bounds, -1)
         payoffs, scale = 0 - payoffs, scale._replace(bounds=limits, total=scale.total and -scale.total)

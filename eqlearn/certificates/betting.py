@@ -148,7 +148,7 @@ def reach(variance: Floats, samples: Floats, risk: float) -> Floats:
 
 def samples_needed(variance: Floats, room: Floats, risk: float) -> Floats:
     """About how many samples of at most 1 bring a bound within `room` of the mean."""
-    bets = np.minimum(room / np.maximum(variance, 1e-300), BOLDEST)
+    bets = np.minimum(room / np.maximum(variance, 1e-100), BOLDEST)
     growth: Floats = bets * room - bets**2 * variance / 2
     return -math.log(risk) / growth
 

@@ -94,7 +94,12 @@ def _within_reach(offers: Offers, bound: GapBound) -> GapBound:
     The target of sampled play then applies.
     """
     targets = offers.targets
-    if bound.certified or not bound.evidence.certain or targets.given is not None or targets.zooms.min() == 1:
+    if (
+        bound.certified
+        or not bound.evidence.certain
+        or targets.given is not None
+        or targets.windows.min() == 1
+    ):
         return bound
     if not (bound.evidence.lower_gaps(0) <= bound.targets).all():
         return bound

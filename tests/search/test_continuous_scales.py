@@ -218,3 +218,23 @@ def test_a_steep_wall_far_from_zero_is_not_taken_for_a_dent(seed):
     gains = 0.2 * (0.7 - outputs[::-1]) - profits([point[None] for point in found.strategies], None)[0]
     assert found.certified
     assert gains.sum() <= found.gap_bound < 1e-4
+
+
+def test_a_constant_does_not_turn_a_penalty_into_the_stake():
+    market = Market(penalty=1000, offset=1000)
+    found = eq.approximate_nash(market.game("function"), rng=0)
+    assert found.certified
+    assert market.gains(found.strategies).sum() <= found.epsilon < 1e-3
+
+
+@pytest.mark.parametrize(("penalty", "noise", "best"), [(1000, 0, 0.2), (0, 0.05, 0.3)])
+def test_a_closer_look_finds_small_profits_deep_in_wide_sets(penalty, noise, best):
+    def profits(points, rng):
+        outputs = np.hstack(points) - 1000
+        means = outputs * (0.9 - outputs.sum(axis=1, keepdims=True)) - penalty * np.maximum(outputs - 0.2, 0)
+        return means + rng.normal(0, noise, means.shape) * np.cos(outputs) if noise else means
+
+    game = eq.ConvexGame(profits, [Box(100, 2000)] * 2, None, vectorized=True, batch_size=4096)
+    found = eq.approximate_nash(game, max_queries=200_000, rng=0)
+    assert np.hstack(found.strategies) - 1000 == pytest.approx([best, best], abs=0.02)
+    assert found.epsilon < 0.01

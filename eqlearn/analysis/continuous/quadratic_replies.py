@@ -34,9 +34,8 @@ def quadratic_reply(
     curvature = -form.block(player, player, player)
     point, doubt = region.moved(mean[columns], np.zeros(region.dimension)), math.inf
     if region.dimension == 1:
-        for _ in range(
-            3
-        ):  # The second step mends the rounding of the first, and the third measures the rest.
+        # The second step mends the rounding of the first, and the third measures the rest.
+        for _ in range(3):
             slope, (low, high) = slopes_at(point)[0], region.span(point, np.ones(1))
             end = high if slope > 0 else low
             move = slope / curvature[0, 0] if abs(slope) < curvature[0, 0] * abs(end) else end * bool(slope)

@@ -26,6 +26,8 @@ _ROUGH = 1e-3
 _POLISHED = 1e-12
 """Of the spread of payoffs: the gaps at which stakes are measured, and at which a known game ends."""
 _MARGIN = 0.5
+_CHEAP = 1 / 8
+"""Of the budget."""
 _UNUSED_WEIGHT = 1e-9
 _MOST_TURNS = 4
 _PATH_STEPS = 20
@@ -107,6 +109,10 @@ class NoiseFreeProposer:
                     return None
                 if not ended and ascent.gap > (tolerance := self._tolerance()):
                     continue
+            if not ascent.smooth and offers.targets.closer_looks.are_wanted:
+                self._look_closer()
+                yield self._proposal(0)
+                return None
             if not self._offered and (
                 not ended or not isinstance(field, GradientField) or ascent.gap <= tolerance
             ):
@@ -114,6 +120,20 @@ class NoiseFreeProposer:
             if ended:
                 return ascent
             tolerance, polishes = min(tolerance, ascent.gap) / 8, False
+
+    def _look_closer(self) -> None:
+        """Search again in narrower windows, while that is wanted and cheap."""
+        offers, looks, budget = self._offers, self._offers.targets.closer_looks, self._budget
+        while looks.are_wanted and budget.spent < _CHEAP * budget.limit:
+            position = offers.look_closer(self._position)
+            ascent = Ascent(self._slopes(), position, offers.job.rng)
+            tolerance = NOISE_FREE_SHARE * offers.local.spreads.sum()
+            while not ascent.settled(tolerance) and budget.spent < 2 * _CHEAP * budget.limit:
+                ascent.step()
+            self._position = ascent.position
+            self._measure()
+        looks.end()
+        self._jump(offers.movers.standing(self._position)[0], offers.log.method)
 
     def _follow_central_path(self) -> Iterator[Proposal]:
         """Start afresh with Newton's steps, which are dear, but which no asymmetry of the players slows."""

@@ -21,7 +21,7 @@ def noisy_points(offers: Offers) -> Generator[Proposal, None, None]:
     job, movers, budget = offers.job, offers.movers, offers.job.budget
     ascent = NoisyAscent(movers, offers.start(), job.source, gradients := gradient_source(job, movers))
     offers.log.method = "extragradient under noise"
-    stages, idle, least = 0, 0, math.inf
+    looks, stages, idle, least = offers.targets.closer_looks, 0, 0, math.inf
     while True:
         cost, stages = ascent.cost, stages + 1
         allowed = budget.remaining * _SEARCHING_SHARE if budget.spent < _SEARCHING_SHARE * budget.limit else 0
@@ -37,18 +37,23 @@ def noisy_points(offers: Offers) -> Generator[Proposal, None, None]:
         if ending:
             yield offers.proposal(offers.play_at(ascent.position))
             return
-        if (position := offers.zoom(ascent.position)) is not None:
+        if (position := offers.zoom(ascent.position)) is None:
+            proposal = offers.proposal(offers.play_at(ascent.position), ascent.cost)
+            promising, excess = offers.screened(proposal, int(_PILOT_SHARE * effort))
+            if looks.are_wanted and excess < PROMISING:
+                position = offers.look_closer(ascent.position)
+            elif promising:
+                yield promising
+        if position is not None:
             ascent = NoisyAscent(
                 offers.movers, position, job.source, gradients if ascent.uses_gradient else None
             )
             stages, idle, least = 0, 0, math.inf
             continue
-        proposal = offers.proposal(offers.play_at(ascent.position), ascent.cost)
-        promising, excess = offers.screened(proposal, int(_PILOT_SHARE * effort))
-        if promising:
-            yield promising
         idle = idle + 1 if excess > max(least / 2, PROMISING) else 0
         least = excess if not idle and excess > PROMISING else least
+        if looks.share < 1 and idle >= _PATIENCE - 1:  # The equilibrium may lie outside so narrow a window.
+            looks.end()
         if ascent.uses_gradient and idle >= _PATIENCE - 1:
             offers.distrust_gradient(ascent.position)
             ascent.drop_gradient()

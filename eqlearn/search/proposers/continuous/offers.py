@@ -57,17 +57,22 @@ class Offers:
 
     def zoom(self, position: Floats) -> Floats | None:
         """Move to windows that suit the latest `targets`, if these do not, and give the new position."""
-        zooms, present = self.targets.zooms, self._audited.zooms
+        zooms, present = self.targets.windows, self._audited.zooms
         suited = (zooms > present / _ZOOM_IN) & (zooms < _ZOOM_OUT * present)
         if suited.all() or self._zoomed == _MOST_ZOOMS:
             return None
         self._zoomed += 1
         return self._move(self.movers.standing(position)[0], zooms)
 
+    def look_closer(self, position: Floats) -> Floats:
+        """Move to narrower windows than the targets need, and give the new position."""
+        self.targets.closer_looks.take()
+        return self._move(self.movers.standing(position)[0], self.targets.windows)
+
     def jump(self, profile: Floats) -> Floats:
         """Measure the targets at `profile`, put the windows around it, and give its position."""
         self.targets.near(profile)
-        return self._move(profile, self.targets.zooms)
+        return self._move(profile, self.targets.windows)
 
     def leave_windows(self, position: Floats) -> Floats | None:
         """Go back to the whole sets for good, if the search has left them, and give the new position."""

@@ -9,6 +9,7 @@ from eqlearn.analysis.continuous.movers import Movers
 from eqlearn.core.arrays import Array, Floats, offsets
 from eqlearn.point_clouds import PointCloud
 from eqlearn.queries.source import BudgetSpentError
+from eqlearn.search.proposers.continuous.closer_looks import CloserLooks
 from eqlearn.search.proposers.continuous.earnings import earning_shares
 from eqlearn.search.proposers.continuous.origin import least_size, small_sizes
 from eqlearn.search.proposers.continuous.trials import mean_payoffs, mean_payoffs_after
@@ -37,8 +38,9 @@ class Targets:
         self._payoffs, self.given, self.summed, self.share = payoffs, given, summed, share
         players = payoffs.game.players
         self.latest = np.zeros(1 if summed else players) if given is None else given
-        self.zooms = np.ones(players)
+        self.zooms, self.closer_looks = np.ones(players), CloserLooks(payoffs)
         self._least_size: float | None = None
+        self._follows_earnings = False
         self._small_sizes, self._telling_plays = np.zeros((2, players))
         self._reaches = np.array(list(map(_farthest_coordinate, payoffs.game.sets)))
         self._are_shares = np.array(list(map(_holds_shares, payoffs.game.sets)))
@@ -64,9 +66,18 @@ class Targets:
             if ExactPayoffs.of(self._payoffs.job):
                 ways_to_zero = earning_shares(self._payoffs, movers, self.zooms[movers.players])
                 self.zooms[movers.players] *= ways_to_zero
+            self._follows_earnings, self.closer_looks.are_wanted = bool((ways_to_zero < 1).any()), False
             if self.given is None:
-                stakes = self.share * _stakes(self._payoffs, movers, self.zooms, ways_to_zero, queries)
+                earned, stakes = _stakes(self._payoffs, movers, self.zooms, ways_to_zero, queries)
+                if not self._follows_earnings:
+                    self.closer_looks.see(profile, earned, stakes, bool(wide.any()))
+                stakes = self.share * np.minimum(stakes, self.closer_looks.earnings)
                 self.latest = np.array([len(stakes) * stakes.min()]) if self.summed else stakes
+
+    @property
+    def windows(self) -> Floats:
+        """For each player, the share of its set's width to search in."""
+        return self.zooms if self._follows_earnings else self.zooms * self.closer_looks.share
 
     def is_stale(self, profile: Floats) -> bool:
         """Whether some play has shrunk so far since it was measured that its stake may have too."""
@@ -78,7 +89,7 @@ class Targets:
         plays = self._plays(profile)
         shared = plays.max() * (self._least_size is not None)
         sizes = np.where(self._small_sizes > 0, self._small_sizes, shared)
-        return float((self._reaches[sizes > 0] / sizes[sizes > 0]).max(initial=1))
+        return float((self._reaches[sizes > 0] / sizes[sizes > 0]).max(initial=1)) / self.closer_looks.share
 
     def _zoom_on_small_players(self, cloud: PointCloud, plays: Floats, queries: int) -> None:
         """Narrow the zooms of those who play far less than another, if their payoffs show a scale."""
@@ -121,8 +132,8 @@ def _farthest_coordinate(region: ConvexSet) -> float:
 
 def _stakes(
     payoffs: ExactPayoffs, movers: Movers, zooms: Floats, ways_to_zero: Floats, queries: int
-) -> Floats:
-    """Return each payoff's size, kept between how much short and long moves of one player change it."""
+) -> tuple[Floats, Floats]:
+    """Return the payoffs, and their sizes kept between what short and long moves of one player change."""
     position, trials = movers.mean_position(), []
     for (region, part), zoom, way_to_zero in zip(
         movers.each(), zooms[movers.players], ways_to_zero, strict=True
@@ -145,7 +156,7 @@ def _stakes(
         if walls.max() * _WALL < joint.max() or ordinary.all():
             stakes = np.maximum(stakes, joint / (_JOINT_DISCOUNT * len(trials)))
     fallback = stakes[stakes > 0].min() if stakes.any() else np.abs(means).max() or 1.0
-    return np.where(stakes > 0, stakes, fallback)
+    return means[0], np.where(stakes > 0, stakes, fallback)
 
 
 def _joint_changes(
@@ -175,5 +186,6 @@ def _is_ordinary(
         squares = ((tried - position[part]) ** 2).sum(axis=1)
         telling = (squares > 0) & (changes + noise > 0)
         mildest = min((changes + noise)[telling] / squares[telling], default=0)
-        ordinary[rows] = changes - noise <= np.maximum(_WALL * mildest * squares, _EARNINGS * abs(earned))
+        earned = min(abs(earned), mildest * squares.max())  # Any more may be just a constant.
+        ordinary[rows] = changes - noise <= np.maximum(_WALL * mildest * squares, _EARNINGS * earned)
     return ordinary

@@ -106,7 +106,7 @@ class Surveyor:
             bases, moves = ((first <= numbers) & (numbers < some.stop) for numbers in (first_calls, call))
             calls = np.repeat(profiles, width, axis=1)[draw_of_call[some]]
             calls[places := (call[moves] - first, row[moves], mover[moves])] = action[moves]
-            payoffs = self.source.ask_from_states(calls, states[some])
+            payoffs = self.source.ask_from_states(calls, states[some], whole=len(states) <= step)
             unmoved[bases] = payoffs[first_calls[bases] - first]
             gains[profile[moves], column[moves]] = payoffs[places]
         gains[profile, column] -= unmoved[draw, row, mover]

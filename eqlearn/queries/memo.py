@@ -102,7 +102,9 @@ class MemoSource(PayoffSource):
                 raise
         return table.payoffs[places]
 
-    def ask_from_states(self, calls: Array, states: Array, apart: bool = False) -> Floats:
+    def ask_from_states(
+        self, calls: Array, states: Array, apart: bool = False, whole: bool = False
+    ) -> Floats:
         return self.ask(calls.reshape(-1, calls.shape[2])).reshape(*calls.shape[:2], -1)
 
     def spot_check(self) -> None:

@@ -1,14 +1,15 @@
 """Stored answers in the place of new queries, for a game whose `version` says that they still hold.
 
 Under a version, every query has a key that settles its random numbers: the k-th independent answer at a
-profile is keyed by the profile's labels and k, and calls that share a draw by that draw. So a version is one
-fixed, random supply of answers, and the store is a cache of it. A search reads the supply as it would a
-simulator, without looking ahead, so its bounds hold whether an answer was stored or is new.
+profile is keyed by the profile's labels and k. Calls of one row that share a draw are keyed by that draw, and
+larger ones by all that the draw compares and k. So a version is one fixed, random supply of answers, and the
+store is a cache of it. A search reads the supply as it would a simulator, without looking ahead, so its
+bounds hold whether an answer was stored or is new.
 """
 
 import numpy as np
 
-from eqlearn.core.arrays import Array, Floats
+from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.queries.draws import row_keys, splitmix, text_keys
 from eqlearn.queries.records import Calls, Origin
 from eqlearn.queries.samples import Samples
@@ -39,13 +40,23 @@ class Recall:
 
     def next_keys(self, profiles: Array) -> Array:
         """The keys of one more independent answer at each of `profiles[row]`."""
-        cells, times_asked = self._cells(profiles), self._times_asked
-        turns = []
-        for cell in cells.tolist():
-            times_asked[cell] = turn = times_asked.get(cell, 0) + 1
-            turns.append(turn)
-        keys: Array = splitmix(splitmix(self._salt, cells), np.array(turns, np.uint64))
-        return keys
+        return self._next_keys(self._cells(profiles))
+
+    def next_comparison_keys(self, calls: Array, draws: Integers, by_row: bool) -> tuple[Array, Array]:
+        """Keys of one more of each comparison [draw, row], and those of its answers [call, row].
+
+        A comparison is of all the calls of a draw or, if `by_row`, of one row of each.
+        """
+        order = draws.argsort(kind="stable")
+        firsts = draws[order].searchsorted(np.arange(draws.max() + 1))
+        places = np.empty((len(draws), 1), np.uint64)
+        places[order, 0] = np.arange(len(draws)) - firsts[draws[order]] + 1
+        if not by_row:
+            places = places * np.uint64(calls.shape[1]) + np.arange(calls.shape[1], dtype=np.uint64)
+        compared = np.add.reduceat(splitmix(self._cells(calls), places)[order], firsts)
+        compared = compared if by_row else compared.sum(axis=1, keepdims=True)
+        keys = self._next_keys(compared.ravel()).reshape(compared.shape)
+        return keys, splitmix(keys[draws], places)
 
     def shared_keys(self, calls: Array, states: Array) -> Array:
         """The keys [call, row] of calls whose generators start from `states`."""
@@ -61,6 +72,14 @@ class Recall:
             stored = self._keys[places] == keys
             found[stored] = self.payoffs[places[stored]]
         return found
+
+    def _next_keys(self, questions: Array) -> Array:
+        times_asked, turns = self._times_asked, []
+        for question in questions.tolist():
+            times_asked[question] = turn = times_asked.get(question, 0) + 1
+            turns.append(turn)
+        keys: Array = splitmix(splitmix(self._salt, questions), np.array(turns, np.uint64))
+        return keys
 
     def _cells(self, profiles: Array) -> Array:
         if self._name_keys is not None:

@@ -19,8 +19,11 @@ class RestrictedSource(PayoffSource):
     def ask(self, profiles: Array) -> Floats:
         return self._given(profiles, self._whole.ask(actions_at(self._kept, profiles)))
 
-    def ask_from_states(self, calls: Array, states: Array, apart: bool = False) -> Floats:
-        return self._given(calls, self._whole.ask_from_states(actions_at(self._kept, calls), states, apart))
+    def ask_from_states(
+        self, calls: Array, states: Array, apart: bool = False, whole: bool = False
+    ) -> Floats:
+        asked = actions_at(self._kept, calls)
+        return self._given(calls, self._whole.ask_from_states(asked, states, apart, whole))
 
     def submit(self, profiles: Array, state: Array) -> int:
         number = self._whole.submit(actions_at(self._kept, profiles), state)

@@ -128,11 +128,15 @@ class Samples(Displayed):
         return _pooled(batches, like)
 
     def guidance(self, like: Origin) -> Callable[[], ProfileSummary | None]:
-        """A function that sums up what is held now, less the calls that this version would recall."""
+        """A function that sums up what is held now, less what a job under this version would meet again.
+
+        That holds for calls that have been summed up too: made again, they bring back the same noise.
+        """
         batches = [
             batch
             for batch in self.batches(like)
-            if not (_same_version(batch.origin, like) and isinstance(batch.answers, Calls))
+            if not _same_version(batch.origin, like)
+            or not (batch.origin.seed or isinstance(batch.answers, Calls))
         ]
         return cache(partial(_pooled, batches, like))
 

@@ -29,9 +29,11 @@ class ShuffledSource(PayoffSource):
     def ask(self, profiles: Array) -> Floats:
         return self._dealt(super().ask, profiles, self.rng.random(profiles.shape))
 
-    def ask_from_states(self, calls: Array, states: Array, apart: bool = False) -> Floats:
+    def ask_from_states(
+        self, calls: Array, states: Array, apart: bool = False, whole: bool = False
+    ) -> Floats:
         places = np.arange(1, calls[0].size + 1, dtype=np.uint64).reshape(calls.shape[1:])
-        ask = partial(super().ask_from_states, states=states, apart=apart)
+        ask = partial(super().ask_from_states, states=states, apart=apart, whole=whole)
         return self._dealt(ask, calls, splitmix(~states[:, 1, None, None], places))
 
     def _dealt(self, ask: Callable[[Array], Floats], profiles: Array, lots: Array) -> Floats:

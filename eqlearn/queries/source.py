@@ -16,7 +16,7 @@ from eqlearn.core.progress import Report
 from eqlearn.games.base import QueriedGame
 from eqlearn.games.replayable_rng import draw_states
 from eqlearn.queries.dispatcher import QueryDispatcher
-from eqlearn.queries.draws import keyed_states
+from eqlearn.queries.draws import keyed_states, splitmix
 from eqlearn.queries.recall import Recall
 from eqlearn.queries.records import NO_KEYS, NO_STATES, Batch, Calls, Dispute, Origin, ProfileSummary
 from eqlearn.queries.samples import Samples
@@ -153,15 +153,23 @@ class PayoffSource:
 
     def ask_in_common(self, calls: Array, draws: Integers) -> Floats:
         """The payoffs at `calls[call, row]`. Calls with the same number in `draws` share random numbers."""
-        return self.ask_from_states(calls, draw_states(self.rng, draws.max() + 1)[draws])
+        return self.ask_from_states(calls, draw_states(self.rng, draws.max() + 1)[draws], whole=True)
 
-    def ask_from_states(self, calls: Array, states: Array, apart: bool = False) -> Floats:
-        """The same, given each call's random state. `apart` says that no two calls ever share one."""
+    def ask_from_states(
+        self, calls: Array, states: Array, apart: bool = False, whole: bool = False
+    ) -> Floats:
+        """The same, given each call's random state.
+
+        `apart` says that no two calls ever share one, and `whole` that no other request uses any of them.
+        """
         independent = apart and (calls.shape[1] == 1 or self.game.batch_size is not None)
         if self.recall is None:
             return self._given(calls, self.send(calls, states, NO_KEYS, independent))
         if independent:
             return self.ask(calls.reshape(-1, calls.shape[2])).reshape(*calls.shape[:2], -1)
+        if (whole or apart) and calls.shape[1] > 1:
+            draws = np.unique(states[:, 0], return_inverse=True)[1]
+            return self._given(calls, self._compare(self.recall, calls, draws))
         keys = self.recall.shared_keys(calls, states)
         payoffs = self.recall.look_up(keys)
         if (new := np.isnan(payoffs[..., 0]).any(axis=1)).any():
@@ -306,6 +314,26 @@ class PayoffSource:
         if checked:
             self.game.check_bounds(asked.profiles[0], payoffs)
         return asked.profiles[0]  # type: ignore[no-any-return]
+
+    def _compare(self, recall: Recall, calls: Array, draws: Integers) -> Floats:
+        """Large calls in common. A state serves one set of calls only, or another would replay its noise.
+
+        Rows that draw noise of their own are recalled one by one, and only the others are asked for.
+        """
+        by_row = self.game.batch_size is not None
+        comparisons, keys = recall.next_comparison_keys(calls, draws, by_row)
+        payoffs = recall.look_up(keys)
+        missing, lacking = np.isnan(payoffs[..., 0]), np.zeros((len(comparisons), calls.shape[1]), bool)
+        np.logical_or.at(lacking, draws, missing)
+        lineups = splitmix(comparisons, lacking.cumsum(axis=1, dtype=np.uint64)) * lacking
+        states = keyed_states(lineups.sum(axis=1))
+        sizes = lacking.sum(axis=1)[draws] * missing.any(axis=1)
+        for size in np.unique(sizes[sizes > 0]):
+            chosen = np.flatnonzero(sizes == size)
+            at = chosen[:, None], lacking[draws[chosen]].nonzero()[1].reshape(-1, size)
+            answers = self.send(calls[at], states[draws[chosen]], keys[at], False)
+            payoffs[at] = np.where(missing[at][..., None], answers, payoffs[at])
+        return payoffs
 
     def _send_apart(self, profiles: Array, keys: Array | None) -> Floats:
         """In calls as large as the game allows, and of nearly equal size."""

@@ -3,6 +3,7 @@ import pickle
 import random
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,7 +12,8 @@ import pytest
 
 import eqlearn as eq
 from eqlearn.queries import samples as store
-from eqlearn.queries.records import Calls, size_in_bytes, summed_up
+from eqlearn.queries.recall import Recall
+from eqlearn.queries.records import Calls, Origin, size_in_bytes, summed_up
 from eqlearn.queries.sample_file import SampleFile
 from eqlearn.queries.source import PayoffSource
 
@@ -80,6 +82,66 @@ def test_under_a_version_no_completed_query_is_asked_again(name, error, threads,
     assert resumed.queries == len(second.calls) <= expected.queries - kept + 16
     assert len(set(second.calls) & set(first.calls)) <= 16 + 2 * threads
     assert resumed.deviations().equals(expected.deviations())
+
+
+class Batched:
+    """Notes the profile and the luck of each row."""
+
+    def __init__(self):
+        self.rows = []
+
+    def __call__(self, profiles, rng):
+        luck = rng.random(profiles.shape)
+        self.rows += zip(*profiles.T, luck[:, 0], strict=True)
+        return 1.0 * (luck < TABLE[*profiles.T])
+
+    def game(self, batch_size, bounds=(0, 1)):
+        return eq.SimulatorGame(self, [4, 4], bounds, vectorized=True, batch_size=batch_size, version="v1")
+
+
+def test_a_search_that_takes_another_way_asks_for_no_stored_row():
+    first, second = Batched(), Batched()
+    samples = eq.approximate_ce(first.game(256), 0.1, rng=0).samples
+    held, found = len(samples), eq.approximate_ce(second.game(256, (-1, 2)), 0.1, samples=samples)
+    spot_checks = found.queries - (len(samples) - held)
+    assert len(samples) > held
+    assert not set(first.rows) & set(second.rows[spot_checks:])
+
+
+@pytest.mark.parametrize("batch_size", [None, 8])
+def test_recalled_comparisons_keep_their_luck_in_common_and_never_count_it_twice(batch_size):
+    def ask(rows, failing=None):
+        """Two draws, each of two calls. The first player is paid its luck."""
+        asked = []
+
+        def pay(profiles, rng):
+            if len(asked) == failing:
+                raise KeyboardInterrupt
+            asked.append(len(profiles))
+            return np.column_stack([rng.random(len(profiles)), profiles[:, 1] / 4])
+
+        game = eq.SimulatorGame(pay, [4, 4], vectorized=True, batch_size=batch_size, version="v1")
+        origin, calls = Origin.of(game, 1), np.tile([[[0, 1]], [[0, 2]]], (2, rows, 1))
+        recall = Recall(samples, origin)
+        source = PayoffSource(game, np.random.default_rng(0), samples=samples, origin=origin, recall=recall)
+        payoffs = source.ask_in_common(calls, np.array([0, 0, 1, 1]))
+        assert (4 * payoffs[..., 1] == calls[..., 1]).all()
+        assert (payoffs[::2, :, 0] == payoffs[1::2, :, 0]).all()
+        assert len(set(payoffs[::2, :, 0].flat)) == 2 * rows
+        return sum(asked)
+
+    samples = eq.Samples()
+    with pytest.raises(KeyboardInterrupt):
+        ask(3, failing=1)
+    assert [ask(3), ask(3), ask(5)] == [9, 0, 8 if batch_size else 20]
+
+
+def test_answers_that_were_summed_up_do_not_guide_the_version_that_replays_their_noise(monkeypatch):
+    monkeypatch.setattr(store, "MAX_BYTES", 5000)
+    samples = eq.approximate_cce(Batched().game(64), 0.1, rng=0).samples
+    origin = samples.batches()[0].origin
+    assert samples.guidance(origin)() is None
+    assert samples.guidance(replace(origin, version="v2"))().queries == len(samples)
 
 
 def test_a_grown_and_reordered_population_keeps_its_samples():

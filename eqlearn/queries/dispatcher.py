@@ -30,6 +30,8 @@ class QueryDispatcher:
         Called between answers, and while waiting for one.
     fixed_in_flight
         Set where a journal must be replayed in the same way. Otherwise `in_flight` follows the pool.
+    chosen_in_flight
+        The user's own number, or 1. A search may plan by it, but not by the number of workers.
     """
 
     def __init__(self, game: QueriedGame, workers: Workers, count_retry: Callable[[int], None]) -> None:
@@ -37,6 +39,7 @@ class QueryDispatcher:
         self.game, self._retries, self._count_retry = game, workers.retries, count_retry
         self.pool: WorkerPool | None = workers.pool
         self.fixed_in_flight: int | None = None
+        self.chosen_in_flight = workers.chosen_in_flight or 1
         self._watch = CopiedNoiseWatch()
         self.tick: Callable[[], None] = lambda: None
         self._waiting: dict[int, tuple[Array, Array]] = {}

@@ -144,6 +144,26 @@ def test_answers_that_were_summed_up_do_not_guide_the_version_that_replays_their
     assert samples.guidance(replace(origin, version="v2"))().queries == len(samples)
 
 
+@pytest.mark.parametrize(
+    ("search", "players", "settings"),
+    [
+        (eq.approximate_cce, 2, {"vectorized": True}),
+        (eq.approximate_cce, 2, {"symmetric": True}),
+        (eq.approximate_nash, 3, {}),
+    ],
+    ids=["vectorized", "roles", "nash"],
+)
+def test_an_executor_takes_the_same_way_through_the_samples(search, players, settings):
+    def pay(profiles, rng):
+        return 0.9 * TABLE[profiles, np.roll(profiles, 1, -1), 0] + 0.1 * rng.random(profiles.shape)
+
+    game = eq.SimulatorGame(pay, [4] * players, version="v1", **settings)
+    alone = search(game, 0.03 if players == 2 else 0.2, rng=0)
+    with ThreadPoolExecutor(64) as pool:
+        pooled = search(game, 0.03 if players == 2 else 0.2, samples=alone.samples, executor=pool)
+    assert (len(pooled.samples), pooled.gap_bound) == (alone.queries, alone.gap_bound)
+
+
 def test_a_grown_and_reordered_population_keeps_its_samples():
     first = eq.approximate_cce(League((0, 1, 2)).game(version="v1"), 0.02, rng=0)
     grown = League((2, 3, 0, 1))

@@ -42,12 +42,15 @@ class BanditPlay:
         if not np.isfinite(job.game.ranges).all():
             self._game = _within_usual_range(job, scale or measure_noise(job.source).scale)
         self._source = job.source if job.game.simulated else None
+        if self._source and self._source.game.batch_size and leaves_delays_open(delays):
+            delays = min(self._source.game.batch_size, _FULL_ENOUGH)
         self._asynchronous = bool(self._source and job.workers.pool)
         if self._source and job.workers.pool and job.game.deterministic:
             self._asynchronous = False  # A memo answers a batch at a time, so make batches fill the pool.
             delays = job.workers.pool.in_flight if leaves_delays_open(delays) else delays
-        if self._source and self._source.game.batch_size and leaves_delays_open(delays):
-            delays = min(self._source.game.batch_size, _FULL_ENOUGH)
+        elif self._asynchronous and job.game.discrete and (job.source.game.vectorized or job.game.roles):
+            # Asked round by round, these would meet other noise or seats than they do without a pool.
+            self._asynchronous = leaves_delays_open(delays)
         self._settings: dict[str, Any] = {
             "learners": learners,
             "delays": delays,

@@ -80,7 +80,7 @@ class SeatSparring:
         source, least = self.source, len(self._moves)
         filling = min(source.game.batch_size or 0, source.used // 100)
         return least * -(
-            -max(_LEAST_ROUND, 2 * source.dispatcher.in_flight, filling, source.used // 4000) // least
+            -max(_LEAST_ROUND, 2 * source.dispatcher.chosen_in_flight, filling, source.used // 4000) // least
         )
 
     def replies(self, mixes: Floats, guesses: Floats) -> Floats:

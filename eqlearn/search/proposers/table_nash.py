@@ -133,7 +133,7 @@ def modelled_strategies(
             continue
         rooms = np.maximum(-gains, 0) + wanted / gap_of(np.ones(len(feared)))
         needs = (errors / rooms) ** 2 + 1e-300
-        count = max(int(_GROWTH * source.used), 4 * len(mixes), 2 * source.dispatcher.in_flight)
+        count = max(int(_GROWTH * source.used), 4 * len(mixes), 2 * source.dispatcher.chosen_in_flight)
         count = min(count, source.remaining - reserve, _MOST_BATCH)
         blurred = 0.95 * mixes + 0.05 * needs / seating.totals(needs)
         profiles = draw_mixed(seating, blurred, count, source.rng)

@@ -49,7 +49,12 @@ _OPTIONS = [
     _option("--actions", _columns, "each player's column of actions.", metavar="A,B"),
     _option("--payoffs", _columns, "each player's column of payoffs, or only the first's.", metavar="A,B"),
     _option("--costs", _columns_or_truth, "columns of costs, or true for all the numbers.", metavar="A,B"),
-    _option("--winner", _columns, "the column that says who won, or two of scores.", metavar="COLUMN"),
+    _option(
+        "--winner",
+        _columns_or_truth,
+        "the column that says who won, or two of scores. true: a matrix holds scores such as 2-1.",
+        metavar="COLUMN",
+    ),
     _option("--sides", _columns, "the winner's values for the first and the second side.", metavar="X,Y"),
     _option(
         "--counts",

@@ -183,7 +183,7 @@ def load_game(
     actions: ColumnNames | None = None,
     payoffs: ColumnNames | None = None,
     costs: ColumnNames | bool | None = None,
-    winner: ColumnNames | None = None,
+    winner: ColumnNames | bool | None = None,
     sides: Sequence[str | int] | None = None,
     counts: ColumnNames | bool | None = None,
     where: Mapping[str, object] | None = None,
@@ -214,12 +214,13 @@ def load_game(
         `costs=True` says that all the numbers are costs, as in a matrix of the column player's results.
     winner
         The column that names the winning agent or side, or numbers the side from 0 or from 1. Or a column
-        for each side, of which the higher wins.
+        for each side, of which the higher wins. True says so of a matrix of scores such as 2-1.
     sides
         The two values of `winner` that mean a win by the first side, and by the second.
     counts
         The column with each row's number of games, or the columns of wins, losses and perhaps ties. True
-        says that rows are observations, or that a matrix counts wins; False, that the means are exact.
+        says that rows are observations, one each if a column of counts is in doubt, or that a matrix counts
+        wins; False, that the means are exact.
     where
         Keep only the rows with these values, as in `{"tax": 5}`.
     symmetric

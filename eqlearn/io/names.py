@@ -1,6 +1,7 @@
 """A game's title and labels, which not every format has a place for."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from eqlearn.games.base import DiscreteGame
@@ -16,6 +17,13 @@ def described(game: _AnyGame, reading: str) -> _AnyGame:
     """Note on `game` how its table was read."""
     game.reading = reading
     return game
+
+
+def left_out(headings: Sequence[str], most: int = 8) -> list[str]:
+    """Return the part of a reading, if any, that names the columns which it does not use."""
+    names = [repr(heading[:40]) for heading in headings if heading]
+    more = f" and {len(names) - most:,} more" * (len(names) > most)
+    return [f"leaving out {', '.join(names[:most])}{more}"] * bool(names)
 
 
 def given_names(game: DiscreteGame) -> dict[str, Any]:

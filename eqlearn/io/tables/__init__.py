@@ -5,8 +5,9 @@ with its argument.
 
 - Text and workbooks become `rows` of `cells`, and those a `sheet`, whose layout `layouts` tells.
 - A matrix needs no pandas: `pairs` parts its cells, `grid` finds its labels, and `matrix` makes the game.
-- A long table becomes `records`, on pandas. `columns` and `seats` say what each holds and whose it is,
-  `actions`, `payoffs` and `winners` read them, `long_table` sums them up, and `long_form` makes the game.
+- A long table becomes `records`, on pandas. `columns`, `seats` and `sides` say what each holds and whose it
+  is, `actions`, `payoffs` and `winners` read them, `long_table` sums them up, and `long_form` makes the game.
+  `tallies` and `sweeps` see that no column is left out which would change it.
 """
 
 import lazy_loader

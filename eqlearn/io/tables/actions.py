@@ -94,4 +94,11 @@ def _are_rivals(records: Records, columns: LongColumns, found: Labels, profiles:
     if _is_full(found, profiles):
         return False
     is_opposed = len(columns.payoffs) == 1 or headings.RATE.search(records.header[columns.payoffs[0]])
-    return bool(common) if is_opposed else 3 * len(common) > sum(shape)
+    # Seats such as home and away have no actions of their own, and a shared action would meet itself.
+    seats = [headings.usual_seat(headings.words_of(records.header[column])) for column in columns.actions]
+    are_seats = None not in seats and not records.headed(headings.ACTION, columns.actions)
+    return (
+        bool(common)
+        if is_opposed or (are_seats and not _mirrors(found, profiles))
+        else 3 * len(common) > sum(shape)
+    )

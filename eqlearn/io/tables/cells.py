@@ -15,6 +15,7 @@ FIGURES = re.compile(r"[^\w#]*+\d[\W\deE]*+")
 """One number or several, however they are parted."""
 GAP = re.compile(r"(?i)[-?\u2013\u2014]*|[x\u00d7*]|nan|#?n/?a|null|none|#\S+\?")
 """No result. An error or an infinity is not one of these, but a result that went wrong."""
+FLAGS = {"", "no", "false", "0", "yes", "true", "1"}
 
 _SIGNS = str.maketrans("\u2212\u2013\u2044\u2019", "--/'", "$€£¥₹")
 _RAISED = re.compile("[²³¹¼-¾\u2070-\u209f\u2150-\u215f]")
@@ -63,6 +64,10 @@ def value(cell: str, mark: str) -> float:
 @lru_cache(4096)
 def is_number(cell: str) -> bool:
     return not (math.isnan(value(cell, ".")) and math.isnan(value(cell, ",")))
+
+
+def is_flagged(cell: str) -> bool:
+    return cell.lower() not in {"", "no", "false"} and value(cell, ".") != 0
 
 
 def is_word(cell: str) -> bool:

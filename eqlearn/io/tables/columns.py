@@ -7,13 +7,23 @@ from collections.abc import Iterator
 from itertools import chain, combinations
 
 from eqlearn.core.errors import InputError
-from eqlearn.io.tables import seats
-from eqlearn.io.tables.headings import LOSER, MEAN, POINTS, WINNER, Kind, saved_players, without
+from eqlearn.io.tables import seats, sides
+from eqlearn.io.tables.cells import FLAGS, SAMPLE
+from eqlearn.io.tables.headings import (
+    LOSER,
+    MEAN,
+    POINTS,
+    WINNER,
+    Kind,
+    saved_players,
+    without,
+)
 from eqlearn.io.tables.numerals import obstacle
 from eqlearn.io.tables.options import TableOptions, ambiguity
 from eqlearn.io.tables.payoffs import question_payoffs
 from eqlearn.io.tables.records import LongColumns, Records
-from eqlearn.io.tables.winners import FLAGS, is_own_result, refuse_scorelines
+from eqlearn.io.tables.tallies import at_most_one, with_games
+from eqlearn.io.tables.winners import is_own_result, refuse_scorelines
 
 _FORMS: dict[str, tuple[str, list[Kind], list[Kind]]] = {
     "the winner": ("winner", ["winner"], []),
@@ -45,13 +55,16 @@ def find_columns(records: Records, options: TableOptions) -> tuple[Records, Long
     if not columns.results:
         columns = columns._replace(payoffs=_numbers(records, columns))
     if not columns.counts and not (options.counts is False and columns.payoffs):
-        columns = columns._replace(counts=_games(records, columns))
+        columns = with_games(records, columns, options)
     players, paid_players = len(columns.actions), len(columns.payoffs)
     if not columns.results or not (players == max(paid_players, 2) or players == paid_players == 1):
         raise _unaccounted(records, columns)
     is_settled = len(named.payoffs) > 1 or (named.actions and (named.winner or options.payoffs is not None))
     if not (is_settled or columns.is_beside_loser or players == 1):
         columns = _seated(records, columns, options)
+    names_winner = len(columns.winner) == 1 and records.kinds[columns.winner[0]] != "wins"
+    if not (named.results or names_winner):
+        sides.question_owner(records, columns)
     if columns.payoffs and not named.payoffs:
         question_payoffs(records, columns, may_be_costs=options.costs is None)
     return records, columns._replace(costs=columns.payoffs) if options.costs is True else columns
@@ -104,19 +117,7 @@ def _with_results(records: Records, named: LongColumns) -> LongColumns:
         fault = "is more games than wins and losses; give the rest a column headed ties, or pass counts="
         unsettled = records.tallies(found).sum(axis=1) < records.tallies(games)[:, 0]
         records.forbid(unsettled, games, f"{fault}{records.names(*found)} to leave them out")
-    return named._replace(counts=found + _at_most_one(records, ties))
-
-
-def _games(records: Records, columns: LongColumns) -> list[int]:
-    """Return any column of counts. Beside a winner and a loser, wins count how often that happened."""
-    wins = [column for column in records.unused(columns, "wins") if records.header[column].lower() == "wins"]
-    return _at_most_one(records, records.unused(columns, "games") or wins * columns.is_beside_loser)
-
-
-def _at_most_one(records: Records, counts: list[int]) -> list[int]:
-    if len(counts) > 1:
-        raise ambiguity(f"any of the columns {records.names(*counts)} could be meant", "counts=")
-    return counts
+    return named._replace(counts=found + at_most_one(records, ties))
 
 
 def _numbers(records: Records, columns: LongColumns) -> list[int]:
@@ -142,13 +143,34 @@ def _possible_actions(records: Records, columns: LongColumns) -> Iterator[list[i
     winners = columns.winner if len(columns.winner) == 1 else records.unused(columns, "winner")
     if len(winners) == 1 and not rivals and not columns.payoffs:
         stem, losers = without(WINNER, header[winners[0]]).lower(), records.unused(columns, "loser")
+        losers = [one for one in losers if records.worded[one] == records.worded[winners[0]]]
         yield winners + ([one for one in losers if without(LOSER, header[one]).lower() == stem] or losers)
+    if len(columns.winner) == 1 and not rivals and records.kinds[columns.winner[0]] != "result":
+        yield columns.winner + _losers(records, columns.winner[0], [at for at in worded if header[at]])
+    if len(rivals) == 3:  # One may only say who was White.
+        yield from _without_echo(records, rivals)
     yield from (worded, [column for column in worded if len(agents[column]) > 1], rivals)
     # `WhiteTitle` only describes `White`.
     yield [one for one in rivals if not any(header[one].startswith(header[b]) for b in {*rivals} - {one})]
+    yield [column for column in worded if header[column].lower() in sides.SIDES and not rivals]
     recur = (len(records.coded(column)[0]) < len(records) for column in plain)
     if columns.results and (not columns.payoffs or all(recur)):
         yield plain
+
+
+def _losers(records: Records, winner: int, worded: list[int]) -> list[int]:
+    """Return the columns that share agents with that of the winners, unless one repeats a row's winner."""
+    agents = {*records.distinct(winner, _MOST_AGENTS)} - {""}
+    found = [column for column in worded if agents.intersection(records.distinct(column, _MOST_AGENTS))]
+    head = records.frame.head(SAMPLE).astype(str)
+    return [] if any((head.iloc[:, at] == head.iloc[:, winner]).mean() > 0.2 for at in found) else found
+
+
+def _without_echo(records: Records, three: list[int]) -> Iterator[list[int]]:
+    """Yield two columns of agents, if the third only picks one of them in each row."""
+    for column in three[::-1]:
+        if sides.names_an_agent(records, column, others := [other for other in three if other != column]):
+            yield others
 
 
 def _seated(records: Records, columns: LongColumns, options: TableOptions) -> LongColumns:
@@ -173,7 +195,11 @@ def _is_one_sided(records: Records, columns: LongColumns) -> bool:
     if others:
         are_alike = records.kinds[others[0]] == "wins" or records.header[first] == records.header[others[0]]
         return not (columns.payoffs or columns.winner or are_alike)
-    if columns.payoffs or records.kinds[first] == "wins" or (columns.counts and not records.worded[first]):
+    if (
+        columns.payoffs
+        or records.kinds[first] in {"wins", "losses"}
+        or (columns.counts and not records.worded[first])
+    ):
         return True
     return any(map(is_own_result, records.coded(first)[0]))
 
@@ -187,7 +213,7 @@ def _unaccounted(records: Records, columns: LongColumns) -> InputError:
         cells = (cell for column in everything[::-1] for cell in records.sample(column)[:3])
         cause = next((f", and {cell[:40]!r} is none{obstacle(cell)}" for cell in cells if obstacle(cell)), "")
         lack = f"the table has no payoffs: none of {records.names(*everything)} holds numbers{cause}"
-        return ambiguity(lack, "winner= if a column says who won")
+        return ambiguity(lack, "winner= if a column says who won, or holds the winners beside the losers")
     if len(actions) > 2 and columns.results and not columns.payoffs:
         cause = f"who won is read for two players only, but {records.names(*actions)} look like actions"
         return ambiguity(cause, "actions= with two of them", "payoffs= with a column for each player")

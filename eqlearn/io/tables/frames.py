@@ -3,6 +3,7 @@
 import io
 import re
 import warnings
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
@@ -71,7 +72,16 @@ def records_of_text(text: str, opening: Sheet) -> Records | None:
     if len(frame) != stream.lines or _has_bare_rows(frame):
         return None
     frame.index += first
-    return _records(opening, frame)
+    return _records(opening, without_headers(frame, opening.top) if opening.has_header else frame)
+
+
+def without_headers(frame: pd.DataFrame, header: Sequence[object]) -> pd.DataFrame:
+    """Drop the rows that repeat the header, as in files that were joined. Its first cell may have a mark."""
+    if len(header) < 2 or any(dtype.kind != "O" for dtype in frame.dtypes.iloc[1:]):
+        return frame
+    rows = np.flatnonzero(frame.iloc[:, -1].isin(header[-1:]))
+    copies = rows[(frame.iloc[rows, 1:].astype(str) == list(header[1:])).all(axis=1)]
+    return frame.iloc[np.delete(np.arange(len(frame)), copies)] if len(copies) else frame
 
 
 class _Slice(io.RawIOBase):

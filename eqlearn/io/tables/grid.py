@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -67,6 +68,10 @@ def read_grid(sheet: Sheet, options: TableOptions) -> Grid:
     if "" in headings:
         raise InputError(f"column {headings.index('') + 1 + bool(rows)} has no heading")
     matrix, corner = sheet.numbers(columns, headed, rows), sheet.top[labelling or 0] * bool(rows and headed)
+    others = [
+        sheet.columns[at][0] for at in sorted({*range(len(sheet.columns))} - {*columns}) if at != labelling
+    ]
+    sheet = replace(sheet, left_out=[*sheet.left_out, *others]) if rows else sheet
     grid = Grid(matrix, list(map(label, rows)), list(map(label, headings)), sheet, sheet.axes or corner)
     for kind, side in ("row", grid), ("column", grid.turned()):
         for name, count in Counter(side.rows).most_common(1):

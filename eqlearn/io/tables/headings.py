@@ -27,7 +27,10 @@ _RATE = r"win.?(?:rate|ratio|pct|percent(?:age)?|prob(?:ability)?)|win ?%"
 _KNOWN = rf"payoffs?|utility|util|{_RATE}|^u(?=\d+$|_)"
 _WINNER = r"winner|victor|won.by|who.won|winning|preferred|preference"
 _TIES = r"(?:ties?|tied|draws?|drawn)(?![ _-]?(?:size|break))"
-_GAMES = "games|matches|samples|episodes|runs|battles|observations|trials|rollouts|comparisons"
+_GAMES = (
+    "games|matches|samples|episodes|runs|battles|observations|trials|rollouts|comparisons|votes|sims|reps"
+)
+_TALLY = "count|cnt|freq|nobs|occurrences|times"
 
 ACTION = _any_of(r"actions?|strategy|strategies|strat|policy|move|choice|^[as](?=_?\d+$)")
 PAYOFF = _any_of(rf"{_KNOWN}|payout|rewards?|scores?|returns?|profits?|^r(?=\d+$|_)|(?<=_)u$")
@@ -42,6 +45,13 @@ OPPONENT = _any_of(r"opponents?|opp|rival|enemy|versus|vs|against|baseline|refer
 SUBJECT = _any_of(r"agent|model|player|policy|team|algorithm|method|solver|bot")
 STANDING = re.compile(r"(?i)#|no\.?|rank|place|elo|rating|points|pts|wins|losses|draws|games|played")
 IDENTIFIER, MATCH = _any_of(r"id"), re.compile(r"(?:match|game|battle)?[ _.]?id|match", re.I)
+TALLY = _any_of(rf"{_TALLY}|wins|^n(?=_)|^num(?=_)")
+"""Words that count rows, as opposed to such as `games`, which may be the length of one match."""
+DATE, OCCASION = _any_of(r"date|datetime|timestamp|tstamp"), _any_of(r"week|round|match|game|seed|episode")
+DESCRIPTION = _any_of(r"id|idx|index|seed|elo|rating|rank|year|season|day|date|time|timestamp|version")
+"""Numbers that say which game a row is, or who played it."""
+AMOUNT = re.compile(r"(?i)0|total|size|weight|num")
+"""Headings that say how many, but not of what. pandas gives the first to the sizes of groups."""
 MEAN, DEVIATION = _any_of(r"mean|avg"), _any_of(r"std|stdev|stddev|sd")
 TOTAL = _any_of(r"totals?|sum|welfare|social")
 STATISTIC = _any_of(r"totals?|sum|means?|average|avg|overall|all|min|max|minimum|maximum")
@@ -60,8 +70,12 @@ _GOODS = _any_of(
 _VAGUE = _any_of(r"results?|outcome|values?|mean|avg|average|total|wins?|won")
 """These are payoffs, unless another word says of what, as in `mean price` or `win time`."""
 _NO_LOSSES = re.compile(r"(?i)cost(?: of| \w)? ?[ =] ?\d|^winner\W+loser$")
-_AGAINST = re.compile(r"(?i)\b(?:against|vs|versus|over|beat\w*)\b")
-_COLUMN = re.compile(r"(?i)\bcol(?:umn)?(?:'s| player| agent| model| team| wins|\s*$)")
+_AGAINST = re.compile(r"(?i)\b(?:against|vs|versus|over|beats?|beating|defeats)\b")
+_AXES = re.compile(
+    r"(?i)\b(?:(?P<row>rows?|(?:on|at|down) the (?:left|side)|y.axis)"
+    r"|col(?:umn)?s?|(?:on|at|along|across) (?:the )?top|header|x.axis|read down\w*)\b"
+)
+_BEATEN = _any_of(r"opponents?|rivals?|losers?|beaten|defeated")
 _CONCEDED = "allowed", "conceded", "ga", "pa"
 _SEATS = (
     {"1", "a", "first", "home", "white", "row", "left"},
@@ -73,8 +87,9 @@ _KINDS: list[tuple[Kind, str, re.Pattern[str]]] = [
     ("note", "numbers", _just(r"|Unnamed: [\d.]+")),
     ("setting", "any", _just("iter|iteration|step|timestep|epoch|generation|checkpoint|time|weight")),
     ("games", "numbers", _just(rf"(?:(?:n|num|no\.|number of|total|#)[ _]?)?(?:{_GAMES})(?:[ _]played)?")),
-    ("games", "numbers", _just("n|(?:(?:payoff|reward|return)[ _])?count|played|gp|times|sample[ _]?size")),
-    ("spread", "numbers", _any_of(r"std|stdev|stddev|stderr|sd|sem|variance|(?<=.)var$|(?:se|ci)$")),
+    ("games", "numbers", _just(rf"n|(?:(?:payoff|reward|return)[ _])?(?:{_TALLY})|played|gp|sample.?size")),
+    ("spread", "numbers", _any_of(r"std|stdev|stddev|stderr|err|sd|sem|variance|(?<=.)var$|se$|ci")),
+    ("spread", "words", re.compile(r"(?i)9\d ?%?[ _]?ci|ci[ _]?9\d|±")),
     ("payoff", "numbers", PAYOFF),
     ("winner", "any", re.compile(rf"^(?:{_WINNER})(?:[ _]?name)?$", re.I)),
     ("ties", "numbers", _any_of(f"{_TIES}|^[dt]$")),
@@ -100,6 +115,8 @@ def kinds_of(header: list[str], worded: list[bool]) -> list[Kind]:
             return held
         if has_welfare and heading in totals:
             return "note"
+        if heading == "size" and held == "numbers" and {"mean", "sum"} & {*header}:  # As `agg` names them.
+            return "games"
         fits = [kind for kind, holds, mark in _KINDS if holds in {held, "any"} and mark.search(heading)]
         # A player may be called SD, and then heads two columns.
         return next((kind for kind in fits if kind != "spread" or stems.count(stem) == 1), held)
@@ -108,7 +125,9 @@ def kinds_of(header: list[str], worded: list[bool]) -> list[Kind]:
 
 
 def tells_of_costs(caption: str) -> bool:
-    """Whether the words around a table say that less is better, or speak of losses and of no gains."""
+    """Whether the words above or below a table say that less is better, or speak of losses and no gains."""
+    if "\n" in caption:
+        return any(map(tells_of_costs, caption.split("\n")))
     has_losses = _LOSSES.search(_NO_LOSSES.sub("", caption))  # Unlike in `hawks and doves, cost = 4`.
     has_gains = PAYOFF.search(caption) or _GAINS.search(caption)
     return bool(_LESS_IS_BETTER.search(caption) or (has_losses and not has_gains))
@@ -116,12 +135,30 @@ def tells_of_costs(caption: str) -> bool:
 
 def pays_columns(text: str, is_corner: bool) -> bool:
     """Whether a matrix may hold the columns' results, by `the column player's wins` or `loser \\ winner`."""
-    subject = _AGAINST.split(text)[0]
-    if _COLUMN.search(subject) and not re.search(r"(?i)\brows?\b", subject):
+    if _speaks_for_columns(text):
         return True
     down, across, *_ = *map(str.strip, re.split(r"(?i)[\\/]|\bvs\b", text * is_corner)), ""
     is_rival = LOSER.search(down) or OPPONENT.match(down) or (across and usual_seat(words_of(down)) == 1)
     return bool(is_rival or WINNER.search(across) or (SUBJECT.fullmatch(across) and not SUBJECT.search(down)))
+
+
+def _speaks_for_columns(text: str) -> bool:
+    """Whether some clause has the columns as its subject, or the rows as the other side."""
+    has_rows = False
+    for clause in re.split(r"[.,;](?: |$)", text):
+        subject, *rivals = _AGAINST.split(clause)
+        if not (axis := _AXES.search(subject)):
+            if (axis := _AXES.search(" ".join(rivals))) and axis["row"]:
+                return True
+        elif axis["row"]:
+            if _BEATEN.search(_AXES.split(subject[axis.end() :])[0]):
+                return True
+            has_rows = True
+        elif not _BEATEN.search(subject) or rivals:
+            has_results = PAYOFF.search(clause) or _GAINS.search(clause)
+            if rivals or has_results or (not has_rows and (SUBJECT.search(clause) or "'s" in clause)):
+                return True
+    return False
 
 
 def may_be_cost(heading: str, players: str, caption: str) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 
 from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import InputError
+from eqlearn.io.names import left_out
 from eqlearn.io.observations import GameNames, as_matrix, by_profile
 from eqlearn.io.tables import headings, leagues
 from eqlearn.io.tables.actions import coded_actions
@@ -14,6 +15,7 @@ from eqlearn.io.tables.options import TableOptions, ambiguity
 from eqlearn.io.tables.payoffs import ResultScale, paid_rows
 from eqlearn.io.tables.records import LongColumns, Records
 from eqlearn.io.tables.sweeps import refuse_sweep, without_copies
+from eqlearn.io.tables.tallies import question_spare_numbers
 from eqlearn.io.tables.winners import won_rows
 
 _LEAST_SORTED = 12
@@ -27,6 +29,8 @@ class LongTable:
         options.allow_only(
             [name for name in vars(options) if name not in {"pairs", "labels"}], "a long table"
         )
+        if isinstance(options.winner, bool):
+            raise InputError("winner= must name a column of a long table")
         if not len(records):
             raise InputError("the table has headings but no payoffs")
         records, columns = find_columns(records.matching(options.where or {}), options)
@@ -53,6 +57,8 @@ class LongTable:
         self.is_observed = options.counts is not False and (bool(options.counts) or self._holds_games())
         if options.actions is None:
             refuse_sweep(records, columns, cells, residuals, self.scale.are_outcomes)
+        if options.counts is None or (columns.counts and isinstance(options.counts, bool)):
+            question_spare_numbers(records, columns, are_known=not self.is_observed)
         are_scores = len(columns.payoffs) == 2 and options.payoffs is None and not columns.costs
         if are_scores and self.is_observed and self.shares_actions and not np.equal(*profiles.T).any():
             self._question_sorted_seats(*rows.means.T)
@@ -63,6 +69,10 @@ class LongTable:
         gains = [column for column in self.columns.payoffs if column not in self.columns.costs]
         uses = self.columns._replace(payoffs=gains)._asdict().items()
         parts = [f"{use} {self.records.names(*found).strip('[]')}" for use, found in uses if found]
+        records, others = self.records, self.records.unused(self.columns)
+        if heeded := [column for column in others if column in records.heeded]:
+            parts.append(f"also by {records.names(*heeded).strip('[]')}")
+        parts += left_out([records.header[column] for column in others if column not in heeded])
         if self.is_observed and "spread" in self.records.kinds and not self.columns.counts:
             parts.append("each mean as one game, since no column counts them")
         return "; ".join(parts + [f"without {self.copies:,} copies of a match"] * bool(self.copies))
@@ -72,7 +82,7 @@ class LongTable:
         records, columns, results = self.records, self.columns, self.summary.means[:, 0]
         if len(results) < len(records) or columns.counts or columns.winner or "repeat" in records.kinds:
             return True
-        if records.unused(columns, "spread"):  # Means that have errors are not exact.
+        if records.unused(columns, "spread", "wins"):  # Means that have errors or tallies are not exact.
             return True
         if records.headed(headings.KNOWN, columns.payoffs):
             return False

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from eqlearn.core.arrays import Floats
+from eqlearn.core.arrays import Array, Floats
 from eqlearn.core.errors import InputError
 from eqlearn.games.finite import FiniteGame
 from eqlearn.io import observations
-from eqlearn.io.names import counted, described
+from eqlearn.io.names import counted, described, left_out
 from eqlearn.io.tables import headings, layouts, leagues
 from eqlearn.io.tables.grid import Grid, read_grid
 from eqlearn.io.tables.options import TableOptions, ambiguity
@@ -22,11 +22,14 @@ _VERSUS = re.compile(r"(?i)^vs\.?[ _]+(?=\S)")
 
 def read_matrix(sheet: Sheet, options: TableOptions) -> FiniteGame:
     options.allow_only(
-        ["costs", "counts", "symmetric", "pairs", "labels", "verbatim", "bounds", "sheet"], "a matrix"
+        ["costs", "winner", "counts", "symmetric", "pairs", "labels", "verbatim", "bounds", "sheet"],
+        "a matrix",
     )
     if options.symmetric is not False and all(map(_VERSUS.match, sheet.top[1:])):
         sheet = replace(sheet, columns=[[_VERSUS.sub("", top), *cells] for top, *cells in sheet.columns])
     parts, tally_form = split_cells(sheet, options)
+    if options.winner and (tally_form != "dash" or options.counts):
+        raise InputError("winner=True needs the score of a match in each cell, such as 2-1, and no counts=")
     if parts and not tally_form:
         return read_blocks(parts, options)
     if options.pairs:
@@ -34,13 +37,21 @@ def read_matrix(sheet: Sheet, options: TableOptions) -> FiniteGame:
     if options.symmetric is None and not (options.counts or options.labels or parts):
         layouts.question_log(sheet)
     grid, *others = (read_grid(part, options) for part in parts or [sheet])
+    game = _game(grid, others, tally_form, options)
+    return described(game, "; ".join([game.reading, *left_out(grid.sheet.left_out)]))
+
+
+def _game(grid: Grid, others: list[Grid], tally_form: str, options: TableOptions) -> FiniteGame:
+    """Build a game from a matrix. If its cells are records, `others` has the rest of their numbers."""
     if not (is_turned := _is_by_column(grid, options)):
         _question_direction(grid, options, is_shared=True)
-    if parts or options.counts:
+    if others or options.counts:
         if any(part.matrix.shape != grid.matrix.shape for part in others) or not grid.may_be_league:
             raise InputError("a matrix of wins needs the same agents as its rows and as its columns")
         tables = [grid.matrix, *([part.matrix for part in others] or [grid.matrix.T])]
         tallies = np.nan_to_num([table.T if is_turned or options.costs else table for table in tables])
+        if options.winner:
+            return _scored_league(grid, tallies, ~np.isnan(grid.matrix.T if is_turned else grid.matrix))
         return _tallied_league(grid, tallies, tally_form, options)
     if options.symmetric is None and _has_own_names(grid):
         grid = _with_self_play_settled(grid, options)
@@ -64,7 +75,7 @@ def _is_by_column(grid: Grid, options: TableOptions) -> bool:
 
 def _question_direction(grid: Grid, options: TableOptions, is_shared: bool) -> None:
     """Refuse cells that a title or corner calls costs or, if one table is shared, the column's results."""
-    for text in (grid.corner, grid.sheet.caption) if options.costs is None else ():
+    for text in (grid.corner, *grid.sheet.caption.split("\n")) if options.costs is None else ():
         is_of_column = headings.pays_columns(text, is_corner=text == grid.corner) and is_shared
         if is_of_column or headings.tells_of_costs(text):
             what = "the column's results" if is_of_column else "costs"
@@ -188,6 +199,19 @@ def _observed_league(grid: Grid, options: TableOptions) -> FiniteGame:
     return observations.league_log(summary, grid.names(shared=True), even, bounds, what)
 
 
+def _scored_league(grid: Grid, scores: Floats, played: Array) -> FiniteGame:
+    """Build a league from the score of one match in each cell. Cells that all mirror others list it twice."""
+    if scores[2:].any():
+        raise InputError("the score of a match has two numbers, but some cells have three")
+    twice = played & played.T
+    cells = np.argwhere(played & ~(np.tril(twice, -1) & (scores[0] == scores[1].T)[twice].all()))
+    margins = (scores[0] - scores[1])[*cells.T]
+    summary = observations.tallied(cells, 1.0 * (margins > 0), 1.0 * (margins < 0), 1.0 * (margins == 0))
+    return observations.league_log(
+        summary, grid.names(shared=True), 0.5, (0, 1), "scores, of which the higher wins"
+    )
+
+
 def _tallied_league(grid: Grid, tallies: Floats, form: str, options: TableOptions) -> FiniteGame:
     """Build a league from tables of wins, of losses or games, and perhaps of ties."""
     games = tallies[1] if form == "slash" else tallies.sum(axis=0)  # A tie may be half a win for each.
@@ -210,7 +234,10 @@ def _tallied_league(grid: Grid, tallies: Floats, form: str, options: TableOption
         )
     if not mirrored and not options.counts:
         cause = "opposite cells do not mirror each other, so they may be the scores of single matches"
-        raise ambiguity(cause, "counts=True for wins and losses in that seat", "pairs=True for payoffs")
+        as_scores = ["winner=True if the higher score wins"] * (form == "dash")
+        raise ambiguity(
+            cause, *as_scores, "counts=True for wins and losses in that seat", "pairs=True for payoffs"
+        )
     cells = np.argwhere(played & ~(np.tril(twice) & bool(mirrored)))
     summary = observations.tallied(cells, *(mirrored or readings)[0][:, *cells.T])
     return observations.league_log(summary, grid.names(shared=True), 0.5, (0, 1), "wins and losses")

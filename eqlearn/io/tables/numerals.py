@@ -14,7 +14,7 @@ _NOT_THOUSANDS = re.compile(r"[.,](?!\d{3}\b)|\b0[.,]")
 _OBSTACLES = {
     r"^\d+ ?[-:] ?\d+$": "if it is the score of a match, name the columns with actions= and winner=",
     r"^\+?\d{1,3}(?: ?[-/=]\d{1,3}){2}$": "if it is a record, give it columns headed wins, losses and ties",
-    r"^[01½](?: [01½])+$": "if it lists a pair's games, write the sum of their points, and pass counts=True",
+    r"^[01½](?: ?[01½])+$": "if it lists a pair's games, write the sum of their points, and pass counts=True",
     r"\d\s*+(?:±|\+/?-|\\pm|\(\s*[\d.]+\s*\)$)": "it holds a mean and its error; keep the mean alone",
     r"^[(\[].*,|^[(\[]['\"]|[)\]]$": "it is a tuple, or part of one; give each value a plain column",
 }

@@ -20,7 +20,7 @@ class TableOptions:
     actions: ColumnNames | None = None
     payoffs: ColumnNames | None = None
     costs: ColumnNames | bool | None = None
-    winner: ColumnNames | None = None
+    winner: ColumnNames | bool | None = None
     sides: Sequence[object] | None = None
     counts: ColumnNames | bool | None = None
     where: Mapping[str, object] | None = None

@@ -33,6 +33,7 @@ def split_cells(sheet: Sheet, options: TableOptions) -> tuple[list[Sheet], str]:
     columns = sheet.columns[len(sheet.columns) > 1 : SAMPLE]
     inner = [cell for column in columns for cell in column[len(sheet.lines) > 1 : SAMPLE]]
     cells = list(filter(FIGURES.fullmatch, inner))
+    _refuse_runs(cells, inner)
     for name, form in _FORMS.items():
         # A stray cell among records is named later. Among `0,5` or `1/2`, it shows those to be numbers.
         found = list(filter(None, map(form.fullmatch, cells)))
@@ -43,9 +44,16 @@ def split_cells(sheet: Sheet, options: TableOptions) -> tuple[list[Sheet], str]:
             raise InputError(f"{cells[0]!r} is not a finite number{obstacle(cells[0])}")
         if name not in {"brackets", "dash"} and _are_numbers(name, found, inner, options):
             break
-        are_tallies = not options.pairs and bool(options.counts or name == "dash")
+        are_tallies = not options.pairs and bool(options.counts or options.winner or name == "dash")
         return [_part(sheet, form, place) for place in range(form.groups)], name * are_tallies
     return [], ""
+
+
+def _refuse_runs(cells: list[str], inner: list[str]) -> None:
+    """Refuse a cross-table whose cells list a pair's games, as `11` and `01` do."""
+    if all(re.fullmatch("[01½]+", cell) for cell in cells) and any(map(GAP.fullmatch, inner)):
+        for cell in filter(re.compile("0[01]").match, cells):
+            raise InputError(f"{cell!r} is no plain number{obstacle(cell)}")
 
 
 def _are_numbers(form: str, found: list[re.Match[str]], cells: list[str], options: TableOptions) -> bool:

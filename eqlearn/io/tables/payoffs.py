@@ -12,10 +12,11 @@ from eqlearn.core.errors import InputError
 from eqlearn.games.base import checked_bounds
 from eqlearn.io import observations
 from eqlearn.io.tables import headings, leagues, seats
+from eqlearn.io.tables.cells import is_flagged
 from eqlearn.io.tables.headings import MEAN, PAYOFF, POINTS, RESULT, WINS, words_of
 from eqlearn.io.tables.options import ambiguity
 from eqlearn.io.tables.records import LongColumns, Records
-from eqlearn.io.tables.winners import as_sides, is_flagged
+from eqlearn.io.tables.winners import as_sides, drawn_columns
 from eqlearn.queries.records import ProfileSummary
 
 _LARGEST_AVERAGED = 1e150
@@ -54,8 +55,12 @@ def _readings_of_all(records: Records, columns: LongColumns) -> Iterator[str]:
     """Yield what a column for each player may hold, if not their payoffs."""
     names = [records.header[column] for column in columns.payoffs]
     marks = {mark[0].lower().rstrip("s") for mark in map(PAYOFF.search, names) if mark}
-    sorts = {(not (RESULT.search(name) or WINS.search(name)), not MEAN.search(name)) for name in names}
+    amounts = [name for name in names if name.isalpha() and headings.AMOUNT.fullmatch(name)]
+    sorts = {(not (RESULT.search(at) or WINS.search(at)), not MEAN.search(at), at in amounts) for at in names}
     if len(sorts) > 1 or (len(marks) > 1 and not all(headings.without(PAYOFF, name) for name in names)):
+        if len(names) == 2 and not (records.floats(columns.payoffs[1]) % 1).any():
+            use = "winner" if records.kinds[columns.payoffs[0]] == "wins" else "payoffs"
+            yield f"{use}={names[0]!r}, counts={names[1]!r} if the second is each row's number of games"
         yield seats.ONE_MEASURE
     if len(names) == 2 and not all(map(PAYOFF.search, names)) and (ties := records.unused(columns, "ties")):
         yield f"counts={records.names(*columns.payoffs, ties[0])} if they count each side's wins"
@@ -85,6 +90,15 @@ def _readings_of_one(records: Records, columns: LongColumns) -> Iterator[str]:
         yield f"winner={records.names(columns.actions[0])}, counts={name!r} if opposite rows count the losses"
     are_wins = headings.RATE.search(name) or WINS.search(name) or (are_codes and results.max() < 2)
     stems, rival = {word[:3] for word in words_of(name) if word.isalpha()}, set(players[-1])
+    for won, lost in (1, 0), (1, -1):
+        if records.holds_only(column, won, lost) and not headings.KNOWN.search(name):
+            flags = [
+                other for other in records.unused(columns, "ties") if _shows_ties(records, column, other)
+            ]
+            if marks := flags + drawn_columns(records, columns):
+                sides = "" if records.kinds[column] == "wins" and not lost else f", sides=({won}, {lost})"
+                yield f"winner={name!r}{sides} to count the ties that {records.names(marks[0])} marks"
+                return
     for other in records.unused(columns, "numbers", "ties", "losses"):
         words = words_of(records.header[other])
         if are_wins and _shows_ties(records, column, other):
@@ -169,6 +183,7 @@ def _scatter(records: Records, columns: LongColumns, games: Integers) -> Floats:
     deviations = records.headed(headings.DEVIATION, records.unused(columns))
     for player, column in enumerate(columns.payoffs if columns.counts else []):
         found = [other for other in deviations if stem(other) == stem(column) or len(columns.payoffs) == 1]
+        records.heeded.update(found if len(found) == 1 else [])
         spreads = records.select(games > 1).numbers(found, "deviation")[:, 0] if len(found) == 1 else np.nan
         scatter[games > 1, player] = spreads**2 * (games[games > 1] - 1)
     return scatter

@@ -83,6 +83,7 @@ def read_frame(frame: "pd.DataFrame", options: TableOptions) -> FiniteGame:
         caption = " ".join(str(names[0]) for names in levels if len(names) == 1)
         frame = frame.set_axis(frame.columns.get_level_values(max(varied, default=0)), axis=1)
     frame = frame.reset_index(allow_duplicates=True) if frame.index.nlevels > 1 else frame
+    frame = frames.without_headers(frame, list(frame.columns))
     if not layouts.is_long(frames.sheet_of_frame(frame.head(_OPENING_ROWS)).as_cross_table(), options):
         if len(varied) > 1:
             raise InputError(layouts.TWO_HEADERS)

@@ -47,7 +47,8 @@ class LongColumns(NamedTuple):
 class Records:
     """Columns go by position, and may have empty headings. The index is what messages call each row.
 
-    Columns that are `spent`, as on choosing rows, are neither actions nor results.
+    Columns that are `spent`, as on choosing rows, are neither actions nor results. Those that turn out to
+    bear on the results, by marking ties for instance, are `heeded`.
     """
 
     frame: pd.DataFrame
@@ -57,6 +58,7 @@ class Records:
     caption: str = ""
     row_noun: str = "line"
     spent: Sequence[int] = ()
+    heeded: set[int] = field(default_factory=set)
     _coded: dict[int, tuple[list[str], Integers]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -69,7 +71,23 @@ class Records:
 
     @cached_property
     def kinds(self) -> list[Kind]:
-        return kinds_of(self.header, self.worded)
+        kinds = enumerate(kinds_of(self.header, self.worded))
+        return ["repeat" if kind == "games" and self.numbers_rows(at) else kind for at, kind in kinds]
+
+    def numbers_rows(self, column: int) -> bool:
+        """Whether a column goes up by 1 in each row, and for longer than counts would by chance."""
+        steps = np.diff([value(cell_text(cell), ".") for cell in self.frame.iloc[:SAMPLE, column]])
+        return len(steps) > 4 and bool((steps == 1).all())
+
+    def holds_only(self, column: int, *numbers: float) -> bool:
+        cells = self.distinct(column, 2 * len(numbers))
+        return bool(cells) and all(_number(cell) in numbers for cell in cells if cell)
+
+    def floats(self, column: int) -> Floats:
+        """As `numbers`, for a column that may hold anything. Other cells are NaN."""
+        if (series := self.frame.iloc[:, column]).dtype.kind in "biuf":
+            return series.to_numpy(np.float64, na_value=np.nan)
+        return self.mapped(column, _number)
 
     def unused(self, columns: LongColumns, *kinds: Kind) -> list[int]:
         """Return the other columns of these kinds, or of any."""
@@ -209,6 +227,11 @@ class Records:
             cell = cell_text(self.frame.iloc[row, columns[place]])[:40]
             shown = repr(cell) if self.worded[columns[place]] else cell
             raise InputError(f"{self.place(row, columns[place])}: {shown} {fault}")
+
+
+def _number(cell: str) -> float:
+    number = value(_TRUTHS.get(cell.lower(), cell), ".")
+    return value(cell, ",") if np.isnan(number) else number
 
 
 def merged(cells: list[str], codes: Integers) -> tuple[list[str], Integers]:

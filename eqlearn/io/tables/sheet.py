@@ -25,7 +25,8 @@ _PROSE = re.compile(r"(?i)\b(?:the|of|in|by|for|from|with|is|are|and|matrix|payo
 class Sheet:
     """`columns[j][i]` is cell `places[j]` of line `lines[i]`. Any `fault` holds if it has no header.
 
-    `caption` is all the text above the table. `axes` names its rows and columns, as its corner may.
+    `caption` has a line for the text above the table, and one for that below. `axes` names its rows and
+    columns, as its corner may. Columns that are `left_out` go by their headings.
     """
 
     columns: list[list[str]]
@@ -36,6 +37,7 @@ class Sheet:
     fault: InputError | None = None
     caption: str = ""
     axes: str = ""
+    left_out: Sequence[str] = ()
 
     @property
     def top(self) -> list[str]:
@@ -76,7 +78,9 @@ class Sheet:
             are_short = names and {*names}.isdisjoint(short) and all(map(_abbreviates, short, names))
             if are_short or (names and _counts(short)):
                 columns = [[name, *cells[1:]] for name, cells in zip(names, block, strict=True)]
-                return replace(self, columns=[[corner, *names], *columns], places=[*range(size + 1)])
+                others = [name for name in top[:start] + top[start + size :] if name != corner]
+                columns.insert(0, [corner, *names])
+                return replace(self, columns=columns, places=[*range(size + 1)], left_out=others)
         return self
 
     def numbers(self, columns: Sequence[int], headed: bool, labels: Sequence[str] = ()) -> Floats:
@@ -107,15 +111,36 @@ def sheet_of(split: Rows) -> Sheet:
     for line, row in above.items():
         if 2 * numbers_in(row) > min(filled(row), SAMPLE) and (filled(row) > 1 or line == max(above)):
             raise _ragged(line, row, width)
+    rows, lines = _with_one_header(rows, lines, start)
     table = slice(start, start + _first_note(rows[start:], lines[start:]))
     columns = _columns(rows[table], lines[table])
     title = label(delimiter.replace(",", ", ").join(filter(None, rows[0]))) if above else ""
     sheet = Sheet([*columns.values()], [*columns], lines[table], delimiter, title.removeprefix(TITLE_MARK))
-    notes = (row for line, row in (above | split.comments).items() if line < lines[start])
-    sheet = replace(sheet, caption=" ".join(filter(None, chain(*notes))))
+    notes = above | split.comments | dict(zip(lines[table.stop :], rows[table.stop :], strict=True))
+    sheet = replace(sheet, caption=_caption(notes, lines[start], delimiter))
     if above and filled(rows[start - 1]) > 1 and (delimiter != " " or mostly_words(sheet.columns[0])):
         sheet = replace(sheet, fault=_ragged(max(above), rows[start - 1], width))  # It may be the header.
     return _with_header(sheet, split.comments.get(lines[start] - 1, ()))
+
+
+def _caption(notes: dict[int, Row], top: int, delimiter: str) -> str:
+    texts = [""] * 2
+    for line, row in sorted(notes.items()):
+        texts[line > top] += (", " if delimiter == "," else " ").join(filter(None, row)) + ". "
+    return "\n".join(text.removesuffix(". ").replace("\n", " ") for text in texts if text)
+
+
+def _with_one_header(rows: list[Row], lines: list[int], start: int) -> tuple[list[Row], list[int]]:
+    """Drop the copies of a header that joining files leaves. Headings do not recur in other rows."""
+    header = rows[start]
+    copies = header, ("\ufeff" + header[0], *header[1:])
+    if filled(header) < 2 or numbers_in(header) > 1 or sum(map(rows.count, copies)) == 1:
+        return rows, lines
+    kept = [index for index, row in enumerate(rows) if index <= start or row not in copies]
+    cells = (zip(header, rows[index], strict=False) for index in kept[start + 1 :])
+    if not is_word(header[1]) or any(top == cell != "" for top, cell in chain.from_iterable(cells)):
+        return rows, lines
+    return [rows[index] for index in kept], [lines[index] for index in kept]
 
 
 def filled(row: Row) -> int:

@@ -4,25 +4,26 @@ A column of winners names agents or sides. Exactly one of the two must account f
 """
 
 import re
-from itertools import product
 
 import numpy as np
 
 from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.io import observations
 from eqlearn.io.tables import headings, seats
-from eqlearn.io.tables.cells import cell_text, is_number, label_key, value
+from eqlearn.io.tables.cells import FLAGS, cell_text, is_flagged, is_number, label_key, value
 from eqlearn.io.tables.headings import usual_seat, words_of
 from eqlearn.io.tables.options import TableOptions, ambiguity
 from eqlearn.io.tables.records import POOLS, SCORELINE, LongColumns, Records
+from eqlearn.io.tables.sides import SIDES, changing_side, naming_agents
 from eqlearn.queries.records import ProfileSummary
 
-FLAGS = {"", "no", "false", "0", "yes", "true", "1"}
 _OWN_RESULTS = dict.fromkeys(["win", "won", "w"], 1.0) | dict.fromkeys(["loss", "lose", "lost", "l"], 0.0)
 _RESULTS = _OWN_RESULTS | {"1-0": 1.0, "0-1": 0.0}
 _TIE = re.compile(r"(?:tied?|drawn?)\b.*|both[ _]?(?:bad|good)?|neither|[dt=]|a=b|(1/2|½|0[.,]5)\W+\1")
-_CHANGING_SIDES = [("white", "black", "w", "b", "1-0", "0-1"), ("home", "away", "h", "a")]
-"""Sides that an agent has in some games and not in others: the first and the second, in each spelling."""
+_DRAW = re.compile(
+    r"(?i)(?:\w+[ _])?(?:drawn?|tied?|stalemate|remis)(?:[ _](?:game|match|agreed|by.*|\(.*))?"
+)
+_MOST_ENDINGS = 30
 
 
 def won_rows(
@@ -37,17 +38,20 @@ def won_rows(
     elif len(columns.winner) == 2:
         results = (np.sign(np.subtract(*records.numbers(columns.winner, "score").T)) + 1) / 2
     elif columns.is_beside_loser:
-        results = np.where(tied := _marked_ties(records, columns), 0.5, float(column == columns.actions[0]))
+        results = _with_ties(
+            records, columns, options, np.full(len(games), float(column == columns.actions[0]))
+        )
         if options.winner is None:
-            _question_equal_scores(records, columns, tied)
+            _question_equal_scores(records, columns, results == 0.5)
     elif columns.counts and not options.sides and _counts_wins(records, column):
         wins = records.numbers([column], "count")[:, 0]
-        ties = records.tallies(records.unused(columns, "ties")[:1]).sum(axis=1)
+        records.heeded.update(tied := records.unused(columns, "ties")[:1])
+        ties = records.tallies(tied).sum(axis=1)
         records.forbid((wins < 0) | (wins + ties > games), [column], "wins cannot come from this row's games")
         return observations.tallied(profiles, wins, games - wins - ties, ties)
     else:
         named = _named_winners(records, columns, options, labels, profiles)
-        results = np.where(_marked_ties(records, columns), 0.5, named)
+        results = _with_ties(records, columns, options, named)
     return ProfileSummary(profiles, games, results[:, None], np.zeros((len(results), 1)))
 
 
@@ -56,12 +60,16 @@ def is_own_result(cell: str) -> bool:
     return _plain(cell) in _OWN_RESULTS
 
 
-def is_flagged(cell: str) -> bool:
-    return cell.lower() not in {"", "no", "false"} and value(cell, ".") != 0
+def drawn_columns(records: Records, columns: LongColumns) -> list[int]:
+    """Return the other columns of a few words, such as one of how games ended, that call some a draw."""
+    spare = records.unused(columns, "words", "result")
+    return [column for column in spare if any(map(_DRAW.fullmatch, records.distinct(column, _MOST_ENDINGS)))]
 
 
 def as_sides(records: Records, column: int, cells: list[str]) -> str:
     """Return the reading of a column's numbers as codes for the winning side."""
+    if records.kinds[column] != "losses" and {*map(str.lower, records.coded(column)[0])} <= {"true", "false"}:
+        return f"winner={records.names(column)}, sides=(False, True) if False means that the first player won"
     if (numbers := {value(cell, ".") for cell in cells}) not in ({0, 1}, {1, 2}):
         return f"winner={records.names(column)}, and sides= with the values that mean a win by each side"
     verb = "lost" if records.kinds[column] == "loser" else "won"
@@ -86,15 +94,21 @@ def _counts_wins(records: Records, column: int) -> bool:
     return bool(is_named or records.numbers([column], "count").max() > 2)
 
 
-def _marked_ties(records: Records, columns: LongColumns) -> Array:
-    """Return the games that a column of flags or of results marks as ties, whoever is named the winner."""
-    tied = np.zeros(len(records), bool)
-    for column in records.unused(columns, "result"):
-        tied |= records.mapped(column, _is_tie)
+def _with_ties(records: Records, columns: LongColumns, options: TableOptions, results: Floats) -> Floats:
+    """Return `results` with the ties that another column marks, whoever is named the winner."""
+    marks = {column: records.mapped(column, _is_tie) for column in records.unused(columns, "result")}
     for column in records.unused(columns, "ties")[:1]:
         records.forbid(records.mapped(column, lambda cell: cell.lower() not in FLAGS), [column], "is no flag")
-        tied |= records.mapped(column, is_flagged)
-    return tied
+        marks[column] = records.mapped(column, is_flagged)
+    has_ties = (results == 0.5).any() or any(tied.any() for tied in marks.values())
+    for column in [] if has_ties else drawn_columns(records, columns):
+        if not records.worded[columns.winner[0]]:  # A flag has no value for a tie.
+            marks[column] = records.mapped(column, lambda cell: bool(_DRAW.fullmatch(cell)))
+        elif options.winner is None:
+            cause = f"the column {records.names(column)} calls some games a draw; if they are, head it result"
+            raise ambiguity(cause, f"winner={records.names(*columns.winner)} if they were won all the same")
+    records.heeded.update(column for column, tied in marks.items() if tied.any())
+    return np.where(np.any(list(marks.values()), axis=0), 0.5, results)
 
 
 def _question_equal_scores(records: Records, columns: LongColumns, tied: Array) -> None:
@@ -125,10 +139,10 @@ def _named_winners(
         records.forbid(codes == cells.index("*"), [column], "marks an unfinished game; remove the row")
     crosses = "xX" if options.sides or {*map(str.lower, cells)} == POOLS else ""
     ties = np.array([0.5 if _is_tie(cell) or cell in crosses else np.nan for cell in cells])
-    sides = _by_number(cells, options, records.kinds[column] == "wins") or _by_side(records, columns, cells)
+    sides = _by_number(cells, options, records.kinds[column]) or _by_side(records, columns, cells)
     by_side = np.where(np.isnan(sides), ties, sides)[codes]
-    if not options.sides and (changing := _by_changing_side(records, columns, cells)) is not None:
-        by_side = changing
+    changing = None if options.sides else _by_changing_side(records, columns, cells)
+    by_side = by_side if changing is None else changing
     by_name = by_side if options.sides else _by_name(cells, codes, ties, labels, profiles)
     readings = [results for results in (by_name, by_side) if not np.isnan(results).any()]
     if len(readings) == 2 and (by_name != by_side)[profiles[:, 0] != profiles[:, 1]].any():
@@ -138,31 +152,47 @@ def _named_winners(
         ways = as_sides(records, column, cells), f"payoffs={name} for the first player's score"
         raise ambiguity(f"the numbers under {name} do not say which side won", *ways)
     if not readings:
-        advice = "write tie if it is one" if options.sides else "if it is a side, pass sides= with both"
         unread = min(np.isnan(by_name), np.isnan(by_side), key=np.count_nonzero)
+        has_form = options.sides or (np.isnan(ties)[codes] & ~unread).any()  # Other rows show who won.
+        advice = (
+            "write tie if it is one, or remove the row"
+            if has_form
+            else "if it is a side, pass sides= with both"
+        )
+        if options.winner is not None and options.actions is None and not has_form:
+            advice += "; if the column holds one side's agents, name it in actions= too"
         records.forbid(unread, [column], f"is neither one of the row's agents, a side, nor a tie; {advice}")
+    is_by_name = readings[0] is by_name and not options.sides
+    if changing is None and not options.sides and not (is_by_name and options.winner is not None):
+        _question_picks(records, columns, cells, is_by_name)
     return 1 - readings[0] if records.kinds[column] == "loser" and not options.sides else readings[0]
 
 
 def _by_changing_side(records: Records, columns: LongColumns, cells: list[str]) -> Floats | None:
-    """Read results such as `white` or `1-0` by a column that gives the first player's side in each game."""
-    results = {_plain(cell) for cell in cells if not _is_tie(cell)}
-    headed = records.names(*columns.actions).lower()
-    for sides, column in product(_CHANGING_SIDES, records.unused(columns, "words", "numbers")):
-        if results <= {"w"} or not results <= {*sides} or sides[0] in headed:
-            continue
-        seat_of = {side: place % 2 for place, side in enumerate(sides)}
-        words, sample = words_of(records.header[column]), records.sample(column)
-        if words[-1:] in ([sides[0]], [sides[1]]) and {*words[:-1]} <= {"is", "as", "at", "played"}:
-            seat_of |= {flag: int(not is_flagged(flag)) for flag in FLAGS - {""}}
-        if 2 * sum(cell.lower() in seat_of.keys() - {"1-0", "0-1"} for cell in sample) > len(sample):
-            winners, taken = (
-                np.array([seat_of.get(_plain(cell), -1) for cell in found])[codes]
-                for found, codes in map(records.coded, [*columns.winner, column])
-            )
-            records.forbid(taken < 0, [column], "is neither side")
-            return np.where(winners < 0, 0.5, (winners == taken) != (usual_seat(words) == 1))
-    return None
+    """Read results such as `white` or `1-0` by a column that says who had which side in each game."""
+    if not (found := changing_side(records, columns, {_plain(cell) for cell in cells if not _is_tie(cell)})):
+        return None
+    seat_of = {side: place % 2 for place, side in enumerate(found[0])}
+    winners = records.mapped(columns.winner[0], lambda cell: seat_of.get(_plain(cell), -1))
+    return np.where(winners < 0, 0.5, winners == found[1])
+
+
+def _question_picks(records: Records, columns: LongColumns, cells: list[str], is_by_name: bool) -> None:
+    """Refuse to leave out a column that picks an agent, who may be the real winner or have the first side."""
+    name, seats = records.names(*columns.winner), records.names(*columns.actions)
+    if is_by_name and records.kinds[columns.winner[0]] == "winner":
+        return
+    headed = {*words_of(seats)}
+    name_seats = (_is_tie(cell) or (not is_number(cell) and {*words_of(cell)} <= headed) for cell in cells)
+    if not is_by_name and (headed & SIDES or all(name_seats)):  # As `model_a` does.
+        return
+    for column in naming_agents(records, columns):
+        if not is_by_name:
+            cause = f"the sides under {name} may change with {records.names(column)}; if so, head it white"
+            raise ambiguity(f"{cause} or black", f"sides= with the values for a win by each of {seats}")
+        if usual_seat(words_of(records.header[column])) is None:
+            readings = f"winner={name}", f"winner={records.names(column)}"
+            raise ambiguity("two columns could name the winner", *readings)
 
 
 def _plain(cell: str) -> str:
@@ -194,13 +224,15 @@ def _by_name(
     return np.where(wins[0] | wins[1], 0.5 + 0.5 * wins[0] - 0.5 * wins[1], ties[codes])
 
 
-def _by_number(cells: list[str], options: TableOptions, is_flag: bool) -> list[float]:
+def _by_number(cells: list[str], options: TableOptions, kind: headings.Kind) -> list[float]:
     """Return the result for each of `cells` by `sides=`, or by seats from 0 or 1 if `winner=` is given."""
+    if {*map(cell_text, options.sides)} == {"0", "1"} if options.sides else kind in {"wins", "losses"}:
+        cells = [str(int(is_flagged(cell))) if cell.lower() in FLAGS else cell for cell in cells]
     keys = [cell_text(value(cell, ".")) if is_number(cell) else label_key(cell) for cell in cells]
     numbers = set(filter(is_number, keys))
     sides = [label_key(cell_text(side)) for side in options.sides or ()]
     if not sides and (options.winner is not None or set(keys) == POOLS) and numbers - {"1"}:
-        usual = ["1", "0"] if is_flag else ["0", "1"], ["1", "2"]  # Under `home_win`, 1 is no seat.
+        usual = ["1", "0"] if kind == "wins" else ["0", "1"], ["1", "2"]  # Under `home_win`, 1 is no seat.
         sides = next((codes for codes in usual if numbers.issubset(codes)), [])
     ties = dict.fromkeys(others, 0.5) if len(others := numbers - {*sides}) == 1 else {}
     return [(ties | {sides[0]: 1.0, sides[1]: 0.0}).get(key, np.nan) for key in keys if sides]

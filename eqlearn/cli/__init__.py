@@ -13,9 +13,10 @@ from typing import Any, NoReturn
 import click
 
 from eqlearn.cli import commands
-from eqlearn.cli.output import BAD_INPUT, FAILED, INTERRUPTED, NOT_REACHED, PIPE_CLOSED, TERMINATED
+from eqlearn.cli.output import BAD_INPUT, FAILED, INTERRUPTED, NOT_REACHED, PIPE_CLOSED, tell
 from eqlearn.core.errors import EqlearnError, SolverError
 from eqlearn.core.labels import printable
+from eqlearn.core.signals import ENDING_STATUSES
 
 
 @contextmanager
@@ -25,7 +26,7 @@ def _plain_warnings() -> Iterator[None]:
 
     def show(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
         if issubclass(category, UserWarning):
-            click.echo(f"Warning: {printable(' '.join(str(message).split()))}", err=True)
+            tell(f"Warning: {printable(' '.join(str(message).split()))}")
         else:
             in_full(message, category, *place, **more)
 
@@ -53,7 +54,7 @@ def _exit_statuses() -> Iterator[None]:
         sys.stdout = io.StringIO()  # Python would flush the old one at exit, and fail again.
         raise click.exceptions.Exit(PIPE_CLOSED) from None
     except SystemExit as error:
-        if error.code == TERMINATED:
+        if error.code in ENDING_STATUSES:
             raise
         _leave(BAD_INPUT, f"Error: the game's code called sys.exit({error.code!r})")
     except Exception:
@@ -63,7 +64,7 @@ def _exit_statuses() -> Iterator[None]:
 
 
 def _leave(status: int, message: str) -> NoReturn:
-    click.echo(message, err=True)
+    tell(message)
     raise click.exceptions.Exit(status)
 
 

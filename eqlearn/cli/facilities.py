@@ -13,8 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import click
-
+from eqlearn.cli.output import tell
 from eqlearn.core.errors import InputError, SimulatorError
 from eqlearn.core.labels import printable
 from eqlearn.games.base import Game
@@ -48,13 +47,13 @@ def provided(
         except SimulatorError as error:
             if error.__cause__ and (settings.get("executor") or settings["checkpoint"]):
                 for line in "".join(traceback.format_exception(error.__cause__)).splitlines():
-                    click.echo(printable(line), err=True)
+                    tell(printable(line))
             raise
 
 
 class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        click.echo(f"Warning: {printable(record.getMessage())}", err=True)
+        tell(f"Warning: {printable(record.getMessage())}")
 
 
 def _send_by_value(source: str) -> None:

@@ -1,5 +1,6 @@
 """What commands print."""
 
+import io
 import json
 import math
 import sys
@@ -12,7 +13,7 @@ import click
 from eqlearn.core.labels import number_text, printable
 
 DONE, NOT_REACHED, BAD_INPUT, FAILED = range(4)
-INTERRUPTED, PIPE_CLOSED, TERMINATED = 130, 141, 143
+INTERRUPTED, PIPE_CLOSED = 130, 141
 
 _LIKELIEST = 8
 _MOST_PLAYERS, _MOST_ROWS = 20, 50
@@ -124,3 +125,11 @@ def print_likeliest(game: Any, distribution: Any) -> None:
 def print_delays(delays: Any) -> None:
     if delays is not None and len(delays):
         click.echo(f"Delays that occurred: {delays.mean():.3g} rounds on average, {delays.max():,} at most")
+
+
+def tell(message: str) -> None:
+    """Write a line to standard error. A terminal that has gone must not stop a command from saving."""
+    try:
+        click.echo(message, err=True)
+    except OSError:
+        sys.stderr = io.StringIO()  # Python would flush the old one at exit, and fail again.

@@ -14,10 +14,11 @@ from pathlib import Path
 
 import click
 
+from eqlearn.cli.output import tell
 from eqlearn.core.errors import InputError
 from eqlearn.core.labels import printable
+from eqlearn.core.signals import ENDING_SIGNALS, exiting_on_signals
 from eqlearn.games.base import Game
-from eqlearn.queries.opening import exiting_on_sigterm
 from eqlearn.queries.samples import Samples
 
 FAILED_SECONDS = 3.0
@@ -51,7 +52,7 @@ class Rescue:
         started = time.monotonic()
         with ExitStack() as stack:
             if self._game.simulated:
-                stack.enter_context(exiting_on_sigterm())
+                stack.enter_context(exiting_on_signals())
             try:
                 yield
             except BaseException as error:
@@ -72,7 +73,7 @@ class Rescue:
                 lines = [f"The simulator's answers could not be kept: {error}"]
         # Last of all, after the line that says what went wrong.
         message = "\n".join(map(printable, lines))
-        click.get_current_context().find_root().call_on_close(lambda: click.echo(message, err=True))
+        click.get_current_context().find_root().call_on_close(lambda: tell(message))
 
     def _way_on(self, queries: int, path: str | os.PathLike[str]) -> list[str]:
         file, version = shlex.quote(os.fspath(path)), self._game.version
@@ -118,9 +119,9 @@ def _save_in(folder: Path, name: str, samples: Samples) -> Path:
 
 @contextmanager
 def _undisturbed() -> Iterator[None]:
-    """Ignore a second Ctrl-C or SIGTERM, which would cut the write short."""
+    """Ignore a second Ctrl-C, SIGTERM or SIGHUP, which would cut the write short."""
     with ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
-            for number in signal.SIGINT, signal.SIGTERM:
+            for number in signal.SIGINT, *ENDING_SIGNALS:
                 stack.callback(signal.signal, number, signal.signal(number, signal.SIG_IGN))
         yield

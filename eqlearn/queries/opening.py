@@ -1,12 +1,10 @@
 """Where a job's budget, samples and workers are put together around its game."""
 
 import logging
-import signal
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from copy import copy, deepcopy
-from typing import Any, Self, TypeVar, cast
+from typing import Self, TypeVar, cast
 
 import numpy as np
 
@@ -14,6 +12,7 @@ from eqlearn.core.arrays import Floats, Integers, Seed
 from eqlearn.core.checks import generator, positive_number
 from eqlearn.core.errors import UnexpectedDrawError
 from eqlearn.core.progress import Progress, reporting
+from eqlearn.core.signals import exiting_on_signals
 from eqlearn.games.base import Game, QueriedGame
 from eqlearn.games.bayesian import is_bayesian
 from eqlearn.queries.generators import diverted
@@ -82,7 +81,7 @@ class QueryJob:
                 return work(self)
             stack.enter_context(self.samples.writing(self._write_seconds))
             if self.samples.path is not None:
-                stack.enter_context(exiting_on_sigterm())
+                stack.enter_context(exiting_on_signals())
             if (held := len(self.samples)) and not self.game.deterministic:
                 stack.enter_context(diverted(self.game, held))
             picks = np.random.default_rng([int(deepcopy(self.rng).integers(2**63)), held])
@@ -164,23 +163,6 @@ def carrying(source: PayoffSource) -> Iterator[None]:
         source.close(error)
         raise
     source.close(None)
-
-
-@contextmanager
-def exiting_on_sigterm() -> Iterator[None]:
-    """Turn SIGTERM into SystemExit, so that there is time to save, unless the program handles it itself."""
-
-    def leave(number: int, frame: Any) -> None:
-        raise SystemExit(128 + number)
-
-    ours = threading.current_thread() is threading.main_thread()
-    if ours := ours and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
-        signal.signal(signal.SIGTERM, leave)
-    try:
-        yield
-    finally:
-        if ours:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _seed_of_version(samples: Samples, origin: Origin, rng: np.random.Generator) -> int:

@@ -1,8 +1,10 @@
 """A command keeps the answers that it has paid for."""
 
+import errno
 import json
 import os
 import signal
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -53,9 +55,9 @@ def kept():
     return {file.name: len(eq.Samples(file)) for file in Path().glob("*.samples")}
 
 
-def terminate():
-    assert signal.getsignal(signal.SIGTERM) != signal.SIG_DFL
-    signal.raise_signal(signal.SIGTERM)
+def terminate(number=signal.SIGTERM):
+    assert signal.getsignal(number) != signal.SIG_DFL
+    signal.raise_signal(number)
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -71,6 +73,47 @@ def test_every_answer_outlives_a_bad_end(simulator, command, end, status):
     assert "--samples costly.samples" in ended.stderr
     assert "version=" in ended.stderr.splitlines()[-1]
     assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+
+
+@pytest.fixture
+def hangup():
+    if not hasattr(signal, "SIGHUP"):
+        pytest.skip("this platform has no SIGHUP")
+    before = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    yield signal.SIGHUP
+    signal.signal(signal.SIGHUP, before)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_answer_outlives_the_terminal(simulator, command, hangup, monkeypatch):
+    def gone(*arguments, **settings):
+        raise OSError(errno.EIO, "Input/output error")
+
+    def close_terminal():
+        monkeypatch.setattr("click.echo", gone)
+        try:
+            terminate(hangup)
+        finally:
+            signal.raise_signal(hangup)  # The shell passes its own on.
+
+    simulator.end = close_terminal
+    assert (run_cli(*COMMANDS[command]).exit_code, kept()) == (129, {"costly.samples": 40})
+    assert signal.getsignal(hangup) == signal.SIG_DFL
+
+
+@pytest.mark.parametrize("ignored", [False, True], ids=["default", "nohup"])
+def test_a_hangup_brings_a_checkpoint_up_to_date_unless_it_is_ignored(hangup, ignored, tmp_path):
+    def pay(profile, rng):
+        calls.append(profile)
+        if len(calls) == 30:
+            terminate(hangup)
+        return rng.random(2)
+
+    signal.signal(hangup, signal.SIG_IGN if ignored else signal.SIG_DFL)
+    game, calls = eq.SimulatorGame(pay, [2, 2]), []
+    with nullcontext() if ignored else pytest.raises(SystemExit, match="129"):
+        eq.certify(game, [[0.5, 0.5]] * 2, max_queries=60, checkpoint=tmp_path / "work")
+    assert len(eq.Samples(tmp_path / "work")) == (len(calls) if ignored else 29)
 
 
 def test_no_file_is_written_over(simulator):

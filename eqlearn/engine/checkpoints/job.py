@@ -11,6 +11,7 @@ from eqlearn.core.checks import generator
 from eqlearn.core.errors import InputError
 from eqlearn.core.locks import sole_writer
 from eqlearn.core.progress import Report
+from eqlearn.core.signals import exiting_on_signals
 from eqlearn.engine.checkpoints.file import ADVICE, Checkpoint
 from eqlearn.engine.checkpoints.spot_checks import answered_test_calls, changed_call
 from eqlearn.engine.checkpoints.state import OpaqueStateError, State, capture, restore
@@ -19,7 +20,7 @@ from eqlearn.engine.history import HistoryRecorder
 from eqlearn.engine.match import Match
 from eqlearn.games.base import Game, QueriedGame, require_game
 from eqlearn.queries.journal import Journal
-from eqlearn.queries.opening import carrying, exiting_on_sigterm
+from eqlearn.queries.opening import carrying
 from eqlearn.queries.samples import Samples
 from eqlearn.queries.source import PayoffSource
 from eqlearn.queries.workers import Workers
@@ -60,7 +61,7 @@ class Job:
                 stack.enter_context(sole_writer(checked_path(checkpoint), "its checkpoint"))
                 self._checkpoint = Checkpoint(checkpoint, checkpoint_every, given, rng, self.in_flight)
                 rng, self.in_flight = self._checkpoint.rng, self._checkpoint.in_flight
-                stack.enter_context(exiting_on_sigterm())
+                stack.enter_context(exiting_on_signals())
             self.rng = generator(rng)
             self._exits = stack.pop_all()
 

@@ -238,3 +238,15 @@ def test_a_closer_look_finds_small_profits_deep_in_wide_sets(penalty, noise, bes
     found = eq.approximate_nash(game, max_queries=200_000, rng=0)
     assert np.hstack(found.strategies) - 1000 == pytest.approx([best, best], abs=0.02)
     assert found.epsilon < 0.01
+
+
+@pytest.mark.parametrize("region", [Box(5, 6), Box([5, 5], [6, 7])], ids=["line", "plane"])
+def test_learners_without_bounds_are_scaled_by_points_of_the_sets(region):
+    asked = []
+
+    def pay(points, rng):
+        asked.extend(points)
+        return [rng.normal() - point.sum() for point in points]
+
+    eq.approximate_cce(eq.ConvexGame(pay, [region] * 2, None), max_queries=400, refine=False, rng=0)
+    assert len(asked) > 400 and np.min(asked) >= 5 - 1e-9

@@ -312,3 +312,29 @@ def test_many_forbidden_actions_do_not_change_the_value_of_a_matrix(seed):
         found = eq.solve_zero_sum(eq.FiniteGame.zero_sum(matrix))
         assert sign * found.value == pytest.approx(value, abs=1e-9)
         assert found.gap < 1e-9
+
+
+def effort_payoffs(efforts, rng=None):
+    return efforts * (10 - efforts[:, ::-1] / 2) - np.exp(efforts)
+
+
+def effort_table(actions):
+    return effort_payoffs(np.indices((actions, actions)).reshape(2, -1).T).T.reshape(2, actions, actions)
+
+
+@pytest.mark.parametrize("actions", [31, 51])
+@pytest.mark.parametrize("simulated", [False, True])
+def test_soaring_costs_do_not_loosen_an_exact_nash_target(actions, simulated):
+    table = effort_table(actions)
+    simulator = eq.SimulatorGame(effort_payoffs, [actions] * 2, None, vectorized=True, deterministic=True)
+    found = eq.approximate_nash(simulator if simulated else eq.FiniteGame(table), rng=0)
+    first, second = found.strategies
+    earned = first @ table[0] @ second
+    assert found.certified and found.epsilon < 0.01 * earned
+    assert (table[0] @ second).max() - earned < 1e-9
+
+
+@pytest.mark.parametrize("actions", [10, 31])
+def test_soaring_costs_do_not_set_the_stake(actions):
+    found = eq.approximate_cce(eq.FiniteGame(effort_table(actions)), rng=0)
+    assert (found.epsilon < 0.1 * found.payoffs).all()

@@ -7,7 +7,7 @@ from typing import Self, cast
 import numpy as np
 
 from eqlearn.analysis.continuous.expressions import expression_values
-from eqlearn.analysis.continuous.movers import Movers, random_position
+from eqlearn.analysis.continuous.movers import Movers, random_profiles
 from eqlearn.core.arrays import Array, Floats
 from eqlearn.core.errors import UnexpectedDrawError
 from eqlearn.games.convex import ConvexGame
@@ -112,11 +112,7 @@ class ExactPayoffs:
     @cached_property
     def _scattered(self) -> tuple[Floats, Floats]:
         """Random profiles and their payoffs. The first is asked alone, as most noise shows at once."""
-        sets = self.game.sets
-        positions = [
-            np.array([random_position(region, self.rng) for _ in range(_SCATTERED)]) for region in sets
-        ]
-        profiles = np.hstack([region.points_at(some) for region, some in zip(sets, positions, strict=True)])
+        profiles = random_profiles(self.game, _SCATTERED, self.rng)
         payoffs = np.vstack([self.ask(profiles[:1]), self.ask(profiles[1:])])
         self.repeat(profiles, payoffs)
         return profiles, payoffs

@@ -126,6 +126,11 @@ def random_position(region: ConvexSet, rng: np.random.Generator) -> Floats:
     return direction * rng.random() * region.room(0 * direction, direction) if len(direction) else direction
 
 
+def random_profiles(game: ConvexGame, count: int, rng: np.random.Generator) -> Floats:
+    positions = [np.array([random_position(region, rng) for _ in range(count)]) for region in game.sets]
+    return np.hstack([region.points_at(some) for region, some in zip(game.sets, positions, strict=True)])
+
+
 def _slices(sizes: Sequence[int]) -> list[slice]:
     return [slice(*ends) for ends in itertools.pairwise([0, *itertools.accumulate(sizes)])]
 

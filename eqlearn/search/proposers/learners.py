@@ -1,7 +1,7 @@
 """Bandit play, paid for from the job's budget."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -16,10 +16,12 @@ from eqlearn.queries.opening import QueryJob
 
 if TYPE_CHECKING:
     from eqlearn.engine.match import Match
+    from eqlearn.games.convex import ConvexGame
 
 _WARM_UP_DELAY = 16
 """Unlike delays that occur, it is the same on any workers."""
 _FULL_ENOUGH = 256
+_SCALE_PROFILES = 32
 
 
 class BanditPlay:
@@ -40,7 +42,7 @@ class BanditPlay:
     ) -> None:
         self._job, self._game = job, job.game
         if not np.isfinite(job.game.ranges).all():
-            self._game = _within_usual_range(job, scale or measure_noise(job.source).scale)
+            self._game = _within_usual_range(job, scale or _usual_scale(job))
         self._source = job.source if job.game.simulated else None
         if self._source and self._source.game.batch_size and leaves_delays_open(delays):
             delays = min(self._source.game.batch_size, _FULL_ENOUGH)
@@ -111,6 +113,16 @@ class BanditPlay:
         if self._source and self._asynchronous:
             return AsyncMatch(game, self._source, horizon, **self._settings)
         return Match(game, horizon, source=self._source, **self._settings)
+
+
+def _usual_scale(job: QueryJob) -> PayoffScale:
+    if job.game.discrete:
+        return measure_noise(job.source).scale
+    from eqlearn.analysis.continuous.movers import random_profiles
+
+    count = min(_SCALE_PROFILES, job.source.remaining // 4)
+    profiles = random_profiles(cast("ConvexGame", job.game), count, job.rng)
+    return PayoffScale.of(job.game, job.source.ask(profiles) if count else None)
 
 
 def _within_usual_range(job: QueryJob, scale: PayoffScale) -> Game:

@@ -17,7 +17,7 @@ from eqlearn.games.finite import FiniteGame
 from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.queries.empirical import EmpiricalGame
 from eqlearn.search.stakes.surveyed import LEAST_PROFILES, profile_count, surveyed_stakes, targets_of
-from eqlearn.search.stakes.wide import narrowed_survey
+from eqlearn.search.stakes.wide import narrowed_survey, widest_spread
 
 _ROUNDS = 16
 _SMALL_TABLE = 10_000
@@ -67,13 +67,12 @@ def _may_be_outliers(game: Game, stakes: Floats, answers: Floats) -> bool:
 
 
 def known_spreads(game: Game) -> Floats:
-    """Return how far each player's known payoffs are spread, without penalties and prizes."""
+    """Return how far each player's known payoffs are spread, without penalties, prizes and soaring costs."""
     deviations = Deviations.fixed_actions(game.sizes)
     profiles = np.random.default_rng(0).integers(game.sizes, size=(profile_count(deviations), game.players))
     paid = np.split(_action_payoffs(game, deviations, profiles), deviations.block_starts[1:], axis=1)
-    return np.array(
-        [usual_spread(payoffs) or whole for payoffs, whole in zip(paid, game.ranges, strict=True)]
-    )
+    spreads = [usual_spread(payoffs) or whole for payoffs, whole in zip(paid, game.ranges, strict=True)]
+    return np.minimum(spreads, list(map(widest_spread, paid)))
 
 
 @singledispatch

@@ -12,6 +12,10 @@ Survey = Callable[[Integers], tuple[Floats, Floats]]
 
 _NEAR_ACTIONS, _FEWEST_KEPT = 12, 4
 _WIDE = 0.25
+_STEEPEST = 16
+"""At a smooth peak the best dozen actions differ 9 times as much as the best four. Past this, costs soar."""
+_WIDEST_SPREAD = 1e6
+"""A spread this many times that of the best actions is set by actions that nobody would play."""
 
 
 def nearness(gains: Floats) -> float:
@@ -21,10 +25,21 @@ def nearness(gains: Floats) -> float:
     """
     gains = np.nan_to_num(gains / (np.nanmax(np.abs(gains), initial=0) or 1))
     means = gains.mean(axis=(0, 1))
-    if len(levels := np.unique(means)) <= _NEAR_ACTIONS:
+    if len(levels := np.unique(means)) <= _FEWEST_KEPT:
         return 1.0
     squares = ((gains - gains[..., means.argmax(), None]) ** 2).mean(axis=(0, 1))
-    return min(float(np.sqrt(squares[means >= levels[-_NEAR_ACTIONS]].mean() / squares.mean())), 1)
+    dozen, few = (squares[means >= levels[-count:][0]].mean() for count in (_NEAR_ACTIONS, _FEWEST_KEPT))
+    return min(float(np.sqrt(min(dozen, _STEEPEST**2 * few) / squares.mean())), 1)
+
+
+def widest_spread(paid: Floats) -> float:
+    """Return the most that counts of a player's spread, from what it is `paid[profile, action]`."""
+    ranked = np.sort(paid)[:, ::-1]
+    levels = (ranked[:, 1:] < ranked[:, :-1]).cumsum(axis=1)
+    best, last = ranked[:, 0], ranked[np.arange(len(paid)), (levels < _FEWEST_KEPT).sum(axis=1)]
+    near = 2 * float(np.sort(best / 2 - last / 2)[len(paid) // 4])
+    earned = float(np.abs(best[best != 0]).min()) if best.any() else 0
+    return _WIDEST_SPREAD * max(near, earned) if near else np.inf
 
 
 def narrowed_survey(
@@ -38,7 +53,7 @@ def narrowed_survey(
     while True:
         payoffs, gains = survey(profiles)
         by_player = np.split(gains, deviations.block_starts[1:], axis=2)
-        many = np.flatnonzero(kept > _NEAR_ACTIONS)
+        many = np.flatnonzero(kept > _FEWEST_KEPT)
         wide = [player for player in many if nearness(by_player[player]) < _WIDE]
         if not wide or (most := most - 1) < 1:
             return payoffs, gains

@@ -135,7 +135,7 @@ class Run(Displayed, Saveable):
         With an executor, unless delays were set: after how many rounds each round's feedback was heard.
         One that the end of the run cut short counts up to the round after the last.
     samples
-        What a simulator answered, if Python called it. `save` leaves them out.
+        What a simulator answered, if Python called it, before a resumption too. `save` leaves them out.
     failures
         How many calls failed or timed out, and were made again.
     by_replica

@@ -30,7 +30,7 @@ def upgraded_checkpoint(
     if digests["call"] != old_digest("simulate"):
         differing = ["call"]
     if header["state"] and not differing:
-        state = _state(*_objects(header["state"], arrays))
+        state = _state(*snapshot_objects(header["state"], arrays))
     return {**header, "calls": calls}, state, arrays["0"], differing
 
 
@@ -45,7 +45,7 @@ class _Record(dict[str, Any]):
     class_name = ""
 
 
-def _objects(nodes: list[Any], arrays: Mapping[str, Array]) -> Any:
+def snapshot_objects(nodes: list[Any], arrays: Mapping[str, Array]) -> Any:
     """Each node is [kind, content], and names others by their place. The root is first."""
     built: dict[int, Any] = {}
 

@@ -5,12 +5,14 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from eqlearn.core.archive import File, read_archive
 from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.core.errors import InputError
+from eqlearn.migrations.checkpoints import snapshot_objects
 from eqlearn.migrations.settings import old_digest
 
 _RECORD = struct.Struct("<QII")
@@ -23,6 +25,8 @@ class OldSearch:
     ----------
     samples_path
         Where its answers are kept from now on.
+    has_snapshot
+        Whether the state of play has taken the place of earlier answers, as in a continuous game.
     """
 
     def __init__(self, path: File) -> None:
@@ -32,21 +36,28 @@ class OldSearch:
                 raise InputError(f"{path} is a checkpoint of simulate, not of a search; it is left as it was")
             self._records = list(_records(arrays["0"].tobytes()))
             self._stored_calls = [(np.array(call[0]), np.array(call[2])) for call in header["witnesses"][0]]
-            self._has_snapshot = bool(header["state"])
+            self.has_snapshot = bool(header["state"])
+            self._rounds = []
+            if self.has_snapshot:
+                _, _, _, _, (block,), *_ = snapshot_objects(header["state"], arrays)
+                self._rounds = _taped(block)
         except InputError:
             raise
-        except (LookupError, TypeError, ValueError, struct.error) as error:
+        except (LookupError, TypeError, ValueError, AttributeError, RecursionError, struct.error) as error:
             raise InputError(f"the checkpoint {path} is damaged ({error!r}); it is left as it was") from None
         stem = f"{Path(path).resolve()}.{zlib.crc32(arrays['0'].tobytes()):08x}"
         self._name, self.samples_path = path, Path(f"{stem}.samples")
         self._converted_path = Path(f"{stem}.answers.npz")
 
     def answers(self, sizes: Sequence[int], discrete: bool) -> tuple[Array, Floats]:
-        """Every answer, as profiles [row, column] and payoffs [row, player], in a game of these sizes."""
+        """Its answers, as profiles [row, column] and payoffs [row, player], in a game of these sizes."""
         calls = self._converted() if self._converted_path.exists() else self._recovered(sizes, discrete)
-        if self._has_snapshot:  # It took the place of earlier answers, of which only these are left.
-            recent = {profiles.tobytes() for profiles, _ in calls}
-            calls += [call for call in self._stored_calls if call[0].tobytes() not in recent]
+        if self.has_snapshot:
+            calls = self._rounds + calls
+            recent = {row.tobytes() for profiles, _ in calls for row in profiles}
+            for profiles, payoffs in self._stored_calls:
+                earlier = np.array([row.tobytes() not in recent for row in profiles])
+                calls.append((profiles[earlier], payoffs[earlier]))
         columns = len(sizes) if discrete else sum(sizes)
         for profiles, payoffs in calls + self._stored_calls:
             fits = (profiles.shape[1], payoffs.shape[1], profiles.dtype.kind != "f") == (
@@ -92,6 +103,21 @@ def _records(journal: bytes) -> Iterator[tuple[int, Floats]]:
         _, checksum, size = _RECORD.unpack_from(journal, start)
         yield checksum, np.frombuffer(journal, "<f8", size, start + _RECORD.size)
         start += _RECORD.size + 8 * size
+
+
+def _taped(block: Any) -> list[tuple[Array, Floats]]:
+    """The answers on a snapshot's tape, a window of the latest rounds. Rows that were never used are zero."""
+    points, losses = (block["board"]["tape"][name][:, :, 0] for name in ("actions", "losses"))
+    # The step that calls a function is bound to one matrix: [player, offset or factor] of the losses.
+    affine = [part for part in _bound_to(block["referees"][0]) if getattr(part, "ndim", 0) == 2]
+    if points.dtype.kind != "f" or [part.shape for part in affine] != [(losses.shape[1], 2)]:
+        return []
+    used, (offsets, factors) = points.any(axis=1) | losses.any(axis=1), affine[0].T
+    return [(points[used], (offsets - losses[used]) / np.abs(factors))]
+
+
+def _bound_to(step: Any) -> list[Any]:
+    return [leaf for part in step for leaf in _bound_to(part)] if isinstance(step, list | tuple) else [step]
 
 
 def _same_answer(payoffs: Floats, values: Floats, discrete: bool) -> bool:

@@ -20,9 +20,9 @@ _PCG_WORDS = 6
 def main() -> None:
     jobs = {name: importlib.import_module(f"eqlearn.jobs.{name}") for name in ("checkpoint", "desk", "job")}
     jobs["checkpoint"].Checkpoint.write = lambda checkpoint: None
-    written: list[Path] = []
+    handled: list[Path] = []
     _listen(jobs["desk"].Desk)
-    _write_on_exit(jobs["job"].Job, written)
+    _write_on_exit(jobs["job"].Job, handled)
     sys.argv = sys.argv[1:]
     with suppress(SystemExit):
         if sys.argv[0] == "eqlearn":
@@ -30,7 +30,7 @@ def main() -> None:
         else:
             sys.path.insert(1, str(Path(sys.argv[0]).resolve().parent))
             runpy.run_path(sys.argv[0], run_name="__main__")
-    if not written:
+    if not handled:
         sys.exit("no answers were recovered: the program replayed no checkpoint of a search")
 
 
@@ -61,14 +61,19 @@ def _listen(desk_type: Any) -> None:
         setattr(desk_type, name, only_while_replaying(getattr(desk_type, name)))
 
 
-def _write_on_exit(job_type: Any, written: list[Path]) -> None:
+def _write_on_exit(job_type: Any, handled: list[Path]) -> None:
     archive, leave = importlib.import_module("eqlearn.io.archive"), job_type.__exit__
 
     def write_and_leave(job: Any, kind: Any, error: Any, traceback: Any) -> None:
         desk = job._desk
         while error is None and desk and desk.replaying:  # These landed after the search had ended.
             desk.take()
-        if desk and not desk.replaying and (heard := getattr(desk, "heard", None)):
+        if job.checkpoint and job.checkpoint._on_disk and not job.checkpoint._on_disk[1]:  # An empty journal.
+            print(
+                f"{job.checkpoint.path} needs no conversion: it opens with all that it holds", file=sys.stderr
+            )
+            handled.append(Path(job.checkpoint.path))
+        elif desk and not desk.replaying and (heard := getattr(desk, "heard", None)):
             journal = archive.read_archive(job.checkpoint.path, "checkpoint")[1][0]
             path = Path(
                 f"{Path(job.checkpoint.path).resolve()}.{zlib.crc32(journal.tobytes()):08x}.answers.npz"
@@ -76,7 +81,7 @@ def _write_on_exit(job_type: Any, written: list[Path]) -> None:
             profiles, payoffs = map(np.concatenate, zip(*heard, strict=True))
             archive.write_archive(path, "answers", {}, [profiles, payoffs])
             print(f"recovered {len(profiles):,} answers into {path}", file=sys.stderr)
-            written.append(path)
+            handled.append(path)
         leave(job, kind, error, traceback)
 
     job_type.__exit__ = write_and_leave

@@ -117,7 +117,7 @@ class MemoSource(PayoffSource):
         rows = rng.choice(len(profiles), count, replace=False)
         calls = self._as_calls(profiles[rows].astype(np.int64))
         stored = Calls(calls, self._as_calls(before[rows]), draw_states(rng, len(calls)), NO_KEYS)
-        again = self.send(calls, stored.states, NO_KEYS, False, keep=not self._stored.rows).reshape(count, -1)
+        again = self.ask_again(calls, stored.states).reshape(count, -1)
         if (moved := self.game.differs(again, before[rows])).any():
             index, player = np.argwhere(moved)[0]
             self.dispute([stored.select(np.array([index // calls.shape[1]]))])

@@ -12,6 +12,8 @@ from eqlearn.migrations.journals import OldSearch
 from eqlearn.queries.records import NO_KEYS, NO_STATES, Batch, Calls, Origin
 from eqlearn.queries.sample_file import write_batches
 
+_ONLY_SOME = ". Of a continuous game, 0.1.0 kept only the latest rounds of play and a few other calls"
+
 
 def samples_file(checkpoint: File | None, game: Game) -> File | None:
     """Where the samples of `checkpoint=` are kept: there, or beside it if 0.1.0 wrote it."""
@@ -28,10 +30,11 @@ def samples_file(checkpoint: File | None, game: Game) -> File | None:
         with replacing(old.samples_path) as file:
             write_batches(file, batches, [])
         logging.getLogger("eqlearn").warning(
-            "%s is from eqlearn 0.1.0, and is left as it was; its %d answers and all new ones go to %s",
+            "%s is from eqlearn 0.1.0, and is left as it was; its %d answers and all new ones go to %s%s",
             checkpoint,
             len(profiles),
             old.samples_path,
+            _ONLY_SOME if old.has_snapshot else "",
         )
     return old.samples_path
 

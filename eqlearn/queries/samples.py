@@ -120,6 +120,10 @@ class Samples(Displayed):
         self._pack()
         return [batch for batch in self._packed if like is None or batch.origin.shares_actions_with(like)]
 
+    def compact(self) -> None:
+        """Join the batches into as few as can be."""
+        self._packed = _joined(self.batches())
+
     def summary(self, like: Origin, trusted: bool = False) -> ProfileSummary | None:
         """The answers at profiles of `like`, in its numbers. `trusted` keeps those that may enter a bound."""
         batches = self.batches(like)

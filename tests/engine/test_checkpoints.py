@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numba
 import numpy as np
+import pandas as pd
 import pytest
 
 import eqlearn as eq
@@ -143,6 +144,35 @@ def test_a_run_without_a_seed_resumes_with_the_delays_that_it_met(path):
     assert flaky.completed == 300 + 2 * REPLAYED
 
 
+@pytest.mark.parametrize(
+    "seed", [lambda: 0, lambda: np.random.SeedSequence(4), lambda: np.random.Generator(np.random.MT19937(4))]
+)
+def test_a_run_with_a_seed_resumes_without_it_and_then_with_it_again(seed, path, eager):
+    game = game_of(Flaky({30, 70}))
+    run = partial(eq.simulate, rounds=90, delays=eq.delays.Geometric(5))
+    for rng in seed(), None:
+        with pytest.raises(eq.SimulatorError):
+            run(game, rng=rng, checkpoint=path)
+    for rng in None, seed():
+        assert_same(run(game, rng=rng, checkpoint=path), run(game_of(), rng=seed()))
+
+
+@pytest.mark.parametrize("most_bytes", [2**27, 1000], ids=["calls", "summed up"])
+@pytest.mark.parametrize("make", [game_of, convex])
+def test_a_resumed_or_finished_run_has_each_answer_once(make, most_bytes, path, eager, monkeypatch):
+    monkeypatch.setattr("eqlearn.queries.samples.MAX_BYTES", most_bytes)
+    function, rounds = (noisy, 100) if make is game_of else (bumpy, 12)
+    game = make(Flaky({rounds // 2 + 1}, function=function))
+    run = partial(eq.simulate, rounds=rounds, delays=3, rng=0)
+    with pytest.raises(eq.SimulatorError):
+        run(game, checkpoint=path)
+    expected = run(make(function)).samples.to_frame()
+    for _ in range(2):
+        samples = run(game, checkpoint=path).samples
+        assert len(samples) == rounds
+        pd.testing.assert_frame_equal(samples.to_frame(), expected)
+
+
 def test_a_payoff_out_of_bounds_is_not_stored(path):
     flaky = Flaky(function=lambda profile, rng: [2 * (flaky.calls == 30), 0])
     with pytest.raises(eq.SimulatorError, match="outside its bounds"):
@@ -190,7 +220,7 @@ def test_a_killed_run_resumes(name, every, path):
         {"game": random_game((3, 4), 1)},
         {"rounds": 101},
         {"weights": np.sqrt},
-        {"rng": None},
+        {"rng": 1},
         {"delays": lambda t: t / 3},
         {"learners": learners.Exp3(0.2)},
         {"replicas": 2},

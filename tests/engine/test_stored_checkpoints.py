@@ -62,6 +62,12 @@ def test_a_stored_checkpoint_of_another_run_is_refused_and_left_intact(version, 
     assert (snapshot.read_bytes(), journal.read_bytes()) == before
 
 
+def test_a_file_that_lacks_its_seed_asks_for_it(tmp_path):
+    make, settings = RUNS["table"]
+    with pytest.raises(eq.InputError, match="give the same seed"):
+        eq.simulate(make(), ROUNDS, checkpoint=unpacked(1, "table", tmp_path), track=TRACK, **settings)
+
+
 def test_a_compiled_simulator_of_format_1_cannot_be_checked_and_says_so(tmp_path, caplog):
     play("compiled", checkpoint=unpacked(1, "compiled", tmp_path), track=TRACK)
     assert "holds no stored calls" in caplog.text

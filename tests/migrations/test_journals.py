@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import eqlearn as eq
 from eqlearn.migrations.__main__ import RELEASE
 from eqlearn.migrations.journals import _inverter
-from tests.engine.scenarios import SEARCHES, simulator, table
+from tests.engine.scenarios import SEARCHES, bumpy, convex, simulator, table
 from tests.fixtures import unpacked
 from tests.support import ROOT, run_cli
 
@@ -65,6 +65,17 @@ def test_the_converter_recovers_the_rest_without_a_query(tmp_path):
     command = [sys.executable, "-m", "eqlearn.migrations", program, ROOT / "tests" / "engine", path]
     subprocess.run(command, cwd=ROOT, env={**os.environ, "NUMBA_DISABLE_JIT": "1"}, check=True)
     assert_recovered("batches", path)
+
+
+def test_a_continuous_search_gives_its_latest_rounds_whatever_the_bounds_are_now(tmp_path, caplog):
+    path, game = unpacked(1, "search continuous", tmp_path), convex()
+    rounds = np.load(unpacked(1, "rounds continuous.npy", tmp_path))
+    found = eq.approximate_cce(eq.ConvexGame(bumpy, game.sets, (-3, 1)), max_queries=50, checkpoint=path)
+    calls = eq.Samples(found.samples.path).batches()[0].answers
+    kept = np.hstack([calls.profiles[:, 0], calls.payoffs[:, 0]])
+    np.testing.assert_allclose(kept[:64], np.vstack([rounds[64:], rounds[36:64]]), atol=1e-12)
+    assert "its 82 answers" in caplog.text  # With 18 stored calls, and none of the tape's unused rows.
+    assert "kept only the latest rounds" in caplog.text
 
 
 def test_the_command_recovers_them_too(tmp_path):

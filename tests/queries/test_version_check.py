@@ -99,6 +99,19 @@ def test_a_simulator_that_is_wrongly_marked_deterministic_is_checked_too():
         eq.certify(game(0.1), np.eye(2) / 2, max_queries=100, samples=samples)
 
 
+@pytest.mark.parametrize("version", [None, "v1"])
+def test_spot_checks_are_paid_for_but_are_no_samples(version):
+    asked = []
+    game = eq.SimulatorGame(
+        lambda a, rng: asked.append(tuple(a)) or (a[::-1] + a) % 4 / 3,
+        [4, 4],
+        deterministic=True,
+        version=version,
+    )
+    found = eq.approximate_cce(game, rng=0)
+    assert len(found.samples) == len(set(asked)) < len(asked) == found.queries
+
+
 def test_repeating_a_deterministic_job_adds_no_samples():
     table = Table(4, deterministic=True)
     game = eq.SimulatorGame(table, [4, 4], deterministic=True, version="v1")

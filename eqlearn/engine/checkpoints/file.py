@@ -4,6 +4,7 @@ import logging
 import secrets
 import time
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from eqlearn.core.archive import File, read_archive, write_archive
 from eqlearn.core.arrays import Seed
-from eqlearn.core.checks import positive_number
+from eqlearn.core.checks import generator, positive_number
 from eqlearn.core.errors import InputError
 from eqlearn.engine.checkpoints.encoding import decoded, encoded
 from eqlearn.engine.checkpoints.identity import identity
@@ -32,7 +33,7 @@ class Checkpoint:
     Attributes
     ----------
     rng
-        The user's seed, or the one that was drawn for a run that has none.
+        The user's seed or, if the call has none, the one that the run began with.
     in_flight
         As given, or else as it was when the run began. The order of the journal depends on it.
     saved
@@ -48,13 +49,14 @@ class Checkpoint:
         settings = {**settings, "rng": rng}
         self._digests = {name: identity(value) for name, value in settings.items()}
         self._seed, self.in_flight = secrets.randbits(128), in_flight
+        self._given_rng = None if rng is None else deepcopy(generator(rng))
         self.saved: tuple[State | None, bytearray] = None, bytearray()
         self._on_disk: tuple[State | None, int] | None = None
         self._failing = False
         self.calls = RecordedCalls([])
         if Path(path).exists():
             self._read(settings)
-        self.rng = self._seed if rng is None else rng
+        self.rng = (deepcopy(self._given_rng) or self._seed) if rng is None else rng
         self._write_at = time.monotonic() + self._seconds
         self._snapshot_at = time.monotonic() + min(_SNAPSHOT_SECONDS, self._seconds)
 
@@ -79,6 +81,7 @@ class Checkpoint:
             return
         arrays = {"journal": np.frombuffer(bytes(journal), np.uint8)}
         header = {"settings": self._digests, "seed": str(self._seed), "in_flight": self.in_flight}
+        header |= {"rng": encoded(self._given_rng, "rng", arrays)}
         header |= {"calls": self.calls.as_json(), "state": encoded(state, "state", arrays)}
         try:
             write_archive(self.path, "checkpoint", header, arrays)
@@ -99,6 +102,9 @@ class Checkpoint:
                 header, state, journal, differing = upgraded_checkpoint(header, arrays, settings)
             else:
                 state, journal = decoded(header["state"], arrays), arrays["journal"]
+                if settings["rng"] is None and header.get("rng"):
+                    self._given_rng = decoded(header["rng"], arrays)
+                    self._digests["rng"] = header["settings"]["rng"]
                 differing = [
                     name
                     for name in self._digests | header["settings"]
@@ -109,6 +115,11 @@ class Checkpoint:
             self.calls = RecordedCalls(*header["calls"])
         except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
             raise InputError(f"the checkpoint {self.path} is damaged ({error!r}); {ADVICE}") from None
+        if differing == ["rng"] and settings["rng"] is None:
+            raise InputError(
+                f"the checkpoint {self.path} is of a run with a seed, which its release did not keep; "
+                "give the same seed to resume it"
+            )
         if differing:
             raise InputError(
                 f"the checkpoint {self.path} is of a run with different {', '.join(differing)}; {ADVICE}"

@@ -13,6 +13,7 @@ from eqlearn.core.locks import sole_writer
 from eqlearn.core.progress import Report
 from eqlearn.core.signals import exiting_on_signals
 from eqlearn.engine.checkpoints.file import ADVICE, Checkpoint
+from eqlearn.engine.checkpoints.samples import captured_samples, restore_samples
 from eqlearn.engine.checkpoints.spot_checks import answered_test_calls, changed_call
 from eqlearn.engine.checkpoints.state import OpaqueStateError, State, capture, restore
 from eqlearn.engine.game_kernels.base import GameKernels
@@ -120,12 +121,13 @@ class Job:
 
     def _resume(self, checkpoint: Checkpoint, match: Match, recorder: HistoryRecorder) -> None:
         def snapshot() -> State:
-            return match.state() | {"history": capture(recorder)}
+            return match.state() | {"history": capture(recorder), "samples": captured_samples(self.samples)}
 
         if state := checkpoint.saved[0]:
             try:
                 match.set_state(state)
                 restore(recorder, state["history"], "history")
+                restore_samples(self.samples, state.get("samples", []), self._source)
             except (LookupError, TypeError, ValueError) as error:
                 raise InputError(
                     f"the checkpoint {checkpoint.path} does not fit this run: {error}; {ADVICE}"

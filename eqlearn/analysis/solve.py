@@ -1,6 +1,7 @@
 """The best coarse correlated, or correlated, equilibrium by some objective."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,11 +16,12 @@ from eqlearn.analysis.programs.checked import minimise
 from eqlearn.analysis.programs.incentives import Incentives, require_program_fits
 from eqlearn.analysis.programs.objectives import Euclidean, LinearCost, Objective, RelativeEntropy
 from eqlearn.analysis.programs.plain import UserObjective
+from eqlearn.analysis.programs.pruning import Pruned, possible_cells, ties_of
 from eqlearn.analysis.programs.scaling import largest, middle, normalised
 from eqlearn.analysis.swaps import ce_gap
-from eqlearn.core.arrays import Floats, brief, frozen
+from eqlearn.core.arrays import Floats, Integers, brief, frozen
 from eqlearn.core.checks import finite_array
-from eqlearn.core.errors import InputError
+from eqlearn.core.errors import InputError, SolverError
 from eqlearn.core.hooks import Displayed
 from eqlearn.distributions import JointDistribution
 from eqlearn.games.base import Game
@@ -27,12 +29,13 @@ from eqlearn.games.finite import FiniteGame
 
 Goal = str | ArrayLike | Callable[[Any], Any]
 
-_NAMED: dict[str, Callable[[FiniteGame, bool], Objective]] = {
-    "max_welfare": lambda game, coarse: _weighted_payoffs(game, np.ones(game.players), coarse),
-    "min_welfare": lambda game, coarse: _weighted_payoffs(game, -np.ones(game.players), coarse),
-    "max_entropy": lambda game, coarse: RelativeEntropy(_uniform(game)),
-    "max_gini": lambda game, coarse: Euclidean(_uniform(game)),
+_NAMED: dict[str, Callable[[Floats, bool], Objective]] = {
+    "max_welfare": lambda payoffs, coarse: _weighted_payoffs(payoffs, np.ones(len(payoffs)), coarse),
+    "min_welfare": lambda payoffs, coarse: _weighted_payoffs(payoffs, -np.ones(len(payoffs)), coarse),
+    "max_entropy": lambda payoffs, coarse: RelativeEntropy(_uniform(payoffs)),
+    "max_gini": lambda payoffs, coarse: Euclidean(_uniform(payoffs)),
 }
+"""From the payoffs [player, cell] of the cells that may be played."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,9 +165,15 @@ def _solve(game: FiniteGame, goal: Goal, epsilon: ArrayLike, swaps: bool) -> Equ
     slack = np.broadcast_to(slack, game.players)
     require_program_fits(game, more_tables=3)  # Those of the guess, which can take long to find.
     guess = _nash_if_welfare_is_constant(game) if isinstance(goal, str) and "_welfare" in goal else None
-    p = minimise(
-        lambda coarse: (Incentives(game, swaps, slack, coarse), _objective(game, goal, coarse)), guess
-    ).p
+    p = (
+        _among_possible(game, goal)
+        if swaps and guess is None and not (slack.any() or callable(goal))
+        else None
+    )
+    if p is None:
+        p = minimise(
+            lambda coarse: (Incentives(game, swaps, slack, coarse), _objective(game, goal, coarse)), guess
+        ).p
     joint, likeliest = from_vector(p, game.shape), p.argmax()
     tables = game.payoffs.reshape(game.players, -1)
     used = np.flatnonzero(p)
@@ -173,42 +182,62 @@ def _solve(game: FiniteGame, goal: Goal, epsilon: ArrayLike, swaps: bool) -> Equ
     return Equilibrium(joint, float(payoffs.sum()), frozen(payoffs), gap.value)
 
 
+def _among_possible(game: FiniteGame, goal: Goal) -> Floats | None:
+    """The best CE, if some profiles can be ruled out first."""
+    if (cells := possible_cells(game, ties := ties_of(game))) is None:
+        return None
+    p = np.zeros(game.profile_count)
+    with suppress(SolverError):
+        p[cells] = minimise(
+            lambda coarse: (Pruned(game, cells, ties, coarse), _objective(game, goal, coarse, cells))
+        ).p
+    return p if p.any() else None
+
+
 def _nash_if_welfare_is_constant(game: FiniteGame) -> Floats | None:
     """Every equilibrium then ties, which slows the linear program down, and this one is quick to find."""
-    if game.players != 2 or _weighted_payoffs(game, np.ones(2), coarse=True).costs.any():
+    if (
+        game.players != 2
+        or _weighted_payoffs(game.payoffs.reshape(2, -1), np.ones(2), coarse=True).costs.any()
+    ):
         return None
     return np.outer(*minimax(game.payoffs[0])).ravel()
 
 
-def _objective(game: FiniteGame, goal: Goal, coarse: bool) -> Objective:
+def _objective(
+    game: FiniteGame, goal: Goal, coarse: bool, cells: Integers | slice = slice(None)
+) -> Objective:
+    payoffs = game.payoffs.reshape(game.players, -1)[:, cells]
     if isinstance(goal, str):
         if goal not in _NAMED:
             raise InputError(f"unknown objective {goal!r}; choose from {', '.join(_NAMED)}")
-        return _NAMED[goal](game, coarse)
+        return _NAMED[goal](payoffs, coarse)
     if callable(goal):
         return UserObjective(goal, game.profile_count)
     values = finite_array(goal, "objective")
     if values.shape == game.shape:
-        return LinearCost(normalised(-values.ravel(), coarse))
+        return LinearCost(normalised(-values.ravel()[cells], coarse))
     if values.shape == (game.players,):
-        return _weighted_payoffs(game, values, coarse)
+        return _weighted_payoffs(payoffs, values, coarse)
     raise InputError(
         f"a linear objective needs a weight for each of the {game.players} players, or a value for each "
         f"profile in shape {game.shape}, but it has shape {values.shape}"
     )
 
 
-def _weighted_payoffs(game: FiniteGame, weights: Floats, coarse: bool) -> LinearCost:
-    costs, shares = np.zeros(game.profile_count), weights / (largest(weights) or 1) / game.players
-    for share, table in zip(shares, game.payoffs, strict=True):
-        costs -= share * (table.ravel() - middle(table))
-    if largest(costs) <= 1e-15 * (np.abs(shares) @ game.ranges):  # A constant sum, but for rounding.
+def _weighted_payoffs(payoffs: Floats, weights: Floats, coarse: bool) -> LinearCost:
+    costs, shares = np.zeros(payoffs.shape[1]), weights / (largest(weights) or 1) / len(payoffs)
+    for share, table in zip(shares, payoffs, strict=True):
+        costs -= share * (table - middle(table))
+    if largest(costs) <= 1e-15 * (
+        np.abs(shares) @ np.ptp(payoffs, axis=1)
+    ):  # A constant sum, but for rounding.
         costs[:] = 0
     return LinearCost(normalised(costs, coarse))
 
 
-def _uniform(game: FiniteGame) -> Floats:
-    return np.full(game.profile_count, 1 / game.profile_count)
+def _uniform(payoffs: Floats) -> Floats:
+    return np.full(payoffs.shape[1], 1 / payoffs.shape[1])
 
 
 def _price(given: Game, goal: str, concept: str) -> Price:

@@ -17,7 +17,7 @@ from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.double_oracle import double_oracle
 from eqlearn.search.proposers.subgame_nash import subgame_equilibria
 from eqlearn.search.stakes.wide import widest_spread
-from eqlearn.search.targets import exact_target, is_rounding
+from eqlearn.search.targets import capped_spreads, exact_target, is_rounding
 
 
 def exact_equilibria(
@@ -28,7 +28,7 @@ def exact_equilibria(
     for evidence in _candidates(memo, deviations, watcher, log):
         if all(np.count_nonzero(mix) == 1 for mix in cast(list[Floats], evidence.play)):
             widest = _widest_spreads(Seating.of(memo.game), evidence)
-        spreads = np.minimum(seen_spreads(memo.game, memo.known()[1]), widest)
+        spreads = capped_spreads(evidence, seen_spreads(memo.game, memo.known()[1]), widest)
         solved = solved or is_rounding(evidence, spreads)
         yield Proposal(evidence, np.array([given or exact_target(evidence, spreads)]))
     return solved or (bool(log.looks) and not memo.spare)

@@ -13,7 +13,6 @@ from eqlearn.certificates.choice import has_small_table, table_design
 from eqlearn.certificates.nash_record import NashRecord
 from eqlearn.certificates.pilot import measure_noise
 from eqlearn.certificates.play_record import PlayRecord
-from eqlearn.certificates.rounding import EXACT_SHARE
 from eqlearn.certificates.summed import single_profile
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.archive import CHECKPOINT_SECONDS, File
@@ -48,7 +47,7 @@ from eqlearn.search.proposers.simulated_nash import played_strategies
 from eqlearn.search.proposers.table import TableProposer
 from eqlearn.search.request import KNOWN_GAME_QUERIES, query_limit, require_equilibria, result_fields
 from eqlearn.search.results import ApproximateNash
-from eqlearn.search.stakes.known import known_spreads, known_targets
+from eqlearn.search.stakes.known import known_targets, zero_sum_target
 from eqlearn.search.stakes.simulated import noisy_targets
 from eqlearn.search.targets import summed_target
 
@@ -153,7 +152,7 @@ def approximate_nash(
         if general and not bandit:
             return known_search(solved_strategies(job, given, log), job)
         learnt = bandit or game.empirical
-        target = given or summed_target(known_targets(game) if learnt else EXACT_SHARE * known_spreads(game))
+        target = given or (summed_target(known_targets(game)) if learnt else zero_sum_target(game))
         if game.empirical:
             return _search_log(job, play() if bandit else None, target, risk, log)
         proposals = known_strategies(job, play() if bandit else None, target, log)

@@ -38,6 +38,11 @@ def summed_target(targets: Floats) -> float:
     return float(min(targets[targets > 0], default=DEFAULT_SHARE))
 
 
+def capped_spreads(evidence: KnownGains, spreads: Floats, widest: Floats) -> Floats:
+    """Cut `spreads` to the `widest` that count, but not below what is earned: a mix may leave a plateau."""
+    return np.minimum(spreads, np.maximum(widest, np.abs(evidence.payoffs()[0])))
+
+
 def exact_target(evidence: KnownGains, spreads: Floats) -> float:
     """Return the target for a sum of exact gains. Where only rounding is left, that is allowed."""
     rounding = ROUNDING * float(spreads.sum()) * is_rounding(evidence, spreads)

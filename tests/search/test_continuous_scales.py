@@ -249,4 +249,5 @@ def test_learners_without_bounds_are_scaled_by_points_of_the_sets(region):
         return [rng.normal() - point.sum() for point in points]
 
     eq.approximate_cce(eq.ConvexGame(pay, [region] * 2, None), max_queries=400, refine=False, rng=0)
-    assert len(asked) > 400 and np.min(asked) >= 5 - 1e-9
+    assert len(asked) > 400
+    assert np.min(asked) >= 5 - 1e-9

@@ -330,7 +330,8 @@ def test_soaring_costs_do_not_loosen_an_exact_nash_target(actions, simulated):
     found = eq.approximate_nash(simulator if simulated else eq.FiniteGame(table), rng=0)
     first, second = found.strategies
     earned = first @ table[0] @ second
-    assert found.certified and found.epsilon < 0.01 * earned
+    assert found.certified
+    assert found.epsilon < 0.01 * earned
     assert (table[0] @ second).max() - earned < 1e-9
 
 
@@ -338,3 +339,28 @@ def test_soaring_costs_do_not_loosen_an_exact_nash_target(actions, simulated):
 def test_soaring_costs_do_not_set_the_stake(actions):
     found = eq.approximate_cce(eq.FiniteGame(effort_table(actions)), rng=0)
     assert (found.epsilon < 0.1 * found.payoffs).all()
+
+
+@pytest.mark.parametrize("search", [eq.approximate_cce, eq.approximate_ce])
+@pytest.mark.parametrize("simulated", [False, True])
+def test_soaring_costs_leave_a_correlated_answer_exact(search, simulated):
+    table = effort_table(51)
+    simulator = eq.SimulatorGame(effort_payoffs, [51] * 2, None, vectorized=True, deterministic=True)
+    found = search(simulator if simulated else eq.FiniteGame(table), rng=0)
+    play = found.distribution.to_dense()
+    assert found.certified
+    assert (table[0] @ play.sum(axis=0)).max() - (table[0] * play).sum() < 1e-9
+
+
+def test_soaring_costs_among_many_actions_leave_a_nash_answer_exact():
+    efforts = np.arange(800.0)
+    own = np.outer(efforts, 10 - efforts / 2) - efforts[:, None] ** 4 / 100
+    first, second = eq.approximate_nash(eq.FiniteGame([own, own.T]), max_queries=1000, rng=0).strategies
+    assert (own @ second).max() - first @ own @ second < 1e-9
+
+
+def test_a_plateau_that_a_mix_leaves_does_not_set_the_exact_target():
+    places = np.linspace(0, 1, 70)
+    found = np.exp(-(((places[:, None] - places) / 0.05) ** 2))
+    game = eq.FiniteGame([found * (1 + places), -found * (2 - places[:, None])])
+    assert 1e-12 < eq.approximate_nash(game, max_queries=100, rng=0).epsilon < 1e-8

@@ -48,3 +48,14 @@ def test_a_program_with_few_of_the_swaps_reaches_the_optimum_of_them_all():
     assert swaps.gaps(pool.gains).min() > slack
     assert swaps.gaps(pool.gains).sum() == pytest.approx(least)
     assert pool.master._highs.getNumRow() < swaps.count / 4
+
+
+def test_an_all_pay_auction_with_many_bids_gets_an_exact_ce():
+    bids = np.indices((60, 60))
+    table = np.array([1, 0.7])[:, None, None] * (1 + np.sign(bids - bids[::-1])) / 2 - bids / 60
+    found = eq.approximate_ce(eq.FiniteGame(table), rng=0)
+    play = found.distribution.to_dense()
+    for by_advice in play @ table[0].T, play.T @ table[1]:
+        assert (by_advice.max(axis=1) - by_advice.diagonal()).sum() <= found.gap_bound + 1e-12
+    assert found.gap_bound < 1e-9
+    assert np.allclose(found.payoffs, (table * play).sum(axis=(1, 2)))

@@ -8,6 +8,7 @@ from itertools import count, islice
 import numpy as np
 
 from eqlearn.analysis.nash.logit import best_gains, logit_path, polished, softmax
+from eqlearn.analysis.nash.pivoting import pivoted
 from eqlearn.analysis.nash.replies import Replies
 from eqlearn.core.arrays import Floats
 from eqlearn.core.blas import one_blas_thread
@@ -15,7 +16,7 @@ from eqlearn.core.blas import one_blas_thread
 QUICK_ROWS, MOST_NEWTON_ROWS = 64, 1500
 """Newton's method costs the cube of the actions. It comes first up to one limit, and ends at the other."""
 _SHARPEST = 1e9
-_ROUNDS, _FEW_ATTEMPTS = 500, 8
+_ROUNDS, _REPLIES, _FEW_ATTEMPTS = 500, 100, 8
 _ROUNDING = 1e-12
 
 Attempt = tuple[str, Iterator[Floats]]
@@ -32,11 +33,14 @@ def attempts(game: Replies, rng: np.random.Generator) -> Iterator[Attempt]:
             _matched_regrets(game, softmax(game.seating, bias), _ROUNDS * (1 + restarts)),
         )
         following = "logit responses", _sharpened(game, bias)
-        yield from (
-            [following, learning]
-            if rows <= QUICK_ROWS
-            else [learning, following][: 1 + (rows <= MOST_NEWTON_ROWS)]
-        )
+        first, second = (following, learning) if rows <= QUICK_ROWS else (learning, following)
+        yield first
+        if not restarts and rows > QUICK_ROWS:
+            yield "best replies", _replied(game, np.random.default_rng(0))
+        if rows <= MOST_NEWTON_ROWS:
+            if not restarts and game.seating.counts.tolist() == [1, 1]:
+                yield "complementary pivots", _pivoted(game, np.random.default_rng(0))
+            yield second
 
 
 @one_blas_thread()
@@ -74,6 +78,31 @@ def _matched_regrets(game: Replies, mixes: Floats, rounds: int) -> Iterator[Floa
         if played == rounds or (played >= 16 and played.bit_count() == 1):
             best = _better(game, average / seating.totals(average), mixes)
             yield _better(game, polished(game, best), best) if len(mixes) <= MOST_NEWTON_ROWS else best
+
+
+def _replied(game: Replies, rng: np.random.Generator) -> Iterator[Floats]:
+    """Pure play, in which a random half of the roles move to best replies. Huge payoffs do not slow it."""
+    seating = game.seating
+    mixes = softmax(seating, np.zeros(len(seating.owners)))
+    for played in range(_REPLIES):
+        best = [
+            np.arange(len(own)) == own.argmax() for own in np.split(game.payoffs(mixes), seating.starts[1:])
+        ]
+        if np.array_equal(replies := np.concatenate(best), mixes):
+            break
+        moves = (rng.random(len(best)) < 0.5) | (played == 0)
+        mixes = np.where(moves[seating.owners], replies, mixes)
+    yield mixes
+
+
+def _pivoted(game: Replies, rng: np.random.Generator) -> Iterator[Floats]:
+    """With two players, the slopes are their tables."""
+    split, slopes = (
+        game.seating.sizes[0],
+        game.slopes(softmax(game.seating, np.zeros(sum(game.seating.sizes)))),
+    )
+    if strategies := pivoted(np.array([slopes[:split, split:], slopes[split:, :split].T]), rng):
+        yield np.concatenate(strategies)
 
 
 def _better(game: Replies, *candidates: Floats) -> Floats:

@@ -19,11 +19,12 @@ from eqlearn.core.errors import SolverError
 from eqlearn.distributions import JointDistribution
 from eqlearn.games.finite import FiniteGame
 from eqlearn.queries.memo import MemoSource
-from eqlearn.queries.source import BudgetSpentError
 from eqlearn.queries.tables import all_profiles
 from eqlearn.search.loop import Proposal
+from eqlearn.search.proposers.closer_looks import closer_looks, nearest_to_exact
 from eqlearn.search.proposers.exact_pool import CUTOFFS, ROUNDING, ExactPool, UnitsTooSmallError
 from eqlearn.search.proposers.guesses import stored_support
+from eqlearn.search.proposers.independent_ce import independent_ce
 from eqlearn.search.proposers.known_table import solved_table
 from eqlearn.search.proposers.learners import LazyPlay
 from eqlearn.search.proposers.rewards import Pursuit, raise_reward
@@ -37,7 +38,8 @@ _PURSUIT_SURVEYS = 256
 _MOST_CELLS = 2**22
 _FIRST_PROFILES = 4
 _LARGE_POOL = 256
-_NEARLY_EXACT = 1e-6
+_MANY_SWAPS = 600
+"""In a subgame with more, a Nash equilibrium is tried before the program."""
 
 
 def exact_cce(
@@ -70,7 +72,7 @@ def exact_cce(
     surveyor.survey(first[:1])
     solve = partial(_solve, in_subgames=has_many_actions(deviations) and not enumerated, pursuit=pursuit)
     solutions = _solutions(memo, deviations, given, first, solve)
-    for evidence in [_nearest_to_exact(memo, solutions)] if given is None else solutions:
+    for evidence in [nearest_to_exact(solutions, memo.ask)] if given is None else solutions:
         if not enumerated:
             memo.spot_check()
         play = cast(JointDistribution, evidence.play)
@@ -82,7 +84,7 @@ def _solutions(
     deviations: Deviations,
     given: Floats | None,
     first: Integers,
-    solve: Callable[[Surveyor, Floats, float, Integers], KnownGains],
+    solve: Callable[..., KnownGains],
 ) -> Iterator[KnownGains]:
     """Solve in units of the usual payoffs. If some were cut off and the gap is not 0, let more of them in."""
     cutoffs, found = list(CUTOFFS), list[tuple[float, KnownGains]]()
@@ -104,7 +106,14 @@ def _solutions(
             or (np.ptp(memo.known()[1], axis=0) <= cutoffs.pop(0) * surveyor.scales).all()
         ):
             break
-    yield min(found, key=lambda attempt: attempt[0])[1]
+    yield (best := min(found, key=lambda attempt: attempt[0])[1])
+
+    def look_closer(units: Floats, last: KnownGains) -> KnownGains:
+        play = cast(JointDistribution, last.play)
+        start = play.profiles[np.argsort(-play.weights, kind="stable")[:_LARGE_POOL]]
+        return solve(*_in_units(memo, deviations, units, given), CUTOFFS[0], start, firm=True)
+
+    yield from closer_looks(best, surveyor.scales, memo.ask, look_closer)
     profiles, payoffs = memo.known()
     if ((whole := np.maximum(np.ptp(payoffs, axis=0), surveyor.scales)) > CUTOFFS[0] * surveyor.scales).any():
         # What looked like rare prizes may be where the equilibria are.
@@ -113,23 +122,6 @@ def _solutions(
             yield solve(*_in_units(memo, deviations, whole, given), CUTOFFS[0], richest)
     if solved := _solve_table(memo, deviations):
         yield solved
-
-
-def _nearest_to_exact(memo: MemoSource, solutions: Iterator[KnownGains]) -> KnownGains:
-    """The first whose gap is nothing beside the payoffs that it plays, or else the best.
-
-    One that plays among huge payoffs has a huge stake, so its own default target would excuse it.
-    """
-    tried = []
-    with suppress(BudgetSpentError):
-        for evidence in solutions:
-            play, gaps = cast(JointDistribution, evidence.play), evidence.upper_gaps(0)
-            payoffs = memo.ask(play.profiles)
-            spreads = play.weights @ np.abs(payoffs - payoffs[play.weights.argmax()])
-            if (gaps <= _NEARLY_EXACT * spreads + ROUNDING * np.abs(evidence.payoffs()[0])).all():
-                return evidence
-            tried.append((gaps.max(), evidence))
-    return min(tried, key=lambda attempt: attempt[0])[1]
 
 
 def _in_units(
@@ -146,15 +138,16 @@ def _solve(
     first: Integers,
     in_subgames: bool,
     pursuit: Pursuit | None,
+    firm: bool = False,
 ) -> KnownGains:
     """Start from the profiles `first`, of which the first has been surveyed."""
     memo = cast(MemoSource, surveyor.source)
     if in_subgames:
-        best = _solve_by_subgames(memo, surveyor, allowed, cutoff, first)
+        best = _solve_by_subgames(memo, surveyor, allowed, cutoff, first, firm)
         if not pursuit:
             return best
         first = cast(JointDistribution, best.play).profiles
-    pool = ExactPool(surveyor, allowed, cutoff)
+    pool = ExactPool(surveyor, allowed, cutoff, firm)
     if not pool.extend(first):
         pool.survey(first[:1])
     memo.spot_check()
@@ -163,13 +156,13 @@ def _solve(
 
 
 def _solve_by_subgames(
-    memo: MemoSource, surveyor: Surveyor, allowed: Floats, cutoff: float, first: Integers
+    memo: MemoSource, surveyor: Surveyor, allowed: Floats, cutoff: float, first: Integers, firm: bool
 ) -> KnownGains:
     """Candidates meet only the deviations of a subgame. Those that get weight then meet all the others."""
     whole, scales = surveyor.deviations, surveyor.scales
     lines = Surveyor(memo, Deviations.fixed_actions(whole.shape), scales)
     subgame, kept, play = Subgame(whole, first), first, JointDistribution(first[:1], [1.0], whole.shape)
-    best, least = None, np.inf
+    best, least, nash_is_due = None, np.inf, whole.count > lines.deviations.count
     while best is None or memo.price(lines.neighbours(play.profiles)) <= memo.spare:
         payoffs, differences = lines.survey(play.profiles)
         gaps = whole.gaps(gains := whole.mean_gains(play, differences))
@@ -180,13 +173,17 @@ def _solve_by_subgames(
             memo.budget.note = f"gap {whole.gaps(best.estimates).max(initial=0):.3g}"
         if (gaps <= np.maximum(allowed, ROUNDING)).all() or not (subgame.widen(gains) or at_start):
             break
+        if nash_is_due and subgame.deviations.count > _MANY_SWAPS:
+            nash_is_due = False
+            if solved := independent_ce(memo, whole, play.profiles, scales, allowed, cutoff):
+                return solved
         if (
             len(kept) > _LARGE_POOL
             and whole.count == lines.deviations.count
             and (solved := _solve_table(memo, whole))
         ):
             return solved
-        pool = ExactPool(Surveyor(memo, subgame.deviations, scales), allowed, cutoff)
+        pool = ExactPool(Surveyor(memo, subgame.deviations, scales), allowed, cutoff, firm)
         pool.survey(play.profiles)
         pool.extend(kept)
         kept, play = pool.profiles[: pool.size].copy(), cast(JointDistribution, pool.reduce_gap().play)

@@ -36,14 +36,18 @@ class ExactPool(ColumnGenerator):
 
     A huge penalty would hide all other gains from the program, which therefore sees none past `cutoff`. That
     understates a loss, which is safe. A profile at which it understates a gain costs too much to be played.
+    Unless the units are `firm`, it gives up on them if most payoffs turn out to be far larger.
     """
 
-    def __init__(self, surveyor: Surveyor, allowed: Floats, cutoff: float = CUTOFFS[0]) -> None:
+    def __init__(
+        self, surveyor: Surveyor, allowed: Floats, cutoff: float = CUTOFFS[0], firm: bool = False
+    ) -> None:
         slack = allowed * _INSIDE
         super().__init__(
             surveyor, slack if slack.any() else np.zeros(len(surveyor.deviations.block_starts)), slack
         )
         self.allowed, self.cutoff, self.memo = allowed, cutoff, cast(MemoSource, surveyor.source)
+        self._firm = firm
 
     @property
     def gaps(self) -> Floats:
@@ -61,7 +65,7 @@ class ExactPool(ColumnGenerator):
 
     def survey(self, profiles: Integers) -> None:
         payoffs, gains = self.surveyor.survey(profiles)
-        if np.abs(gains).max(initial=0) > _LARGEST_GAIN:
+        if not self._firm and np.abs(gains).max(initial=0) > _LARGEST_GAIN:
             usual = seen_spreads(self.memo.game, self.memo.known()[1])
             if (usual > OUTLIER * self.surveyor.scales).any():
                 raise UnitsTooSmallError(np.vstack([self.profiles[self.support], profiles]))

@@ -21,7 +21,7 @@ from eqlearn.search.history import Logbook, Look
 from eqlearn.search.loop import Proposal
 from eqlearn.search.proposers.known_nash import mean_payoffs
 from eqlearn.search.stakes.known import known_spreads
-from eqlearn.search.targets import exact_target, summed_target
+from eqlearn.search.targets import capped_spreads, exact_target, summed_target
 
 MOST_ATTEMPTS = 60
 WORK = 10**6
@@ -47,9 +47,13 @@ class _Charged:
 def solved_strategies(job: QueryJob, given: float | None, log: Logbook) -> Iterator[Proposal]:
     """Offer the best mixes that the budget pays for. In a small game an attempt runs on to a gap of 0."""
     game, replies, log.method = job.game, replies_of(job.game), "uniform play"
-    seating, spreads = replies.seating, known_spreads(game)
-    target = given or summed_target(EXACT_SHARE * spreads)
-    enough = min(ROUNDING * spreads.max(), target) if len(seating.owners) <= QUICK_ROWS else target
+    seating, (spreads, widest) = replies.seating, known_spreads(game)
+    narrow = np.minimum(spreads, widest)
+    target = given or summed_target(EXACT_SHARE * narrow)
+    enough = min(ROUNDING * narrow.max(), target) if len(seating.owners) <= QUICK_ROWS else target
+
+    def target_for(evidence: KnownGains) -> float:
+        return given or exact_target(evidence, capped_spreads(evidence, spreads, widest))
 
     def measured(mixes: Floats) -> tuple[float, KnownGains]:
         evidence = _exact_gains(game, seating, mixes)
@@ -64,9 +68,9 @@ def solved_strategies(job: QueryJob, given: float | None, log: Logbook) -> Itera
             while least > enough and (mixes := next(stages, None)) is not None:
                 if (found := measured(mixes))[0] < least:
                     (least, best), log.method = found, method
-            if least <= (given or exact_target(best, spreads)):
+            if least <= target_for(best):
                 break
-    yield Proposal(best, np.array([given or exact_target(best, spreads)]))
+    yield Proposal(best, np.array([target_for(best)]))
 
 
 def averaged_by_role(game: Game, proposals: Iterator[Proposal], zero_sum: bool) -> Iterator[Proposal]:

@@ -30,6 +30,11 @@ class Subgame:
     def is_whole(self) -> bool:
         return self.deviations.count == self.whole.count
 
+    @property
+    def actions(self) -> list[Integers]:
+        """Those of each player."""
+        return list(map(np.flatnonzero, np.split(self._in_play, offsets(self.whole.shape)[1:-1])))
+
     def widen(self, gains: Floats) -> bool:
         """Bring in the actions with the largest of the whole game's `gains`, and say if any were positive."""
         best, before = np.zeros(len(self._in_play)), self._in_play.sum()

@@ -7,6 +7,7 @@ from typing import Any, cast
 import numpy as np
 
 from eqlearn.certificates.logged import means_at
+from eqlearn.certificates.rounding import EXACT_SHARE
 from eqlearn.concepts.deviations import Deviations
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import SolverError
@@ -18,6 +19,7 @@ from eqlearn.games.polymatrix import PolymatrixGame
 from eqlearn.queries.empirical import EmpiricalGame
 from eqlearn.search.stakes.surveyed import LEAST_PROFILES, profile_count, surveyed_stakes, targets_of
 from eqlearn.search.stakes.wide import narrowed_survey, widest_spread
+from eqlearn.search.targets import summed_target
 
 _ROUNDS = 16
 _SMALL_TABLE = 10_000
@@ -66,13 +68,19 @@ def _may_be_outliers(game: Game, stakes: Floats, answers: Floats) -> bool:
     return small and any(stakes / OUTLIER > list(map(usual_spread, answers.T)))
 
 
-def known_spreads(game: Game) -> Floats:
-    """Return how far each player's known payoffs are spread, without penalties, prizes and soaring costs."""
+def zero_sum_target(game: Game) -> float:
+    """Return the target for an exact duality gap. What one player has at stake, the others have too."""
+    spreads, widest = known_spreads(game)
+    return summed_target(EXACT_SHARE * np.minimum(spreads, widest.max()))
+
+
+def known_spreads(game: Game) -> tuple[Floats, Floats]:
+    """Return each player's spread of payoffs without penalties and prizes, and the widest that counts."""
     deviations = Deviations.fixed_actions(game.sizes)
     profiles = np.random.default_rng(0).integers(game.sizes, size=(profile_count(deviations), game.players))
     paid = np.split(_action_payoffs(game, deviations, profiles), deviations.block_starts[1:], axis=1)
     spreads = [usual_spread(payoffs) or whole for payoffs, whole in zip(paid, game.ranges, strict=True)]
-    return np.minimum(spreads, list(map(widest_spread, paid)))
+    return np.array(spreads), np.array(list(map(widest_spread, paid)))
 
 
 @singledispatch

@@ -22,6 +22,7 @@ MAX_AGENTS = 2000
 
 _PAIRINGS = 10
 _ROUNDING = 1e-8
+_ROUNDED_RATES = 0.011
 _METHOD = "the extremes over every equilibrium that the intervals of the pairs' results allow"
 
 
@@ -98,7 +99,18 @@ def ranked_table(game: Game) -> FiniteGame:
         require_opposed(log := cast("EmpiricalGame", game))
         return log.league or log
     require_zero_sum(table := as_table(game))
-    return table
+    return _with_ties_shared(table)
+
+
+def _with_ties_shared(table: FiniteGame) -> FiniteGame:
+    """Opposite win rates that fall short of the whole, and never pass it, leave out ties."""
+    rates, (rows, columns) = table.payoffs[0], table.action_labels
+    if rows != columns or {*rates.diagonal()} not in ({0.5}, {50}) or rates.min() < 0:
+        return table
+    ties = 1 - (rates + rates.T) / (2 * rates[0, 0])
+    if ties.min() < -_ROUNDED_RATES or ties.max() <= _ROUNDED_RATES:
+        return table
+    return FiniteGame.zero_sum(rates + ties * rates[0, 0], action_labels=[rows, columns])
 
 
 def _even_of(table: FiniteGame) -> float | None:

@@ -135,3 +135,45 @@ def test_commands_offer_the_arguments_as_options():
     assert as_options("labels='both', or verbatim=False") == "--labels both, or --no-verbatim"
     with pytest.raises(eq.InputError, match="labels must be one of"):
         parse("1,2", labels="top")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause", "settled", "first_row"),
+    [
+        ("a,b,games,win rate,winner\nx,y,1000,0.51,x", "series", {"payoffs": "win rate"}, [0.51]),
+        ("winner,loser,score,games\nx,y,51-49,100", "series", {"counts": "score"}, [0.5, 0.51]),
+        ("a,b,games,winner\nx,y,5,x\nz,x,7,z", "series", {"counts": True}, [0.5, 0, 1]),
+        ("a,b,winner,proportion\nx,y,x,0.9\nx,y,y,0.1", "whole counts", {"counts": True}, [0.5, 0.5]),
+        (",x,y,z\nx,-,3,1\ny,1,-,4\nz,3,0,-", "count games", {"counts": True}, [0.5, 0.75, 0.25]),
+        ("Games won,x,y\nx,-,7\ny,3,-", "count games", {"counts": False}, [5, 7]),
+        ("winner \\ loser,x,y\nx,-,7\ny,3,-", "count games", {"counts": True}, [0.5, 0.7]),
+        (",Ash,Birch\nAsh,.5,.42\nBirch,.18,.5", "ties", {"symmetric": False}, [0.5, 0.42]),
+        ("L-W,x,y\nx,,3-7\ny,7-3,", "may be costs", {"costs": True}, [0.5, 0.7]),
+        ("winner,loser,margin\nx,y,2\nx,y,0\nx,y,1", "no winning margin", {"winner": "winner"}, [0.5, 1]),
+    ],
+)
+def test_summaries_of_games_are_not_taken_at_face_value(text, cause, settled, first_row):
+    with pytest.raises(eq.InputError, match=cause):
+        parse(text)
+    np.testing.assert_allclose(parse(text, **settled).payoffs[0, 0], first_row)
+
+
+@pytest.mark.parametrize("repeats", [1, 100])
+@pytest.mark.parametrize("title", ["", "Spring league, week 3, all games, by hand, final\n"])
+@pytest.mark.parametrize(
+    ("header", "rows", "share"),
+    [
+        ("winner,loser,draw", "x,y,\ny,x,\nx,y,\nx,y,yes\n", 0.625),
+        ("a,b,winner,notes", "x,y,x,\nx,y,y,\nx,y,x,\nx,y,x,rain\n", 0.75),
+        ("a,b,winner,notes,more", "x,y,x,,\nx,y,y,,\nx,y,x,,\nx,y,x,,\n", 0.75),
+        ("team,opp,W/L,notes", "x,y,W,\nx,y,L,\nx,y,W,\nx,y,W,\n", 0.75),
+    ],
+)
+def test_a_log_of_names_may_end_in_columns_that_are_mostly_empty(header, rows, share, title, repeats):
+    log = parse(f"{title}{header}\n{rows * repeats}")
+    assert (log.payoffs[0, 0, 1], log.counts[0, 1]) == (share, 4 * repeats)
+
+
+def test_a_ranking_shares_out_the_ties_that_win_rates_leave():
+    ranking = eq.rank(parse(",Ash,Birch\nAsh,.5,.48\nBirch,.42,.5"))
+    assert ranking.rating.to_dict() == pytest.approx({"Ash": 0, "Birch": -0.03})

@@ -90,10 +90,10 @@ def test_a_column_that_is_headed_as_counts_may_be_none():
 
 
 def test_a_tally_under_another_heading_may_be_of_ties():
-    table = "a,b,wins,losses,Remis", "3,1,4", "2,1,0", "4,2,1"
-    with pytest.raises(eq.InputError, match=re.escape("counts=['wins', 'losses', 'Remis']")):
+    table = "a,b,wins,losses,Patt", "3,1,4", "2,1,0", "4,2,1"
+    with pytest.raises(eq.InputError, match=re.escape("counts=['wins', 'losses', 'Patt']")):
         three_pairs(*table)
-    assert result(three_pairs(*table, counts=["wins", "losses", "Remis"])) == 5 / 8
+    assert result(three_pairs(*table, counts=["wins", "losses", "Patt"])) == 5 / 8
     with pytest.raises(eq.InputError, match="'timeouts' may count ties"):
         three_pairs("a,b,wins,games,timeouts", "3,8,4", "2,3,0", "4,7,1")
     assert result(three_pairs("a,b,wins,losses,total", "3,1,4", "2,1,3", "4,2,6")) == 0.75

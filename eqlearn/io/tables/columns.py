@@ -150,6 +150,7 @@ def _possible_actions(records: Records, columns: LongColumns) -> Iterator[list[i
     if len(rivals) == 3:  # One may only say who was White.
         yield from _without_echo(records, rivals)
     yield from (worded, [column for column in worded if len(agents[column]) > 1], rivals)
+    yield [column for column in worded if "" not in records.distinct(column, _MOST_AGENTS)]  # Without notes.
     # `WhiteTitle` only describes `White`.
     yield [one for one in rivals if not any(header[one].startswith(header[b]) for b in {*rivals} - {one})]
     yield [column for column in worded if header[column].lower() in sides.SIDES and not rivals]

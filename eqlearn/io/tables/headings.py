@@ -26,7 +26,7 @@ def _just(words: str) -> re.Pattern[str]:
 _RATE = r"win.?(?:rate|ratio|pct|percent(?:age)?|prob(?:ability)?)|win ?%"
 _KNOWN = rf"payoffs?|utility|util|{_RATE}|^u(?=\d+$|_)"
 _WINNER = r"winner|victor|won.by|who.won|winning|preferred|preference"
-_TIES = r"(?:ties?|tied|draws?|drawn)(?![ _-]?(?:size|break))"
+_TIES = r"(?:ties?|tied|draws?|drawn|remis)(?![ _-]?(?:size|break))"
 _GAMES = (
     "games|matches|samples|episodes|runs|battles|observations|trials|rollouts|comparisons|votes|sims|reps"
 )
@@ -39,8 +39,12 @@ KNOWN = _any_of(_KNOWN)
 RATE, LOSS_RATE = _any_of(_RATE), _any_of(_RATE.replace("win", "los[es]"))
 MARGIN = _any_of(r"margins?|diff(?:erences?|erentials?)?|delta|advantage|net|minus")
 SHARE = _any_of(rf"{_RATE}|wins?|won|beats?|rates?|shares?|fraction|proportion|prob(?:ability)?")
+PERCENT = _any_of(r"percent(?:age)?s?|pct|%")
 WINNER, LOSER, WINS = _any_of(_WINNER), _any_of(r"loser|losing"), _any_of(r"wins|won|win$|^w$")
-POINTS, RESULT = _any_of(r"points|pts|scores?|goals"), _any_of(r"result|outcome|verdict|^ftr$")
+POINTS, RESULT = (
+    _any_of(r"points|pts|scores?|goals"),
+    _any_of(r"result|outcome|verdict|^ftr$|^w/l(?:/[dt])?$"),
+)
 OPPONENT = _any_of(r"opponents?|opp|rival|enemy|versus|vs|against|baseline|reference")
 SUBJECT = _any_of(r"agent|model|player|policy|team|algorithm|method|solver|bot")
 STANDING = re.compile(r"(?i)#|no\.?|rank|place|elo|rating|points|pts|wins|losses|draws|games|played")
@@ -59,7 +63,9 @@ SUMMARY = re.compile(r"(?i)(?:grand |row |column )?(?:totals?|sum|mean|average|a
 CORNER = re.compile(r".+\\.+|.*\bvs\b.*|actions?|strategy|policy|name|team|agent|player|Unnamed: 0", re.I)
 """What stands above the labels of a matrix's rows."""
 
-_LESS_IS_BETTER = re.compile(r"(?i)\b(?:low|small|less|fewer)\w* (?:is|are|=) better")
+_LESS_IS_BETTER = re.compile(
+    r"(?i)\b(?:low|small|less|fewer)\w* (?:is|are|=) better|^l(?:oss(?:es)?)?\W+w(?:ins?)?$"
+)
 _LOST = "costs?|loss|losses|lost|regret|latency"
 _LOSSES = _any_of(rf"{_LOST}|lose[rs]?|defeats|error.?rates?")
 _COST = _any_of(rf"{_LOST}|delay|errors?|penalty|rank|place|placement")

@@ -18,6 +18,7 @@ from eqlearn.io.tables.sheet import Sheet
 from eqlearn.queries.records import ProfileSummary
 
 _VERSUS = re.compile(r"(?i)^vs\.?[ _]+(?=\S)")
+_AS_WINS = "counts=True if each cell counts the row's wins against the column"
 
 
 def read_matrix(sheet: Sheet, options: TableOptions) -> FiniteGame:
@@ -54,6 +55,8 @@ def _game(grid: Grid, others: list[Grid], tally_form: str, options: TableOptions
             return _scored_league(grid, tallies, ~np.isnan(grid.matrix.T if is_turned else grid.matrix))
         return _tallied_league(grid, tallies, tally_form, options)
     if options.symmetric is None and _has_own_names(grid):
+        if options.counts is None and options.bounds is None:
+            _question_counts(grid)
         grid = _with_self_play_settled(grid, options)
     may_fill = options.symmetric is not False and np.isnan(grid.matrix).any()
     may_be_games = options.counts is None and np.isnan(grid.matrix.diagonal()).all()  # As in a cross-table.
@@ -110,7 +113,9 @@ def _known_game(grid: Grid, options: TableOptions) -> FiniteGame:
         if (even := leagues.even_result(matrix, leagues.NOISE)) is not None:
             game = FiniteGame.zero_sum(payoffs, *grid.names(shared=not grid.is_league))
             return described(game, f"a league of known results, zero-sum, in which {even:g} is even")
-        if _has_own_names(grid) and not are_rates:
+        if _has_own_names(grid) and are_rates:
+            _question_ties(matrix)
+        elif _has_own_names(grid):
             raise ambiguity(leagues.NO_LEAGUE, *leagues.SYMMETRIC_OR_NOT)
     kinds = headings.kinds_of(grid.columns, [False] * len(grid.columns))
     if options.symmetric is None and {"wins", "losses"} <= set(kinds) and not grid.is_league:
@@ -132,6 +137,27 @@ def _question_triangles(rates: Floats) -> None:
             raise ambiguity(cause, "symmetric=False if these are payoffs")
 
 
+def _question_ties(rates: Floats) -> None:
+    """Refuse opposite win rates that fall far short of the whole, and never pass it."""
+    if (rates >= 0).all() and (rates + rates.T <= 2 * rates[0, 0] * (1 + leagues.ROUNDING)).all():
+        cause = "opposite win rates fall short; add half of any ties to each, and leave unplayed pairs blank"
+        raise ambiguity(cause, *leagues.SYMMETRIC_OR_NOT)
+
+
+def _question_counts(grid: Grid) -> None:
+    """Refuse whole numbers round a blank diagonal, unless they pass for scores out of 10, or percents."""
+    results, words = grid.matrix[~np.isnan(grid.matrix)], f"{grid.corner} {grid.sheet.caption}"
+    may_count = len(results) and results.min() >= 0 and results.max() > 1 and not (results % 1).any()
+    is_mirrored = not np.isnan(grid.matrix + grid.matrix.T).all()
+    if not (may_count and is_mirrored and np.isnan(grid.matrix.diagonal()).all()):
+        return
+    are_rates = headings.RATE.search(words) or headings.PERCENT.search(words)
+    says_wins = not are_rates and (headings.WINS.search(words) or headings.WINNER.search(words))
+    if (even := leagues.even_result(grid.matrix)) and (says_wins or even not in {5, 50}):
+        as_known = f"counts=False if these are known results out of {2 * even:g}"
+        raise ambiguity("the cells could count games", _AS_WINS, as_known)
+
+
 def _with_self_play_settled(grid: Grid, options: TableOptions) -> Grid:
     """Blank a diagonal that can only be a filler for self-play, and refuse one that may be."""
     apart = np.where(np.eye(len(grid.matrix)), np.nan, grid.matrix)
@@ -146,9 +172,8 @@ def _with_self_play_settled(grid: Grid, options: TableOptions) -> Grid:
     even = leagues.even_result(apart, leagues.NOISE) if is_telling else None
     as_league = [f"bounds=(0, {2 * even:g}) if these are results out of {2 * even:g}"] if even else []
     if filler == 0 <= results.min() and results.max() > 1 and are_whole:
-        as_wins = "counts=True if each counts the row's wins against the column"
         cause = "the cells could count wins or, only if self-play really pays 0, be payoffs"
-        raise ambiguity(cause, as_wins, *as_league, *leagues.SYMMETRIC_OR_NOT)
+        raise ambiguity(cause, _AS_WINS, *as_league, *leagues.SYMMETRIC_OR_NOT)
     if even not in (0.5, 5, 50) or abs(filler - even) <= leagues.NOISE * even:
         return grid
     if (filler < 0 or (filler == 0 and mirrored > 2 and not are_whole)) and leagues.even_result(apart):
@@ -168,8 +193,7 @@ def _filled(grid: Grid, options: TableOptions) -> Floats:
     if even is None:
         grid.full(but=~apart)
         cause = f"the diagonal is missing, and does not follow from the rest: {leagues.NO_LEAGUE}"
-        as_wins = "counts=True if each cell counts the row's wins against the column"
-        raise ambiguity(cause, leagues.as_scores(np.nanmin(grid.matrix), np.nanmax(grid.matrix)), as_wins)
+        raise ambiguity(cause, leagues.as_scores(np.nanmin(grid.matrix), np.nanmax(grid.matrix)), _AS_WINS)
     return leagues.completed(grid.matrix, even)
 
 

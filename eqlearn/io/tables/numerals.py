@@ -12,6 +12,7 @@ from eqlearn.io.tables.cells import GAP, value
 
 _NOT_THOUSANDS = re.compile(r"[.,](?!\d{3}\b)|\b0[.,]")
 _OBSTACLES = {
+    r"^\d\d?[-. ]+(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)$": "Excel turns a score into a date",
     r"^\d+ ?[-:] ?\d+$": "if it is the score of a match, name the columns with actions= and winner=",
     r"^\+?\d{1,3}(?: ?[-/=]\d{1,3}){2}$": "if it is a record, give it columns headed wins, losses and ties",
     r"^[01½](?: ?[01½])+$": "if it lists a pair's games, write the sum of their points, and pass counts=True",

@@ -10,7 +10,7 @@ from itertools import chain, islice, pairwise, zip_longest
 from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import InputError
 from eqlearn.io.tables.cells import FIGURES, GAP, SAMPLE, is_number, is_word, label, mostly_words
-from eqlearn.io.tables.headings import PAYOFF, WINNER
+from eqlearn.io.tables.headings import LOSER, PAYOFF, RESULT, WINNER
 from eqlearn.io.tables.numerals import read_numbers
 from eqlearn.io.tables.rows import Row, Rows
 
@@ -201,6 +201,8 @@ def _first_row(rows: list[Row], delimiter: str) -> int:
     for index, (row, below) in enumerate(pairwise(chain(rows, [()]))):
         # Spaces or commas may split a title into more cells than the table has columns.
         may_be_title = delimiter == " " or (len(below) >= width and not numbers_in(below))
+        if may_be_title and delimiter != " " and not any(map(numbers_in, rows[index + 2 : index + 4])):
+            may_be_title = not _heads_names(row, below, rows[index + 2 : index + SAMPLE])
         is_wide = len(row) == width or (len(row) > width and not (may_be_title and mostly_words(row)))
         has_side_caption = row[:2] == ("", "") and all(below[:2]) and FIGURES.fullmatch("".join(below[2:3]))
         groups_headings = row[0] and filled(row) < full and numeric and all(map(is_word, below))
@@ -208,6 +210,15 @@ def _first_row(rows: list[Row], delimiter: str) -> int:
         if is_wide and is_full and not groups_headings:
             return index
     raise AssertionError("a usual row is full enough")
+
+
+def _heads_names(row: Row, below: Row, later: list[Row]) -> bool:
+    """Whether `below` is already a match, in a log without numbers whose last columns are mostly empty."""
+
+    def has_outcome(cells: Row) -> bool:
+        return any(words.search(cell) for words in (WINNER, LOSER, RESULT) for cell in cells)
+
+    return not has_outcome(below) and (has_outcome(row) or len({*below} & {*chain(*later)} - {""}) > 1)
 
 
 def _first_note(table: list[Row], lines: list[int]) -> int:

@@ -25,6 +25,8 @@ def with_games(records: Records, columns: LongColumns, options: TableOptions) ->
     """Add any column that is headed as counts. Beside a winner and a loser, so is `wins`."""
     wins = [column for column in records.unused(columns, "wins") if records.header[column].lower() == "wins"]
     found = at_most_one(records, records.unused(columns, "games") or wins * columns.is_beside_loser)
+    if found and columns.winner and not options.counts:
+        _question_series(records, columns, found[0])
     if found and (doubt := _doubt(records, columns, found[0])):
         if options.counts:
             return columns
@@ -55,6 +57,23 @@ def question_spare_numbers(records: Records, columns: LongColumns, are_known: bo
 
 def _as_counts(name: str) -> str:
     return f"counts={name} if it is each row's number of games"
+
+
+def _question_series(records: Records, columns: LongColumns, column: int) -> None:
+    """Refuse to give all of a row's games to its winner, who may only have won the most."""
+    names_winner = records.worded[columns.winner[0]] or records.kinds[columns.winner[0]] == "winner"
+    if not names_winner or records.holds_only(column, 0, 1):
+        return
+    spare = records.unused(columns)
+    splits = records.headed(headings.RATE, spare) + records.headed(headings.POINTS, spare)
+    if not splits and headings.TALLY.search(records.header[column]):
+        return
+    sides = (records.frame.iloc[:, action].astype(str) for action in columns.actions)
+    if splits or len({*map(frozenset, zip(*sides, strict=True))}) == len(records):
+        name = records.names(column)
+        as_results = [f"payoffs= or counts= with {records.names(*splits)} to go by those"] if splits else []
+        cause = f"each row may be a series, so that its winner did not win all of {name}"
+        raise ambiguity(cause, f"counts={name} if it did", *as_results, _AS_GAMES)
 
 
 def _doubt(records: Records, columns: LongColumns, column: int) -> str:
@@ -137,10 +156,12 @@ def _question_count(records: Records, columns: LongColumns, column: int, are_kno
         return
     if _are_counts(numbers - least) and (numbers.max() > 1 or (are_known and least)):
         raise ambiguity(f"the column {name} may count games", _as_counts(name), *readings)
-    if records.kinds[column] == "setting" and np.ptp(numbers):
+    heading = records.header[column]
+    are_shares = not least and (headings.SHARE.search(heading) or headings.PERCENT.search(heading))
+    if (records.kinds[column] == "setting" or are_shares) and np.ptp(numbers):
         raise ambiguity(f"rows are weighed only by whole counts, unlike those under {name}", *readings)
     may_be_errors = are_known and np.abs(numbers).max() <= np.abs(payoffs).max() and (numbers % 1).any()
-    if may_be_errors and not headings.SHARE.search(records.header[column]):
+    if may_be_errors and not headings.SHARE.search(heading):
         raise ambiguity(f"the column {name} may hold the payoffs' errors", *readings)
 
 

@@ -121,6 +121,13 @@ def _question_equal_scores(records: Records, columns: LongColumns, tied: Array) 
         level = records.mapped(lined[0], lambda cell: bool(re.fullmatch(r"([\d.]+)-\1", _plain(cell))))
     elif len(scores) == 2:
         level = np.equal(*(records.mapped(column, lambda cell: value(cell, ".")) for column in scores))
+    elif margins := records.headed(headings.MARGIN, records.unused(columns, "numbers")):
+        margins = [at for at in margins if not headings.DESCRIPTION.search(records.header[at])][:1]
+        for column in margins:
+            fault = "is no winning margin; mark the game in a column headed draw, or pass winner="
+            records.forbid(
+                (records.floats(column) == 0) & ~tied, margins, fault + records.names(*columns.winner)
+            )
     if (level := level & ~tied).any():
         raise ambiguity(
             f"{records.line(int(level.argmax()))} has a winner, but equal scores",

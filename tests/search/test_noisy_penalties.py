@@ -95,3 +95,13 @@ def test_a_failure_is_reported_once_and_keeps_the_samples():
         eq.approximate_nash(eq.SimulatorGame(failing, (4, 4), game.bounds, True, batch_size=64), 0.01, rng=0)
     assert isinstance(raised.value.__cause__, ZeroDivisionError)
     assert len(raised.value.samples) == sum(calls[:-1])
+
+
+def test_penalties_beyond_a_capacity_do_not_set_the_target_though_they_fill_most_of_the_game():
+    def profits(outputs, rng):
+        total = outputs.sum(axis=1, keepdims=True)
+        means = outputs * (20 - total) - 1e6 * np.maximum(total - 11, 0)
+        return means * rng.uniform(0.7, 1.3, outputs.shape)
+
+    game = eq.SimulatorGame(profits, [16, 16], None, vectorized=True, batch_size=1024)
+    assert (eq.approximate_cce(game, max_queries=50_000, rng=0).epsilon < 5).all()

@@ -13,6 +13,7 @@ from eqlearn.search.stakes.wide import nearness
 from eqlearn.search.targets import DEFAULT_SHARE, stakes_of
 
 LEAST_PROFILES, _MOST_PROFILES, _MOST_ENTRIES = 8, 128, 2**17
+_CLIFF = 1000
 _SPREAD_PER_DEVIATION = 2.45
 """Payoffs that are spread evenly over a range differ by the range over this, in the root mean square."""
 
@@ -37,7 +38,8 @@ def _sizes(payoffs: Floats, gains: Floats, answers: Floats) -> tuple[float, floa
     if not (seen := np.isfinite(payoffs[0])).any():
         return 0, 0, 0, 1
     low, usual, high = np.quantile(payoffs[0, seen], [0.25, 0.5, 0.75], method="higher")
-    reach = OUTLIER * max(usual_difference(answers), high - low, _isolation(usual, answers)) or np.inf
+    difference = min(usual_difference(answers), _largest_before_cliff(usual, gains))
+    reach = OUTLIER * max(difference, high - low, _isolation(usual, answers)) or np.inf
     ordinary = (np.abs(payoffs - usual) <= reach).any(axis=0)
     payoffs, gains = payoffs[:, ordinary], gains[:, ordinary]
     kept = (np.abs(gains) <= reach).any(axis=0)
@@ -49,6 +51,21 @@ def _sizes(payoffs: Floats, gains: Floats, answers: Floats) -> tuple[float, floa
     spread = max(_SPREAD_PER_DEVIATION * spread, noise)
     earned = _SPREAD_PER_DEVIATION * _root_mean(payoffs[0], payoffs[-1], payoffs.shape[1])
     return spread, earned, max(np.ptp(reached), usual_spread(answers)), max(near, noise / (spread or 1))
+
+
+def _largest_before_cliff(payoff: float, gains: Floats) -> float:
+    """Return the largest of the gains that are of this usual `payoff`'s size, if one void follows them.
+
+    Beyond a capacity, most of a game may be penalties, which then set its usual difference.
+    """
+    steady = np.abs(gains[0] - gains[-1]) < np.abs(gains[0] + gains[-1]) / 2  # More than noise.
+    sizes = np.sort(np.abs(gains[0][steady]))
+    edges = np.flatnonzero(sizes[1:] / _CLIFF > sizes[:-1])
+    if len(edges) != 1 or edges[0] < len(sizes) / 10:  # The tails of a kernel have many voids.
+        return np.inf
+    return (
+        float(sizes[edges[0]]) if abs(payoff) / OUTLIER < sizes[edges[0]] < OUTLIER * abs(payoff) else np.inf
+    )
 
 
 def _isolation(payoff: float, answers: Floats) -> float:

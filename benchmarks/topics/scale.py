@@ -61,6 +61,7 @@ def structured_matrices():
     luck, lead, cycles = (noise - noise.T) / 2, skills[:, None] - skills, styles[0] @ styles[1].T
     yield "Blotto, 43 coins on 3 fields", fields_won(43, 3).sum(axis=-1)
     yield "Blotto, 16 coins on 4 fields", fields_won(16, 4).sum(axis=-1)
+    yield "Blotto, 16 coins on 4 fields, by majority", np.sign(fields_won(16, 4).sum(axis=-1))
     yield "Blotto, 10 coins on 5 fields, by majority", np.sign(fields_won(10, 5).sum(axis=-1))
     for weight in 1, 0.1, 0.05:
         yield f"game of skill, with weight {weight} on skill", luck + weight * lead

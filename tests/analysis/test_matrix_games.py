@@ -290,3 +290,12 @@ def test_sparse_prizes_over_faint_noise_set_the_unit(monkeypatch):
     prizes = np.arange(1, 41)
     found = eq.solve_zero_sum(eq.FiniteGame.zero_sum(np.diag(prizes) + 1e-20 * normal(40, 40)))
     assert found.value == pytest.approx(1 / (1 / prizes).sum(), abs=1e-12)
+
+
+@pytest.mark.parametrize("rival_coins", [10, 11])
+def test_blotto_is_solved_between_its_classes_of_plans(rival_coins, monkeypatch):
+    monkeypatch.delattr(minimax, "solve_by_subgames")
+    matrix = (game := eq.catalog.blotto(10, 4, rival_coins)).payoffs[0]
+    x, y = eq.solve_zero_sum(game).strategies
+    assert (x.sum(), y.sum()) == pytest.approx((1, 1))
+    assert (matrix @ y).max() - (x @ matrix).min() < 1e-11

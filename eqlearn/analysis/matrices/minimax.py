@@ -7,6 +7,7 @@ import numpy as np
 from eqlearn.analysis.matrices.accuracy import Accuracy
 from eqlearn.analysis.matrices.bands import Band, is_sparse
 from eqlearn.analysis.matrices.central_path import follow_central_path
+from eqlearn.analysis.matrices.classes import solve_by_classes
 from eqlearn.analysis.matrices.decimals import solve_in_decimals
 from eqlearn.analysis.matrices.long_tableau import solve_in_long_floats
 from eqlearn.analysis.matrices.regret_matching import PredictiveRegretMatching, matrix_gap
@@ -130,6 +131,8 @@ def _solve(matrix: Floats) -> list[Floats]:
 
 def _solve_large(matrix: Floats) -> list[Floats]:
     if (band := Band.of(matrix)) and (found := _within_band(matrix, band)):
+        return found
+    if (found := solve_by_classes(matrix, _solve)) and matrix_gap(matrix, found) <= _EXACT:
         return found
     if found := solve_by_subgames(matrix, _EXACT):
         for candidate in _indifferent(matrix, found), found:

@@ -71,3 +71,5 @@ from .search.ranking import rank as rank
 from .search.results import ApproximateCce as ApproximateCce
 from .search.results import ApproximateCe as ApproximateCe
 from .search.results import ApproximateNash as ApproximateNash
+
+__version__: str

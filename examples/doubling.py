@@ -1,5 +1,6 @@
-"""The doubling trick knows neither the horizon T nor the total delay D, and pays a constant factor for it.
+"""The doubling trick knows neither the horizon T nor the total delay D, yet keeps the order of the bound.
 
+On this easy bandit the tuned learner stays far below that bound, so the ratio between the two may grow.
 Saves doubling.png: regret beside that of EXP3 tuned to T and D and beside its bound, and the trick's epochs.
 Pass --quick for a short run.
 """

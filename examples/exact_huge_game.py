@@ -36,4 +36,5 @@ for name, prefer_welfare in ("Any CCE", False), ("Preferring welfare", True):
     )
 ax = eq.plots.strategies(game, result)
 ax.set_title("What each firm spends, by the contract's worth to it")
+ax.legend(ax.containers[0], SPENDING, title="spend", loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 ax.figure.savefig("exact_huge_game.png")

@@ -1,4 +1,4 @@
-"""The best average in a league need not be the hardest agent to beat.
+"""The agent with the best average in a league can still be beaten. A mix of agents cannot.
 
 An average rewards beating weak rivals. The equilibrium of the win-rate table does not care who else entered.
 """

@@ -39,4 +39,5 @@ figure, (network, curves) = pyplot.subplots(1, 2, figsize=(11, 4.8), layout="con
 nx.draw(graph, nx.kamada_kawai_layout(graph), network, node_color=delays, node_size=70, edge_color="silver")
 figure.colorbar(network.collections[0], ax=network, label="delay, in rounds")
 run.plot(curves)
+figure.suptitle("A zero-sum network in which each player has a delay of its own")
 figure.savefig("network_game.png")

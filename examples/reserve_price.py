@@ -1,4 +1,4 @@
-"""A seller's revenue against its reserve price, with bars from the worst certified CCE to the best.
+"""A seller's revenue against its reserve price, from the worst certified CCE to the best.
 
 Two bidders each value the prize at 1, on average. They learn its worth only after they have bid.
 Pass --quick for a short run.
@@ -38,9 +38,10 @@ for reserve, found in zip(RESERVES, ranges, strict=True):
 
 lows, highs = np.array([[found.low, found.high] for found in ranges]).T
 figure, axes = plt.subplots()
-axes.errorbar(RESERVES, (lows + highs) / 2, (highs - lows) / 2, fmt="none", capsize=5)
+axes.fill_between(RESERVES, lows, highs, alpha=0.15)
+axes.plot(RESERVES, highs, "s-", color="C1", label="best CCE found: a bid of the whole worth")
 axes.plot(RESERVES, lows, "o-", label="worst CCE found")
 axes.set(xlabel="reserve price", ylabel="revenue", title=f"Revenue over CCEs, certified to {EPSILON}")
-axes.legend()
+axes.legend(loc="lower right")
 figure.savefig("reserve_price.png")
 print("Wrote reserve_price.png")

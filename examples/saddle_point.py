@@ -28,5 +28,6 @@ for name, learner in {"default": eq.learners.Fkm(), "proven tuning": eq.learners
     print(f"{name:14} distance {distances[-1]:.4f}, duality gap {gap:.4f}")
     ax.loglog(run.history.rounds, distances, label=name)
 ax.set(xlabel="round", ylabel="distance of the ergodic average from the saddle point")
+ax.set_title("Bandit play under delays approaches the saddle point")
 ax.legend(frameon=False)
 figure.savefig("saddle_point.png")

@@ -43,6 +43,7 @@ PLUMBING = {
     *("span_and_horizon", "start", "steps", "tuned", "check_horizon", "splitter", "uniforms"),
     *("geometry", "inset", "nearest", "point_at", "points_at", "position_of", "room", "support", "values"),
     *("headroom", "moved", "normals_at", "span"),
+    *("compact", "disputes", "note", "part", "relative_to_likeliest"),
 }
 """Methods through which the parts of eqlearn call each other. docs/learners.md has those of a new learner."""
 

@@ -25,6 +25,7 @@ class BestDeviations(NamedTuple):
     rows: list[NamedDeviation]
     total: int
     asymptotic: bool
+    by_type: bool
 
     @property
     def exact(self) -> bool:
@@ -32,7 +33,8 @@ class BestDeviations(NamedTuple):
 
     def columns(self) -> dict[str, list[Any]]:
         """Return the columns of a table for people, by their headings."""
-        headings = {"player": "player", "told": "when told", "action": "deviation", "gain": "gain"}
+        told = "type" if self.by_type else "when told"
+        headings = {"player": "player", "told": told, "action": "deviation", "gain": "gain"}
         if not self.exact:
             headings["gain"] = "estimated gain"
             headings |= {"low": qualified("at least", self.asymptotic)}
@@ -70,4 +72,4 @@ def ranked(found: GainIntervals, names: Names, most: int | None, asymptotic: boo
     )
     numbers = (column[order].tolist() for column in (found.gains, found.lows, found.highs))
     rows = map(NamedDeviation, (names.players[player] for player in players), told, actions, *numbers)
-    return BestDeviations(list(rows), len(found.gains), asymptotic)
+    return BestDeviations(list(rows), len(found.gains), asymptotic, names.types is not None)

@@ -204,7 +204,8 @@ class QueriedGame(Game, ABC):
             low, high = self.bounds[player := place[-1]]
             raise BadAnswerError(
                 f"the simulator returned {payoffs[place]} for player {player} "
-                f"{self.where(profiles[place[:-1]])}, outside its bounds ({low:g}, {high:g})"
+                f"{self.where(profiles[place[:-1]])}, outside its bounds ({low:g}, {high:g}); "
+                "state bounds= that hold"
             )
 
     def differs(self, payoffs: Floats, others: Floats) -> Array:

@@ -10,7 +10,9 @@ from eqlearn.core.errors import InputError, kind_of
 from eqlearn.plots.common import axes, draw_intervals, name_rows
 from eqlearn.plots.text import literal
 
-_MOST_ROWS = 12
+_LEAST_ROWS, _MOST_ROWS = 6, 12
+_FAR = 30
+"""A loss of so many times the largest possible gain would squeeze the intervals that matter out of sight."""
 
 
 def deviations(result: Findings, ax: Axes | None = None) -> Axes:
@@ -32,6 +34,8 @@ def deviations(result: Findings, ax: Axes | None = None) -> Axes:
         raise InputError(
             f"this plot needs the deviations of a certificate or a search, not {kind_of(result)}"
         )
+    if not best.exact and (reach := _FAR * max(row.high for row in best.rows)) > 0:
+        best = best._replace(rows=best.rows[: max(_LEAST_ROWS, sum(row.gain > -reach for row in best.rows))])
     ax = axes(ax)
     draw_intervals(ax, np.array([(row.gain, row.low, row.high) for row in best.rows]).T)
     names = []

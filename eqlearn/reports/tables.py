@@ -15,7 +15,7 @@ from eqlearn.core.arrays import Floats, brief
 from eqlearn.core.labels import shortened
 from eqlearn.distributions import JointDistribution
 from eqlearn.engine.run import Run
-from eqlearn.games.base import Game, is_discrete
+from eqlearn.games.base import ROUNDING, Game, is_discrete
 from eqlearn.games.finite import is_tabular
 from eqlearn.plays import distribution_of, likeliest, strategies_of
 from eqlearn.point_clouds import PointCloud
@@ -187,7 +187,7 @@ def _mix(strategy: Floats, names: Names | None, player: int) -> str:
         return _listed(
             [f"type {kind}: {_action(names, player, action)}" for kind, action in likeliest_actions]
         )
-    used = np.count_nonzero(strategy)
+    used = np.count_nonzero(strategy > ROUNDING)
     order = np.argsort(-np.asarray(strategy), kind="stable")[: min(used, _MOST_LISTED)]
     return _listed(
         [f"{_action(names, player, action)} ({strategy[action]:.3g})" for action in order], int(used)

@@ -36,7 +36,7 @@ def advice_for(job: QueryJob, bound: GapBound) -> str:
     if evidence.certain and bound.upper <= ROUNDING * np.abs(evidence.estimates).max(initial=0) < math.inf:
         return f"Rounding allows no smaller gap: accept an epsilon of {bound.upper:.3g}."
     if not evidence.certain and (needed := _queries_needed(job, bound)) <= _WITHIN_REACH:
-        more += f" (about {float(f'{needed:.1g}'):,.0f} may do)"
+        more += f" (about {float(f'{needed:.1g}'):,.0f} may do, and the search stops sooner if it can)"
     advice = [more + (f", or accept an epsilon of {bound.upper:.3g}." if math.isfinite(bound.upper) else ".")]
     if not evidence.certain and job.budget.spent:
         advice += _about_the_range(job, bound)

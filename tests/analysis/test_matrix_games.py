@@ -206,7 +206,8 @@ def structured_matrix(kind):
 
 @pytest.mark.parametrize("kind", ["Blotto", "uneven Blotto", "league"])
 def test_subgames_alone_solve_a_large_structured_game(kind, monkeypatch):
-    monkeypatch.delattr("eqlearn.analysis.matrices.minimax._best")
+    monkeypatch.delattr(minimax, "_best")
+    monkeypatch.setattr(minimax, "solve_by_classes", lambda matrix, solve: None)
     matrix = structured_matrix(kind)
     x, y = eq.solve_zero_sum(eq.FiniteGame.zero_sum(matrix)).strategies
     assert (x.sum(), y.sum()) == pytest.approx((1, 1))
@@ -274,7 +275,7 @@ def test_a_band_is_found_in_any_order_and_solved_alone(kind, shape, monkeypatch)
 def test_a_dense_smooth_game_needs_only_the_central_path(monkeypatch):
     for name in "Tableau", "_by_highs", "_refined":
         monkeypatch.delattr(minimax, name)
-    places = np.linspace(0, 1, 300)
+    places = np.linspace(0, 1, 300) ** 1.1  # Not its own mirror image.
     matrix = 1 / (1 + ((places[:, None] - places) / 0.02) ** 2)
     x, y = eq.solve_zero_sum(eq.FiniteGame.zero_sum(matrix)).strategies
     assert (matrix @ y).max() - (x @ matrix).min() < 1e-10

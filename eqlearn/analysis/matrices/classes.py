@@ -1,7 +1,7 @@
 """Actions that are alike by symmetry, as Blotto's plans are when the fields are permuted.
 
-If the rows of each class earn the same against every class of columns, and the other way round, then even play
-within classes loses nothing. Colour refinement finds them (Grohe, Kersting, Mladenov and Selman 2014).
+If the rows of each class earn the same against every class of columns, and the other way round, then even
+play within classes loses nothing. Colour refinement finds them (Grohe, Kersting, Mladenov and Selman 2014).
 """
 
 from collections.abc import Callable

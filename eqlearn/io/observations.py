@@ -50,9 +50,11 @@ def by_profile(rows: ProfileSummary, shape: Sequence[int]) -> tuple[ProfileSumma
     scatter, residuals = np.empty_like(means), np.empty(rows.means.T.shape)
     for player, (payoffs, spreads) in enumerate(zip(rows.means.T, rows.scatter.T, strict=True)):
         # Measured from one of a profile's rows, equal results keep their exact value and no spread.
-        means[player] += np.bincount(cells, weights * (payoffs - means[player][cells])) / counts
-        residuals[player] = payoffs - means[player][cells]
-        scatter[player] = np.bincount(cells, spreads + weights * residuals[player] ** 2)
+        left = np.subtract(payoffs, means[player].take(cells), out=residuals[player])
+        means[player] += np.bincount(cells, weights * left) / counts
+        squares = np.square(np.subtract(payoffs, means[player].take(cells), out=left))
+        squares *= weights
+        scatter[player] = np.bincount(cells, np.add(squares, spreads, out=squares))
     pooled = ProfileSummary(rows.profiles[some], counts.astype(np.int64), means.T, scatter.T)
     return pooled, cells, residuals.T
 

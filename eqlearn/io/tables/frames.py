@@ -18,7 +18,7 @@ from eqlearn.io.tables.rows import OPENING_LENGTH
 from eqlearn.io.tables.sheet import Sheet
 
 _WHOLE = re.compile(r"0|-?[1-9]\d*")
-_PARSING: dict[str, Any] = {"header": None, "na_filter": False, "skipinitialspace": True}
+_PARSING: dict[str, Any] = {"header": None, "na_filter": False}
 if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):  # Later ones keep every digit unasked.
     _PARSING["float_precision"] = "round_trip"
 
@@ -59,11 +59,19 @@ def records_of_text(text: str, opening: Sheet) -> Records | None:
     for place, column in zip(opening.places, opening.columns, strict=True):
         if dtype := _dtype(column[0], column[opening.has_header :], opening.delimiter, is_quoted):
             dtypes[place] = dtype
+    # Skipping spaces slows pandas by half.
+    how = {
+        "sep": opening.delimiter,
+        "dtype": dtypes,
+        "skipinitialspace": text.find(" ", start) >= 0,
+        **_PARSING,
+    }
     for low_memory in True, False:  # Chunks are quicker, but may give one column two types.
-        how = {"sep": opening.delimiter, "dtype": dtypes, "low_memory": low_memory, **_PARSING}
         try:
             with warnings.catch_warnings(action="error", category=pd.errors.DtypeWarning):
-                frame = pd.read_csv(stream := _Slice(text, start, stop), **how)[opening.places]
+                frame = pd.read_csv(stream := _Slice(text, start, stop), low_memory=low_memory, **how)[
+                    opening.places
+                ]
             break
         except pd.errors.DtypeWarning:
             continue

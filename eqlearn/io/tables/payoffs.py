@@ -121,7 +121,10 @@ def paid_rows(
     """Return the payoffs in each row, with costs negated."""
     games, names = records.games(columns), [records.header[column] for column in columns.payoffs]
     payoffs, are_costs = records.numbers(columns.payoffs), np.isin(columns.payoffs, columns.costs)
-    if np.abs(payoffs).max() > _LARGEST_AVERAGED and len(np.unique(profiles, axis=0)) < games.sum():
+    if (
+        max(payoffs.max(), -payoffs.min()) > _LARGEST_AVERAGED
+        and len(np.unique(profiles, axis=0)) < games.sum()
+    ):
         raise InputError("the payoffs are too large to average; rescale them")
     if columns.counts and all(headings.TOTAL.search(name) or "losses" in name.lower() for name in names):
         payoffs = payoffs / games[:, None]
@@ -136,7 +139,7 @@ def paid_rows(
         bounds = np.where(np.resize(are_costs, len(pairs))[:, None], 0 - pairs[:, ::-1], pairs)
     # Costs have their scale as they are written: rates of losses, once negated, would pass for margins.
     rate = headings.LOSS_RATE if columns.costs else headings.RATE
-    payoffs = payoffs if are_costs.all() else np.where(are_costs, 0 - payoffs, payoffs)
+    payoffs = payoffs if are_costs.all() or not are_costs.any() else np.where(are_costs, 0 - payoffs, payoffs)
     named = {*words_of(names[0])} - {*words_of(records.names(*columns.actions))}  # A player may be `delta`.
     are_margins = len(names) == 1 and any(map(headings.MARGIN.fullmatch, named))
     are_rates = all(map(rate.search, names)) and 0 <= payoffs.min() <= payoffs.max() <= 100

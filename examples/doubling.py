@@ -1,6 +1,6 @@
 """The doubling trick knows neither the horizon T nor the total delay D, yet keeps the order of the bound.
 
-On this easy bandit the tuned learner stays far below that bound, so the ratio between the two may grow.
+The proven step is so small that its epochs hardly learn before 1e5 rounds, so its ratio is still rising here.
 Saves doubling.png: regret beside that of EXP3 tuned to T and D and beside its bound, and the trick's epochs.
 Pass --quick for a short run.
 """

@@ -10,9 +10,7 @@ from eqlearn.core.errors import InputError, kind_of
 from eqlearn.plots.common import axes, draw_intervals, name_rows
 from eqlearn.plots.text import literal
 
-_LEAST_ROWS, _MOST_ROWS = 6, 12
-_FAR = 30
-"""A loss of so many times the largest possible gain would squeeze the intervals that matter out of sight."""
+_MOST_ROWS = 12
 
 
 def deviations(result: Findings, ax: Axes | None = None) -> Axes:
@@ -28,16 +26,18 @@ def deviations(result: Findings, ax: Axes | None = None) -> Axes:
     Returns
     -------
     Axes
-        An interval without an end runs to their edge.
+        An interval without an end, or that reaches far below the rest, runs to their edge.
     """
     if (best := best_deviations(result, _MOST_ROWS)) is None:
         raise InputError(
             f"this plot needs the deviations of a certificate or a search, not {kind_of(result)}"
         )
-    if not best.exact and (reach := _FAR * max(row.high for row in best.rows)) > 0:
-        best = best._replace(rows=best.rows[: max(_LEAST_ROWS, sum(row.gain > -reach for row in best.rows))])
     ax = axes(ax)
     draw_intervals(ax, np.array([(row.gain, row.low, row.high) for row in best.rows]).T)
+    # A loss is sampled only until it is no gain, and its far lower end would squeeze the rest out of sight.
+    least, most = min(best.rows[-1].gain, 0), max(0, *(row.high for row in best.rows))
+    if (span := most - least) > 0 and least - span > ax.get_xlim()[0]:
+        ax.set_xlim(least - span, most + span / 10)
     names = []
     for row in best.rows:
         replaced = "" if row.told is None else f"{literal(row.told, 16)} to "

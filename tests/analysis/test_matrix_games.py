@@ -275,7 +275,8 @@ def test_a_band_is_found_in_any_order_and_solved_alone(kind, shape, monkeypatch)
 def test_a_dense_smooth_game_needs_only_the_central_path(monkeypatch):
     for name in "Tableau", "_by_highs", "_refined":
         monkeypatch.delattr(minimax, name)
-    places = np.linspace(0, 1, 300) ** 1.1  # Not its own mirror image.
+    monkeypatch.setattr(minimax, "solve_by_classes", lambda matrix, solve: None)
+    places = np.linspace(0, 1, 300)
     matrix = 1 / (1 + ((places[:, None] - places) / 0.02) ** 2)
     x, y = eq.solve_zero_sum(eq.FiniteGame.zero_sum(matrix)).strategies
     assert (matrix @ y).max() - (x @ matrix).min() < 1e-10

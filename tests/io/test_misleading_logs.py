@@ -208,7 +208,7 @@ def test_two_scores_go_with_the_agents_by_name_or_else_in_order():
 def test_a_flag_marks_ties_but_a_tie_break_does_not():
     assert result(three_pairs("a,b,winner,tie", "a,1", "b,0", "a,0")) == 0.5
     assert result(three_pairs("home,away,home_win,draw,away_win", "0,1,0", "1,0,0", "0,0,1")) == 0.5
-    assert result(three_pairs("winner,loser,tie_break,draw_size", "1,32", "0,32", "0,64", counts=True)) == 1
+    assert result(three_pairs("winner,loser,tie_break,draw_size", "1,32", "0,32", "0,64")) == 1
 
 
 def test_a_table_that_fits_two_forms_is_refused():

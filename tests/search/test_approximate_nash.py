@@ -240,9 +240,7 @@ def test_the_default_budget_suits_the_delays(monkeypatch):
     assert search(delays=[2, eq.delays.Linear()], max_queries=500).queries == 500
     assert search(delays=np.full(400, 3)).queries == 400
     assert search(delays=3).certified
-    assert (
-        eq.approximate_nash(search.args[0], 0.1, delays=eq.delays.Composite(3, "last"), rng=0).queries > 300
-    )
+    assert search(delays=eq.delays.Composite(3, "last")).certified
 
 
 @pytest.mark.parametrize("bandit", [False, True])

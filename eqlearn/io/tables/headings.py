@@ -52,7 +52,9 @@ IDENTIFIER, MATCH = _any_of(r"id"), re.compile(r"(?:match|game|battle)?[ _.]?id|
 TALLY = _any_of(rf"{_TALLY}|wins|^n(?=_)|^num(?=_)")
 """Words that count rows, as opposed to such as `games`, which may be the length of one match."""
 DATE, OCCASION = _any_of(r"date|datetime|timestamp|tstamp"), _any_of(r"week|round|match|game|seed|episode")
-DESCRIPTION = _any_of(r"id|idx|index|seed|elo|rating|rank|year|season|day|date|time|timestamp|version")
+DESCRIPTION = _any_of(
+    r"id|idx|index|seed|elo|rating|rank|year|season|day|date|time|timestamp|version|draw.?size"
+)
 """Numbers that say which game a row is, or who played it."""
 AMOUNT = re.compile(r"(?i)0|total|size|weight|num")
 """Headings that say how many, but not of what. pandas gives the first to the sizes of groups."""

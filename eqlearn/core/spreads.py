@@ -6,6 +6,8 @@ from eqlearn.core.arrays import Floats
 
 OUTLIER = 100
 """A change of payoff that is this many usual differences is a penalty or a prize."""
+RATE_ROUNDING = 0.011
+"""Two win rates, each rounded to whole percents, may miss their sum by a point."""
 
 _PLACES = np.arange(255) * 0.6180339887498949 % 1
 """Where to sample an array. A fixed stride could fall in step with an axis."""

@@ -11,6 +11,7 @@ from eqlearn.certificates.ratings import rating_intervals, result_intervals
 from eqlearn.core.arrays import Array, Floats, Seed
 from eqlearn.core.checks import generator, risk_of
 from eqlearn.core.errors import InputError
+from eqlearn.core.spreads import RATE_ROUNDING
 from eqlearn.games.base import Game, require_game
 from eqlearn.games.finite import FiniteGame
 from eqlearn.queries.empirical import EmpiricalGame
@@ -22,7 +23,6 @@ MAX_AGENTS = 2000
 
 _PAIRINGS = 10
 _ROUNDING = 1e-8
-_ROUNDED_RATES = 0.011
 _METHOD = "the extremes over every equilibrium that the intervals of the pairs' results allow"
 
 
@@ -108,7 +108,7 @@ def _with_ties_shared(table: FiniteGame) -> FiniteGame:
     if rows != columns or {*rates.diagonal()} not in ({0.5}, {50}) or rates.min() < 0:
         return table
     ties = 1 - (rates + rates.T) / (2 * rates[0, 0])
-    if ties.min() < -_ROUNDED_RATES or ties.max() <= _ROUNDED_RATES:
+    if ties.min() < -RATE_ROUNDING or ties.max() <= RATE_ROUNDING:
         return table
     return FiniteGame.zero_sum(rates + ties * rates[0, 0], action_labels=[rows, columns])
 

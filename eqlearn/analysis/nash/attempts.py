@@ -28,18 +28,16 @@ def attempts(game: Replies, rng: np.random.Generator) -> Iterator[Attempt]:
     rows = len(game.seating.owners)
     for restarts in count():
         bias = rng.standard_normal(rows) * (1 + restarts % 3) if restarts else np.zeros(rows)
-        learning = (
-            "regret matching+",
-            _matched_regrets(game, softmax(game.seating, bias), _ROUNDS * (1 + restarts)),
-        )
+        start = softmax(game.seating, bias)
+        learning = "regret matching+", _matched_regrets(game, start, _ROUNDS * (1 + restarts))
         following = "logit responses", _sharpened(game, bias)
         first, second = (following, learning) if rows <= QUICK_ROWS else (learning, following)
         yield first
         if not restarts and rows > QUICK_ROWS:
-            yield "best replies", _replied(game, np.random.default_rng(0))
+            yield "best replies", _replied(game, start)
         if rows <= MOST_NEWTON_ROWS:
             if not restarts and game.seating.counts.tolist() == [1, 1]:
-                yield "complementary pivots", _pivoted(game, np.random.default_rng(0))
+                yield "complementary pivots", _pivoted(game, start)
             yield second
 
 
@@ -80,10 +78,9 @@ def _matched_regrets(game: Replies, mixes: Floats, rounds: int) -> Iterator[Floa
             yield _better(game, polished(game, best), best) if len(mixes) <= MOST_NEWTON_ROWS else best
 
 
-def _replied(game: Replies, rng: np.random.Generator) -> Iterator[Floats]:
+def _replied(game: Replies, mixes: Floats) -> Iterator[Floats]:
     """Pure play, in which a random half of the roles move to best replies. Huge payoffs do not slow it."""
-    seating = game.seating
-    mixes = softmax(seating, np.zeros(len(seating.owners)))
+    seating, rng = game.seating, np.random.default_rng(0)
     for played in range(_REPLIES):
         best = [
             np.arange(len(own)) == own.argmax() for own in np.split(game.payoffs(mixes), seating.starts[1:])
@@ -95,13 +92,11 @@ def _replied(game: Replies, rng: np.random.Generator) -> Iterator[Floats]:
     yield mixes
 
 
-def _pivoted(game: Replies, rng: np.random.Generator) -> Iterator[Floats]:
-    """With two players, the slopes are their tables."""
-    split, slopes = (
-        game.seating.sizes[0],
-        game.slopes(softmax(game.seating, np.zeros(sum(game.seating.sizes)))),
-    )
-    if strategies := pivoted(np.array([slopes[:split, split:], slopes[split:, :split].T]), rng):
+def _pivoted(game: Replies, mixes: Floats) -> Iterator[Floats]:
+    """With two players, the slopes at any `mixes` are their tables."""
+    split, slopes = game.seating.sizes[0], game.slopes(mixes)
+    tables = np.array([slopes[:split, split:], slopes[split:, :split].T])
+    if strategies := pivoted(tables, np.random.default_rng(0)):
         yield np.concatenate(strategies)
 
 

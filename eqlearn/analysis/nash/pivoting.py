@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from eqlearn.analysis.matrices.tableau import exchange
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.blas import one_blas_thread
 
@@ -47,21 +48,17 @@ class _Polytope:
 
     def __init__(self, matrix: Floats, own: Integers, others: Integers, rng: np.random.Generator) -> None:
         self._matrix, self._own, self._others = matrix, own, others
-        self._tableau = np.column_stack([matrix, 1 + _NUDGE * rng.random(len(matrix))])
-        self._basic, self._zero = others.copy(), own.copy()
+        self._tableau = np.column_stack([matrix, 1 + _NUDGE * rng.random(len(matrix)), np.ones(len(matrix))])
+        self._labels = np.concatenate([own, others])
+        self._zero, self._basic = np.split(self._labels, [len(own)])
 
     def enter(self, label: int) -> int:
         """Let the variable with this label grow, and return the label of the one that falls to 0."""
-        tableau, column = self._tableau, (self._zero == label).argmax()
-        rates = tableau[:, column].copy()
+        tableau, column = self._tableau, int((self._zero == label).argmax())
+        rates = tableau[:, column]
         if not len(falling := np.flatnonzero(rates > _LEAST_PIVOT)):
             raise np.linalg.LinAlgError("rounding has lost the path")
-        row = falling[(tableau[falling, -1] / rates[falling]).argmin()]
-        tableau[:, column], tableau[row, column] = 0, 1
-        pivot_row = tableau[row] / rates[row]
-        tableau -= np.outer(rates, pivot_row)
-        tableau[row] = pivot_row
-        self._basic[row], self._zero[column] = label, self._basic[row]
+        exchange(tableau, self._labels, falling[(tableau[falling, -2] / rates[falling]).argmin()], column)
         return int(self._zero[column])
 
     def strategy(self) -> Floats:

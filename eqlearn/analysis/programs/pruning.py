@@ -27,7 +27,7 @@ class Pruned(Constraints):
     """The swaps that gain anywhere in `cells`, in units of what they gain and lose there."""
 
     def __init__(self, game: FiniteGame, cells: Integers, ties: list[float], coarse: bool = False) -> None:
-        self.cells, self.size = cells, len(cells)
+        self.size = len(cells)
         profiles, swaps = np.column_stack(np.unravel_index(cells, game.shape)), Deviations.swaps(game.shape)
         differences, wanted = [], []
         for player, (table, tie) in enumerate(zip(game.payoffs, ties, strict=True)):

@@ -5,15 +5,14 @@ from numpy.typing import ArrayLike
 
 from eqlearn.core.arrays import Floats
 from eqlearn.core.errors import InputError
+from eqlearn.core.spreads import RATE_ROUNDING
 from eqlearn.games.base import checked_bounds
 from eqlearn.io.observations import as_matrix
 from eqlearn.io.tables.options import ambiguity
 from eqlearn.queries.records import ProfileSummary
 
-ROUNDING = 0.011
-"""Two win rates, each rounded to whole percents, may miss their sum by a point."""
 NOISE = 0.2
-"""Win rates that were measured seat by seat, or that leave out ties, miss their sum by more."""
+"""Win rates that were measured seat by seat, or that leave out ties, miss their sum by more than rounding."""
 
 NO_LEAGUE = "both players have the same actions, but opposite results do not add up to a constant"
 SYMMETRIC_OR_NOT = (
@@ -24,7 +23,7 @@ SYMMETRIC_OR_NOT = (
 
 def even_result(
     results: Floats,
-    slack: float = ROUNDING,
+    slack: float = RATE_ROUNDING,
     errors: Floats | float = 0.0,
     bounds: ArrayLike | None = None,
     span: tuple[float, float] | None = None,
@@ -46,8 +45,8 @@ def even_result(
             raise unknown_scale(most)
         return 0.0 if least < 0 else 0.5
     else:  # Margins; then shares, scores out of 10 and percents. Wide errors would let any of them pass.
-        tolerances = {0.0: ROUNDING * max(-low, high)} if least < 0 or not np.any(errors) else {}
-        for even, tolerance in (0.5, slack / 2), (5.0, ROUNDING * 5), (50.0, slack * 50):
+        tolerances = {0.0: RATE_ROUNDING * max(-low, high)} if least < 0 or not np.any(errors) else {}
+        for even, tolerance in (0.5, slack / 2), (5.0, RATE_ROUNDING * 5), (50.0, slack * 50):
             if low - tolerance <= even <= high + tolerance and 0 <= least <= most <= 2 * even:
                 tolerances[even] = tolerance
     for even, tolerance in tolerances.items():
@@ -92,8 +91,8 @@ def listed_once(summary: ProfileSummary, size: int, even: float) -> ProfileSumma
     excess = (means + means.T - 2 * even)[twice] / (2 * even or np.nanmax(np.abs(means)) or 1)
     alike = (counts == counts.T)[twice]
     # Wins that leave out ties fall short of the games in every pair, as separate games would not.
-    without_ties = len(excess) > 5 and alike.all() and (excess <= ROUNDING).all()
-    if not (without_ties or 2 * np.count_nonzero(alike & (np.abs(excess) <= ROUNDING)) > len(excess)):
+    without_ties = len(excess) > 5 and alike.all() and (excess <= RATE_ROUNDING).all()
+    if not (without_ties or 2 * np.count_nonzero(alike & (np.abs(excess) <= RATE_ROUNDING)) > len(excess)):
         return summary
     first, second = summary.profiles.T
     both = (twice | twice.T)[first, second]

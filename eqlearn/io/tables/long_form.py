@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import InputError
 from eqlearn.core.limits import check_shape
+from eqlearn.core.spreads import RATE_ROUNDING
 from eqlearn.games.base import SHARED_ROLE
 from eqlearn.games.finite import FiniteGame
 from eqlearn.io import observations
@@ -71,7 +72,7 @@ def _even_result(table: LongTable) -> float | None:
     if not table.columns.payoffs or is_stated or (are_rates and options.symmetric):
         return leagues.even_of_bounds(bounds)
     means = as_matrix(summary, summary.means[:, 0], table.shape[0])
-    slack = leagues.NOISE if are_outcomes or are_rates else leagues.ROUNDING
+    slack = leagues.NOISE if are_outcomes or are_rates else RATE_ROUNDING
     name, cells = table.records.header[column := table.columns.payoffs[0]], table.records.sample(column)
     if np.isnan(means + means.T).all() and 0 <= span[0] <= span[1] <= 1 and "%" not in "".join(cells):
         if are_rates and re.search("(?i)%|pct|percent", name):

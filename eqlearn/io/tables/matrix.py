@@ -7,6 +7,7 @@ import numpy as np
 
 from eqlearn.core.arrays import Array, Floats
 from eqlearn.core.errors import InputError
+from eqlearn.core.spreads import RATE_ROUNDING
 from eqlearn.games.finite import FiniteGame
 from eqlearn.io import observations
 from eqlearn.io.names import counted, described, left_out
@@ -139,7 +140,7 @@ def _question_triangles(rates: Floats) -> None:
 
 def _question_ties(rates: Floats) -> None:
     """Refuse opposite win rates that fall far short of the whole, and never pass it."""
-    if (rates >= 0).all() and (rates + rates.T <= 2 * rates[0, 0] * (1 + leagues.ROUNDING)).all():
+    if (rates >= 0).all() and (rates + rates.T <= 2 * rates[0, 0] * (1 + RATE_ROUNDING)).all():
         cause = "opposite win rates fall short; add half of any ties to each, and leave unplayed pairs blank"
         raise ambiguity(cause, *leagues.SYMMETRIC_OR_NOT)
 

@@ -7,11 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from eqlearn.analysis.programs.scaling import largest
 from eqlearn.core.arrays import Floats, Integers
 from eqlearn.core.errors import InputError
+from eqlearn.core.spreads import RATE_ROUNDING
 from eqlearn.games.base import checked_bounds
 from eqlearn.io import observations
-from eqlearn.io.tables import headings, leagues, seats
+from eqlearn.io.tables import headings, seats
 from eqlearn.io.tables.cells import is_flagged
 from eqlearn.io.tables.headings import MEAN, PAYOFF, POINTS, RESULT, WINS, words_of
 from eqlearn.io.tables.options import ambiguity
@@ -112,7 +114,7 @@ def _shows_ties(records: Records, wins: int, column: int) -> bool:
     if not headings.LOSS_RATE.search(records.header[column]):
         return records.kinds[column] == "ties" and bool(records.mapped(column, is_flagged).any())
     decided = records.numbers([wins, column]).sum(axis=1)
-    return bool(decided.min() < (1 - leagues.ROUNDING) * (1 if decided.max() < 2 else 100))
+    return bool(decided.min() < (1 - RATE_ROUNDING) * (1 if decided.max() < 2 else 100))
 
 
 def paid_rows(
@@ -121,10 +123,7 @@ def paid_rows(
     """Return the payoffs in each row, with costs negated."""
     games, names = records.games(columns), [records.header[column] for column in columns.payoffs]
     payoffs, are_costs = records.numbers(columns.payoffs), np.isin(columns.payoffs, columns.costs)
-    if (
-        max(payoffs.max(), -payoffs.min()) > _LARGEST_AVERAGED
-        and len(np.unique(profiles, axis=0)) < games.sum()
-    ):
+    if largest(payoffs) > _LARGEST_AVERAGED and len(np.unique(profiles, axis=0)) < games.sum():
         raise InputError("the payoffs are too large to average; rescale them")
     if columns.counts and all(headings.TOTAL.search(name) or "losses" in name.lower() for name in names):
         payoffs = payoffs / games[:, None]
@@ -163,7 +162,7 @@ def _scaled(
     total = 0.0 if payoffs.shape[1] < players else None
     if has_both:
         halves = payoffs[:, 0] / 2 + payoffs[:, 1] / 2
-        if are_rates and shares_actions and halves.max() <= whole / 2 * (1 + leagues.ROUNDING):
+        if are_rates and shares_actions and halves.max() <= whole / 2 * (1 + RATE_ROUNDING):
             payoffs, total = payoffs + (whole / 2 - halves)[:, None], whole
         elif np.ptp(halves) <= 1e-12 * max(-payoffs.min(), payoffs.max()):
             total = 2 * float(halves[0])

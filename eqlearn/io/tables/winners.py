@@ -121,19 +121,22 @@ def _question_equal_scores(records: Records, columns: LongColumns, tied: Array) 
         level = records.mapped(lined[0], lambda cell: bool(re.fullmatch(r"([\d.]+)-\1", _plain(cell))))
     elif len(scores) == 2:
         level = np.equal(*(records.mapped(column, lambda cell: value(cell, ".")) for column in scores))
-    elif margins := records.headed(headings.MARGIN, records.unused(columns, "numbers")):
-        margins = [at for at in margins if not headings.DESCRIPTION.search(records.header[at])][:1]
-        for column in margins:
-            fault = "is no winning margin; mark the game in a column headed draw, or pass winner="
-            records.forbid(
-                (records.floats(column) == 0) & ~tied, margins, fault + records.names(*columns.winner)
-            )
+    elif margins := _margins(records, columns):
+        fault = "is no winning margin; mark the game in a column headed draw, or pass winner="
+        is_even = (records.floats(margins[0]) == 0) & ~tied
+        records.forbid(is_even, margins, fault + records.names(*columns.winner))
     if (level := level & ~tied).any():
         raise ambiguity(
             f"{records.line(int(level.argmax()))} has a winner, but equal scores",
             f"winner={records.names(*scores)} to go by the scores and count it as a tie",
             f"winner={records.names(*columns.winner)} if it was won all the same",
         )
+
+
+def _margins(records: Records, columns: LongColumns) -> list[int]:
+    """Return the columns of winning margins, as opposed to differences in rating or the like."""
+    found = records.headed(headings.MARGIN, records.unused(columns, "numbers"))
+    return [column for column in found if not headings.DESCRIPTION.search(records.header[column])]
 
 
 def _named_winners(

@@ -11,10 +11,11 @@ from eqlearn.core.arrays import Array, Floats, Integers
 from eqlearn.core.errors import SolverError
 from eqlearn.distributions import JointDistribution
 from eqlearn.queries.source import BudgetSpentError
+from eqlearn.search.proposers.exact_pool import ROUNDING
 
 PayoffsAt = Callable[[Integers], Floats]
 
-_NEARLY_EXACT, _ROUNDING = 1e-6, 1e-12
+_NEARLY_EXACT = 1e-6
 _ROOM, _LEAST_STEP = 10, 100
 
 
@@ -55,4 +56,4 @@ def _measured(evidence: KnownGains, payoffs_at: PayoffsAt) -> tuple[Floats, Floa
     play, gaps = cast(JointDistribution, evidence.play), evidence.upper_gaps(0)
     payoffs = payoffs_at(play.profiles)
     spreads = play.weights @ np.abs(payoffs - payoffs[play.weights.argmax()])
-    return gaps, spreads, gaps > _NEARLY_EXACT * spreads + _ROUNDING * np.abs(evidence.payoffs()[0])
+    return gaps, spreads, gaps > _NEARLY_EXACT * spreads + ROUNDING * np.abs(evidence.payoffs()[0])

@@ -177,3 +177,9 @@ def test_a_log_of_names_may_end_in_columns_that_are_mostly_empty(header, rows, s
 def test_a_ranking_shares_out_the_ties_that_win_rates_leave():
     ranking = eq.rank(parse(",Ash,Birch\nAsh,.5,.48\nBirch,.42,.5"))
     assert ranking.rating.to_dict() == pytest.approx({"Ash": 0, "Birch": -0.03})
+
+
+@pytest.mark.parametrize(("heading", "games"), [("game_id", 4), ("id", 2)])
+def test_games_with_ids_of_their_own_all_count_though_they_mirror_each_other(heading, games):
+    log = parse(f"{heading},player,opponent,result\n7,x,y,win\n9,y,x,loss\n12,x,z,loss\n15,z,x,win")
+    assert len(log.samples) == games

@@ -115,6 +115,12 @@ def _league(table: LongTable, even: float) -> FiniteGame:
 def _may_list_both_sides(table: LongTable) -> bool:
     """Whether a table has tallies, an opponent, or two rows for each value of a column such as `match_id`."""
     records, columns = table.records, table.columns
+    repeats = records.unused(columns, "repeat")
+    match_ids = [
+        column for column in repeats if re.fullmatch(r"(?i)(?:match|game).?id", records.header[column])
+    ]
+    if any(records.frame.iloc[:, column].is_unique for column in match_ids):
+        return False
     if columns.counts or records.headed(headings.OPPONENT, columns.actions):
         return True
     numbering = (records.frame.iloc[:, column] for column in records.unused(columns, "repeat", "note"))
